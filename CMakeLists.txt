@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.18)
+project(tracer VERSION 0.1.0 LANGUAGES C ASM)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  message(FATAL_ERROR "tracer runs on x86-64 Linux only")
+endif()
+set(ARCH_DIR ${PROJECT_SOURCE_DIR}/arch/x86_64)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_compile_options(-Wall -Wextra -Werror)
+add_compile_definitions(_GNU_SOURCE TRACER_VERSION="${PROJECT_VERSION}")
+# Code outside arch/ names a machine's header as "machine/...", never by its architecture.
+include_directories(${PROJECT_SOURCE_DIR} ${ARCH_DIR})
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# A stage is one folder built as a static library. It may use only the stages it names.
+function(add_stage name)
+  file(GLOB sources CONFIGURE_DEPENDS *.c *.S)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+file(GLOB stages CONFIGURE_DEPENDS
+  utils/*/CMakeLists.txt ${ARCH_DIR}/*/CMakeLists.txt
+  libmcount/CMakeLists.txt cmds/CMakeLists.txt tests/CMakeLists.txt)
+foreach(stage ${stages})
+  get_filename_component(folder ${stage} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()

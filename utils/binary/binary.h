@@ -1,0 +1,122 @@
+/*
+ * An ELF program or library as the planner sees it. Addresses are those of the file, before any
+ * load bias. Opening is cheap: each table is read when first asked for. One thread at a time uses
+ * a binary, but binary_bytes() and the function array may be read from any.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "utils/base/error.h"
+#include "utils/base/vector.h"
+
+struct binary;
+
+enum toolchain {
+	TOOLCHAIN_C,	 /* and C++ */
+	TOOLCHAIN_GCCGO, /* holds libgo, is libgo, or needs it */
+	TOOLCHAIN_GC,
+};
+
+struct binary_info {
+	const char *path, *base_name;
+	const char *build_id;	 /* hexadecimal, or "" */
+	const char *interpreter; /* NULL in a static program or a library */
+	enum toolchain toolchain;
+	bool position_independent;
+	bool instrumented; /* built with -pg or -finstrument-functions, at least in part */
+	uint64_t entry;
+	uint64_t start, end;	      /* of all loaded segments */
+	uint64_t tls_size, tls_align; /* of PT_TLS */
+};
+
+enum code_flag {
+	CODE_COLD_PART = 1 << 0, /* f.cold: a piece of another function */
+	CODE_CONTINUED = 1 << 1, /* gccgo's f..r: the body of f, to the user the same call */
+	CODE_GENERATED = 1 << 2, /* a thunk, wrapper, type function or start-up code */
+	CODE_RUNTIME = 1 << 3,	 /* Go's runtime, and the internal packages it is built from */
+	CODE_ASSEMBLY = 1 << 4,	 /* gc: not compiled Go under the binary's own calling convention */
+	CODE_MAIN_MODULE = 1 << 5, /* gc: in package main, or a package of the main module */
+	CODE_UNNAMED = 1 << 6,	   /* known only from unwind data */
+};
+
+/* In gc, `size` reaches to the next function, so it includes the padding. */
+struct code_function {
+	uint64_t address;
+	uint32_t size, flags;
+	const char *symbol;
+};
+
+struct source_line {
+	const char *file; /* "" where unknown */
+	uint32_t line;
+};
+
+typedef VECTOR(uint64_t) address_list;
+
+/* Refuses what is not a 64-bit ELF file of this architecture. */
+struct binary *binary_open(const char *path, struct error *error);
+void binary_close(struct binary *binary);
+const struct binary_info *binary_info(const struct binary *binary);
+bool binary_needs_library(struct binary *binary, const char *name_prefix);
+
+/* The file's bytes at `address`, with how many follow in that segment; NULL if not loaded. */
+const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *available);
+
+/* The pointer stored at `address` once relocated. False if it points into another file. */
+bool binary_pointer(struct binary *binary, uint64_t address, uint64_t *pointer);
+
+/* By address, one for each (aliases folded). From the pclntab in gc, else symbols and FDEs. */
+const struct code_function *binary_functions(struct binary *binary, size_t *count);
+const struct code_function *binary_function_at(struct binary *binary, uint64_t address);
+
+struct binary_symbol {
+	uint64_t address, size; /* for a thread-local symbol, its offset in PT_TLS */
+};
+
+/*
+ * A defined symbol, quickly even in libgo. In gc it also finds the pclntab's functions, and of a
+ * function and its ABI wrapper, which share a name, gives the function.
+ */
+bool binary_find_symbol(struct binary *binary, const char *symbol, struct binary_symbol *found);
+
+/* The symbol reached through the PLT stub or GOT slot at `address`, or NULL. */
+const char *binary_import_at(struct binary *binary, uint64_t address);
+
+/* The name users see: main.(*T).M on both Go toolchains, ns::f in C++. Lives as long as binary. */
+const char *binary_display_name(struct binary *binary, const char *symbol);
+
+/* CODE_* flags that follow from a name alone, for an imported symbol. */
+uint32_t binary_symbol_flags(struct binary *binary, const char *symbol);
+
+/* Where the function is declared. */
+struct source_line binary_function_source(struct binary *binary,
+					  const struct code_function *function);
+
+struct source_frame {
+	const char *function; /* display name */
+	struct source_line source;
+};
+
+/* The functions running at `address`, innermost inlined one first. Returns how many. */
+size_t binary_frames_at(struct binary *binary, uint64_t address, struct source_frame *frames,
+			size_t capacity);
+
+/* Visits each pair of an inlined function and a function that holds a copy, by display name. */
+void binary_visit_inlined(struct binary *binary,
+			  void (*visit)(void *context, const char *inlined, const char *into),
+			  void *context);
+
+/* Adds where unwinding may resume in the function: landing pads, or gc's deferreturn call. */
+void binary_landing_sites(struct binary *binary, const struct code_function *function,
+			  address_list *sites);
+
+enum frame_state {
+	FRAME_UNKNOWN,
+	FRAME_EMPTY, /* the stack pointer is at the return address */
+	FRAME_IN_USE,
+};
+
+/* From unwind data, or gc's pcsp table. */
+enum frame_state binary_frame_state(struct binary *binary, uint64_t address);

@@ -1,0 +1,35 @@
+/*
+ * What the tracer must know of a Go runtime, gc's or gccgo's. Every figure is read from the binary
+ * that holds the runtime (for gccgo that may be libgo), never assumed from a version number.
+ */
+#pragma once
+
+#include "utils/binary/binary.h"
+
+#define GO_ABSENT (-1)
+
+/* Byte offsets of fields. Only those marked optional may be GO_ABSENT. */
+struct go_layout {
+	int32_t g_goid, g_m, g_status, g_wait_reason, g_go_pc, g_start_pc;
+	int32_t g_waiting;     /* the first sudog of a goroutine parked on a channel */
+	int32_t g_parent_goid; /* optional */
+	int32_t g_stack_low, g_stack_high, g_sched_sp, g_sched_pc; /* gc only */
+	int32_t g_sched_bp, g_syscall_pc, g_syscall_sp;		   /* gc only */
+	int32_t m_g0, m_signal_g, m_current_g, m_thread_id;
+	int32_t sudog_channel;
+};
+
+struct go_runtime {
+	struct go_layout layout;
+	const char *version;	 /* as the binary states it, for people only; may be "" */
+	bool register_abi;	 /* gc passes values, and keeps g, in registers */
+	int32_t g_tls_offset;	 /* gc: where g lies from the thread pointer */
+	uint64_t all_goroutines; /* gc: address of the allgs slice, or 0 if it was not found */
+	text_list wait_reasons;	 /* by the runtime's own number; empty if they were not found */
+};
+
+/* Lives as long as the binary. NULL, with the reason, for a layout that cannot be verified. */
+const struct go_runtime *go_runtime_read(struct binary *binary, struct error *error);
+
+/* The length of the package path that starts a Go function's display name. */
+size_t go_package_length(const char *name);
