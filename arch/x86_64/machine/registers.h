@@ -1,0 +1,30 @@
+/* The registers that a probe saves for a hook or a capture. */
+#pragma once
+
+#include <stdint.h>
+
+/* In the order of their hardware numbers. */
+enum general_register {
+	REGISTER_RAX,
+	REGISTER_RCX,
+	REGISTER_RDX,
+	REGISTER_RBX,
+	REGISTER_RSP,
+	REGISTER_RBP,
+	REGISTER_RSI,
+	REGISTER_RDI,
+	REGISTER_R8,
+	REGISTER_R9,
+	REGISTER_R10,
+	REGISTER_R11,
+	REGISTER_R12,
+	REGISTER_R13,
+	REGISTER_R14,
+	REGISTER_R15,
+};
+
+/* The saved stack pointer points at the return address of the probed call. */
+struct registers {
+	uint64_t general[16];
+	uint64_t vector[16][2]; /* saved only where asked for */
+};

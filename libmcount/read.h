@@ -1,0 +1,9 @@
+/* Reads the traced program's memory through a pointer that may be wild. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* False, and never a fault that the program sees, if any byte is unreadable. */
+bool agent_read(void *to, uint64_t from, size_t size);
