@@ -23,11 +23,20 @@ include_directories(${PROJECT_SOURCE_DIR} ${ARCH_DIR})
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+option(TRACER_FUZZ "Build the stages under ASan and UBSan, and the fuzzers (needs clang)" OFF)
+add_library(all_stages INTERFACE)
+
 # A stage is one folder built as a static library. It may use only the stages it names.
 function(add_stage name)
   file(GLOB sources CONFIGURE_DEPENDS *.c *.S)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
+  target_link_libraries(all_stages INTERFACE ${name})
+  if(TRACER_FUZZ)
+    set(sanitizers -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+    target_compile_options(${name} PUBLIC ${sanitizers})
+    target_link_options(${name} PUBLIC ${sanitizers})
+  endif()
 endfunction()
 
 file(GLOB stages CONFIGURE_DEPENDS

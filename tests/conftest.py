@@ -1,0 +1,33 @@
+"""Fixtures and options for every test."""
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.tracer import Tracer  # noqa: E402 (its assertions are rewritten only from here on)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true",
+                     help="add the tests marked long, and run stress tests at full size")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: runs only with --long")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--long"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("long")])
+        items[:] = [item for item in items if not item.get_closest_marker("long")]
+
+
+@pytest.fixture
+def tracer(tmp_path):
+    """Runs tracer in an empty folder."""
+    return Tracer(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def size(request):
+    """size(20, 1000) is 20 in the usual run and 1000 with --long."""
+    return lambda usual, long: long if request.config.getoption("--long") else usual

@@ -1,0 +1,24 @@
+"""Where the sources and the build are. TRACER_BUILD names another build folder."""
+import contextlib
+import fcntl
+import os
+from pathlib import Path
+from typing import Iterator
+
+ROOT = Path(__file__).resolve().parents[2]
+TESTS = ROOT / "tests"
+PROGRAMS = TESTS / "programs"
+WORKLOADS = TESTS / "workloads"
+BUILD = Path(os.environ.get("TRACER_BUILD", ROOT / "build")).resolve()
+TRACER = BUILD / "tracer"
+CACHE = BUILD / "test-cache"
+
+
+@contextlib.contextmanager
+def cache_folder(name: str) -> Iterator[Path]:
+    """A folder that outlives the run, held by one test process at a time."""
+    folder = CACHE / name
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield folder

@@ -1,0 +1,102 @@
+"""The compilers under test, and a cache of what they built. A missing one is a failure."""
+import dataclasses
+import functools
+import hashlib
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Sequence, Union
+
+from harness.paths import cache_folder
+from harness.process import Caps, Environment, run
+
+BUILD_CAPS = Caps(seconds=900, memory=None)
+# A source file, a folder with a Go module, or the text of a program.
+Source = Union[Path, str]
+
+
+@dataclasses.dataclass(frozen=True)
+class Toolchain:
+    name: str
+    kind: str  # gcc, g++, gccgo or gc
+    command: str
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def suffix(self) -> str:
+        return {"gcc": ".c", "g++": ".cc"}.get(self.kind, ".go")
+
+    @functools.cached_property
+    def version(self) -> str:
+        if not shutil.which(self.command):
+            raise AssertionError(f"{self.name} is missing ({self.command}): run scripts/test")
+        flag = "version" if self.kind == "gc" else "--version"
+        return run([self.command, flag], env=self.environment()).checked().stdout
+
+    @property
+    def go_minor(self) -> int:
+        """The 19 of Go 1.19, for the gc toolchain."""
+        return int(re.findall(r"go1\.(\d+)", self.version)[0])
+
+    def environment(self, cgo: bool = False) -> Environment:
+        """For the go command: the same whatever the user has set, and never on the network."""
+        return {"CGO_ENABLED": str(int(cgo)), "CC": "gcc", "CXX": "g++", "GOFLAGS": "",
+                "GOPROXY": "off", "GOTOOLCHAIN": "local", "GOENV": "off", "GOWORK": "off",
+                "GOROOT": None, "GO111MODULE": None}
+
+    def build(self, source: Source, *flags: str, pg: bool = True, cgo: bool = False,
+              more: Sequence[Path] = (), name: str = "") -> Path:
+        """Builds once and returns the program, which tests must not change.
+
+        gcc, g++ and gccgo get -g, and -pg unless `pg` is false. `more` lists further inputs:
+        sources, or libraries to link. The program is named after its source unless `name` says.
+        """
+        digest = hashlib.sha256(repr((self.version, flags, pg, cgo, name)).encode())
+        for part in (source, *more):
+            digest.update(contents(part))
+        name = name or (source.stem if isinstance(source, Path) else "program")
+        with cache_folder(f"{name}-{self.name}-{digest.hexdigest()[:16]}") as folder:
+            program, done = folder / name, folder / ".built"
+            if not done.exists():
+                if isinstance(source, str):
+                    text, source = source, folder / f"main{self.suffix}"
+                    source.write_text(text)
+                inputs = ["." if source.is_dir() else str(source), *map(str, more)]
+                run(self.build_command(inputs, program, flags, pg),
+                    source if source.is_dir() else folder, self.environment(cgo),
+                    BUILD_CAPS).checked()
+                done.touch()
+        return program
+
+    def build_command(self, inputs: list[str], program: Path, flags: Sequence[str],
+                      pg: bool) -> list[str]:
+        if self.kind == "gc":
+            return [self.command, "build", *flags, "-o", str(program), *inputs]
+        return [self.command, "-g", *(["-pg"] if pg else []), "-pthread", "-o", str(program),
+                *inputs, *flags]
+
+
+def contents(source: Source) -> bytes:
+    if isinstance(source, str):
+        return source.encode()
+    files = sorted(source.rglob("*")) if source.is_dir() else [source]
+    return b"\0".join(bytes(file) + file.read_bytes() for file in files if file.is_file())
+
+
+def installed_go(label: str) -> str:
+    """The go command that scripts/install-go put in the user's cache."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    return str(cache / "tracer" / f"go-{label}" / "bin" / "go")
+
+
+GCC = Toolchain("gcc", "gcc", "gcc")
+GXX = Toolchain("g++", "g++", "g++")
+GCCGO_11 = Toolchain("gccgo-11", "gccgo", "gccgo-11")
+GCCGO = Toolchain("gccgo-12", "gccgo", "gccgo-12")
+GO_OLD = Toolchain("go1.19", "gc", "/usr/lib/go-1.19/bin/go")
+GO_NEW = Toolchain("go-new", "gc", os.environ.get("TRACER_TEST_GO") or installed_go("new"))
+GC_TOOLCHAINS = (GO_OLD, GO_NEW)
+GO_TOOLCHAINS = (GCCGO, GO_OLD, GO_NEW)
