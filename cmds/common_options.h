@@ -1,0 +1,26 @@
+/* The options that every command takes. */
+#pragma once
+
+#include "cmds/command.h"
+
+#define DEFAULT_DIRECTORY "tracer.data"
+
+enum color_choice {
+	COLOR_CHOICE_AUTO,
+	COLOR_CHOICE_YES,
+	COLOR_CHOICE_NO,
+};
+
+struct common_options {
+	text_list directories; /* as given; see trace_directory() */
+	enum color_choice color;
+	const char *libmcount_path;
+	bool no_pager, no_event, verbose, help, version;
+};
+
+extern const struct option_group common_group;
+
+const struct common_options *common_options(const struct invocation *invocation);
+
+/* The last -d, or the default. */
+const char *trace_directory(const struct invocation *invocation);

@@ -1,0 +1,86 @@
+/* The options that choose calls. */
+#include "cmds/filter_options.h"
+
+#include "cmds/common_options.h"
+
+#define FILTER(name, letter, value, store, field)                                                  \
+	OPTION(name, letter, value, store, struct filter_options, field)
+
+static bool store_trace_off(const struct option_spec *option, const char *value UNUSED, void *field,
+			    struct error *error)
+{
+	return store_text(option, "off", field, error);
+}
+
+static const struct option_spec filters[] = {
+	{ FILTER("filter", 'F', "FUNC", store_list, only), "only FUNC and what it calls" },
+	{ FILTER("follow", 0, NULL, store_flag, follow),
+	  "add the goroutines that the selected calls start" },
+	{ FILTER("notrace", 'N', "FUNC", store_list, notrace), "drop FUNC and what it calls" },
+	{ FILTER("caller-filter", 'C', "FUNC", store_list, callers),
+	  "only the calls that lead to FUNC" },
+	{ FILTER("hide", 'H', "FUNC", store_list, hide), "drop FUNC but keep what it calls" },
+	{ FILTER("depth", 'D', "N", store_text, depth),
+	  "at most N levels, counted afresh at each -F match" },
+	{ FILTER("time-filter", 't', "TIME", store_text, time),
+	  "drop calls shorter than TIME, such as 1.5ms" },
+	{ FILTER("size-filter", 'Z', "BYTES", store_text, size),
+	  "drop functions with less code than this" },
+	{ FILTER("loc-filter", 'L', "PATH[@hide]", store_list, locations),
+	  "select, or hide, functions by source file" },
+	{ FILTER("trigger", 'T', "FUNC@ACTION", store_list, triggers),
+	  "act at FUNC: depth=N, time=TIME, trace_on, trace_off, backtrace, color=red and more" },
+	{ FILTER("trace", 0, "on|off", store_text, trace),
+	  "whether calls count before the first trace_on trigger" },
+	{ FILTER("disable", 0, NULL, store_trace_off, trace) },
+	{ FILTER("match", 0, "regex|glob", store_text, match),
+	  "how to read a pattern (default: regex)" },
+	{ FILTER("no-libcall", 0, NULL, store_flag, no_libcall), "drop library calls" },
+	{ FILTER("no-sched", 0, NULL, store_flag, no_sched), "drop waits, but keep other events" },
+};
+
+const struct option_group filter_group = {
+	OPTION_GROUP("Filters", filters, struct filter_options),
+};
+
+static const struct option_spec selections[] = {
+	{ FILTER("goid", 0, "LIST", store_list, goids), "only these goroutines" },
+	{ FILTER("tid", 0, "LIST", store_list, tids), "only these threads" },
+	{ FILTER("time-range", 'r', "START~STOP", store_text, range),
+	  "only this period: times since the start with a unit, or else timestamps" },
+	{ FILTER("show-runtime", 0, NULL, store_flag, show_noise),
+	  "show start-up code and the compiler's thunks" },
+};
+
+const struct option_group selection_group = {
+	OPTION_GROUP("Selection", selections, struct filter_options),
+};
+
+static struct filter_options with_selection(const struct invocation *invocation,
+					    struct filter_options options)
+{
+	const struct filter_options *selection = invocation_options(invocation, &selection_group);
+
+	if (selection) {
+		options.goids = selection->goids;
+		options.tids = selection->tids;
+		options.range = selection->range;
+		options.show_noise = selection->show_noise;
+	}
+	options.no_event = common_options(invocation)->no_event;
+	return options;
+}
+
+struct filter_options given_filters(const struct invocation *invocation)
+{
+	const struct filter_options *given = invocation_options(invocation, &filter_group);
+
+	return with_selection(invocation, given ? *given : (struct filter_options){ 0 });
+}
+
+struct filter_options given_selection(const struct invocation *invocation)
+{
+	struct filter_options given = given_filters(invocation);
+
+	return with_selection(invocation, (struct filter_options){ .follow = given.follow });
+}

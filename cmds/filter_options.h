@@ -1,0 +1,17 @@
+/* The options that choose calls. */
+#pragma once
+
+#include "cmds/command.h"
+#include "utils/filter/filter.h"
+
+/* Filters that work the same while recording and while reading. */
+extern const struct option_group filter_group;
+
+/* What only a reader can select by: tasks and a time range. */
+extern const struct option_group selection_group;
+
+/* For filter_create(): what was given in whichever of the two the command has, and --no-event. */
+struct filter_options given_filters(const struct invocation *invocation);
+
+/* The same without filter_group, for reading a trace that was recorded under it. */
+struct filter_options given_selection(const struct invocation *invocation);

@@ -1,0 +1,26 @@
+/* The tracer executable: parses the command line and runs the command. */
+#include "cmds/common_options.h"
+#include "cmds/help.h"
+
+int main(int argc UNUSED, char **argv)
+{
+	/* Static, because what it points to lives as long as the process. */
+	static struct invocation invocation;
+	struct error error;
+
+	if (!invocation_parse(&invocation, argv, &error))
+		return command_fail(&error);
+	if (common_options(&invocation)->version) {
+		puts("tracer " TRACER_VERSION);
+		return EXIT_SUCCESS;
+	}
+	if (common_options(&invocation)->help) {
+		help_print(invocation.command, stdout);
+		return EXIT_SUCCESS;
+	}
+	if (!invocation.command) {
+		help_print(NULL, stderr);
+		return EXIT_FAILURE;
+	}
+	return invocation.command->run(&invocation);
+}

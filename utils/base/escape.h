@@ -1,0 +1,16 @@
+/* Keeps a traced program's text from meaning anything to a terminal or a parser. */
+#pragma once
+
+#include "utils/base/buffer.h"
+
+/* The length of the valid UTF-8 sequence that starts `bytes`, or 0. */
+size_t utf8_decode(const uint8_t *bytes, size_t size, uint32_t *code_point);
+
+/* Control characters, direction overrides and invalid UTF-8 become \x1b, \u202e and \xff. */
+void buffer_add_printable(struct buffer *buffer, const char *text);
+
+/* A JSON string with its quotes. An invalid byte becomes the four characters \xff. */
+void buffer_add_json(struct buffer *buffer, const char *text);
+
+/* A printable, quoted CSV field. A leading ' keeps a spreadsheet from running it as a formula. */
+void buffer_add_csv(struct buffer *buffer, const char *text);
