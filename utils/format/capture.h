@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,7 +22,16 @@ struct capture_block {
 	uint16_t size;
 };
 
-#define CAPTURE_UNREADABLE 0xffff /* as a size: no bytes follow */
+/* Sizes with a meaning of their own. The recorder finds a name for each of the addresses. */
+#define CAPTURE_UNREADABLE 0xffff     /* no bytes follow */
+#define CAPTURE_TYPE_ADDRESS 0xfffe   /* eight bytes: a Go type descriptor */
+#define CAPTURE_SYMBOL_ADDRESS 0xfffd /* eight bytes: a function or a variable */
+
+/* Work that waits its turn takes this much of the payload's room, from the far end. */
+#define CAPTURE_TASK_SIZE 16
+
+/* How deep slices, pointers and interfaces are followed within one another. */
+#define CAPTURE_MAX_DEPTH 3
 
 enum capture_code {
 	CAPTURE_END,
@@ -29,12 +39,15 @@ enum capture_code {
 	/* Into the fixed part, at `at`. */
 	CAPTURE_REGISTER, /* eight bytes at `offset` in struct registers */
 	CAPTURE_STACK,	  /* `size` bytes at `offset` from the stack pointer */
+	CAPTURE_CONSTANT, /* the four bytes of `offset` */
 
 	/* Follow the pointer at `at`, and leave each item that was copied to `routine`. */
 	CAPTURE_POINTER,   /* one item of `size` bytes, `offset` bytes further */
 	CAPTURE_SLICE,	   /* at most `count` items of `size` bytes; the next word says how many */
 	CAPTURE_C_STRING,  /* at most `count` bytes, up to and with the terminator */
 	CAPTURE_INTERFACE, /* a Go interface; `offset` is 1 if it has methods */
+	CAPTURE_CLOSURE,   /* a Go func: the address of its code */
+	CAPTURE_SYMBOL,	   /* the pointer itself, to be named */
 
 	CAPTURE_ARRAY, /* leave the `count` items of `size` bytes at `at` to `routine` */
 };
@@ -45,7 +58,45 @@ struct capture_step {
 	uint32_t offset;
 };
 
-/* Byte offsets in Go's type descriptors, which tell what an interface holds. */
+/* As package reflect numbers them. */
+enum go_kind {
+	GO_KIND_BOOL = 1,
+	GO_KIND_INT,
+	GO_KIND_INT64 = 6,
+	GO_KIND_UINT,
+	GO_KIND_UINTPTR = 12,
+	GO_KIND_FLOAT32,
+	GO_KIND_FLOAT64,
+	GO_KIND_COMPLEX64,
+	GO_KIND_COMPLEX128,
+	GO_KIND_ARRAY,
+	GO_KIND_CHANNEL,
+	GO_KIND_FUNC,
+	GO_KIND_INTERFACE,
+	GO_KIND_MAP,
+	GO_KIND_POINTER,
+	GO_KIND_SLICE,
+	GO_KIND_STRING,
+	GO_KIND_STRUCT,
+	GO_KIND_UNSAFE_POINTER,
+};
+
+#define GO_KIND_MASK 0x1f
+
+/* How every type descriptor starts, in gc and gccgo alike. */
+struct go_descriptor {
+	uint64_t size, pointer_bytes;
+	uint32_t hash;
+	uint8_t flags, align, field_align, kind;
+};
+
+/* Whether an interface holds the value itself. Go has kept this bit in either byte. */
+static inline bool go_descriptor_is_direct(const struct go_descriptor *descriptor)
+{
+	return (descriptor->kind | descriptor->flags) & 0x20;
+}
+
+/* Byte offsets in the rest of Go's type descriptors, which tell what an interface holds. */
 struct go_descriptor_layout {
 	uint8_t table_type; /* in a method table */
 	uint8_t element, array_length, method_count, fields;

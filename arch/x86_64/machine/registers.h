@@ -23,6 +23,8 @@ enum general_register {
 	REGISTER_R15,
 };
 
+#define REGISTER_STACK REGISTER_RSP
+
 /* The saved stack pointer points at the return address of the probed call. */
 struct registers {
 	uint64_t general[16];
