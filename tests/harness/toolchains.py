@@ -1,10 +1,11 @@
-"""The compilers under test, and a cache of what they built. A missing one is a failure."""
+"""The compilers under test, and a cache of what they built."""
 import dataclasses
 import functools
 import hashlib
 import os
 import re
 import shutil
+import unittest
 from pathlib import Path
 from typing import Sequence, Union
 
@@ -32,7 +33,10 @@ class Toolchain:
     @functools.cached_property
     def version(self) -> str:
         if not shutil.which(self.command):
-            raise AssertionError(f"{self.name} is missing ({self.command}): run scripts/test")
+            # Debian 12 has no new Go: away from CI, its tests are listed as skipped.
+            excused = self is GO_NEW and not os.environ.get("CI")
+            raise (unittest.SkipTest if excused else AssertionError)(
+                f"{self.name} is missing ({self.command}): run scripts/test")
         flag = "version" if self.kind == "gc" else "--version"
         return run([self.command, flag], env=self.environment()).checked().stdout
 
@@ -100,3 +104,6 @@ GO_OLD = Toolchain("go1.19", "gc", "/usr/lib/go-1.19/bin/go")
 GO_NEW = Toolchain("go-new", "gc", os.environ.get("TRACER_TEST_GO") or installed_go("new"))
 GC_TOOLCHAINS = (GO_OLD, GO_NEW)
 GO_TOOLCHAINS = (GCCGO, GO_OLD, GO_NEW)
+# Go 1.16 stands for the versions that pass arguments on the stack.
+OTHER_GC_TOOLCHAINS = tuple(Toolchain(f"go1.{minor}", "gc", installed_go(f"1.{minor}"))
+                            for minor in (16, 17, 18, 20, 21, 22, 23, 24, 25))

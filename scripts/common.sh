@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: moves to the project's root, and installs and builds.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+build=${TRACER_BUILD:-build}
+
+as_root() {
+	if [ "$(id -u)" = 0 ]; then
+		"$@"
+	else
+		sudo "$@"
+	fi
+}
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+	local package missing=()
+	for package; do
+		dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null |
+			grep -x installed >/dev/null || missing+=("$package")
+	done
+	[ ${#missing[@]} -gt 0 ] || return 0
+	echo "Installing ${missing[*]}"
+	# One unreachable source fails the update, but need not keep these packages away.
+	as_root apt-get update -qq || echo "apt-get update failed; trying the lists at hand" >&2
+	as_root env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Installs scripts/packages-NAME.txt for each name.
+install_lists() {
+	local name packages=()
+	for name; do
+		mapfile -t -O ${#packages[@]} packages <"scripts/packages-$name.txt"
+	done
+	install_packages "${packages[@]}"
+}
+
+build_tracer() {
+	[ -f "$build/CMakeCache.txt" ] || cmake -G Ninja -B "$build"
+	cmake --build "$build"
+}
