@@ -61,15 +61,15 @@ const char *value_planner_next_notice(struct value_planner *planner, bool finish
 struct bytes value_plan_signature(struct value_planner *planner, const struct value_plan *plan);
 
 struct value_annotation {
-	uint32_t process; /* its id in the trace */
 	struct value_modules modules;
 	bool is_result;
-	struct bytes payload; /* untrusted */
+	uint8_t *payload; /* untrusted; changed in place, so annotate it before writing it */
+	size_t size;
 	/* Takes an ATTACHMENT_TYPE; called once for each key. */
 	void (*store)(void *context, uint64_t key, struct bytes attachment);
 	void *context;
 };
 
-/* Stores the dynamic types and function names that a payload refers to by address. */
+/* Stores the types and names that a payload refers to, and puts their keys for their addresses. */
 void value_annotate(struct value_planner *planner, const struct value_plan *plan,
 		    const struct value_annotation *annotation);
