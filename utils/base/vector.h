@@ -30,7 +30,7 @@ static inline void *vector_grown(void *items, size_t *capacity, size_t wanted, s
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
 #define vector_for_each(item, vector)                                                              \
-	for (__typeof__((vector)->items) item = (vector)->items;                                   \
+	for (__typeof__(&*(vector)->items) item = (vector)->items;                                 \
 	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 #define vector_sort(vector, compare)                                                               \

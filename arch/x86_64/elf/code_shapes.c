@@ -1,0 +1,123 @@
+/* Recognises the few instruction sequences that linkers and Go's toolchain always emit alike. */
+#include <string.h>
+
+#include "machine/elf.h"
+
+#define MATCHES(code, at, text) matches(code, at, text, sizeof(text) - 1)
+
+enum {
+	PREFIX_FS = 0x64,
+	REX_WIDE = 0x48,
+	REX_HIGH_REGISTER = 0x04,
+	REX_HIGH_BASE = 0x01,
+	OPCODE_STORE = 0x89,
+	OPCODE_LOAD = 0x8b,
+	OPCODE_LEA = 0x8d,
+	OPCODE_SET = 0xc7,
+	MODRM_OPERAND = 0xc7, /* the bits that describe the memory operand */
+	MODRM_SIB = 0x04,
+	MODRM_RIP = 0x05,
+	SIB_ABSOLUTE = 0x25,
+	RIP_RELATIVE_SIZE = 7,
+};
+
+static bool matches(struct machine_code code, size_t at, const char *text, size_t size)
+{
+	return at + size <= code.size && !memcmp(code.bytes + at, text, size);
+}
+
+static int32_t signed_word(const uint8_t *bytes)
+{
+	int32_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
+static bool is_wide(uint8_t rex)
+{
+	return (rex & ~(REX_HIGH_REGISTER | REX_HIGH_BASE)) == REX_WIDE;
+}
+
+uint64_t plt_stub_slot(struct machine_code code)
+{
+	size_t at = 0;
+
+	if (MATCHES(code, at, "\xf3\x0f\x1e\xfa")) /* endbr64 */
+		at += 4;
+	if (MATCHES(code, at, "\xf2")) /* bnd */
+		at += 1;
+	if (!MATCHES(code, at, "\xff\x25") || at + 6 > code.size) /* jmp *slot(%rip) */
+		return 0;
+	return code.address + at + 6 + signed_word(code.bytes + at + 2);
+}
+
+uint64_t next_data_reference(struct machine_code *code, enum data_access access)
+{
+	static const uint8_t opcodes[] = {
+		[ACCESS_ADDRESS] = OPCODE_LEA,
+		[ACCESS_LOAD] = OPCODE_LOAD,
+		[ACCESS_STORE] = OPCODE_STORE,
+	};
+
+	while (code->size >= RIP_RELATIVE_SIZE) {
+		const uint8_t *bytes = code->bytes;
+		uint64_t end = code->address + RIP_RELATIVE_SIZE;
+
+		code->bytes++;
+		code->address++;
+		code->size--;
+		if (is_wide(bytes[0]) && bytes[1] == opcodes[access] &&
+		    (bytes[2] & MODRM_OPERAND) == MODRM_RIP)
+			return end + signed_word(bytes + 3);
+	}
+	return 0;
+}
+
+static bool is_thread_local_load(const uint8_t *bytes)
+{
+	return bytes[0] == PREFIX_FS && is_wide(bytes[1]) && bytes[2] == OPCODE_LOAD;
+}
+
+bool gc_find_g_load(struct machine_code code, int32_t *offset)
+{
+	for (size_t at = 0; at + 11 <= code.size; at++) {
+		const uint8_t *bytes = code.bytes + at;
+
+		/* mov %fs:offset, %reg */
+		if (is_thread_local_load(bytes) && (bytes[3] & MODRM_OPERAND) == MODRM_SIB &&
+		    bytes[4] == SIB_ABSOLUTE) {
+			*offset = signed_word(bytes + 5);
+			return true;
+		}
+		/* Position-independent: mov $offset, %base; mov %fs:(%base), %reg */
+		if (is_wide(bytes[0]) && bytes[1] == OPCODE_SET && (bytes[2] & 0xf8) == 0xc0 &&
+		    is_thread_local_load(bytes + 7) &&
+		    (bytes[10] & MODRM_OPERAND) == (bytes[2] & 7)) {
+			*offset = signed_word(bytes + 3);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool gc_sets_g_register(struct machine_code code)
+{
+	for (size_t at = 0; at < code.size; at++)
+		if (code.bytes[at] == PREFIX_FS &&
+		    (MATCHES(code, at, "\x64\x4c\x8b\x34\x25") || /* mov %fs:offset, %r14 */
+		     MATCHES(code, at, "\x64\x4d\x8b\x36")))	  /* mov %fs:(%r14), %r14 */
+			return true;
+	return false;
+}
+
+bool gc_checks_stack_by_register(struct machine_code code)
+{
+	const size_t longest_lead_in = 8; /* a lea for a large frame */
+
+	/* cmp 16(%r14), %rsp or %r12 */
+	for (size_t at = 0; at <= longest_lead_in; at++)
+		if (MATCHES(code, at, "\x49\x3b\x66\x10") || MATCHES(code, at, "\x4d\x3b\x66\x10"))
+			return true;
+	return false;
+}

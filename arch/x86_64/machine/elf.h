@@ -1,0 +1,49 @@
+/* What reading a binary must know of the machine: ELF numbers and a few shapes of code. */
+#pragma once
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MACHINE_NAME "x86-64"
+#define MACHINE_ELF_NUMBER EM_X86_64
+
+#define RELOCATION_RELATIVE R_X86_64_RELATIVE
+#define RELOCATION_ABSOLUTE R_X86_64_64
+#define RELOCATION_GOT_SLOT R_X86_64_GLOB_DAT
+#define RELOCATION_PLT_SLOT R_X86_64_JUMP_SLOT
+
+/* On entry to a function the canonical frame address is this register plus this offset. */
+#define ENTRY_CFA_REGISTER 7
+#define ENTRY_CFA_OFFSET 8
+
+struct machine_code {
+	const uint8_t *bytes;
+	size_t size;
+	uint64_t address;
+};
+
+/* The GOT slot that the PLT stub at the start of `code` jumps through, or 0. */
+uint64_t plt_stub_slot(struct machine_code code);
+
+enum data_access {
+	ACCESS_ADDRESS,
+	ACCESS_LOAD,
+	ACCESS_STORE,
+};
+
+/*
+ * The next word of static data that `code` names in this way, or 0; `code` moves past it. Bytes are
+ * matched without decoding, so the caller must verify what it finds there.
+ */
+uint64_t next_data_reference(struct machine_code *code, enum data_access access);
+
+/* Finds a load of gc's g from thread-local storage, and where g lies from the thread pointer. */
+bool gc_find_g_load(struct machine_code code, int32_t *offset);
+
+/* Whether `code` sets gc's g register from thread-local storage, as a wrapper between ABIs does. */
+bool gc_sets_g_register(struct machine_code code);
+
+/* Whether the stack check that opens this gc function takes g from its register. */
+bool gc_checks_stack_by_register(struct machine_code code);

@@ -1,0 +1,91 @@
+/* C++ names as a call graph shows them: no parameters, template arguments or ABI tags. */
+#include <ctype.h>
+#include <setjmp.h>
+
+/* libiberty declares an xmemdup of its own, which the demangler does not use. */
+#define xmemdup libiberty_xmemdup
+#include <libiberty/demangle.h>
+#undef xmemdup
+
+#include "utils/binary/internal.h"
+
+/* Back references let a short symbol stand for a name of any length. */
+#define LONGEST_DEMANGLED (1 << 20)
+
+struct demangling {
+	struct buffer *text;
+	jmp_buf too_long;
+};
+
+static void add_piece(const char *piece, size_t size, void *context)
+{
+	struct demangling *demangling = context;
+
+	if (demangling->text->size > LONGEST_DEMANGLED)
+		longjmp(demangling->too_long, 1); /* the demangler holds no heap memory */
+	buffer_add(demangling->text, piece, size);
+}
+
+static bool demangle(const char *symbol, struct buffer *text)
+{
+	struct demangling demangling = { .text = text };
+
+	if (setjmp(demangling.too_long))
+		return false;
+	return cplus_demangle_v3_callback(symbol, DMGL_NO_OPTS, add_piece, &demangling);
+}
+
+/* The length of an operator's name that holds angle brackets, if one starts at `at`. */
+static size_t angled_operator_length(const char *text, const char *at)
+{
+	static const char *const signs[] = { "<=>", "<<=", ">>=", "->*", "<<", ">>",
+					     "<=",  ">=",  "->",  "<",	 ">" };
+	const size_t length = strlen("operator");
+
+	if (!starts_with(at, "operator") ||
+	    (at > text && (isalnum((uint8_t)at[-1]) || at[-1] == '_')))
+		return 0;
+	for (size_t i = 0; i < COUNT_OF(signs); i++)
+		if (starts_with(at + length, signs[i]))
+			return length + strlen(signs[i]);
+	return 0;
+}
+
+static void add_simplified(struct buffer *name, const char *text)
+{
+	size_t angles = 0, parentheses = 0; /* the latter within template arguments only */
+
+	for (const char *at = text; *at;) {
+		size_t length = angled_operator_length(text, at);
+
+		if (length) {
+			buffer_add(name, at, angles ? 0 : length);
+			at += length + starts_with(at + length, " <");
+			continue;
+		}
+		if (starts_with(at, "[abi:"))
+			at = strchrnul(at, ']');
+		else if (*at == '<' && !parentheses)
+			angles++;
+		else if (!angles)
+			buffer_add_byte(name, *at);
+		else if (*at == '(')
+			parentheses++;
+		else if (*at == ')' && parentheses)
+			parentheses--;
+		else if (*at == '>' && !parentheses)
+			angles--;
+		at += *at != '\0';
+	}
+}
+
+bool cxx_add_name(struct buffer *name, const char *symbol)
+{
+	struct buffer text = { 0 };
+	bool demangled = starts_with(symbol, "_Z") && demangle(symbol, &text);
+
+	if (demangled)
+		add_simplified(name, buffer_text(&text));
+	buffer_free(&text);
+	return demangled;
+}

@@ -1,0 +1,244 @@
+/*
+ * Spells gccgo's symbols as gc spells the same functions. A symbol is package.Function or
+ * package.Type.Method, then suffixes that start with two dots. Within a part, an underscore starts
+ * an escape.
+ */
+#include <ctype.h>
+
+#include "utils/binary/go_types.h"
+
+struct span {
+	const char *start;
+	size_t length;
+};
+
+/* The parts are still encoded. */
+struct gccgo_symbol {
+	struct span package, type, function;
+	const char *suffixes;
+};
+
+static struct span span_between(const char *start, const char *end)
+{
+	return (struct span){ start, end - start };
+}
+
+static bool span_is(struct span span, const char *text)
+{
+	return span.length == strlen(text) && !memcmp(span.start, text, span.length);
+}
+
+static void add_utf8(struct buffer *name, uint32_t rune)
+{
+	int trailing = (rune >= 0x80) + (rune >= 0x800) + (rune >= 0x10000);
+	static const uint8_t lead[] = { 0x00, 0xc0, 0xe0, 0xf0 };
+
+	buffer_add_byte(name, lead[trailing] | rune >> 6 * trailing);
+	while (trailing--)
+		buffer_add_byte(name, 0x80 | (rune >> 6 * trailing & 0x3f));
+}
+
+/* Adds what the escape at `at` stands for and returns its length, or 0 if it is no escape. */
+static size_t add_escape(struct buffer *name, const char *at, size_t left)
+{
+	static const char codes[] = "_0123456789abc", meanings[] = "_./*,{}[]()\" ;";
+
+	if (left < 2 || at[0] != '_')
+		return 0;
+
+	const char *code = strchr(codes, at[1]);
+	size_t count = at[1] == 'x' ? 2 : at[1] == 'u' ? 4 : at[1] == 'U' ? 8 : 0;
+	char digits[9] = "";
+
+	if (code) {
+		buffer_add_byte(name, meanings[code - codes]);
+		return 2;
+	}
+	if (!count || left < 2 + count)
+		return 0;
+	memcpy(digits, at + 2, count);
+
+	uint32_t value = strtoul(digits, NULL, 16);
+
+	if (strspn(digits, "0123456789abcdefABCDEF") != count || !value || value > 0x10ffff)
+		return 0;
+	if (at[1] == 'x')
+		buffer_add_byte(name, value);
+	else
+		add_utf8(name, value);
+	return 2 + count;
+}
+
+static void add_decoded(struct buffer *name, struct span encoded)
+{
+	for (size_t at = 0; at < encoded.length;) {
+		size_t length = add_escape(name, encoded.start + at, encoded.length - at);
+
+		if (!length)
+			buffer_add_byte(name, encoded.start[at]);
+		at += MAX(length, 1);
+	}
+}
+
+/* gc escapes the dots in a path's last element, so that the next dot ends the path. */
+static void add_package(struct buffer *name, struct span encoded)
+{
+	struct buffer decoded = { 0 };
+
+	add_decoded(&decoded, encoded);
+
+	const char *path = buffer_text(&decoded), *slash = strrchr(path, '/');
+
+	/* The prefix that gccgo gives to a package compiled without a path. */
+	if (!slash && starts_with(path, "go."))
+		path += strlen("go.");
+	for (const char *at = path; *at; at++) {
+		if (*at == '.' && (!slash || at > slash))
+			buffer_add_text(name, "%2e");
+		else
+			buffer_add_byte(name, *at);
+	}
+	buffer_free(&decoded);
+}
+
+/* The body of a method that recovers is package.package_0Type_0method..r. */
+static void split_embedded_method(struct gccgo_symbol *parts)
+{
+	const char *end = parts->function.start + parts->function.length;
+	const char *last = NULL, *before_last = NULL;
+
+	for (const char *at = parts->function.start; at + 1 < end; at++) {
+		if (*at != '_' || *++at != '0')
+			continue;
+		before_last = last;
+		last = at + 1;
+	}
+	if (before_last) {
+		parts->type = span_between(before_last, last - 2);
+		parts->function = span_between(last, end);
+	}
+}
+
+static struct gccgo_symbol split_symbol(const char *symbol)
+{
+	/* This prefix keeps a symbol from starting with a digit or an underscore. */
+	if (starts_with(symbol, "g.") && (symbol[2] == '_' || isdigit((uint8_t)symbol[2])) &&
+	    strchr(symbol + 2, '.'))
+		symbol += 2;
+
+	const char *first_dot = strchrnul(symbol, '.'), *suffixes = strstr(symbol, "..");
+	struct gccgo_symbol parts = { .package = span_between(symbol, first_dot),
+				      .suffixes = suffixes ? suffixes : strchr(symbol, '\0') };
+
+	if (first_dot == parts.suffixes)
+		return parts;
+
+	const char *second_dot = strchrnul(first_dot + 1, '.');
+
+	parts.function = span_between(first_dot + 1, parts.suffixes);
+	if (second_dot != parts.suffixes) {
+		parts.type = span_between(first_dot + 1, second_dot);
+		parts.function = span_between(second_dot + 1, parts.suffixes);
+	} else if (!strcmp(parts.suffixes, "..r")) {
+		split_embedded_method(&parts);
+	}
+	return parts;
+}
+
+/* A method that the type itself lacks belongs to its pointer. */
+static bool has_pointer_receiver(struct binary *binary, const struct gccgo_symbol *parts)
+{
+	char *descriptor =
+		xasprintf("%.*s.%.*s..d", (int)parts->package.length, parts->package.start,
+			  (int)parts->type.length, parts->type.start);
+	struct buffer method = { 0 };
+	struct binary_symbol type;
+
+	add_decoded(&method, parts->function);
+
+	bool pointer = symbols_find(binary, descriptor, &type) &&
+		       gccgo_type_lacks_method(binary, type.address, buffer_text(&method));
+
+	buffer_free(&method);
+	free(descriptor);
+	return pointer;
+}
+
+static void add_function(struct binary *binary, struct buffer *name,
+			 const struct gccgo_symbol *parts)
+{
+	/* gc counts the closures that initialise variables as those of init. */
+	if (starts_with(parts->suffixes, "..init") || !strcmp(parts->suffixes, "..import") ||
+	    span_is(parts->function, "_0go")) {
+		buffer_add_text(name, ".init");
+		return;
+	}
+	if (parts->type.length) {
+		bool pointer = has_pointer_receiver(binary, parts);
+
+		buffer_add_text(name, pointer ? ".(*" : ".");
+		add_decoded(name, parts->type);
+		buffer_add_text(name, pointer ? ")" : "");
+	}
+	if (parts->function.length)
+		buffer_add_byte(name, '.');
+	add_decoded(name, parts->function);
+}
+
+static void add_suffixes(struct buffer *name, const char *suffixes)
+{
+	while (*suffixes) {
+		const char *end = strstr(suffixes + 2, "..");
+		struct span suffix = span_between(suffixes, end ? end : strchr(suffixes, '\0'));
+
+		if (starts_with(suffixes, "..func")) {
+			buffer_add(name, suffixes + 1, suffix.length - 1);
+		} else if (starts_with(suffixes, "..init")) {
+			buffer_add_byte(name, '.');
+			buffer_add(name, suffixes + 6, suffix.length - 6);
+		} else if (!span_is(suffix, "..r") && !span_is(suffix, "..import")) {
+			buffer_add(name, suffixes, suffix.length);
+		}
+		suffixes += suffix.length;
+	}
+}
+
+static bool is_generated(const char *symbol)
+{
+	return strstr(symbol, "..thunk") || strstr(symbol, "..stub") ||
+	       strstr(symbol, "_0_0stub") || ends_with(symbol, "..eq") ||
+	       ends_with(symbol, "..hash");
+}
+
+void gccgo_add_name(struct binary *binary, struct buffer *name, const char *symbol)
+{
+	struct gccgo_symbol parts = split_symbol(symbol);
+
+	/* These have no like in gc, and must not pass for the functions that they call. */
+	if (is_generated(symbol)) {
+		add_decoded(name, span_between(parts.package.start, strchr(symbol, '\0')));
+		return;
+	}
+	add_package(name, parts.package);
+	add_function(binary, name, &parts);
+	add_suffixes(name, parts.suffixes);
+}
+
+uint32_t gccgo_symbol_flags(const char *symbol)
+{
+	struct gccgo_symbol parts = split_symbol(symbol);
+	struct buffer name = { 0 };
+
+	add_package(&name, parts.package);
+	buffer_add_byte(&name, '.');
+	add_decoded(&name, parts.function);
+
+	uint32_t flags = go_name_flags(buffer_text(&name)) & CODE_RUNTIME;
+
+	buffer_free(&name);
+	if (is_generated(symbol) || ends_with(symbol, "..import"))
+		flags |= CODE_GENERATED;
+	if (ends_with(symbol, "..r"))
+		flags |= CODE_CONTINUED;
+	return flags;
+}

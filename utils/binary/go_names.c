@@ -1,0 +1,80 @@
+/* What a Go function's name, spelled as gc spells it, says of the function. */
+#include "utils/binary/go_runtime.h"
+#include "utils/binary/internal.h"
+
+/* Each stands for the packages below it too. */
+static const char *const runtime_trees[] = { "runtime/internal", "runtime/race",
+					     "internal/runtime" };
+
+/* The packages whose code the runtime runs where no goroutine is, or no stack to spare. */
+static const char *const runtime_packages[] = {
+	"runtime",
+	"runtime/asan",
+	"runtime/cgo",
+	"runtime/msan",
+	"internal/abi",
+	"internal/asan",
+	"internal/bytealg",
+	"internal/byteorder",
+	"internal/chacha8rand",
+	"internal/coverage/rtcov",
+	"internal/cpu",
+	"internal/goarch",
+	"internal/godebugs",
+	"internal/msan",
+	"internal/profilerecord",
+	"internal/race",
+	"internal/strconv",
+	"internal/stringslite",
+	"internal/trace/tracev2",
+};
+
+size_t go_package_length(const char *name)
+{
+	/* Type arguments and receivers may hold paths of their own. */
+	const char *slash = memrchr(name, '/', strcspn(name, "[( "));
+	const char *dot = strchr(slash ? slash : name, '.');
+
+	return dot ? (size_t)(dot - name) : 0;
+}
+
+static bool is_runtime_package(const char *name, size_t length)
+{
+	if (!starts_with(name, "runtime") && !starts_with(name, "internal/"))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(runtime_packages); i++)
+		if (strlen(runtime_packages[i]) == length && starts_with(name, runtime_packages[i]))
+			return true;
+	for (size_t i = 0; i < COUNT_OF(runtime_trees); i++)
+		if (starts_with(name, runtime_trees[i]) &&
+		    strchr("./", name[strlen(runtime_trees[i])]))
+			return true;
+	return false;
+}
+
+/* The runtime lends functions to the standard library, as sync.runtime_Semacquire. */
+static bool is_lent_by_runtime(const char *name, size_t package_length)
+{
+	return starts_with(name + package_length, ".runtime_") && !starts_with(name, "main.") &&
+	       !memchr(name, '.', package_length);
+}
+
+/* Type functions, linker markers, method values and the initialisers of variables. */
+static bool is_generated(const char *name, size_t package_length)
+{
+	const char *rest = name + package_length;
+
+	return starts_with(name, "type:") || starts_with(name, "type..") ||
+	       starts_with(name, "go:") || !strcmp(rest, ".init") ||
+	       starts_with(rest, ".map.init.") || ends_with(rest, "-fm");
+}
+
+uint32_t go_name_flags(const char *name)
+{
+	size_t length = go_package_length(name);
+	uint32_t flags = is_generated(name, length) ? CODE_GENERATED : 0;
+
+	if (is_runtime_package(name, length) || is_lent_by_runtime(name, length))
+		flags |= CODE_RUNTIME;
+	return flags;
+}

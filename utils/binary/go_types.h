@@ -1,0 +1,38 @@
+/* Go's type descriptors, which both toolchains keep even in a stripped binary. */
+#pragma once
+
+#include "utils/binary/go_runtime.h"
+#include "utils/binary/internal.h"
+
+struct go_text {
+	const char *bytes; /* NULL where unreadable; not terminated */
+	size_t length;
+};
+
+/* Where the two toolchains' descriptors differ. */
+struct go_type_format {
+	size_t header_size; /* what follows it depends on the kind */
+	size_t field_size, field_type,
+		field_offset; /* a field's record, which starts with its name */
+	struct go_text (*name)(struct binary *binary, uint64_t address);
+};
+
+/* The string whose header is at `address`. */
+struct go_text go_string_at(struct binary *binary, uint64_t address);
+
+static inline bool go_text_is(struct go_text text, const char *wanted, size_t length)
+{
+	return text.bytes && text.length == length && !memcmp(text.bytes, wanted, length);
+}
+
+/* Fills the layout, starting from the descriptor of runtime.g; verifies each field that it uses. */
+bool go_layout_read(struct binary *binary, const struct go_type_format *format, uint64_t g_type,
+		    struct go_layout *layout, struct error *error);
+
+/* Adds the strings of the array at `address`, up to the first that is none. */
+void go_wait_reasons_read(struct binary *binary, uint64_t address, size_t most, text_list *reasons);
+
+bool gccgo_runtime_read(struct binary *binary, struct go_runtime *runtime, struct error *error);
+
+/* False also where the descriptor cannot be read. */
+bool gccgo_type_lacks_method(struct binary *binary, uint64_t type, const char *method);

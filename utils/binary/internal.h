@@ -1,0 +1,140 @@
+/* The state of an open binary, and what the files of this stage ask of each other. */
+#pragma once
+
+#include "machine/elf.h"
+#include "utils/base/buffer.h"
+#include "utils/base/map.h"
+#include "utils/binary/binary.h"
+#include "utils/binary/elf_file.h"
+
+typedef VECTOR(struct code_function) function_list;
+typedef void inlined_visitor(void *context, const char *inlined, const char *into);
+
+/* Where knowledge of code comes from: symbols, DWARF and unwind data, or gc's own tables. */
+struct code_reader {
+	void (*list_functions)(struct binary *binary, function_list *functions);
+	bool (*find_symbol)(struct binary *binary, const char *symbol, struct binary_symbol *found);
+	struct source_line (*function_source)(struct binary *binary, uint64_t address);
+	size_t (*frames_at)(struct binary *binary, uint64_t address, struct source_frame *frames,
+			    size_t capacity);
+	void (*visit_inlined)(struct binary *binary, inlined_visitor *visit, void *context);
+	void (*landing_sites)(struct binary *binary, const struct code_function *function,
+			      address_list *sites);
+	enum frame_state (*frame_state)(struct binary *binary, uint64_t address);
+};
+
+struct segment {
+	struct cursor bytes; /* those stored in the file */
+	bool writable, executable;
+};
+
+struct relocation_table {
+	const Elf64_Rela *entries;
+	size_t count;
+	uint32_t *buckets, *chain; /* an index by address, built when first needed */
+	size_t bucket_count;
+};
+
+/* The linker sorts the first two by address. */
+enum {
+	RELOCATIONS_RELATIVE,
+	RELOCATIONS_PLT,
+	RELOCATIONS_OTHER,
+	RELOCATION_TABLES,
+};
+
+struct dynamic {
+	const Elf64_Dyn *entries;
+	size_t count;
+	struct symbol_table symbols;
+	struct cursor gnu_hash;
+	struct relocation_table relocations[RELOCATION_TABLES];
+};
+
+struct binary {
+	struct binary_info info;
+	struct elf_file file;
+	VECTOR(struct segment) segments;
+	struct cursor unwind_header, plt_sections[3];
+	struct dynamic dynamic;
+	bool is_library;
+	const struct code_reader *reader;
+	VECTOR(void *) owned; /* freed with the binary */
+
+	/* The rest is read when first needed. */
+	bool functions_listed, symbols_indexed, debug_file_sought;
+	function_list functions;
+	struct symbol_table symbols;
+	struct map symbols_by_name, display_names;
+	struct elf_file debug_file;
+	struct unwind_data *unwind;
+	struct debug_info *debug_info;
+	struct go_runtime *go_runtime;
+};
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static inline bool ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+
+	return length >= suffix_length && !strcmp(text + length - suffix_length, suffix);
+}
+
+/* binary.c */
+void *binary_own(struct binary *binary, void *memory);
+struct cursor binary_cursor(const struct binary *binary, uint64_t address);
+struct machine_code binary_code(const struct binary *binary, uint64_t address, uint64_t size);
+bool binary_is_code(const struct binary *binary, uint64_t address);
+
+/* The index of the last record whose first word is at most `address`, or `count` if none is. */
+size_t last_at_or_below(const void *records, size_t count, size_t record_size, uint64_t address);
+int compare_first_words(const void *left, const void *right);
+
+/* dynamic.c */
+void dynamic_read(struct binary *binary, struct cursor section);
+const Elf64_Sym *dynamic_find_symbol(const struct binary *binary, const char *name);
+bool dynamic_imports(const struct binary *binary, const char *name);
+
+/* relocations.c */
+void relocations_free(struct binary *binary);
+bool binary_is_in_plt(const struct binary *binary, uint64_t address);
+
+/* Zero where binary_pointer() fails. */
+uint64_t pointer_at(struct binary *binary, uint64_t address);
+
+/* symbols.c */
+uint64_t name_hash(const char *name);
+bool symbols_find(struct binary *binary, const char *symbol, struct binary_symbol *found);
+bool symbols_define(struct binary *binary, const char *symbol);
+void symbols_list_functions(struct binary *binary, function_list *functions);
+
+/* unwind.c */
+void unwind_list_functions(struct binary *binary, function_list *functions);
+void unwind_landing_sites(struct binary *binary, const struct code_function *function,
+			  address_list *sites);
+enum frame_state unwind_frame_state(struct binary *binary, uint64_t address);
+void unwind_free(struct unwind_data *unwind);
+
+/* debug_file.c: a closed file where there is none. */
+const struct elf_file *binary_debug_file(struct binary *binary);
+
+/* debug_info.c, debug_source.c */
+void debug_info_free(struct debug_info *info);
+struct source_line debug_function_source(struct binary *binary, uint64_t address);
+size_t debug_frames_at(struct binary *binary, uint64_t address, struct source_frame *frames,
+		       size_t capacity);
+void debug_visit_inlined(struct binary *binary, inlined_visitor *visit, void *context);
+
+/* cxx_names.c: false, with nothing added, if it is no C++ symbol. */
+bool cxx_add_name(struct buffer *name, const char *symbol);
+
+/* gccgo_names.c: for a symbol with a dot and without clone suffixes. */
+void gccgo_add_name(struct binary *binary, struct buffer *name, const char *symbol);
+uint32_t gccgo_symbol_flags(const char *symbol);
+
+/* go_names.c: CODE_* flags that follow from a name as gc spells it. */
+uint32_t go_name_flags(const char *name);

@@ -1,0 +1,135 @@
+/* What the dynamic loader would store at an address: a pointer, or an imported function. */
+#include "utils/binary/internal.h"
+
+/* Neighbours share a bucket, which keeps indexing libgo's 170,000 entries within the cache. */
+static uint32_t *bucket_of(const struct relocation_table *table, uint64_t address)
+{
+	const unsigned bytes_a_bucket = 256;
+
+	return &table->buckets[address / bytes_a_bucket & (table->bucket_count - 1)];
+}
+
+static void build_index(struct relocation_table *table)
+{
+	table->count = MIN(table->count, UINT32_MAX - 1);
+	for (table->bucket_count = 1; table->bucket_count < table->count / 8;)
+		table->bucket_count *= 2;
+	table->buckets = xcalloc(table->bucket_count, sizeof(*table->buckets));
+	table->chain = xcalloc(table->count + 1, sizeof(*table->chain));
+	for (size_t i = 0; i < table->count; i++) {
+		uint32_t *bucket = bucket_of(table, table->entries[i].r_offset);
+
+		table->chain[i + 1] = *bucket;
+		*bucket = i + 1;
+	}
+}
+
+static const Elf64_Rela *search_index(struct relocation_table *table, uint64_t address)
+{
+	if (!table->buckets)
+		build_index(table);
+	for (uint32_t link = *bucket_of(table, address); link; link = table->chain[link])
+		if (table->entries[link - 1].r_offset == address)
+			return &table->entries[link - 1];
+	return NULL;
+}
+
+static const Elf64_Rela *search_as_sorted(const struct relocation_table *table, uint64_t address)
+{
+	size_t index = last_at_or_below(table->entries, table->count, sizeof(Elf64_Rela), address);
+
+	if (index == table->count || table->entries[index].r_offset != address)
+		return NULL;
+	return &table->entries[index];
+}
+
+/* Most are found without an index; only the index can prove that there is none. */
+static const Elf64_Rela *relocation_at(struct binary *binary, uint64_t address)
+{
+	struct relocation_table *tables = binary->dynamic.relocations;
+	const Elf64_Rela *found = NULL;
+
+	for (int i = 0; !found && i < RELOCATIONS_OTHER; i++)
+		found = search_as_sorted(&tables[i], address);
+	for (int i = RELOCATIONS_OTHER; !found && i >= 0; i--)
+		found = search_index(&tables[i], address);
+	return found;
+}
+
+static const Elf64_Sym *symbol_of(const struct binary *binary, const Elf64_Rela *relocation)
+{
+	const struct symbol_table *table = &binary->dynamic.symbols;
+	size_t index = ELF64_R_SYM(relocation->r_info);
+
+	return index && index < table->count ? &table->symbols[index] : NULL;
+}
+
+static bool is_slot(const Elf64_Rela *relocation)
+{
+	uint32_t type = ELF64_R_TYPE(relocation->r_info);
+
+	return type == RELOCATION_GOT_SLOT || type == RELOCATION_PLT_SLOT;
+}
+
+bool binary_pointer(struct binary *binary, uint64_t address, uint64_t *pointer)
+{
+	struct cursor bytes = binary_cursor(binary, address);
+
+	*pointer = cursor_number(&bytes, sizeof(*pointer));
+	if (bytes.failed)
+		return false;
+
+	const Elf64_Rela *relocation = relocation_at(binary, address);
+
+	if (!relocation)
+		return true;
+	*pointer = relocation->r_addend;
+	if (ELF64_R_TYPE(relocation->r_info) == RELOCATION_RELATIVE)
+		return true;
+
+	const Elf64_Sym *symbol = symbol_of(binary, relocation);
+
+	if (!symbol || symbol->st_shndx == SHN_UNDEF)
+		return false;
+	*pointer += symbol->st_value;
+	return is_slot(relocation) || ELF64_R_TYPE(relocation->r_info) == RELOCATION_ABSOLUTE;
+}
+
+uint64_t pointer_at(struct binary *binary, uint64_t address)
+{
+	uint64_t pointer;
+
+	return binary_pointer(binary, address, &pointer) ? pointer : 0;
+}
+
+bool binary_is_in_plt(const struct binary *binary, uint64_t address)
+{
+	for (size_t i = 0; i < COUNT_OF(binary->plt_sections); i++)
+		if (address - binary->plt_sections[i].address < binary->plt_sections[i].left)
+			return true;
+	return false;
+}
+
+/* Outside the PLT, a function that only jumps to an import looks like a stub, but is none. */
+const char *binary_import_at(struct binary *binary, uint64_t address)
+{
+	if (binary_is_in_plt(binary, address))
+		address = plt_stub_slot(binary_code(binary, address, SIZE_MAX));
+	else if (binary_is_code(binary, address))
+		return NULL;
+
+	const Elf64_Rela *relocation = relocation_at(binary, address);
+	const Elf64_Sym *symbol = relocation ? symbol_of(binary, relocation) : NULL;
+
+	if (!symbol || !is_slot(relocation) || ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT)
+		return NULL;
+	return cursor_text_at(binary->dynamic.symbols.names, symbol->st_name);
+}
+
+void relocations_free(struct binary *binary)
+{
+	for (int i = 0; i < RELOCATION_TABLES; i++) {
+		free(binary->dynamic.relocations[i].buckets);
+		free(binary->dynamic.relocations[i].chain);
+	}
+}
