@@ -1,8 +1,6 @@
 /* Keeps a traced program's text from meaning anything to a terminal or a parser. */
 #include "utils/base/escape.h"
 
-#include <stdbool.h>
-
 size_t utf8_decode(const uint8_t *bytes, size_t size, uint32_t *code_point)
 {
 	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
@@ -31,7 +29,7 @@ size_t utf8_decode(const uint8_t *bytes, size_t size, uint32_t *code_point)
 	return length;
 }
 
-static bool is_control(uint32_t code)
+bool utf8_is_control(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
 	       (code >= 0x2066 && code <= 0x2069);
@@ -60,9 +58,9 @@ static void add_escaped(struct buffer *buffer, const char *text, const struct di
 
 		size_t length = utf8_decode(next, (size_t)(end - next), &code);
 
-		if (!length || (length == 1 && is_control(code) && dialect->controls_as_bytes)) {
+		if (!length || (length == 1 && utf8_is_control(code) && dialect->controls_as_bytes)) {
 			buffer_printf(buffer, "%s%02x", dialect->byte_lead, *next);
-		} else if (is_control(code)) {
+		} else if (utf8_is_control(code)) {
 			buffer_printf(buffer, "\\u%04x", code);
 		} else {
 			if (strchr(dialect->special, *next))

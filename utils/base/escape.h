@@ -1,10 +1,15 @@
 /* Keeps a traced program's text from meaning anything to a terminal or a parser. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "utils/base/buffer.h"
 
 /* The length of the valid UTF-8 sequence that starts `bytes`, or 0. */
 size_t utf8_decode(const uint8_t *bytes, size_t size, uint32_t *code_point);
+
+/* A control character, a line separator or a direction override. */
+bool utf8_is_control(uint32_t code);
 
 /* Control characters, direction overrides and invalid UTF-8 become \x1b, \u202e and \xff. */
 void buffer_add_printable(struct buffer *buffer, const char *text);

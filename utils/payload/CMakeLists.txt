@@ -1,0 +1,1 @@
+add_stage(payload base m)

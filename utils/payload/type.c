@@ -1,0 +1,92 @@
+/* The types of captured values: questions about them, and the pool that owns them. */
+#include "utils/payload/type.h"
+
+#include <string.h>
+
+/* Embedded structs may share types, so a search could otherwise take exponential time. */
+#define MAX_FIELDS_SEARCHED 4096
+
+const struct value_type unknown_value_type = { .kind = VALUE_UNKNOWN, .name = "" };
+
+bool value_type_is_bytes(const struct value_type *type)
+{
+	return type->kind == VALUE_SLICE && type->element->size == 1 &&
+	       (strcmp(type->element->name, "uint8") == 0 ||
+		strcmp(type->element->name, "byte") == 0);
+}
+
+/* Go names an embedded field after its type. */
+static bool is_embedded(const struct value_member *member)
+{
+	const char *dot = strrchr(member->type->name, '.');
+
+	return !*member->name || strcmp(member->name, dot ? dot + 1 : member->type->name) == 0;
+}
+
+static bool find_field(const struct value_type *type, const char *name, size_t length,
+		       struct value_member *field, size_t *searched)
+{
+	if (!value_kind_has_fields(type->kind) || *searched > MAX_FIELDS_SEARCHED)
+		return false;
+	*searched += type->member_count;
+	for (size_t i = 0; i < type->member_count; i++) {
+		*field = type->members[i];
+		if (strncmp(field->name, name, length) == 0 && !field->name[length])
+			return true;
+	}
+	for (size_t i = 0; i < type->member_count; i++) {
+		const struct value_member *member = &type->members[i];
+
+		if (is_embedded(member) &&
+		    find_field(member->type, name, length, field, searched)) {
+			field->offset += member->offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool value_type_find_field(const struct value_type *type, const char *name, size_t length,
+			   struct value_member *field)
+{
+	size_t searched = 0;
+
+	return find_field(type, name, length, field, &searched);
+}
+
+void *type_pool_keep(struct type_pool *pool, void *allocation)
+{
+	vector_push(&pool->allocations, allocation);
+	return allocation;
+}
+
+void *type_pool_copy(struct type_pool *pool, const void *bytes, size_t size)
+{
+	return size ? type_pool_keep(pool, xmemdup(bytes, size)) : NULL;
+}
+
+const char *type_pool_text(struct type_pool *pool, const char *text, size_t length)
+{
+	return length ? type_pool_keep(pool, xstrndup(text, length)) : "";
+}
+
+struct value_type *type_pool_add(struct type_pool *pool, enum value_kind kind, uint64_t size,
+				 const struct value_type *element)
+{
+	struct value_type type = {
+		.kind = kind,
+		.name = "",
+		.size = size,
+		.element = element,
+		.align = MAX(1, MIN(size, VALUE_WORD)),
+	};
+
+	return type_pool_copy(pool, &type, sizeof(type));
+}
+
+void type_pool_free(struct type_pool *pool)
+{
+	vector_for_each(allocation, &pool->allocations)
+		free(*allocation);
+	vector_free(&pool->allocations);
+}

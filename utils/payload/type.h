@@ -1,0 +1,104 @@
+/* The types of captured values, whatever language they come from. They never form a cycle. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "utils/base/vector.h"
+
+/* Stored in traces: add new kinds at the end. */
+enum value_kind {
+	VALUE_UNKNOWN, /* its type, or its place, is not known */
+
+	VALUE_BOOL,
+	VALUE_SIGNED,
+	VALUE_UNSIGNED,
+	VALUE_HEX,
+	VALUE_OCTAL,
+	VALUE_NUMBER, /* decimal if small, else hexadecimal */
+	VALUE_CHARACTER,
+	VALUE_ENUM,  /* one of its members; `extent` is 1 if it is signed */
+	VALUE_FLAGS, /* several of its members */
+
+	VALUE_ADDRESS,	 /* a pointer that is not followed */
+	VALUE_SYMBOL,	 /* a pointer shown by the name of what it points at */
+	VALUE_POINTER,	 /* shown as &element */
+	VALUE_REFERENCE, /* shown as the element that lies `extent` bytes past its target */
+	VALUE_C_STRING,
+	VALUE_CLOSURE,
+	VALUE_MAP,
+	VALUE_CHANNEL,
+
+	VALUE_FLOAT, /* 4 or 8 bytes; more is x87's format */
+	VALUE_COMPLEX,
+	VALUE_STRING, /* starts with a pointer and a length */
+	VALUE_SLICE,
+	VALUE_INTERFACE, /* `extent` is 1 if it has methods */
+	VALUE_ARRAY,	 /* of `extent` elements */
+	VALUE_STRUCT,
+	VALUE_UNION,
+	VALUE_KINDS,
+};
+
+#define VALUE_WORD 8
+#define VALUE_MAX_NESTING 48
+
+/* A field, or a named constant. */
+struct value_member {
+	const char *name;	       /* "" for a base class or an anonymous struct */
+	const struct value_type *type; /* NULL in a constant */
+	union {
+		uint64_t offset;
+		uint64_t number;
+	};
+	uint64_t mask; /* the bits of a bit field, or those a flag is held against; 0 for all */
+};
+
+struct value_type {
+	enum value_kind kind;
+	const char *name; /* may be "" */
+	uint64_t size, extent;
+	const struct value_type *element;
+	const struct value_member *members;
+	size_t member_count;
+
+	/* Known while planning only. */
+	uint32_t align;
+	bool is_vector;		  /* a SIMD array */
+	bool passed_by_reference; /* a C++ class that may not be copied bit by bit */
+};
+
+static inline bool value_kind_is_integer(enum value_kind kind)
+{
+	return kind >= VALUE_BOOL && kind <= VALUE_FLAGS;
+}
+
+static inline bool value_kind_is_pointer(enum value_kind kind)
+{
+	return kind >= VALUE_ADDRESS && kind <= VALUE_CHANNEL;
+}
+
+static inline bool value_kind_has_fields(enum value_kind kind)
+{
+	return kind == VALUE_STRUCT || kind == VALUE_UNION;
+}
+
+extern const struct value_type unknown_value_type;
+
+bool value_type_is_bytes(const struct value_type *type);
+
+/* Also looks inside base classes and embedded structs. `field` gets the offset from `type`. */
+bool value_type_find_field(const struct value_type *type, const char *name, size_t length,
+			   struct value_member *field);
+
+/* Owns types and their parts, and frees them together. All zeros is an empty one. */
+struct type_pool {
+	VECTOR(void *) allocations;
+};
+
+void *type_pool_keep(struct type_pool *pool, void *allocation);
+void *type_pool_copy(struct type_pool *pool, const void *bytes, size_t size);
+const char *type_pool_text(struct type_pool *pool, const char *text, size_t length);
+struct value_type *type_pool_add(struct type_pool *pool, enum value_kind kind, uint64_t size,
+				 const struct value_type *element);
+void type_pool_free(struct type_pool *pool);
