@@ -118,6 +118,8 @@ static bool read_binary(struct binary *binary, const char *path, struct error *e
 		binary->plt_sections[i] = elf_file_section(&binary->file, plt_names[i]);
 	info->toolchain = find_toolchain(binary);
 	info->instrumented = is_instrumented(binary);
+	if (info->toolchain == TOOLCHAIN_GC)
+		return gc_reader_open(binary, error);
 	binary->reader = &native_reader;
 	return true;
 }
@@ -142,6 +144,7 @@ void binary_close(struct binary *binary)
 	elf_file_close(&binary->debug_file);
 	elf_file_close(&binary->file);
 	map_free(&binary->symbols_by_name);
+	map_free(&binary->functions_by_name);
 	map_free(&binary->display_names);
 	vector_free(&binary->functions);
 	vector_free(&binary->segments);

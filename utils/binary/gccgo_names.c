@@ -80,24 +80,18 @@ static void add_decoded(struct buffer *name, struct span encoded)
 	}
 }
 
-/* gc escapes the dots in a path's last element, so that the next dot ends the path. */
 static void add_package(struct buffer *name, struct span encoded)
 {
 	struct buffer decoded = { 0 };
 
 	add_decoded(&decoded, encoded);
 
-	const char *path = buffer_text(&decoded), *slash = strrchr(path, '/');
+	const char *path = buffer_text(&decoded);
 
 	/* The prefix that gccgo gives to a package compiled without a path. */
-	if (!slash && starts_with(path, "go."))
+	if (starts_with(path, "go.") && !strchr(path, '/'))
 		path += strlen("go.");
-	for (const char *at = path; *at; at++) {
-		if (*at == '.' && (!slash || at > slash))
-			buffer_add_text(name, "%2e");
-		else
-			buffer_add_byte(name, *at);
-	}
+	go_add_package(name, path);
 	buffer_free(&decoded);
 }
 

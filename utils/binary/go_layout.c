@@ -202,8 +202,17 @@ static bool refuse(const struct binary *binary, const char *problem, const char 
 {
 	return fail(error,
 		    "%s has a Go runtime of unknown layout (%s runtime.g%s%s); "
-		    "build it with Go 1.13 to 1.26 or gccgo 11 or 12",
+		    "build it with " SUPPORTED_GO " or gccgo 11 or 12",
 		    binary->info.path, problem, path[0] ? "." : "", path);
+}
+
+bool go_type_has_field(struct binary *binary, const struct go_type_format *format, uint64_t type,
+		       const char *name)
+{
+	struct type_reader reader = { .binary = binary, .format = format };
+
+	return find_offset_shift(&reader, type) &&
+	       follow_path(&reader, &(struct field){ type, 0 }, name);
 }
 
 bool go_layout_read(struct binary *binary, const struct go_type_format *format, uint64_t g_type,

@@ -29,6 +29,19 @@ static const char *const runtime_packages[] = {
 	"internal/trace/tracev2",
 };
 
+/* gc escapes the dots in a path's last element, so that the next dot ends the path. */
+void go_add_package(struct buffer *name, const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	for (const char *at = path; *at; at++) {
+		if (*at == '.' && (!slash || at > slash))
+			buffer_add_text(name, "%2e");
+		else
+			buffer_add_byte(name, *at);
+	}
+}
+
 size_t go_package_length(const char *name)
 {
 	/* Type arguments and receivers may hold paths of their own. */

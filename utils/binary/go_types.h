@@ -25,6 +25,9 @@ static inline bool go_text_is(struct go_text text, const char *wanted, size_t le
 	return text.bytes && text.length == length && !memcmp(text.bytes, wanted, length);
 }
 
+bool go_type_has_field(struct binary *binary, const struct go_type_format *format, uint64_t type,
+		       const char *name);
+
 /* Fills the layout, starting from the descriptor of runtime.g; verifies each field that it uses. */
 bool go_layout_read(struct binary *binary, const struct go_type_format *format, uint64_t g_type,
 		    struct go_layout *layout, struct error *error);
@@ -32,6 +35,7 @@ bool go_layout_read(struct binary *binary, const struct go_type_format *format, 
 /* Adds the strings of the array at `address`, up to the first that is none. */
 void go_wait_reasons_read(struct binary *binary, uint64_t address, size_t most, text_list *reasons);
 
+bool gc_runtime_read(struct binary *binary, struct go_runtime *runtime, struct error *error);
 bool gccgo_runtime_read(struct binary *binary, struct go_runtime *runtime, struct error *error);
 
 /* False also where the descriptor cannot be read. */

@@ -7,6 +7,8 @@
 #include "utils/binary/binary.h"
 #include "utils/binary/elf_file.h"
 
+#define SUPPORTED_GO "Go 1.13 to 1.26"
+
 typedef VECTOR(struct code_function) function_list;
 typedef void inlined_visitor(void *context, const char *inlined, const char *into);
 
@@ -59,13 +61,14 @@ struct binary {
 	struct dynamic dynamic;
 	bool is_library;
 	const struct code_reader *reader;
-	VECTOR(void *) owned; /* freed with the binary */
+	struct pclntab *pclntab; /* gc only */
+	VECTOR(void *) owned;	 /* freed with the binary */
 
 	/* The rest is read when first needed. */
 	bool functions_listed, symbols_indexed, debug_file_sought;
 	function_list functions;
 	struct symbol_table symbols;
-	struct map symbols_by_name, display_names;
+	struct map symbols_by_name, functions_by_name, display_names;
 	struct elf_file debug_file;
 	struct unwind_data *unwind;
 	struct debug_info *debug_info;
@@ -103,6 +106,9 @@ bool dynamic_imports(const struct binary *binary, const char *name);
 void relocations_free(struct binary *binary);
 bool binary_is_in_plt(const struct binary *binary, uint64_t address);
 
+/* The address of a word that is relocated to point at `target`, or 0. */
+uint64_t relocation_pointing_to(const struct binary *binary, uint64_t target);
+
 /* Zero where binary_pointer() fails. */
 uint64_t pointer_at(struct binary *binary, uint64_t address);
 
@@ -129,6 +135,11 @@ size_t debug_frames_at(struct binary *binary, uint64_t address, struct source_fr
 		       size_t capacity);
 void debug_visit_inlined(struct binary *binary, inlined_visitor *visit, void *context);
 
+/* gc_reader.c, gc_functions.c */
+bool gc_reader_open(struct binary *binary, struct error *error);
+void gc_list_functions(struct binary *binary, function_list *functions);
+bool gc_find_symbol(struct binary *binary, const char *symbol, struct binary_symbol *found);
+
 /* cxx_names.c: false, with nothing added, if it is no C++ symbol. */
 bool cxx_add_name(struct buffer *name, const char *symbol);
 
@@ -136,5 +147,8 @@ bool cxx_add_name(struct buffer *name, const char *symbol);
 void gccgo_add_name(struct binary *binary, struct buffer *name, const char *symbol);
 uint32_t gccgo_symbol_flags(const char *symbol);
 
-/* go_names.c: CODE_* flags that follow from a name as gc spells it. */
+/* go_names.c */
+void go_add_package(struct buffer *name, const char *path);
+
+/* CODE_* flags that follow from a name as gc spells it. */
 uint32_t go_name_flags(const char *name);

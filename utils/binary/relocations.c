@@ -102,6 +102,18 @@ uint64_t pointer_at(struct binary *binary, uint64_t address)
 	return binary_pointer(binary, address, &pointer) ? pointer : 0;
 }
 
+uint64_t relocation_pointing_to(const struct binary *binary, uint64_t target)
+{
+	for (int i = 0; i < RELOCATION_TABLES; i++) {
+		const struct relocation_table *table = &binary->dynamic.relocations[i];
+
+		for (size_t n = 0; n < table->count; n++)
+			if ((uint64_t)table->entries[n].r_addend == target)
+				return table->entries[n].r_offset;
+	}
+	return 0;
+}
+
 bool binary_is_in_plt(const struct binary *binary, uint64_t address)
 {
 	for (size_t i = 0; i < COUNT_OF(binary->plt_sections); i++)

@@ -1,0 +1,16 @@
+/* What the go command says of a binary: its version, and the modules that it was built from. */
+#pragma once
+
+#include "utils/binary/internal.h"
+
+/* All zeros is an empty one. */
+struct gc_build_info {
+	const char *version; /* lives as long as the binary */
+	struct map modules;  /* the hash of a path -> enum module_role */
+};
+
+void gc_build_info_read(struct binary *binary, struct gc_build_info *info);
+void gc_build_info_free(struct gc_build_info *info);
+
+/* `package` is the start of a function's name, `length` bytes long. */
+bool gc_is_in_main_module(const struct gc_build_info *info, const char *package, size_t length);

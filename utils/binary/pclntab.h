@@ -1,0 +1,52 @@
+/* gc's table of functions, which its runtime needs and so even a stripped binary has. */
+#pragma once
+
+#include "utils/binary/internal.h"
+
+struct pclntab {
+	struct binary *binary;
+	const struct pclntab_format *format;
+	size_t function_count;
+	struct cursor names, units, file_names, values, index, records;
+	uint64_t text, function_data; /* what offsets count from; 0 where they are addresses */
+};
+
+struct gc_function {
+	uint64_t entry, end;
+	const char *name;
+	uint32_t defer_return;			  /* from the entry; 0 if there is none */
+	uint32_t frame_sizes, files, lines, unit; /* the first three are tables of values by pc */
+	uint32_t start_line;			  /* 0 where it is not stated */
+	uint8_t id, flags;			  /* the runtime's funcID and funcFlag */
+	uint32_t pc_data_count, function_data_count;
+	struct cursor data;
+};
+
+/* A call that the compiler inlined. */
+struct gc_inlined_call {
+	const char *name;
+	uint64_t call_address; /* has the source line, and the caller, of the call */
+};
+
+/* Freed with the binary. NULL, with the reason, if there is no table that can be verified. */
+struct pclntab *pclntab_find(struct binary *binary, struct error *error);
+
+/* False for a damaged record. */
+bool pclntab_function(const struct pclntab *table, size_t index, struct gc_function *function);
+bool pclntab_function_at(const struct pclntab *table, uint64_t address,
+			 struct gc_function *function);
+
+/* These give -1, or no file, where the tables end, as they do in padding. */
+int32_t pclntab_frame_size(const struct pclntab *table, const struct gc_function *function,
+			   uint64_t address);
+const char *pclntab_file(const struct pclntab *table, const struct gc_function *function,
+			 uint64_t address);
+struct source_line pclntab_source(const struct pclntab *table, const struct gc_function *function,
+				  uint64_t address);
+
+/* The number of the innermost inlined call at `address`, or -1. */
+int32_t pclntab_inlined_at(const struct pclntab *table, const struct gc_function *function,
+			   uint64_t address);
+int64_t pclntab_inlined_count(const struct pclntab *table, const struct gc_function *function);
+bool pclntab_inlined_call(const struct pclntab *table, const struct gc_function *function,
+			  int64_t number, struct gc_inlined_call *call);
