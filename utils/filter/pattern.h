@@ -3,6 +3,7 @@
  * any other is an unanchored extended regular expression, or a glob. Go names come first:
  *   main.run, main.(*T).M, pkg.F[int]   that function alone; pkg.F also selects pkg.F[...]
  *   net/http.   main.(*T).              all of that package or type
+ *   net/http                            that package and those below it
  * A name may leave out the directories of its package: json.Marshal, http.
  * A pattern may be used by several threads at once.
  */
@@ -23,6 +24,11 @@ struct pattern;
 
 /* `text` is the pattern alone, without ";" or "@". */
 struct pattern *pattern_create(const char *text, enum pattern_syntax syntax, struct error *error);
+
+/* For source files: a plain text matches whole components of a path. */
+struct pattern *pattern_create_for_paths(const char *text, enum pattern_syntax syntax,
+					 struct error *error);
+
 void pattern_free(struct pattern *pattern);
 bool pattern_matches(const struct pattern *pattern, const char *name);
 const char *pattern_text(const struct pattern *pattern);
@@ -42,6 +48,12 @@ typedef VECTOR(struct pattern_item) pattern_list;
 /* Appends the items of "PATTERN[@SUFFIX][;...]". */
 bool pattern_list_add(pattern_list *list, const char *text, enum pattern_syntax syntax,
 		      struct error *error);
+
+typedef struct pattern *pattern_maker(const char *text, enum pattern_syntax syntax,
+				      struct error *error);
+bool pattern_list_add_with(pattern_list *list, const char *text, pattern_maker *make,
+			   enum pattern_syntax syntax, struct error *error);
+
 void pattern_list_free(pattern_list *list);
 
 /* Takes the suffix as the start of a module's base name, as in -P .@libfoo. */

@@ -99,7 +99,7 @@ struct call {
 	uint32_t tid;	 /* the thread that entered it */
 	enum call_origin origin;
 	enum call_exit exit;
-	bool is_outermost; /* no shown caller is the same function; known at the exit */
+	bool is_outermost; /* no shown caller is the same function; for visitors only */
 	uint64_t start, end;
 	struct bytes args, results;
 	/* Known at the exit. Under a time range they count only what lies within it. */

@@ -1,0 +1,187 @@
+/* Regular expressions and globs in which the parts of Go names stand for themselves. */
+#include "utils/filter/expression.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <regex.h>
+
+#include "utils/base/buffer.h"
+
+/* The C library expands repetitions in memory, and its time explodes with nested empty matches. */
+#define MAX_EXPANDED_SIZE 8192
+#define MAX_EMPTY_MATCHES 12
+
+struct expression {
+	enum pattern_syntax syntax;
+	char *text;
+	char *required; /* every match holds it; looking for it first is many times quicker */
+	regex_t regex;
+};
+
+bool is_identifier_byte(char byte)
+{
+	return isalnum((unsigned char)byte) || byte == '_' || (unsigned char)byte >= 0x80;
+}
+
+size_t go_type_arguments_length(const char *text)
+{
+	size_t length = 0, open = 0;
+
+	if (*text != '[')
+		return 0;
+	do {
+		if (!text[length] || strchr("^-:", text[length]))
+			return 0;
+		open += text[length] == '[';
+		open -= text[length++] == ']';
+	} while (open);
+	return length >= strlen("[int]") ? length : 0;
+}
+
+size_t go_receiver_length(const char *text)
+{
+	size_t length = 2;
+
+	if (strncmp(text, "(*", 2) != 0 || !is_identifier_byte(text[2]))
+		return 0;
+	while (is_identifier_byte(text[length]))
+		length++;
+	length += go_type_arguments_length(text + length);
+	return text[length] == ')' ? length + 1 : 0;
+}
+
+static char *quote_go_parts(const char *text)
+{
+	struct buffer quoted = { 0 };
+
+	while (*text) {
+		size_t literal = strncmp(text, "[...]", 5) ? go_receiver_length(text) : 5;
+
+		if (!literal) {
+			size_t length = text[0] == '\\' && text[1] ? 2 : 1;
+
+			buffer_add(&quoted, text, length);
+			text += length;
+		}
+		for (; literal; literal--, text++) {
+			if (strchr("()[]{}*.", *text))
+				buffer_add_byte(&quoted, '\\');
+			buffer_add_byte(&quoted, *text);
+		}
+	}
+	return buffer_text(&quoted);
+}
+
+/* The longest plain run before the first group or set; "" if there are alternatives. */
+static char *required_text(const char *text)
+{
+	const char *best = text;
+	size_t best_length = 0;
+
+	while (*text && !strchr("([{", *text) && !strchr(text, '|')) {
+		size_t length = strcspn(text, ".?*+^$()[]{}\\");
+		const char *next = text + length;
+
+		if (length && *next && strchr("?*+{", *next))
+			length--;
+		if (length > best_length) {
+			best = text;
+			best_length = length;
+		}
+		if (*next == '\\' && next[1])
+			next++;
+		else if (!*next || strchr("([{", *next))
+			break;
+		text = next + 1;
+	}
+	return xstrndup(best, best_length);
+}
+
+static size_t repetition_bound(const char *text)
+{
+	char *end;
+	size_t low = strtoul(text, &end, 10);
+	size_t high = *end == ',' ? strtoul(end + 1, NULL, 10) : 0;
+
+	return MIN(MAX(low, high), MAX_EXPANDED_SIZE) + 1;
+}
+
+static const char *why_too_costly(const char *text)
+{
+	size_t size = strlen(text), empty = 0;
+
+	for (const char *at = text; *at && size <= MAX_EXPANDED_SIZE; at++) {
+		bool after_group = at > text && strchr(")*+?}", at[-1]);
+
+		if (*at == '\\' && at[1]) {
+			if (isdigit((unsigned char)*++at))
+				return "back-references are not supported";
+			empty += strchr("bB<>`'", *at) ? 3 : 0;
+		} else if (*at == '{') {
+			size *= repetition_bound(at + 1);
+			empty += after_group ? repetition_bound(at + 1) : 0;
+		} else if (strchr("*+?", *at) && after_group) {
+			size *= *at == '+' ? 2 : 1;
+			empty += *at == '?' ? 1 : 3;
+		} else if (*at == '^' || *at == '$') {
+			empty += at > text && at[1] && !strchr("|[", at[-1]) && at[1] != '|';
+		}
+	}
+	if (size > MAX_EXPANDED_SIZE || empty > MAX_EMPTY_MATCHES)
+		return "it is too long or repeats too much";
+	return NULL;
+}
+
+static bool compile(struct expression *expression, const char *typed, struct error *error)
+{
+	const char *problem = why_too_costly(expression->text);
+	char reason[128];
+
+	if (problem)
+		return fail(error, "cannot use the pattern '%.200s': %s; give several simpler ones",
+			    typed, problem);
+
+	int status = regcomp(&expression->regex, expression->text, REG_EXTENDED | REG_NOSUB);
+
+	if (status) {
+		regerror(status, &expression->regex, reason, sizeof(reason));
+		return fail(error,
+			    "'%.200s' is not a regular expression (%s); put \\ before a special "
+			    "character, or use --match glob",
+			    typed, reason);
+	}
+	expression->required = required_text(expression->text);
+	return true;
+}
+
+struct expression *expression_create(const char *text, enum pattern_syntax syntax,
+				     struct error *error)
+{
+	struct expression *expression = xcalloc(1, sizeof(*expression));
+
+	expression->syntax = syntax;
+	expression->text = quote_go_parts(text);
+	if (syntax == PATTERN_GLOB || compile(expression, text, error))
+		return expression;
+	expression_free(expression);
+	return NULL;
+}
+
+void expression_free(struct expression *expression)
+{
+	if (!expression)
+		return;
+	if (expression->required)
+		regfree(&expression->regex);
+	free(expression->required);
+	free(expression->text);
+	free(expression);
+}
+
+bool expression_matches(const struct expression *expression, const char *name)
+{
+	if (expression->syntax == PATTERN_GLOB)
+		return fnmatch(expression->text, name, 0) == 0;
+	return strstr(name, expression->required) &&
+	       regexec(&expression->regex, name, 0, NULL, 0) == 0;
+}
