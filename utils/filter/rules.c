@@ -79,6 +79,16 @@ bool filter_changes_recording(const struct filter *filter)
 	       filter->root.levels != UINT32_MAX;
 }
 
+bool filter_suits_untimed(const struct filter *filter, struct error *error)
+{
+	if (filter->root.time_limit || filter->used & RULE_TIME || filter->from.is_set ||
+	    filter->to.is_set)
+		return fail(error,
+			    "-t, -r and time= need times, which --clock none does not record; "
+			    "leave one of them out");
+	return true;
+}
+
 bool filter_reaches_beyond_callees(const struct filter *filter)
 {
 	return filter->used & RULES_NOT_NESTED || filter->starts_off ||

@@ -74,6 +74,9 @@ struct function_rule filter_rule(const struct filter *filter, const struct funct
 /* False if it leaves every call and event of a recording as it is. */
 bool filter_changes_recording(const struct filter *filter);
 
+/* Refuses a filter that needs times. */
+bool filter_suits_untimed(const struct filter *filter, struct error *error);
+
 /* Whether the filter has RULES_NOT_NESTED, or the like. */
 bool filter_reaches_beyond_callees(const struct filter *filter);
 

@@ -24,7 +24,11 @@ struct trace_writer_options {
 struct trace_writer *trace_writer_create(const struct trace_writer_options *options,
 					 struct error *error);
 
-/* Ends the remaining tasks as open at `time`, and frees the writer. False if anything failed. */
+/*
+ * Ends the remaining tasks as open at `time`, and frees the writer. A ring is saved in the
+ * writer's own directory. False if a write failed or the size limit was reached: the trace
+ * still opens, and the message counts the calls lost.
+ */
 bool trace_writer_finish(struct trace_writer *writer, uint64_t time, struct error *error);
 
 /* For a program that never started: removes the new trace and puts the earlier one back. */

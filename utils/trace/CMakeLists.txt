@@ -1,0 +1,5 @@
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+add_stage(trace filter base PkgConfig::ZSTD PkgConfig::XXHASH)
+file(GLOB parts CONFIGURE_DEPENDS */*.c)
+target_sources(trace PRIVATE ${parts})

@@ -1,0 +1,206 @@
+/* The fields of each description and event. A list may grow at its end, and in no other way. */
+#include "utils/trace/layout/fields.h"
+
+#define MAX_TEXT_SIZE (1U << 20)
+
+enum field_type {
+	FIELD_END,
+	FIELD_NUMBER,
+	FIELD_DIFFERENCE,
+	FIELD_TEXT, /* ends in a zero byte */
+	FIELD_BYTES,
+};
+
+struct field {
+	uint8_t type, offset, size;
+	uint8_t highest; /* of an enumeration; a higher value reads as 0 */
+};
+
+#define FIELD(owner, type, member, highest)                                                        \
+	{                                                                                          \
+		type, offsetof(struct owner, member), sizeof(((struct owner *)0)->member), highest \
+	}
+#define NUMBER(member) FIELD(description, FIELD_NUMBER, member, 0)
+#define CHOICE(member, highest) FIELD(description, FIELD_NUMBER, member, highest)
+#define DIFFERENCE(member) FIELD(description, FIELD_DIFFERENCE, member, 0)
+#define TEXT(member) FIELD(description, FIELD_TEXT, member, 0)
+#define EVENT(member) FIELD(task_event, FIELD_NUMBER, member, 0)
+
+static const struct field description_fields[DESCRIPTION_KINDS][17] = {
+	[DESCRIBE_PROCESS] = { NUMBER(id), NUMBER(process.pid), NUMBER(process.parent_pid),
+			       CHOICE(process.language, LANGUAGE_GC), NUMBER(process.start),
+			       TEXT(process.executable), TEXT(process.build_id) },
+	[DESCRIBE_FUNCTION] = { NUMBER(id), TEXT(function.name), TEXT(function.symbol),
+				TEXT(function.module), TEXT(function.file), NUMBER(function.line),
+				NUMBER(function.size), NUMBER(function.flags),
+				NUMBER(function.address) },
+	[DESCRIBE_LOCATION] = { NUMBER(id), TEXT(location.function), TEXT(location.file),
+				NUMBER(location.line) },
+	[DESCRIBE_TEXT] = { NUMBER(id), TEXT(text) },
+	[DESCRIBE_ATTACHMENT] = { NUMBER(id), NUMBER(attachment.kind),
+				  FIELD(description, FIELD_BYTES, attachment.bytes, 0) },
+	[DESCRIBE_FACT] = { TEXT(fact.key), TEXT(fact.value) },
+	[DESCRIBE_CAVEAT] = { TEXT(text) },
+	[DESCRIBE_CALLED] = { NUMBER(id) },
+	[DESCRIBE_TASK] = { DIFFERENCE(id), CHOICE(task.info.kind, TASK_CONTEXT),
+			    NUMBER(task.info.process), DIFFERENCE(task.info.tid),
+			    DIFFERENCE(task.info.goid), DIFFERENCE(task.info.start),
+			    DIFFERENCE(task.info.parent), NUMBER(task.info.parent_call),
+			    NUMBER(task.info.created_at), NUMBER(task.info.start_function),
+			    CHOICE(task.info.is_system, true), DIFFERENCE(task.first_block),
+			    CHOICE(task.ended, true), CHOICE(task.finished, true),
+			    DIFFERENCE(task.last_block), DIFFERENCE(task.end), NUMBER(task.calls) },
+	[DESCRIBE_CATALOGUE_ENTRY] = { TEXT(entry.name), TEXT(entry.detail),
+				       CHOICE(entry.status, CATALOGUE_INLINED) },
+};
+
+static const struct field event_fields[][9] = {
+	[EVENT_THREAD] = { EVENT(tid) },
+	[EVENT_CREATE] = { EVENT(child) },
+	[EVENT_WAIT] = { EVENT(wait.blocked), EVENT(wait.runnable), EVENT(wait.object),
+			 EVENT(wait.reason), EVENT(wait.location),
+			 FIELD(task_event, FIELD_NUMBER, wait.cause, WAKE_RUNTIME),
+			 EVENT(wait.waker), EVENT(wait.waker_call),
+			 FIELD(task_event, FIELD_NUMBER, wait.unfinished, true) },
+	[EVENT_PAUSE] = { EVENT(pause.duration), EVENT(pause.reason) },
+	[EVENT_LOST] = { EVENT(lost) },
+};
+
+#define for_each_field(field, list)                                                                \
+	for (const struct field *field = (list); field < (list) + COUNT_OF(list) && field->type;   \
+	     field++)
+
+static inline uint64_t load_number(const void *owner, const struct field *field)
+{
+	const void *place = (const char *)owner + field->offset;
+
+	if (field->size == sizeof(uint32_t))
+		return *(const uint32_t *)place;
+	return field->size == sizeof(uint64_t) ? *(const uint64_t *)place : *(const uint8_t *)place;
+}
+
+static inline void store_number(void *owner, const struct field *field, uint64_t number)
+{
+	void *place = (char *)owner + field->offset;
+
+	if (field->highest && number > field->highest)
+		number = 0;
+	if (field->size == sizeof(uint32_t))
+		*(uint32_t *)place = number;
+	else if (field->size == sizeof(uint64_t))
+		*(uint64_t *)place = number;
+	else
+		*(uint8_t *)place = number;
+}
+
+static void add_field(struct description_stream *stream, const struct field *field,
+		      const struct description *description)
+{
+	const void *place = (const char *)description + field->offset;
+
+	if (field->type == FIELD_TEXT) {
+		const char *text = *(const char *const *)place;
+
+		buffer_add(&stream->bytes, text, text ? strnlen(text, MAX_TEXT_SIZE) : 0);
+		buffer_add_byte(&stream->bytes, 0);
+	} else if (field->type == FIELD_BYTES) {
+		const struct bytes *bytes = place;
+
+		buffer_add_varint(&stream->bytes, bytes->size);
+		buffer_add(&stream->bytes, bytes->data, bytes->size);
+	} else {
+		uint64_t number = load_number(description, field);
+
+		if (field->type == FIELD_DIFFERENCE)
+			number = zigzag(number - load_number(&stream->last_task, field));
+		buffer_add_varint(&stream->bytes, number);
+	}
+}
+
+void description_add(struct description_stream *stream, const struct description *description)
+{
+	struct buffer *bytes = &stream->bytes;
+	uint8_t length[MAX_VARINT_SIZE];
+
+	buffer_add_varint(bytes, description->kind);
+	buffer_add_byte(bytes, 0);
+
+	size_t start = bytes->size;
+
+	for_each_field(field, description_fields[description->kind])
+		add_field(stream, field, description);
+
+	/* One byte was left for the length, which is nearly always enough. */
+	size_t size = bytes->size - start;
+	size_t more = put_varint(length, size) - length - 1;
+
+	if (more) {
+		buffer_room(bytes, more);
+		memmove(bytes->bytes + start + more, bytes->bytes + start, size);
+		bytes->size += more;
+	}
+	memcpy(bytes->bytes + start - 1, length, more + 1);
+	if (description->kind == DESCRIBE_TASK)
+		stream->last_task = *description;
+}
+
+static const char *take_text(struct cursor *from)
+{
+	const uint8_t *end = cursor_left(from) ? memchr(from->at, 0, cursor_left(from)) : NULL;
+
+	return end ? (const char *)take_bytes(from, end + 1 - from->at).data : "";
+}
+
+static void take_field(struct cursor *from, const struct field *field,
+		       const struct description *last_task, struct description *description)
+{
+	void *place = (char *)description + field->offset;
+
+	if (field->type == FIELD_TEXT)
+		*(const char **)place = take_text(from);
+	else if (field->type == FIELD_BYTES)
+		*(struct bytes *)place = take_counted(from);
+	else if (field->type == FIELD_DIFFERENCE)
+		store_number(description, field,
+			     load_number(last_task, field) + unzigzag(take_varint(from)));
+	else
+		store_number(description, field, take_varint(from));
+}
+
+bool description_take(struct cursor *from, struct description *last_task,
+		      struct description *description)
+{
+	while (cursor_left(from)) {
+		uint64_t kind = take_varint(from);
+		struct cursor fields = cursor_over(take_counted(from));
+
+		if (from->overrun || !kind || kind >= DESCRIPTION_KINDS)
+			continue;
+		*description = (struct description){ .kind = kind };
+		for_each_field(field, description_fields[kind])
+			take_field(&fields, field, last_task, description);
+		if (kind == DESCRIBE_TASK)
+			*last_task = *description;
+		return true;
+	}
+	return false;
+}
+
+uint8_t *event_put(uint8_t *at, const struct task_event *event)
+{
+	for_each_field(field, event_fields[event->kind])
+		at = put_varint(at, load_number(event, field));
+	return at;
+}
+
+bool event_take(unsigned kind, struct bytes payload, struct task_event *event)
+{
+	struct cursor from = cursor_over(payload);
+
+	if (kind >= COUNT_OF(event_fields))
+		return false;
+	event->kind = kind;
+	for_each_field(field, event_fields[kind])
+		store_number(event, field, take_varint(&from));
+	return true;
+}

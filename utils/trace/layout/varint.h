@@ -1,0 +1,101 @@
+/* LEB128 numbers, and a cursor that reads untrusted bytes. */
+#pragma once
+
+#include "utils/base/buffer.h"
+#include "utils/trace/model.h"
+
+#define MAX_VARINT_SIZE 10
+
+static inline uint8_t *put_varint(uint8_t *at, uint64_t number)
+{
+	for (; number >= 0x80; number >>= 7)
+		*at++ = number | 0x80;
+	*at++ = number;
+	return at;
+}
+
+static inline uint8_t *put_bytes(uint8_t *at, struct bytes bytes)
+{
+	return bytes.size ? mempcpy(at, bytes.data, bytes.size) : at;
+}
+
+static inline void buffer_add_varint(struct buffer *buffer, uint64_t number)
+{
+	uint8_t *at = buffer_room(buffer, MAX_VARINT_SIZE);
+
+	buffer->size += put_varint(at, number) - at;
+}
+
+static inline struct bytes buffer_bytes(const struct buffer *buffer)
+{
+	return (struct bytes){ buffer->bytes, buffer->size };
+}
+
+/* Maps a difference that is small either way to a small number. */
+static inline uint64_t zigzag(uint64_t difference)
+{
+	return difference << 1 ^ -(difference >> 63);
+}
+
+static inline uint64_t unzigzag(uint64_t number)
+{
+	return number >> 1 ^ -(number & 1);
+}
+
+/* Reading past the end yields zeros and sets `overrun`. */
+struct cursor {
+	const uint8_t *at, *end;
+	bool overrun;
+};
+
+static inline struct cursor cursor_over(struct bytes bytes)
+{
+	return (struct cursor){ bytes.data, bytes.size ? bytes.data + bytes.size : bytes.data,
+				false };
+}
+
+static inline size_t cursor_left(const struct cursor *cursor)
+{
+	return cursor->end - cursor->at;
+}
+
+static inline uint64_t take_varint(struct cursor *cursor)
+{
+	uint64_t number = 0;
+
+	for (unsigned shift = 0; likely(cursor->at != cursor->end && shift < 64); shift += 7) {
+		uint8_t byte = *cursor->at++;
+
+		number |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return number;
+	}
+	cursor->at = cursor->end;
+	cursor->overrun = true;
+	return 0;
+}
+
+static inline struct bytes take_bytes(struct cursor *cursor, uint64_t size)
+{
+	struct bytes bytes = { cursor->at, size };
+
+	if (unlikely(size > cursor_left(cursor))) {
+		cursor->at = cursor->end;
+		cursor->overrun = true;
+		return (struct bytes){ 0 };
+	}
+	if (size)
+		cursor->at += size;
+	return bytes;
+}
+
+/* A length, then that many bytes. */
+static inline struct bytes take_counted(struct cursor *cursor)
+{
+	return take_bytes(cursor, take_varint(cursor));
+}
+
+static inline struct bytes take_rest(struct cursor *cursor)
+{
+	return take_bytes(cursor, cursor_left(cursor));
+}

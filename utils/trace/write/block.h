@@ -1,0 +1,74 @@
+/* Collects records in the order they come, and packs them as a block grouped by task. */
+#pragma once
+
+#include "utils/trace/layout/chunk.h"
+
+/* The records of one task in the block. */
+struct draft_segment {
+	struct task_writer *owner; /* NULL once it has ended */
+	uint32_t task, tid;
+	uint64_t time; /* that the first delay counts from */
+	uint32_t first_run, last_run;
+};
+
+/* Records of one task that came in a row. It ends where the next run starts. */
+struct run {
+	uint32_t record, extra;
+	uint32_t next; /* of the same segment, or 0 */
+};
+
+struct columns {
+	uint16_t *codes;
+	uint8_t *delays;
+	uint32_t count;
+	struct buffer extras;
+};
+
+struct block_draft {
+	struct chunk_header header;
+	struct columns columns, grouped;
+	struct buffer closings, directory;
+	VECTOR(struct draft_segment) segments;
+	VECTOR(struct run) runs;
+};
+
+void draft_init(struct block_draft *draft);
+void draft_free(struct block_draft *draft);
+
+#define DRAFT_BYTES (1U << 20)
+
+static inline bool draft_is_full(const struct block_draft *draft)
+{
+	return draft->columns.count == MAX_BLOCK_RECORDS ||
+	       draft->columns.extras.size >= DRAFT_BYTES;
+}
+
+/* Both make the next records belong to that segment. Segments count from 1. */
+uint32_t draft_add_segment(struct block_draft *draft, struct draft_segment segment);
+void draft_continue_segment(struct block_draft *draft, uint32_t segment);
+
+static inline void draft_add_record(struct block_draft *draft, uint16_t code, uint64_t delay)
+{
+	struct columns *columns = &draft->columns;
+
+	columns->codes[columns->count] = code;
+	columns->delays[columns->count++] = MIN(delay, LONG_DELAY);
+	if (delay >= LONG_DELAY)
+		buffer_add_varint(&columns->extras, delay);
+}
+
+/* The payload of the last record: some fields, then values. */
+static inline void draft_add_payload(struct block_draft *draft, const uint8_t *fields,
+				     const uint8_t *fields_end, struct bytes values)
+{
+	struct buffer *extras = &draft->columns.extras;
+	size_t size = fields_end - fields + values.size;
+	uint8_t *at = put_varint(buffer_room(extras, MAX_VARINT_SIZE + size), size);
+
+	at = put_bytes(mempcpy(at, fields, fields_end - fields), values);
+	extras->size = at - extras->bytes;
+}
+
+/* The block as a chunk. */
+struct bytes draft_pack(struct block_draft *draft, struct chunk_builder *chunk);
+void draft_clear(struct block_draft *draft);

@@ -1,0 +1,112 @@
+/* Appends chunks to a trace's files, until a write fails or the size limit is reached. */
+#include "utils/trace/write/output.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Kept back from the limit, for the facts that are known last. */
+#define RESERVE (16 << 10)
+
+bool output_open(struct output *output, const char *path, uint64_t max_size, struct error *error)
+{
+	struct rlimit limit;
+
+	*output = (struct output){ .max_size = max_size ? max_size : UINT64_MAX };
+	/* To write past `ulimit -f` would kill the recorder. */
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0)
+		output->max_size = MIN(output->max_size, limit.rlim_cur);
+	return directory_claim(&output->directory, path, error);
+}
+
+/* Returns an errno, or 0. */
+static int write_at(int file, const void *bytes, size_t size, uint64_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written =
+			pwrite(file, (const char *)bytes + done, size - done, offset + done);
+
+		if (written <= 0 && errno != EINTR)
+			return written ? errno : ENOSPC;
+		done += MAX(written, 0);
+	}
+	return 0;
+}
+
+static int store(struct output *output, struct chunk_header *header, const uint8_t *streams)
+{
+	const struct trace_directory *files = &output->directory;
+	uint64_t end = output->size + sizeof(*header) + header->size;
+	uint64_t index_size = output->chunks * sizeof(*header);
+	uint64_t limit = output->max_size;
+
+	if (header->kind != CHUNK_DESCRIPTIONS)
+		limit -= MIN(RESERVE, limit / 4);
+	if (end + index_size + sizeof(*header) + sizeof(struct file_header) > limit)
+		return EFBIG;
+	header->flags |= output->flags;
+	chunk_header_seal(header, output->size);
+
+	/* The header goes last, so that a reader never meets one without its streams. */
+	int cause = write_at(files->data, streams, header->size, output->size + sizeof(*header));
+
+	if (!cause)
+		cause = write_at(files->data, header, sizeof(*header), output->size);
+	if (cause) {
+		(void)!ftruncate(files->data, output->size);
+		return cause;
+	}
+	/* A reader can do without the index. */
+	(void)write_at(files->index, header, sizeof(*header), index_size);
+	output->size = end;
+	output->chunks++;
+	return 0;
+}
+
+void output_add(struct output *output, struct bytes chunks)
+{
+	struct chunk_header header;
+
+	for (size_t at = 0; at < chunks.size; at += sizeof(header) + header.size) {
+		memcpy(&header, chunks.data + at, sizeof(header));
+		if (!output->stop_cause)
+			output->stop_cause =
+				store(output, &header, chunks.data + at + sizeof(header));
+		else if (header.kind == CHUNK_DESCRIPTIONS)
+			store(output, &header, chunks.data + at + sizeof(header));
+		if (output->stop_cause)
+			output->lost_calls += header.calls;
+	}
+}
+
+bool output_close(struct output *output, uint64_t time, struct error *error)
+{
+	struct file_header header = {
+		.magic = FILE_MAGIC,
+		.version = FORMAT_VERSION,
+		.finished = true,
+		.end = time,
+		.data_size = output->size,
+		.lost_calls = output->lost_calls,
+		.stop_cause = output->stop_cause,
+	};
+
+	header.checksum = file_header_checksum(&header);
+
+	int cause = write_at(output->directory.header, &header, sizeof(header), 0);
+
+	cause = output->stop_cause ? output->stop_cause : cause;
+	if (cause == EFBIG)
+		error_set(error,
+			  "'%s' reached its size limit, so the last %" PRIu64
+			  " calls are not in it; raise --max-size, or trace less",
+			  output->directory.path, output->lost_calls);
+	else if (cause)
+		error_set(error,
+			  "cannot write to '%s': %s, so the last %" PRIu64
+			  " calls are not in it; make room, or name another directory with -d",
+			  output->directory.path, strerror(cause), output->lost_calls);
+	directory_release(&output->directory);
+	return !cause;
+}

@@ -1,0 +1,114 @@
+/* The writer's state, and what its parts ask of each other. */
+#pragma once
+
+#include <pthread.h>
+
+#include "utils/base/map.h"
+#include "utils/trace/layout/fields.h"
+#include "utils/trace/write/block.h"
+#include "utils/trace/write/ring.h"
+#include "utils/trace/writer.h"
+
+struct open_call {
+	uint64_t start;
+	uint32_t function, tid;
+	uint32_t block; /* that it was entered in; set when that block is stored */
+};
+
+/* What only some open calls have. Their arguments lie in a row in `values`. */
+struct call_detail {
+	uint32_t depth, size;
+	enum call_origin origin;
+};
+
+struct call_details {
+	VECTOR(struct call_detail) list;
+	struct buffer values;
+};
+
+struct task_writer {
+	struct trace_writer *writer;
+	struct task_writer *previous, *next;
+	struct open_call *calls; /* always with room for one more */
+	uint32_t depth, capacity;
+	uint32_t settled; /* calls below this depth were entered in earlier blocks */
+	uint32_t segment; /* in the block being drafted, or 0 */
+	uint32_t id, tid;
+	uint64_t time;
+	struct call_details *details;
+	struct task_sieve *sieve;
+	struct task_description description;
+};
+
+struct catalogue_draft {
+	pthread_mutex_t lock;
+	struct description_stream entries;
+	struct chunk_builder builder;
+	struct buffer chunks;
+};
+
+struct trace_writer {
+	struct output output;
+	struct ring ring; /* in use if it has a capacity */
+	struct chunk_builder chunk;
+	struct sieve *sieve; /* NULL without a filter */
+	bool untimed;
+	uint64_t latest; /* time; when untimed, the counter that stands for it */
+
+	struct block_draft draft;
+	struct task_writer *current; /* whose run of records the draft ends with */
+	uint32_t blocks;	     /* stored so far */
+	uint64_t section_records, section_blocks;
+	uint64_t open_calls, open_values; /* how large a checkpoint would be */
+
+	struct task_writer *first_task, *last_task; /* alive, oldest first */
+	struct task_writer *first_undescribed;
+	uint32_t task_count, live_tasks;
+	struct description_stream tasks;
+	uint32_t lowest_task, highest_task; /* in `tasks` */
+
+	struct description_stream descriptions;
+	uint32_t processes, locations;
+	struct buffer called, described_as_called; /* a flag for each function id, and for 0 */
+	text_list texts;
+	struct map text_ids; /* by hash */
+	struct map caveats;  /* hashes */
+	struct catalogue_draft catalogue;
+};
+
+/* writer.c */
+void writer_store(struct trace_writer *writer, struct bytes chunk);
+
+/* Like trace_begin_task(), for a copy of a trace that keeps its ids. */
+struct task_writer *writer_begin_task(struct trace_writer *writer, const struct task_info *info,
+				      uint32_t id);
+
+/* describe.c */
+void describe_init(struct trace_writer *writer);
+void describe_task(struct trace_writer *writer, const struct task_writer *task);
+void describe_live_tasks(struct trace_writer *writer, struct output *snapshot);
+void describe_store(struct trace_writer *writer);
+void describe_store_catalogue(struct trace_writer *writer);
+void describe_free(struct trace_writer *writer);
+
+/* encode.c: these store what they are given, with no filter. */
+void encode_steps(struct task_writer *task, const struct call_step *steps, size_t count);
+void encode_entry(struct task_writer *task, uint64_t time, uint32_t function,
+		  enum call_origin origin, struct bytes values);
+void encode_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values);
+void encode_event(struct task_writer *task, const struct task_event *event, bool hidden);
+
+/* sections.c */
+void section_store_block(struct trace_writer *writer);
+void section_turn_to(struct task_writer *task, uint64_t time);
+
+static inline uint32_t writer_function_count(const struct trace_writer *writer)
+{
+	return writer->called.size - 1;
+}
+
+static inline struct call_detail *task_last_detail(const struct task_writer *task)
+{
+	return task->details && task->details->list.count ? vector_last(&task->details->list)
+							  : NULL;
+}

@@ -1,0 +1,213 @@
+/* The life of a writer and of its tasks, and the way of each call: through the filter or not. */
+#include "utils/filter/rules.h"
+#include "utils/trace/write/sieve.h"
+
+#define FIRST_STACK_CAPACITY 5
+
+struct trace_writer *trace_writer_create(const struct trace_writer_options *options,
+					 struct error *error)
+{
+	struct output output;
+
+	if (options->untimed && options->filter && !filter_suits_untimed(options->filter, error))
+		return NULL;
+	if (!output_open(&output, options->directory, options->max_size, error))
+		return NULL;
+
+	struct trace_writer *writer = xcalloc(1, sizeof(*writer));
+
+	writer->output = output;
+	writer->output.flags = options->untimed ? CHUNK_UNTIMED : 0;
+	writer->ring.capacity = options->ring_size;
+	writer->untimed = options->untimed;
+	if (options->filter && filter_changes_recording(options->filter))
+		writer->sieve = sieve_create(options->filter);
+	draft_init(&writer->draft);
+	describe_init(writer);
+	return writer;
+}
+
+static void writer_free(struct trace_writer *writer)
+{
+	describe_free(writer);
+	draft_free(&writer->draft);
+	sieve_free(writer->sieve);
+	chunk_builder_free(&writer->chunk);
+	ring_free(&writer->ring);
+	free(writer);
+}
+
+void writer_store(struct trace_writer *writer, struct bytes chunk)
+{
+	if (writer->ring.capacity)
+		ring_add(&writer->ring, chunk);
+	else
+		output_add(&writer->output, chunk);
+}
+
+void trace_writer_flush(struct trace_writer *writer)
+{
+	section_store_block(writer);
+	describe_store_catalogue(writer);
+}
+
+bool trace_writer_is_full(const struct trace_writer *writer)
+{
+	return writer->output.stop_cause;
+}
+
+static uint64_t end_time(const struct trace_writer *writer, uint64_t time)
+{
+	return writer->untimed ? writer->latest : MAX(time, writer->latest);
+}
+
+bool trace_writer_finish(struct trace_writer *writer, uint64_t time, struct error *error)
+{
+	while (writer->first_task)
+		task_end(writer->first_task, time, false);
+	trace_writer_flush(writer);
+	ring_save(&writer->ring, &writer->output);
+
+	bool good = output_close(&writer->output, end_time(writer, time), error);
+
+	writer_free(writer);
+	return good;
+}
+
+void trace_writer_discard(struct trace_writer *writer)
+{
+	while (writer->first_task)
+		task_end(writer->first_task, 0, false);
+	directory_discard(&writer->output.directory);
+	writer_free(writer);
+}
+
+bool trace_writer_snapshot(struct trace_writer *writer, const char *directory, uint64_t time,
+			   struct error *error)
+{
+	struct output snapshot;
+
+	if (!writer->ring.capacity)
+		return fail(error, "only a recording with --ring can save a snapshot");
+	if (!output_open(&snapshot, directory, writer->output.max_size, error))
+		return false;
+	snapshot.flags = writer->output.flags;
+	if (writer->sieve)
+		for (struct task_writer *task = writer->first_task; task; task = task->next)
+			sieve_catch_up(task, time);
+	trace_writer_flush(writer);
+	ring_save(&writer->ring, &snapshot);
+	describe_live_tasks(writer, &snapshot);
+	return output_close(&snapshot, end_time(writer, time), error);
+}
+
+struct task_writer *writer_begin_task(struct trace_writer *writer, const struct task_info *info,
+				      uint32_t id)
+{
+	struct task_writer *task = xmalloc(sizeof(*task));
+
+	*task = (struct task_writer){
+		.writer = writer,
+		.previous = writer->last_task,
+		.calls = xmalloc(FIRST_STACK_CAPACITY * sizeof(*task->calls)),
+		.capacity = FIRST_STACK_CAPACITY,
+		.id = id,
+		.tid = info->tid,
+		.description.info = *info,
+	};
+	*(task->previous ? &task->previous->next : &writer->first_task) = task;
+	writer->last_task = task;
+	if (!writer->first_undescribed)
+		writer->first_undescribed = task;
+	writer->task_count = MAX(writer->task_count, id);
+	writer->live_tasks++;
+	if (writer->sieve)
+		sieve_begin_task(task);
+	return task;
+}
+
+struct task_writer *trace_begin_task(struct trace_writer *writer, const struct task_info *task)
+{
+	return writer_begin_task(writer, task, writer->task_count + 1);
+}
+
+uint32_t task_writer_id(const struct task_writer *task)
+{
+	return task->id;
+}
+
+static void task_free(struct task_writer *task)
+{
+	struct trace_writer *writer = task->writer;
+
+	*(task->previous ? &task->previous->next : &writer->first_task) = task->next;
+	*(task->next ? &task->next->previous : &writer->last_task) = task->previous;
+	if (writer->first_undescribed == task)
+		writer->first_undescribed = task->next;
+	if (writer->current == task)
+		writer->current = NULL;
+	if (task->segment)
+		writer->draft.segments.items[task->segment - 1].owner = NULL;
+	writer->live_tasks--;
+	if (task->details) {
+		vector_free(&task->details->list);
+		buffer_free(&task->details->values);
+		free(task->details);
+	}
+	free(task->calls);
+	free(task);
+}
+
+void task_end(struct task_writer *task, uint64_t time, bool finished)
+{
+	enum call_exit how = finished ? EXIT_UNWOUND : EXIT_OPEN;
+
+	if (task->sieve)
+		sieve_end_task(task, time, how);
+	while (task->depth)
+		encode_exit(task, time, how, (struct bytes){ 0 });
+	task->description.ended = true;
+	task->description.finished = finished;
+	task->description.end = MAX(time, task->time);
+	describe_task(task->writer, task);
+	task_free(task);
+}
+
+void task_write_steps(struct task_writer *task, const struct call_step *steps, size_t count)
+{
+	if (!task->sieve) {
+		encode_steps(task, steps, count);
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		if (steps[i].function)
+			task_enter(task, steps[i].time, steps[i].function, ORIGIN_ENTERED,
+				   (struct bytes){ 0 });
+		else
+			task_exit(task, steps[i].time, EXIT_RETURN, (struct bytes){ 0 });
+}
+
+void task_enter(struct task_writer *task, uint64_t time, uint32_t function, enum call_origin origin,
+		struct bytes values)
+{
+	if (task->sieve)
+		sieve_entry(task, time, function, origin, values);
+	else
+		encode_entry(task, time, function, origin, values);
+}
+
+void task_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values)
+{
+	if (task->sieve)
+		sieve_exit(task, time, how, values);
+	else
+		encode_exit(task, time, how, values);
+}
+
+void task_write_event(struct task_writer *task, const struct task_event *event)
+{
+	if (task->sieve)
+		sieve_event(task, event);
+	else
+		encode_event(task, event, false);
+}
