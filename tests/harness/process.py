@@ -112,6 +112,11 @@ def run(command: Sequence[Word], cwd: Optional[Path] = None, env: Optional[Envir
         return running.finish(stdin)
 
 
+def in_namespaces(kinds: Sequence[str], script: str, *arguments: Word) -> list[Word]:
+    """A command that runs a shell script as the root of new namespaces (unshare's options)."""
+    return ["unshare", "--map-root-user", *kinds, "sh", "-ec", script, "sh", *arguments]
+
+
 def wait_until(condition: Callable[[], Optional[T]], what: str, seconds: float = 60) -> T:
     """Polls until the condition gives something true, and returns that."""
     deadline = time.monotonic() + seconds
@@ -120,3 +125,16 @@ def wait_until(condition: Callable[[], Optional[T]], what: str, seconds: float =
             raise AssertionError(f"waited {seconds} s for {what}")
         time.sleep(0.005)
     return value
+
+
+def process_state(pid: int) -> str:
+    """The kernel's letter for a process: R, S, T, Z and so on, or X once it is gone."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    except (FileNotFoundError, ProcessLookupError):
+        return "X"
+
+
+def only_child(pid: int) -> int:
+    (child,) = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return int(child)

@@ -9,8 +9,8 @@ import unittest
 from pathlib import Path
 from typing import Sequence, Union
 
-from harness.paths import cache_folder
-from harness.process import Caps, Environment, run
+from harness.paths import PROGRAMS, cache_folder
+from harness.process import Caps, Environment, Result, Word, run
 
 BUILD_CAPS = Caps(seconds=900, memory=None)
 # A source file, a folder with a Go module, or the text of a program.
@@ -45,11 +45,20 @@ class Toolchain:
         """The 19 of Go 1.19, for the gc toolchain."""
         return int(re.findall(r"go1\.(\d+)", self.version)[0])
 
+    def function(self, name: str) -> str:
+        """How a trace spells a function of a test program."""
+        return f"main.{name}" if self.suffix == ".go" else name
+
     def environment(self, cgo: bool = False) -> Environment:
         """For the go command: the same whatever the user has set, and never on the network."""
         return {"CGO_ENABLED": str(int(cgo)), "CC": "gcc", "CXX": "g++", "GOFLAGS": "",
                 "GOPROXY": "off", "GOTOOLCHAIN": "local", "GOENV": "off", "GOWORK": "off",
                 "GOROOT": None, "GO111MODULE": None}
+
+    def go(self, *words: Word, cwd: Path) -> Result:
+        """Runs the go command of a gc toolchain."""
+        assert self.go_minor
+        return run([self.command, *words], cwd, self.environment(), BUILD_CAPS)
 
     def build(self, source: Source, *flags: str, pg: bool = True, cgo: bool = False,
               more: Sequence[Path] = (), name: str = "") -> Path:
@@ -74,6 +83,10 @@ class Toolchain:
                     BUILD_CAPS).checked()
                 done.touch()
         return program
+
+    def program(self, name: str, *flags: str, pg: bool = True) -> Path:
+        """Builds programs/c/NAME.c or programs/go/NAME.go, whichever this toolchain takes."""
+        return self.build(PROGRAMS / self.suffix[1:] / f"{name}{self.suffix}", *flags, pg=pg)
 
     def build_command(self, inputs: list[str], program: Path, flags: Sequence[str],
                       pg: bool) -> list[str]:

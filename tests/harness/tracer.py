@@ -2,6 +2,7 @@
 import collections
 import dataclasses
 import json
+import re
 from pathlib import Path
 from typing import Any, ContextManager, Iterator, Optional
 
@@ -63,6 +64,24 @@ class Trace:
     def parents(self, name: str) -> set[Optional[str]]:
         return {call.parent.name if call.parent else None for call in self.named(name)}
 
+    def shape(self) -> list[list[tuple[int, str, str]]]:
+        """Each task's calls without their times or ids, to compare two runs."""
+        tasks = collections.defaultdict(list)
+        for call in self.calls:
+            tasks[call.task].append((call.depth, call.name, call.exit))
+        return sorted(tasks.values())
+
+    def check_times(self) -> None:
+        """Each call lies within its caller, and after the call before it there."""
+        free_from: dict[Call, int] = {}
+        for call in self.calls:
+            start, end, parent = call.fields["start"], call.fields["end"], call.parent
+            assert start <= end, f"{call} ends before it starts"
+            if parent:
+                assert free_from.get(parent, parent.fields["start"]) <= start, f"{call} is early"
+                assert end <= parent.fields["end"], f"{call} outlasts {parent}"
+                free_from[parent] = end
+
 
 class Tracer:
     """Runs tracer in one folder, so that commands share its tracer.data."""
@@ -85,6 +104,11 @@ class Tracer:
 
     def dump(self, *options: Word) -> Trace:
         return Trace(self.output("dump", "--json", *options))
+
+    def call_counts(self, *options: Word) -> dict[str, int]:
+        """Calls by function, from `report`: for traces too large to dump."""
+        rows = re.findall(r"^ *(\d+)  (.+)$", self.output("report", "-f", "call", *options), re.M)
+        return {name: int(calls) for calls, name in rows}
 
     def record(self, *words: Word, status: int = 0) -> Trace:
         """`tracer record WORDS`, which must end with `status`, and then its dump."""
