@@ -89,7 +89,8 @@ static struct gnu_hash read_gnu_hash(const struct dynamic *dynamic)
 	cursor_take(&bytes, 4 + filter_words * 8);
 	table.buckets = cursor_split(&bytes, table.bucket_count * 4ULL);
 	table.chains = bytes;
-	if (bytes.failed || !table.bucket_count)
+	/* An empty table has one bucket, and does not say how many imports precede it. */
+	if (bytes.failed || table.bucket_count <= 1)
 		return (struct gnu_hash){ .first_symbol = UINT32_MAX };
 	return table;
 }

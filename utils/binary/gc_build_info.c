@@ -93,7 +93,7 @@ bool gc_is_in_main_module(const struct gc_build_info *info, const char *package,
 {
 	const size_t longest_path = 4096;
 
-	while (length && length <= longest_path) {
+	while (info->modules.count && length && length <= longest_path) {
 		uint64_t role = map_get(&info->modules, XXH3_64bits(package, length));
 		const char *slash = memrchr(package, '/', length);
 

@@ -57,6 +57,7 @@ static uint64_t tested_package_key(const char *name)
 static uint32_t function_flags(struct listing *listing, const struct gc_function *function)
 {
 	const char *file = pclntab_file(listing->table, function, function->entry);
+	size_t package_length = go_package_length(function->name);
 	uint32_t flags = go_name_flags(function->name);
 	bool wrapper = function->id == listing->wrapper_id;
 
@@ -65,9 +66,8 @@ static uint32_t function_flags(struct listing *listing, const struct gc_function
 	if (is_assembly_or_c(function, file) || is_cgo_glue(function, file) ||
 	    ((flags & CODE_GENERATED) && is_abi_wrapper(listing, function)))
 		flags |= CODE_ASSEMBLY;
-	if (starts_with(function->name, "main.") ||
-	    gc_is_in_main_module(&listing->build, function->name,
-				 go_package_length(function->name)))
+	if ((package_length == strlen("main") && starts_with(function->name, "main")) ||
+	    gc_is_in_main_module(&listing->build, function->name, package_length))
 		flags |= CODE_MAIN_MODULE;
 	if (ends_with(file, "_test.go") && !(flags & CODE_GENERATED))
 		map_put(&listing->tested_packages, tested_package_key(function->name), true);

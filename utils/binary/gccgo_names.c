@@ -120,9 +120,13 @@ static struct gccgo_symbol split_symbol(const char *symbol)
 	    strchr(symbol + 2, '.'))
 		symbol += 2;
 
-	const char *first_dot = strchrnul(symbol, '.'), *suffixes = strstr(symbol, "..");
+	const char *first_dot = strchrnul(symbol, '.'), *suffixes = first_dot;
+
+	while (*suffixes && suffixes[1] != '.')
+		suffixes = strchrnul(suffixes + 1, '.');
+
 	struct gccgo_symbol parts = { .package = span_between(symbol, first_dot),
-				      .suffixes = suffixes ? suffixes : strchr(symbol, '\0') };
+				      .suffixes = suffixes };
 
 	if (first_dot == parts.suffixes)
 		return parts;
@@ -197,11 +201,14 @@ static void add_suffixes(struct buffer *name, const char *suffixes)
 	}
 }
 
-static bool is_generated(const char *symbol)
+static bool is_generated(const struct gccgo_symbol *parts)
 {
-	return strstr(symbol, "..thunk") || strstr(symbol, "..stub") ||
-	       strstr(symbol, "_0_0stub") || ends_with(symbol, "..eq") ||
-	       ends_with(symbol, "..hash");
+	const char *suffixes = parts->suffixes;
+
+	if (!suffixes[0])
+		return parts->type.length && ends_with(parts->function.start, "_0_0stub2");
+	return strstr(suffixes, "..thunk") || strstr(suffixes, "..stub") ||
+	       ends_with(suffixes, "..eq") || ends_with(suffixes, "..hash");
 }
 
 void gccgo_add_name(struct binary *binary, struct buffer *name, const char *symbol)
@@ -209,7 +216,7 @@ void gccgo_add_name(struct binary *binary, struct buffer *name, const char *symb
 	struct gccgo_symbol parts = split_symbol(symbol);
 
 	/* These have no like in gc, and must not pass for the functions that they call. */
-	if (is_generated(symbol)) {
+	if (is_generated(&parts)) {
 		add_decoded(name, span_between(parts.package.start, strchr(symbol, '\0')));
 		return;
 	}
@@ -218,21 +225,33 @@ void gccgo_add_name(struct binary *binary, struct buffer *name, const char *symb
 	add_suffixes(name, parts.suffixes);
 }
 
+static uint32_t runtime_flag(const struct gccgo_symbol *parts)
+{
+	struct buffer name = { 0 };
+
+	/* Spelling all of libgo's names would take most of the time allowed for start-up. */
+	if (!starts_with(parts->package.start, "runtime") &&
+	    !starts_with(parts->package.start, "internal") &&
+	    !(parts->function.length && starts_with(parts->function.start, "runtime")))
+		return 0;
+	add_package(&name, parts->package);
+	buffer_add_byte(&name, '.');
+	add_decoded(&name, parts->function);
+
+	uint32_t flag = go_name_flags(buffer_text(&name)) & CODE_RUNTIME;
+
+	buffer_free(&name);
+	return flag;
+}
+
 uint32_t gccgo_symbol_flags(const char *symbol)
 {
 	struct gccgo_symbol parts = split_symbol(symbol);
-	struct buffer name = { 0 };
+	uint32_t flags = runtime_flag(&parts);
 
-	add_package(&name, parts.package);
-	buffer_add_byte(&name, '.');
-	add_decoded(&name, parts.function);
-
-	uint32_t flags = go_name_flags(buffer_text(&name)) & CODE_RUNTIME;
-
-	buffer_free(&name);
-	if (is_generated(symbol) || ends_with(symbol, "..import"))
+	if (is_generated(&parts) || ends_with(parts.suffixes, "..import"))
 		flags |= CODE_GENERATED;
-	if (ends_with(symbol, "..r"))
+	if (ends_with(parts.suffixes, "..r"))
 		flags |= CODE_CONTINUED;
 	return flags;
 }

@@ -5,7 +5,8 @@
 
 /* A symbol without the suffixes that GCC gives to copies and pieces of a function. */
 struct stem {
-	char *text;
+	const char *text;
+	char *copy;	   /* holds `text` where something was cut off */
 	const char *piece; /* the suffixes, if the code is only a piece of the function; else "" */
 	bool cold;
 };
@@ -98,23 +99,34 @@ static bool cut_cold_suffix(struct binary *binary, char *text)
 	return false;
 }
 
+static bool may_have_suffix(const char *symbol)
+{
+	const char *dot = strrchr(symbol, '.');
+
+	return strchr(symbol, '@') || (dot && (isdigit((uint8_t)dot[1]) || !strcmp(dot, ".cold") ||
+					       !strcmp(dot, ".localalias")));
+}
+
 /* A clone is a whole call of its function and takes its name. A piece is not, and does not. */
 static struct stem symbol_stem(struct binary *binary, const char *symbol)
 {
 	const int most_suffixes = 16;
-	struct stem stem = { xstrndup(symbol, strcspn(symbol, "@")), "", false };
+	struct stem stem = { .text = symbol, .piece = "" };
 	bool partial = false;
 
-	for (int i = 0; i < most_suffixes && strchr(stem.text, '.'); i++) {
-		if (cut_cold_suffix(binary, stem.text))
+	if (!may_have_suffix(symbol))
+		return stem;
+	stem.text = stem.copy = xstrndup(symbol, strcspn(symbol, "@"));
+	for (int i = 0; i < most_suffixes; i++) {
+		if (cut_cold_suffix(binary, stem.copy))
 			stem.cold = true;
-		else if (cut_suffix(stem.text, ".part", true))
+		else if (cut_suffix(stem.copy, ".part", true))
 			partial = true;
-		else if (!cut_suffix(stem.text, ".isra", true) &&
-			 !cut_suffix(stem.text, ".constprop", true) &&
-			 !cut_suffix(stem.text, ".lto_priv", true) &&
-			 !cut_suffix(stem.text, ".llvm", true) &&
-			 !cut_suffix(stem.text, ".localalias", false))
+		else if (!cut_suffix(stem.copy, ".isra", true) &&
+			 !cut_suffix(stem.copy, ".constprop", true) &&
+			 !cut_suffix(stem.copy, ".lto_priv", true) &&
+			 !cut_suffix(stem.copy, ".llvm", true) &&
+			 !cut_suffix(stem.copy, ".localalias", false))
 			break;
 	}
 	if (partial || stem.cold)
@@ -139,7 +151,7 @@ static const char *make_display_name(struct binary *binary, const char *symbol)
 	else if (!cxx_add_name(&name, stem.text))
 		buffer_add_text(&name, stem.text);
 	buffer_add_text(&name, stem.piece);
-	free(stem.text);
+	free(stem.copy);
 	return binary_own(binary, buffer_text(&name));
 }
 
@@ -180,6 +192,6 @@ uint32_t binary_symbol_flags(struct binary *binary, const char *symbol)
 		flags |= rule_flags(libgo_rules, stem.text) | rule_flags(start_up_rules, stem.text);
 	else
 		flags |= rule_flags(start_up_rules, stem.text);
-	free(stem.text);
+	free(stem.copy);
 	return flags;
 }

@@ -118,19 +118,6 @@ static void add_symbols(const struct binary *binary, const struct symbol_table *
 	}
 }
 
-static void add_unwind_extents(struct binary *binary, candidate_list *candidates)
-{
-	function_list extents = { 0 };
-
-	unwind_list_functions(binary, &extents);
-	vector_for_each(extent, &extents)
-		if (binary_is_code(binary, extent->address) &&
-		    !binary_is_in_plt(binary, extent->address))
-			vector_push(candidates, (struct candidate){ extent->address, extent->size,
-								    "", UINT32_MAX });
-	vector_free(&extents);
-}
-
 static int compare_candidates(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
@@ -158,8 +145,8 @@ static void add_function(struct binary *binary, const struct candidate *candidat
 		.symbol = candidate->symbol,
 	};
 
-	if (last && last->address == function.address) {
-		if (!last->size)
+	if (last && last->address >= function.address) {
+		if (last->address == function.address && !last->size)
 			last->size = function.size;
 		return;
 	}
@@ -174,15 +161,29 @@ static void add_function(struct binary *binary, const struct candidate *candidat
 	vector_push(functions, function);
 }
 
+/* Merges the symbols with the extents that unwind data gives, which are in order already. */
 void symbols_list_functions(struct binary *binary, function_list *functions)
 {
 	const struct symbol_table *table = full_symbol_table(binary);
-	candidate_list candidates = { 0 };
+	candidate_list named = { 0 };
+	function_list extents = { 0 };
+	size_t next = 0;
 
-	add_symbols(binary, table->count ? table : &binary->dynamic.symbols, &candidates);
-	add_unwind_extents(binary, &candidates);
-	vector_sort(&candidates, compare_candidates);
-	vector_for_each(candidate, &candidates)
-		add_function(binary, candidate, functions);
-	vector_free(&candidates);
+	add_symbols(binary, table->count ? table : &binary->dynamic.symbols, &named);
+	vector_sort(&named, compare_candidates);
+	unwind_list_functions(binary, &extents);
+	vector_reserve(functions, MAX(named.count, extents.count));
+	vector_for_each(extent, &extents) {
+		while (next < named.count && named.items[next].address <= extent->address)
+			add_function(binary, &named.items[next++], functions);
+		if (binary_is_code(binary, extent->address) &&
+		    !binary_is_in_plt(binary, extent->address))
+			add_function(binary,
+				     &(struct candidate){ extent->address, extent->size, "", 0 },
+				     functions);
+	}
+	while (next < named.count)
+		add_function(binary, &named.items[next++], functions);
+	vector_free(&extents);
+	vector_free(&named);
 }

@@ -103,11 +103,16 @@ bool gc_find_g_load(struct machine_code code, int32_t *offset)
 
 bool gc_sets_g_register(struct machine_code code)
 {
-	for (size_t at = 0; at < code.size; at++)
-		if (code.bytes[at] == PREFIX_FS &&
-		    (MATCHES(code, at, "\x64\x4c\x8b\x34\x25") || /* mov %fs:offset, %r14 */
-		     MATCHES(code, at, "\x64\x4d\x8b\x36")))	  /* mov %fs:(%r14), %r14 */
+	for (size_t at = 0; at < code.size; at++) {
+		const uint8_t *prefix = memchr(code.bytes + at, PREFIX_FS, code.size - at);
+
+		if (!prefix)
+			break;
+		at = prefix - code.bytes;
+		if (MATCHES(code, at, "\x64\x4c\x8b\x34\x25") || /* mov %fs:offset, %r14 */
+		    MATCHES(code, at, "\x64\x4d\x8b\x36"))	 /* mov %fs:(%r14), %r14 */
 			return true;
+	}
 	return false;
 }
 
