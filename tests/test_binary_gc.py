@@ -19,7 +19,8 @@ BUILDS = {
     "pie": (["-buildmode=pie"], "", False),
     "external": ([], "-linkmode=external", True),
     "external-pie": (["-buildmode=pie"], "-linkmode=external", True),
-    "internal-cgo": ([], "-linkmode=internal", True),
+    # Go's own linker cannot place C's thread-local data; the tag leaves it out.
+    "internal-cgo": (["-tags=internal"], "-linkmode=internal", True),
     "race": (["-race"], "", True),
     "trimpath": (["-trimpath"], "", False),
     "unoptimised": (["-gcflags=all=-N -l"], "", False),
@@ -65,7 +66,7 @@ def test_functions_are_those_of_the_symbol_table(go, kind):
                 if size and re.fullmatch(r"(runtime|main|os)\.[\w.()*]+", name)]
     assert len(compiled) > 800
     for name, address, size in compiled:
-        assert listed[address].symbol == name.removesuffix(".abi0")
+        assert listed[address].symbol.replace("·", ".") == name.removesuffix(".abi0")
         assert listed[address].size >= size
     # Since the register ABI, the linker names all that is not under it.
     others = [listed[address] for name, address, _ in known
@@ -144,9 +145,11 @@ def test_a_function_is_found_rather_than_its_wrapper(go):
     program = build(go)
     known = {name: address for name, address, _ in symbols(program, "tT")}
     assembly = f"{STORE}.Sum{'.abi0' * (go.go_minor >= 17)}"
-    found = ask("symbol", build(go), [f"{STORE}.fromAssembly", f"{STORE}.Sum"])
-    assert [int(answer.split()[0], 16) for answer in found] == [
-        known[f"{STORE}.fromAssembly"], known[assembly]]
+    wanted = {name: known[name]
+              for name in (f"{STORE}.fromAssembly", "runtime.deferreturn", "runtime.newproc")}
+    wanted[f"{STORE}.Sum"] = known[assembly]
+    assert [int(answer.split()[0], 16)
+            for answer in ask("symbol", program, wanted)] == list(wanted.values())
 
 
 @each_go

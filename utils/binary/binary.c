@@ -143,8 +143,8 @@ void binary_close(struct binary *binary)
 	relocations_free(binary);
 	elf_file_close(&binary->debug_file);
 	elf_file_close(&binary->file);
-	map_free(&binary->symbols_by_name);
-	map_free(&binary->functions_by_name);
+	record_index_free(&binary->symbols_by_name);
+	record_index_free(&binary->functions_by_name);
 	map_free(&binary->display_names);
 	vector_free(&binary->functions);
 	vector_free(&binary->segments);

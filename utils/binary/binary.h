@@ -77,14 +77,18 @@ struct binary_symbol {
 
 /*
  * A defined symbol, quickly even in libgo. In gc it also finds the pclntab's functions, and of a
- * function and its ABI wrapper, which share a name, gives the function.
+ * function and its ABI wrapper, which share a name, gives the function. It does not find an
+ * indirect function, whose symbol is that of a resolver, nor the private data of gccgo.
  */
 bool binary_find_symbol(struct binary *binary, const char *symbol, struct binary_symbol *found);
 
 /* The symbol reached through the PLT stub or GOT slot at `address`, or NULL. */
 const char *binary_import_at(struct binary *binary, uint64_t address);
 
-/* The name users see: main.(*T).M on both Go toolchains, ns::f in C++. Lives as long as binary. */
+/*
+ * The name users see: main.(*T).M on both Go toolchains, ns::f in C++. Lives as long as binary.
+ * Only the binary that defines a gccgo method knows whether its receiver is a pointer.
+ */
 const char *binary_display_name(struct binary *binary, const char *symbol);
 
 /* CODE_* flags that follow from a name alone, for an imported symbol. */

@@ -2,12 +2,12 @@
 #include <ctype.h>
 #include <setjmp.h>
 
-/* libiberty declares an xmemdup of its own, which the demangler does not use. */
-#define xmemdup libiberty_xmemdup
-#include <libiberty/demangle.h>
-#undef xmemdup
-
 #include "utils/binary/internal.h"
+
+/* Keeps out libiberty's main header, which declares allocators by the names of ours. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
+#include <libiberty/demangle.h>
 
 /* Back references let a short symbol stand for a name of any length. */
 #define LONGEST_DEMANGLED (1 << 20)

@@ -107,31 +107,31 @@ void gc_list_functions(struct binary *binary, function_list *functions)
 	gc_build_info_free(&listing.build);
 }
 
-static void index_functions(struct binary *binary)
+/* The runtime marks a few of its own functions as wrappers, to hide them from tracebacks. */
+static bool is_wrapper_of(const struct code_function *one, const struct code_function *other)
 {
-	size_t count;
-	const struct code_function *functions = binary_functions(binary, &count);
+	const uint32_t marks = CODE_GENERATED | CODE_ASSEMBLY;
 
-	for (size_t i = 0; i < count; i++) {
-		uint64_t key = name_hash(functions[i].symbol);
-		const struct code_function *twin = map_get_pointer(&binary->functions_by_name, key);
-
-		if (!twin ||
-		    ((twin->flags & CODE_GENERATED) && !(functions[i].flags & CODE_GENERATED)))
-			map_put_pointer(&binary->functions_by_name, key, (void *)&functions[i]);
-	}
+	return (one->flags & marks) == marks && (other->flags & marks) != marks;
 }
 
 bool gc_find_symbol(struct binary *binary, const char *symbol, struct binary_symbol *found)
 {
-	if (!binary->functions_by_name.count)
-		index_functions(binary);
+	struct record_index *index = &binary->functions_by_name;
+	size_t count;
+	const struct code_function *functions = binary_functions(binary, &count), *best = NULL;
 
-	const struct code_function *function =
-		map_get_pointer(&binary->functions_by_name, name_hash(symbol));
-
-	if (!function || strcmp(function->symbol, symbol) != 0)
+	if (!index->buckets) {
+		record_index_init(index, count);
+		for (size_t i = 0; i < index->capacity; i++)
+			record_index_add(index, name_hash(functions[i].symbol), i);
+	}
+	record_index_for_each(i, index, name_hash(symbol))
+		if (!strcmp(functions[i].symbol, symbol) &&
+		    (!best || is_wrapper_of(best, &functions[i])))
+			best = &functions[i];
+	if (!best)
 		return symbols_find(binary, symbol, found);
-	*found = (struct binary_symbol){ function->address, function->size };
+	*found = (struct binary_symbol){ best->address, best->size };
 	return true;
 }

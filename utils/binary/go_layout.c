@@ -169,7 +169,7 @@ static bool is_as_wanted(const struct type_reader *reader, struct field field,
 {
 	struct field_records members = fields_of(reader, field.type);
 
-	if (type_size(reader, field.type) != wanted->size || field.offset % wanted->size ||
+	if (type_size(reader, field.type) != wanted->size || (field.offset & (wanted->size - 1)) ||
 	    (members.count &&
 	     !enter(reader, &field, field_at(reader, members, members.count - 1))) ||
 	    type_size(reader, field.type) != wanted->size)
@@ -215,18 +215,23 @@ bool go_type_has_field(struct binary *binary, const struct go_type_format *forma
 	       follow_path(&reader, &(struct field){ type, 0 }, name);
 }
 
+static int32_t *place_of(struct go_layout *layout, const struct wanted_field *wanted)
+{
+	return (int32_t *)((char *)layout + wanted->place);
+}
+
 bool go_layout_read(struct binary *binary, const struct go_type_format *format, uint64_t g_type,
 		    struct go_layout *layout, struct error *error)
 {
 	struct type_reader reader = { .binary = binary, .format = format };
 
-	_Static_assert(GO_ABSENT == -1, "every byte of GO_ABSENT is 0xff");
-	memset(layout, 0xff, sizeof(*layout));
+	for (size_t i = 0; i < COUNT_OF(wanted_fields); i++)
+		*place_of(layout, &wanted_fields[i]) = GO_ABSENT;
 	if (!find_offset_shift(&reader, g_type))
 		return refuse(binary, "no description of", "", error);
 	for (size_t i = 0; i < COUNT_OF(wanted_fields); i++) {
 		const struct wanted_field *wanted = &wanted_fields[i];
-		int32_t *offset = (int32_t *)((char *)layout + wanted->place);
+		int32_t *offset = place_of(layout, wanted);
 		struct field field = { g_type, 0 };
 
 		if (*offset != GO_ABSENT ||

@@ -6,6 +6,7 @@
 #include "utils/base/map.h"
 #include "utils/binary/binary.h"
 #include "utils/binary/elf_file.h"
+#include "utils/binary/record_index.h"
 
 #define SUPPORTED_GO "Go 1.13 to 1.26"
 
@@ -33,8 +34,7 @@ struct segment {
 struct relocation_table {
 	const Elf64_Rela *entries;
 	size_t count;
-	uint32_t *buckets, *chain; /* an index by address, built when first needed */
-	size_t bucket_count;
+	struct record_index by_address; /* built when first needed */
 };
 
 /* The linker sorts the first two by address. */
@@ -65,10 +65,11 @@ struct binary {
 	VECTOR(void *) owned;	 /* freed with the binary */
 
 	/* The rest is read when first needed. */
-	bool functions_listed, symbols_indexed, debug_file_sought;
+	bool functions_listed, debug_file_sought;
 	function_list functions;
 	struct symbol_table symbols;
-	struct map symbols_by_name, functions_by_name, display_names;
+	struct record_index symbols_by_name, functions_by_name;
+	struct map display_names;
 	struct elf_file debug_file;
 	struct unwind_data *unwind;
 	struct debug_info *debug_info;

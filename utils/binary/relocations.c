@@ -2,35 +2,20 @@
 #include "utils/binary/internal.h"
 
 /* Neighbours share a bucket, which keeps indexing libgo's 170,000 entries within the cache. */
-static uint32_t *bucket_of(const struct relocation_table *table, uint64_t address)
-{
-	const unsigned bytes_a_bucket = 256;
-
-	return &table->buckets[address / bytes_a_bucket & (table->bucket_count - 1)];
-}
-
-static void build_index(struct relocation_table *table)
-{
-	table->count = MIN(table->count, UINT32_MAX - 1);
-	for (table->bucket_count = 1; table->bucket_count < table->count / 8;)
-		table->bucket_count *= 2;
-	table->buckets = xcalloc(table->bucket_count, sizeof(*table->buckets));
-	table->chain = xcalloc(table->count + 1, sizeof(*table->chain));
-	for (size_t i = 0; i < table->count; i++) {
-		uint32_t *bucket = bucket_of(table, table->entries[i].r_offset);
-
-		table->chain[i + 1] = *bucket;
-		*bucket = i + 1;
-	}
-}
+#define BYTES_A_BUCKET 256
 
 static const Elf64_Rela *search_index(struct relocation_table *table, uint64_t address)
 {
-	if (!table->buckets)
-		build_index(table);
-	for (uint32_t link = *bucket_of(table, address); link; link = table->chain[link])
-		if (table->entries[link - 1].r_offset == address)
-			return &table->entries[link - 1];
+	struct record_index *index = &table->by_address;
+
+	if (!index->buckets) {
+		record_index_init(index, table->count);
+		for (size_t i = 0; i < index->capacity; i++)
+			record_index_add(index, table->entries[i].r_offset / BYTES_A_BUCKET, i);
+	}
+	record_index_for_each(i, index, address / BYTES_A_BUCKET)
+		if (table->entries[i].r_offset == address)
+			return &table->entries[i];
 	return NULL;
 }
 
@@ -140,8 +125,6 @@ const char *binary_import_at(struct binary *binary, uint64_t address)
 
 void relocations_free(struct binary *binary)
 {
-	for (int i = 0; i < RELOCATION_TABLES; i++) {
-		free(binary->dynamic.relocations[i].buckets);
-		free(binary->dynamic.relocations[i].chain);
-	}
+	for (int i = 0; i < RELOCATION_TABLES; i++)
+		record_index_free(&binary->dynamic.relocations[i].by_address);
 }

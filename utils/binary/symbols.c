@@ -36,42 +36,46 @@ static bool is_definition(const Elf64_Sym *symbol)
 	       (type == STT_FUNC || type == STT_OBJECT || type == STT_TLS || type == STT_NOTYPE);
 }
 
-/* A library's global symbols are in its hash table, and libgo has 125,000 private constants. */
+/*
+ * A library's global symbols are in its hash table. gccgo's private data, such as the 125,000
+ * constants of libgo, is left out, but for what in a program may be the descriptor of a type.
+ */
 static bool needs_indexing(const struct binary *binary, const Elf64_Sym *symbol)
 {
+	const size_t smallest_descriptor = 64;
 	bool local = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL;
 	bool data = ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT;
 
 	if (local && data && binary->info.toolchain == TOOLCHAIN_GCCGO)
-		return false;
+		return !binary->is_library && symbol->st_size >= smallest_descriptor;
 	return is_definition(symbol) && (local || !binary->is_library);
+}
+
+static const char *name_of(const struct symbol_table *table, size_t number)
+{
+	return cursor_text_at(table->names, table->symbols[number].st_name);
 }
 
 static void index_symbols(struct binary *binary)
 {
 	const struct symbol_table *table = full_symbol_table(binary);
+	struct record_index *index = &binary->symbols_by_name;
 
-	binary->symbols_indexed = true;
+	record_index_init(index, table->count);
 	/* Global symbols come last, and so win over local ones of the same name. */
-	for (size_t i = 1; i < table->count; i++)
+	for (size_t i = 1; i < index->capacity; i++)
 		if (needs_indexing(binary, &table->symbols[i]))
-			map_put(&binary->symbols_by_name,
-				name_hash(cursor_text_at(table->names, table->symbols[i].st_name)),
-				i);
+			record_index_add(index, name_hash(name_of(table, i)), i);
 }
 
 static const Elf64_Sym *find_in_full_table(struct binary *binary, const char *name)
 {
-	if (!binary->symbols_indexed)
+	if (!binary->symbols_by_name.buckets)
 		index_symbols(binary);
-
-	const struct symbol_table *table = &binary->symbols;
-	size_t index = map_get(&binary->symbols_by_name, name_hash(name));
-
-	if (!index ||
-	    strcmp(cursor_text_at(table->names, table->symbols[index].st_name), name) != 0)
-		return NULL;
-	return &table->symbols[index];
+	record_index_for_each(i, &binary->symbols_by_name, name_hash(name))
+		if (!strcmp(name_of(&binary->symbols, i), name))
+			return &binary->symbols.symbols[i];
+	return NULL;
 }
 
 bool symbols_find(struct binary *binary, const char *symbol, struct binary_symbol *found)
@@ -109,7 +113,7 @@ static void add_symbols(const struct binary *binary, const struct symbol_table *
 		if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_shndx == SHN_UNDEF)
 			continue;
 
-		const char *name = cursor_text_at(table->names, symbol->st_name);
+		const char *name = name_of(table, i);
 
 		if (name[0] && binary_is_code(binary, symbol->st_value))
 			vector_push(candidates,
