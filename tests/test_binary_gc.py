@@ -21,6 +21,7 @@ BUILDS = {
     "external-pie": (["-buildmode=pie"], "-linkmode=external", True),
     # Go's own linker cannot place C's thread-local data; the tag leaves it out.
     "internal-cgo": (["-tags=internal"], "-linkmode=internal", True),
+    "static-cgo": ([], "-linkmode=external -extldflags=-static", True),
     "race": (["-race"], "", True),
     "trimpath": (["-trimpath"], "", False),
     "unoptimised": (["-gcflags=all=-N -l"], "", False),

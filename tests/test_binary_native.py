@@ -192,6 +192,8 @@ def test_names_in_libgo(gccgo):
     wanted = {
         "encoding_1json.Marshal": "encoding/json.Marshal\t",
         "sync.Mutex.Lock": "sync.(*Mutex).Lock\t",
+        "os_1exec.closeOnce.close": "os/exec.(*closeOnce).close\t",
+        "time.Time.abs": "time.Time.abs\t",
         "time.Time.Add": "time.Time.Add\t",
         "time.Time.UnmarshalJSON": "time.(*Time).UnmarshalJSON\t",
         "net_1http.conn.serve..func1..r": "net/http.(*conn).serve.func1\tcontinued ",

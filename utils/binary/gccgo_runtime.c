@@ -1,8 +1,11 @@
 /* gccgo's runtime and types, found through the symbols of their descriptors. */
+#include <ctype.h>
+
 #include "utils/binary/go_types.h"
 
 #define TYPE_UNCOMMON 48 /* where a descriptor points to its name and methods */
 #define UNCOMMON_METHODS 16
+#define PACKAGE_PATH 8 /* in that record and in a method's, after the name */
 #define METHOD_SIZE 40
 #define MOST_METHODS 65535
 
@@ -13,6 +16,26 @@ static const struct go_type_format gccgo_format = {
 	.field_offset = 32,
 	.name = go_string_at,
 };
+
+static struct go_text text_named_at(struct binary *binary, uint64_t pointer)
+{
+	return go_string_at(binary, pointer_at(binary, pointer));
+}
+
+/* An embedded type may bring along a private method of the same name from another package. */
+static bool is_own_method(struct binary *binary, uint64_t uncommon, uint64_t record,
+			  const char *name)
+{
+	if (!go_text_is(text_named_at(binary, record), name, strlen(name)))
+		return false;
+	if (isupper((uint8_t)name[0]))
+		return true;
+
+	struct go_text package = text_named_at(binary, record + PACKAGE_PATH);
+
+	return !package.bytes || go_text_is(text_named_at(binary, uncommon + PACKAGE_PATH),
+					    package.bytes, package.length);
+}
 
 bool gccgo_type_lacks_method(struct binary *binary, uint64_t type, const char *method)
 {
@@ -26,8 +49,7 @@ bool gccgo_type_lacks_method(struct binary *binary, uint64_t type, const char *m
 	uint64_t methods = count ? pointer_at(binary, slice) : 0;
 
 	for (uint64_t i = 0; i < count; i++)
-		if (go_text_is(go_string_at(binary, pointer_at(binary, methods + i * METHOD_SIZE)),
-			       method, strlen(method)))
+		if (is_own_method(binary, uncommon, methods + i * METHOD_SIZE, method))
 			return false;
 	return true;
 }
