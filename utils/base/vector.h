@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "utils/base/alloc.h"
 
@@ -26,6 +27,16 @@ static inline void *vector_grown(void *items, size_t *capacity, size_t wanted, s
 #define vector_push(vector, ...)                                                                   \
 	(vector_reserve(vector, (vector)->count + 1),                                              \
 	 (vector)->items[(vector)->count] = (__VA_ARGS__), (void)(vector)->count++)
+
+#define vector_insert(vector, index, ...)                                                          \
+	(vector_reserve(vector, (vector)->count + 1),                                              \
+	 memmove((vector)->items + (index) + 1, (vector)->items + (index),                         \
+		 ((vector)->count++ - (index)) * sizeof(*(vector)->items)),                        \
+	 (void)((vector)->items[index] = (__VA_ARGS__)))
+
+#define vector_remove(vector, index)                                                               \
+	memmove((vector)->items + (index), (vector)->items + (index) + 1,                          \
+		(--(vector)->count - (index)) * sizeof(*(vector)->items))
 
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 

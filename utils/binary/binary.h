@@ -85,6 +85,9 @@ bool binary_find_symbol(struct binary *binary, const char *symbol, struct binary
 /* The symbol reached through the PLT stub or GOT slot at `address`, or NULL. */
 const char *binary_import_at(struct binary *binary, uint64_t address);
 
+/* The variable of another file that the loader copies to `address`, or points to there; or NULL. */
+const char *binary_foreign_data_at(struct binary *binary, uint64_t address, bool copied);
+
 /*
  * The name users see: main.(*T).M on both Go toolchains, ns::f in C++. Lives as long as binary.
  * Only the binary that defines a gccgo method knows whether its receiver is a pointer.

@@ -16,7 +16,7 @@ static struct go_text name_at(struct binary *binary, uint64_t address)
 	return (struct go_text){ (const char *)cursor_take(&name, length), length };
 }
 
-static const struct go_type_format gc_format = {
+const struct go_type_format gc_format = {
 	.header_size = 48,
 	.field_size = 24,
 	.field_type = 8,

@@ -9,7 +9,7 @@
 #define METHOD_SIZE 40
 #define MOST_METHODS 65535
 
-static const struct go_type_format gccgo_format = {
+const struct go_type_format gccgo_format = {
 	.header_size = 64,
 	.field_size = 40,
 	.field_type = 16,

@@ -1,17 +1,9 @@
 /* Finds the fields of the runtime's g, m and sudog by name, and checks their sizes and kinds. */
 #include "utils/binary/go_types.h"
+#include "utils/format/go_descriptor.h"
 
-#define KIND_OFFSET 23
-#define KIND_MASK 31
 #define MOST_FIELDS 512
 #define LARGEST_STRUCT (1 << 20)
-
-enum go_kind {
-	KIND_INT = 2,
-	KIND_UINTPTR = 12,
-	KIND_POINTER = 22,
-	KIND_STRUCT = 25,
-};
 
 enum field_class {
 	INTEGER,
@@ -84,7 +76,9 @@ static uint64_t type_size(const struct type_reader *reader, uint64_t type)
 
 static unsigned type_kind(const struct type_reader *reader, uint64_t type)
 {
-	return type ? number_at(reader, type + KIND_OFFSET, 1) & KIND_MASK : 0;
+	return type ? number_at(reader, type + offsetof(struct go_descriptor, kind), 1) &
+			       GO_KIND_MASK
+		    : 0;
 }
 
 static struct field_records fields_of(const struct type_reader *reader, uint64_t type)
@@ -94,7 +88,7 @@ static struct field_records fields_of(const struct type_reader *reader, uint64_t
 	uint64_t slice = type + reader->format->header_size + 8 * has_path;
 	uint64_t count = number_at(reader, slice + 8, 8);
 
-	if (type_kind(reader, type) != KIND_STRUCT || type_size(reader, type) > LARGEST_STRUCT ||
+	if (type_kind(reader, type) != GO_KIND_STRUCT || type_size(reader, type) > LARGEST_STRUCT ||
 	    count > MOST_FIELDS || count != number_at(reader, slice + 16, 8))
 		return (struct field_records){ 0 };
 	return (struct field_records){ pointer_at(reader->binary, slice), count };
@@ -155,7 +149,7 @@ static bool follow_path(const struct type_reader *reader, struct field *field, c
 			return true;
 		if (*path != ':')
 			continue;
-		if (type_kind(reader, field->type) != KIND_POINTER)
+		if (type_kind(reader, field->type) != GO_KIND_POINTER)
 			return false;
 		*field = (struct field){
 			pointer_at(reader->binary, field->type + reader->format->header_size), 0
@@ -177,8 +171,8 @@ static bool is_as_wanted(const struct type_reader *reader, struct field field,
 
 	unsigned kind = type_kind(reader, field.type);
 
-	return wanted->class == POINTER ? kind == KIND_POINTER
-					: kind >= KIND_INT && kind <= KIND_UINTPTR;
+	return wanted->class == POINTER ? kind == GO_KIND_POINTER
+					: kind >= GO_KIND_INT && kind <= GO_KIND_UINTPTR;
 }
 
 /* The last field ends where the struct does, but for padding, under just one way of reading it. */
@@ -229,6 +223,7 @@ bool go_layout_read(struct binary *binary, const struct go_type_format *format, 
 		*place_of(layout, &wanted_fields[i]) = GO_ABSENT;
 	if (!find_offset_shift(&reader, g_type))
 		return refuse(binary, "no description of", "", error);
+	layout->field_offset_shift = (int32_t)reader.offset_shift;
 	for (size_t i = 0; i < COUNT_OF(wanted_fields); i++) {
 		const struct wanted_field *wanted = &wanted_fields[i];
 		int32_t *offset = place_of(layout, wanted);

@@ -17,6 +17,7 @@ struct go_layout {
 	int32_t g_sched_bp, g_syscall_pc, g_syscall_sp;		   /* gc only */
 	int32_t m_g0, m_signal_g, m_current_g, m_thread_id;
 	int32_t sudog_channel;
+	int32_t field_offset_shift; /* in type descriptors: 1 where the lowest bit is a flag */
 };
 
 struct go_runtime {

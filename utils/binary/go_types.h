@@ -17,6 +17,8 @@ struct go_type_format {
 	struct go_text (*name)(struct binary *binary, uint64_t address);
 };
 
+extern const struct go_type_format gc_format, gccgo_format;
+
 /* The string whose header is at `address`. */
 struct go_text go_string_at(struct binary *binary, uint64_t address);
 

@@ -10,17 +10,18 @@
 
 static const struct pclntab_format {
 	uint32_t magic;
-	bool flat;	 /* the header lists no tables: all offsets count from it */
-	bool relative;	 /* code and data are named by 4-byte offsets, not by addresses */
-	bool start_line; /* a function's record states it */
+	bool flat;	       /* the header lists no tables: all offsets count from it */
+	bool relative;	       /* code and data are named by 4-byte offsets, not by addresses */
+	bool start_line;       /* a function's record states it */
+	uint16_t module_types; /* where moduledata keeps types */
 	uint16_t module_function_data; /* where moduledata keeps gofunc */
 	uint8_t inlined_data;	       /* the number of the funcdata that lists inlined calls */
 	uint8_t inlined_size, inlined_name, inlined_call;
 } formats[] = {
-	{ 0xfffffffb, true, false, false, 0, 4, 20, 12, 16 },	/* Go 1.13 to 1.15 */
-	{ 0xfffffffa, false, false, false, 0, 3, 20, 12, 16 },	/* 1.16 and 1.17 */
-	{ 0xfffffff0, false, true, false, 304, 3, 20, 12, 16 }, /* 1.18 and 1.19 */
-	{ 0xfffffff1, false, true, true, 320, 3, 16, 4, 8 },	/* 1.20 and later */
+	{ 0xfffffffb, true, false, false, 200, 0, 4, 20, 12, 16 },   /* Go 1.13 to 1.15 */
+	{ 0xfffffffa, false, false, false, 280, 0, 3, 20, 12, 16 },  /* 1.16 and 1.17 */
+	{ 0xfffffff0, false, true, false, 280, 304, 3, 20, 12, 16 }, /* 1.18 and 1.19 */
+	{ 0xfffffff1, false, true, true, 296, 320, 3, 16, 4, 8 },    /* 1.20 and later */
 };
 
 /* A run of addresses over which a table of values holds one value. */
@@ -97,6 +98,7 @@ static bool adopt_module(struct pclntab *table, uint64_t module)
 	uint64_t bounds = module + (table->format->flat ? FLAT_MODULE_MIN_PC : MODULE_MIN_PC);
 	uint64_t first = pointer_at(binary, bounds), end = pointer_at(binary, bounds + 8);
 
+	table->types = pointer_at(binary, module + table->format->module_types);
 	if (table->format->relative) {
 		table->text = pointer_at(binary, module + MODULE_TEXT);
 		table->function_data =
@@ -178,7 +180,7 @@ bool pclntab_function(const struct pclntab *table, size_t index, struct gc_funct
 	function->entry = entry_of(table, index);
 	function->end = entry_of(table, index + 1);
 	function->name = cursor_text_at(table->names, cursor_number(&record, 4));
-	cursor_take(&record, 4); /* the size of the arguments */
+	function->argument_area = cursor_number(&record, 4);
 	function->defer_return = cursor_number(&record, 4);
 	function->frame_sizes = cursor_number(&record, 4);
 	function->files = cursor_number(&record, 4);

@@ -8,13 +8,15 @@ struct pclntab {
 	const struct pclntab_format *format;
 	size_t function_count;
 	struct cursor names, units, file_names, values, index, records;
+	uint64_t types;		      /* what the offsets in type descriptors count from */
 	uint64_t text, function_data; /* what offsets count from; 0 where they are addresses */
 };
 
 struct gc_function {
 	uint64_t entry, end;
 	const char *name;
-	uint32_t defer_return;			  /* from the entry; 0 if there is none */
+	uint32_t argument_area; /* bytes that its caller sets aside on the stack */
+	uint32_t defer_return;	/* from the entry; 0 if there is none */
 	uint32_t frame_sizes, files, lines, unit; /* the first three are tables of values by pc */
 	uint32_t start_line;			  /* 0 where it is not stated */
 	uint8_t id, flags;			  /* the runtime's funcID and funcFlag */

@@ -123,6 +123,17 @@ const char *binary_import_at(struct binary *binary, uint64_t address)
 	return cursor_text_at(binary->dynamic.symbols.names, symbol->st_name);
 }
 
+const char *binary_foreign_data_at(struct binary *binary, uint64_t address, bool copied)
+{
+	const Elf64_Rela *relocation = relocation_at(binary, address);
+	const Elf64_Sym *symbol = relocation ? symbol_of(binary, relocation) : NULL;
+
+	if (!symbol ||
+	    ELF64_R_TYPE(relocation->r_info) != (copied ? RELOCATION_COPY : RELOCATION_ABSOLUTE))
+		return NULL;
+	return cursor_text_at(binary->dynamic.symbols.names, symbol->st_name);
+}
+
 void relocations_free(struct binary *binary)
 {
 	for (int i = 0; i < RELOCATION_TABLES; i++)

@@ -6,7 +6,7 @@
 /* Embedded structs may share types, so a search could otherwise take exponential time. */
 #define MAX_FIELDS_SEARCHED 4096
 
-const struct value_type unknown_value_type = { .kind = VALUE_UNKNOWN, .name = "" };
+const struct value_type unknown_value_type = { .kind = VALUE_UNKNOWN, .name = "", .align = 1 };
 
 bool value_type_is_bytes(const struct value_type *type)
 {

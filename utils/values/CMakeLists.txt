@@ -1,0 +1,1 @@
+add_stage(values abi binary filter payload)

@@ -1,0 +1,69 @@
+/* Parses the -A and -R options into rules. */
+#include "utils/values/rules.h"
+
+#define MAX_SPECS 64
+
+static bool add_word(struct value_rule *rule, const char *word, struct type_pool *pool,
+		     struct error *error)
+{
+	struct rule_spec added = { 0 };
+	const char *suffix = strstr(word, ".so");
+
+	if (suffix && (!suffix[3] || suffix[3] == '.') && strncmp(word, "lib", 3) == 0) {
+		rule->module = word;
+		return true;
+	}
+	if (rule->specs.count == MAX_SPECS)
+		return fail(error, "more than %d values of one function; name fewer", MAX_SPECS);
+	if (!value_spec_parse(word, pool, &added.spec, error))
+		return false;
+	vector_push(&rule->specs, added);
+	return true;
+}
+
+static bool add_rules(struct value_rules *rules, const char *text, bool is_result, bool glob,
+		      struct type_pool *pool, struct error *error)
+{
+	size_t first = rules->patterns.count;
+
+	if (!pattern_list_add(&rules->patterns, text, glob ? PATTERN_GLOB : PATTERN_REGEX, error))
+		return false;
+	for (size_t i = first; i < rules->patterns.count; i++) {
+		const struct pattern_item *item = &rules->patterns.items[i];
+
+		vector_push(&rules->rules, (struct value_rule){ .pattern = item->pattern,
+								.module = "",
+								.is_result = is_result });
+		for (const char *rest = item->suffix; rest;) {
+			size_t length = strcspn(rest, ",");
+
+			if (!add_word(vector_last(&rules->rules),
+				      type_pool_text(pool, rest, length), pool, error))
+				return false;
+			rest = rest[length] ? rest + length + 1 + strspn(rest + length + 1, " ")
+					    : NULL;
+		}
+	}
+	return true;
+}
+
+bool value_rules_parse(struct value_rules *rules, const struct value_options *options,
+		       struct type_pool *pool, struct error *error)
+{
+	struct error cause;
+
+	for (int is_result = 0; is_result <= 1; is_result++)
+		vector_for_each(text, is_result ? &options->results : &options->arguments)
+			if (!add_rules(rules, *text, is_result, options->glob, pool, &cause))
+				return fail(error, "%s: %s", is_result ? "-R" : "-A",
+					    cause.message);
+	return true;
+}
+
+void value_rules_free(struct value_rules *rules)
+{
+	vector_for_each(rule, &rules->rules)
+		vector_free(&rule->specs);
+	vector_free(&rules->rules);
+	pattern_list_free(&rules->patterns);
+}

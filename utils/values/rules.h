@@ -1,0 +1,36 @@
+/* The -A and -R options, parsed: which functions, and which of their values. */
+#pragma once
+
+#include "utils/filter/pattern.h"
+#include "utils/values/plan.h"
+#include "utils/values/spec.h"
+
+struct rule_spec {
+	struct value_spec spec;
+	bool was_found;
+	const char *problem; /* the first, with its function */
+};
+
+/* One PATTERN[@SPECS]. */
+struct value_rule {
+	const struct pattern *pattern;
+	const char *module; /* the start of its base name, or "" */
+	bool is_result;	    /* it came from -R */
+	bool has_matched;
+	VECTOR(struct rule_spec) specs; /* none: all that the signature has */
+};
+
+/* All zeros is an empty one. */
+struct value_rules {
+	pattern_list patterns;
+	VECTOR(struct value_rule) rules;
+};
+
+bool value_rules_parse(struct value_rules *rules, const struct value_options *options,
+		       struct type_pool *pool, struct error *error);
+void value_rules_free(struct value_rules *rules);
+
+static inline const char *value_rule_option(const struct value_rule *rule)
+{
+	return rule->is_result ? "-R" : "-A";
+}
