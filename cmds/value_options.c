@@ -1,0 +1,45 @@
+/* The options that choose which values are recorded. */
+#include "cmds/value_options.h"
+
+#include <string.h>
+
+#include "cmds/filter_options.h"
+
+#define VALUE(name, letter, value, store, field)                                                   \
+	OPTION(name, letter, value, store, struct value_options, field)
+
+static bool store_limit(const struct option_spec *option, const char *value, void *field,
+			struct error *error)
+{
+	return store_size(option, value, field, error) &&
+	       (*(uint64_t *)field || fail(error, "0 would copy nothing; give at least 1"));
+}
+
+static const struct option_spec values[] = {
+	{ VALUE("auto-args", 'a', NULL, store_flag, automatic),
+	  "record all arguments and results; they may be secrets" },
+	{ VALUE("argument", 'A', "FUNC[@SPECS]", store_list, arguments),
+	  "record FUNC's arguments, or these: id, r.URL.Path, arg1/s, arg2/x%rsi" },
+	{ VALUE("retval", 'R', "FUNC[@SPECS]", store_list, results),
+	  "record FUNC's results, or these: err, retval/x" },
+	{ VALUE("max-string", 0, "BYTES", store_limit, max_string),
+	  "copy this much of a string (default: 128)" },
+	{ VALUE("max-items", 0, "N", store_limit, max_items),
+	  "copy this many items of a slice or an array (default: 16)" },
+	{ VALUE("max-bytes", 0, "BYTES", store_limit, max_bytes),
+	  "copy this much of a struct or an array (default: 256)" },
+};
+
+const struct option_group value_group = {
+	OPTION_GROUP("Values", values, struct value_options),
+};
+
+struct value_options given_values(const struct invocation *invocation)
+{
+	struct value_options options =
+		*(const struct value_options *)invocation_options(invocation, &value_group);
+	const char *match = given_filters(invocation).match;
+
+	options.glob = match && strcmp(match, "glob") == 0;
+	return options;
+}
