@@ -105,7 +105,7 @@ struct call {
 	/* Known at the exit. Under a time range they count only what lies within it. */
 	uint64_t total, self;
 	struct idle_time total_idle, self_idle;
-	uint64_t place; /* see call_visitor.place and trace_walk_set_place() */
+	uint64_t place; /* see call_visitor and trace_walk_set_place(); at an entry, the caller's */
 };
 
 /* ---- Walking step by step ---- */

@@ -6,6 +6,12 @@
 #include "utils/trace/layout/layout.h"
 #include "utils/trace/layout/varint.h"
 
+/* A trace that a reader made for itself. */
+struct memory_trace {
+	struct file_header header;
+	struct buffer data;
+};
+
 /* A chunk being built: room for its header, then its streams. All zeros is ready for use. */
 struct chunk_builder {
 	struct buffer bytes;

@@ -41,6 +41,7 @@ enum chunk_flag {
 	CHUNK_UNTIMED = 1 << 1, /* times are ticks of a counter, which only give an order */
 	CHUNK_EXCERPT = 1 << 2, /* the ring had dropped the start of the recording */
 	CHUNK_HAS_WAITS = 1 << 3,
+	CHUNK_BIT_MARKS = 1 << 4, /* no record has a delay, and each mark is stored as one bit */
 };
 
 #define CHUNK_MAGIC 0x6b6e68f7
@@ -50,12 +51,20 @@ struct chunk_header {
 	uint32_t magic;
 	uint8_t kind, flags;
 	uint16_t reserved;
-	uint64_t offset;	   /* of this header in the data file */
-	uint32_t size;		   /* of the streams that follow */
-	uint32_t block;		   /* its number, from 1 */
-	uint64_t low, high;	   /* a block's times, or the ids of tasks */
-	uint32_t oldest;	   /* the first block with a call that ends in this one, or 0 */
-	uint32_t calls;		   /* entered in this block */
+	uint64_t offset;    /* of this header in the data file */
+	uint32_t size;	    /* of the streams that follow */
+	uint32_t block;	    /* its number, from 1 */
+	uint64_t low, high; /* a block's times, or the ids of tasks */
+	union {
+		struct {
+			uint32_t oldest; /* the first block with a call that ends in this one, or 0
+					  */
+			uint32_t calls;	 /* entered in this block */
+		};
+		struct {
+			uint32_t low_goid, high_goid; /* of tasks, at most UINT32_MAX */
+		};
+	};
 	uint32_t functions, tasks; /* the highest ids so far */
 	uint64_t checksum;
 };
@@ -73,13 +82,15 @@ _Static_assert(sizeof(struct file_header) == 64 && sizeof(struct chunk_header) =
 enum block_stream {
 	STREAM_CLOSINGS, /* the ends of calls that were entered in earlier blocks */
 	STREAM_SEGMENTS, /* which task each run of records belongs to */
-	STREAM_CODES,	 /* 16 bits a record */
-	STREAM_DELAYS,	 /* 8 bits a record: nanoseconds since the task's last */
+	STREAM_MARKS,	 /* a byte a record: its delay since the task's last, and HAS_CODE */
+	STREAM_CODES,	 /* 16 bits for each record but a plain return */
 	STREAM_EXTRAS,	 /* long delays and payloads */
 	BLOCK_STREAMS,
 };
 
-#define LONG_DELAY 255
+#define HAS_CODE 1
+#define DELAY_SHIFT 1
+#define LONG_DELAY 127
 
 /* A code between CODE_RETURN and FIRST_PAYLOAD_CODE is an entry to the function of that id. */
 enum record_code {

@@ -4,14 +4,14 @@
 static void columns_init(struct columns *columns)
 {
 	columns->codes = xmalloc(MAX_BLOCK_RECORDS * sizeof(*columns->codes));
-	columns->delays = xmalloc(MAX_BLOCK_RECORDS);
+	columns->marks = xmalloc(MAX_BLOCK_RECORDS);
 	buffer_room(&columns->extras, 1);
 }
 
 static void columns_free(struct columns *columns)
 {
 	free(columns->codes);
-	free(columns->delays);
+	free(columns->marks);
 	buffer_free(&columns->extras);
 }
 
@@ -34,8 +34,8 @@ void draft_free(struct block_draft *draft)
 
 static void start_run(struct block_draft *draft)
 {
-	vector_push(&draft->runs,
-		    (struct run){ draft->columns.count, draft->columns.extras.size, 0 });
+	vector_push(&draft->runs, (struct run){ draft->columns.count, draft->columns.code_count,
+						draft->columns.extras.size, 0 });
 }
 
 uint32_t draft_add_segment(struct block_draft *draft, struct draft_segment segment)
@@ -58,11 +58,12 @@ void draft_continue_segment(struct block_draft *draft, uint32_t segment)
 
 static void copy_run(struct columns *to, const struct columns *from, const struct run *run)
 {
-	uint32_t count = run[1].record - run->record;
+	uint32_t count = run[1].record - run->record, codes = run[1].code - run->code;
 
-	memcpy(to->codes + to->count, from->codes + run->record, count * sizeof(*to->codes));
-	memcpy(to->delays + to->count, from->delays + run->record, count);
+	memcpy(to->marks + to->count, from->marks + run->record, count);
+	memcpy(to->codes + to->code_count, from->codes + run->code, codes * sizeof(*to->codes));
 	to->count += count;
+	to->code_count += codes;
 	buffer_add(&to->extras, from->extras.bytes + run->extra, run[1].extra - run->extra);
 }
 
@@ -74,12 +75,13 @@ static const struct columns *group_by_task(struct block_draft *draft)
 
 	start_run(draft);
 	vector_for_each(segment, &draft->segments) {
-		uint32_t index = segment->first_run, records = 0, extras = 0;
+		uint32_t index = segment->first_run, records = 0, codes = 0, extras = 0;
 
 		do {
 			const struct run *run = &draft->runs.items[index];
 
 			records += run[1].record - run->record;
+			codes += run[1].code - run->code;
 			extras += run[1].extra - run->extra;
 			if (!is_grouped)
 				copy_run(&draft->grouped, &draft->columns, run);
@@ -89,10 +91,32 @@ static const struct columns *group_by_task(struct block_draft *draft)
 		buffer_add_varint(&draft->directory, zigzag((uint64_t)segment->tid - last.tid));
 		buffer_add_varint(&draft->directory, zigzag(segment->time - last.time));
 		buffer_add_varint(&draft->directory, records);
+		buffer_add_varint(&draft->directory, codes);
 		buffer_add_varint(&draft->directory, extras);
 		last = *segment;
 	}
 	return is_grouped ? &draft->columns : &draft->grouped;
+}
+
+/* Without delays, eight marks fit in a byte: far quicker than to have them compressed. */
+static struct bytes pack_marks(struct chunk_header *header, uint8_t *marks, size_t count)
+{
+	const uint64_t code_bits = 0x0101010101010101, gather = 0x0102040810204080;
+	size_t words = ALIGN_UP(count, 8) / 8;
+	uint64_t word;
+
+	memset(marks + count, 0, words * 8 - count);
+	for (size_t i = 0; i < words; i++) {
+		memcpy(&word, marks + i * 8, 8);
+		if (word & ~code_bits)
+			return (struct bytes){ marks, count };
+	}
+	for (size_t i = 0; i < words; i++) {
+		memcpy(&word, marks + i * 8, 8);
+		marks[i] = word * gather >> 56;
+	}
+	header->flags |= CHUNK_BIT_MARKS;
+	return (struct bytes){ marks, words };
 }
 
 struct bytes draft_pack(struct block_draft *draft, struct chunk_builder *chunk)
@@ -101,14 +125,14 @@ struct bytes draft_pack(struct block_draft *draft, struct chunk_builder *chunk)
 
 	const struct columns *columns = group_by_task(draft);
 	struct bytes codes = { (const uint8_t *)columns->codes,
-			       columns->count * sizeof(*columns->codes) };
+			       columns->code_count * sizeof(*columns->codes) };
+	struct bytes marks = pack_marks(&draft->header, columns->marks, columns->count);
 
 	chunk_begin(chunk);
 	chunk_add_stream(chunk, buffer_bytes(&draft->closings), CONTENT_REPEATS);
 	chunk_add_stream(chunk, buffer_bytes(&draft->directory), CONTENT_REPEATS);
+	chunk_add_stream(chunk, marks, CONTENT_NOISE);
 	chunk_add_stream(chunk, codes, CONTENT_REPEATS);
-	chunk_add_stream(chunk, (struct bytes){ columns->delays, columns->count },
-			 draft->header.flags & CHUNK_UNTIMED ? CONTENT_REPEATS : CONTENT_NOISE);
 	chunk_add_stream(chunk, buffer_bytes(&columns->extras), CONTENT_REPEATS);
 	return chunk_end(chunk, draft->header);
 }
@@ -117,6 +141,7 @@ void draft_clear(struct block_draft *draft)
 {
 	draft->header = (struct chunk_header){ .low = UINT64_MAX };
 	draft->columns.count = draft->grouped.count = 0;
+	draft->columns.code_count = draft->grouped.code_count = 0;
 	draft->columns.extras.size = draft->grouped.extras.size = 0;
 	draft->closings.size = draft->directory.size = 0;
 	draft->segments.count = draft->runs.count = 0;

@@ -13,14 +13,14 @@ struct draft_segment {
 
 /* Records of one task that came in a row. It ends where the next run starts. */
 struct run {
-	uint32_t record, extra;
+	uint32_t record, code, extra;
 	uint32_t next; /* of the same segment, or 0 */
 };
 
 struct columns {
+	uint8_t *marks;
 	uint16_t *codes;
-	uint8_t *delays;
-	uint32_t count;
+	uint32_t count, code_count;
 	struct buffer extras;
 };
 
@@ -51,8 +51,10 @@ static inline void draft_add_record(struct block_draft *draft, uint16_t code, ui
 {
 	struct columns *columns = &draft->columns;
 
-	columns->codes[columns->count] = code;
-	columns->delays[columns->count++] = MIN(delay, LONG_DELAY);
+	columns->marks[columns->count++] =
+		MIN(delay, LONG_DELAY) << DELAY_SHIFT | (code ? HAS_CODE : 0);
+	columns->codes[columns->code_count] = code;
+	columns->code_count += code != CODE_RETURN;
 	if (delay >= LONG_DELAY)
 		buffer_add_varint(&columns->extras, delay);
 }

@@ -182,15 +182,10 @@ void describe_store_catalogue(struct trace_writer *writer)
 
 static void store_tasks(struct trace_writer *writer, struct output *snapshot)
 {
-	struct chunk_header header = { .kind = CHUNK_TASKS,
-				       .low = writer->lowest_task,
-				       .high = writer->highest_task,
-				       .tasks = writer->task_count };
-
 	if (!writer->tasks.bytes.size)
 		return;
 
-	struct bytes chunk = pack(&writer->chunk, &writer->tasks, header);
+	struct bytes chunk = pack(&writer->chunk, &writer->tasks, writer->tasks_header);
 
 	if (snapshot)
 		output_add(snapshot, chunk);
@@ -201,10 +196,18 @@ static void store_tasks(struct trace_writer *writer, struct output *snapshot)
 static void add_task(struct trace_writer *writer, const struct task_writer *task,
 		     struct output *snapshot)
 {
-	bool is_first = !writer->tasks.bytes.size;
+	struct chunk_header *header = &writer->tasks_header;
+	uint32_t goid = MIN(task->description.info.goid, UINT32_MAX);
 
-	writer->lowest_task = is_first ? task->id : MIN(writer->lowest_task, task->id);
-	writer->highest_task = is_first ? task->id : MAX(writer->highest_task, task->id);
+	if (!writer->tasks.bytes.size)
+		*header = (struct chunk_header){ .kind = CHUNK_TASKS,
+						 .low = task->id,
+						 .low_goid = goid };
+	header->low = MIN(header->low, task->id);
+	header->high = MAX(header->high, task->id);
+	header->low_goid = MIN(header->low_goid, goid);
+	header->high_goid = MAX(header->high_goid, goid);
+	header->tasks = writer->task_count;
 	description_add(&writer->tasks, &(struct description){ DESCRIBE_TASK, task->id,
 							       .task = task->description });
 	if (writer->tasks.bytes.size >= DESCRIPTION_CHUNK_SIZE)

@@ -133,59 +133,54 @@ encode_plain_steps(struct task_writer *task, const struct call_step *steps, size
 		   bool timed)
 {
 	struct block_draft *draft = &task->writer->draft;
+	struct columns *columns = &draft->columns;
 	const struct call_detail *detail = task_last_detail(task);
-	struct open_call *free_slot = task->calls + task->depth;
-	const struct open_call *lowest =
-		task->calls + MAX(task->settled, detail ? detail->depth + 1 : 0);
-	const size_t span = (const char *)(task->calls + task->capacity) - (const char *)lowest;
-	uint16_t *codes = draft->columns.codes + draft->columns.count;
-	uint8_t *delays = draft->columns.delays + draft->columns.count;
+	const uint32_t floor = MAX(task->settled, detail ? detail->depth + 1 : 0);
+	struct open_call *calls = task->calls + floor;
+	const size_t room = task->capacity - floor;
+	size_t depth = task->depth - floor;
+	uint8_t *mark = columns->marks + columns->count;
+	uint16_t *code = columns->codes + columns->code_count;
 	uint8_t *called = task->writer->called.bytes;
 	const uint32_t tid = task->tid;
 	uint64_t time = task->time;
-	size_t done;
 
-	count = MIN(count, MAX_BLOCK_RECORDS - draft->columns.count);
-	for (done = 0; done < count; done++) {
-		uint32_t function = steps[done].function;
-		uintptr_t next =
-			(uintptr_t)free_slot + (function ? sizeof(*lowest) : -sizeof(*lowest));
+	count = MIN(count, MAX_BLOCK_RECORDS - columns->count);
+	for (const struct call_step *end = steps + count; steps < end; steps++) {
+		size_t function = steps->function, enters = function != 0;
+		size_t next_depth = depth + 2 * enters - 1;
+		uint64_t delay = timed ? steps->time - time : 0;
 
-		if (unlikely(next - (uintptr_t)lowest >= span || function >= FIRST_PAYLOAD_CODE))
+		if (unlikely(next_depth >= room || function >= FIRST_PAYLOAD_CODE))
 			break;
-		if (timed) {
-			uint64_t delay = steps[done].time - time;
-
-			if (unlikely(delay >= LONG_DELAY)) {
-				delay = steps[done].time > time ? delay : 0;
-				delays[done] = MIN(delay, LONG_DELAY);
-				if (delay)
-					buffer_add_varint(&draft->columns.extras, delay);
-			} else {
-				delays[done] = delay;
-			}
-			time += delay;
+		if (unlikely(delay >= LONG_DELAY)) {
+			if (steps->time < time)
+				break;
+			buffer_add_varint(&columns->extras, delay);
+			time += delay - LONG_DELAY;
+			delay = LONG_DELAY;
 		}
-		codes[done] = function;
+		time += delay;
+		*mark++ = (delay << DELAY_SHIFT) + enters;
+		*code = function;
+		code += enters;
 		called[function] = true;
-		free_slot->start = time;
-		free_slot->function = function;
-		free_slot->tid = tid;
-		free_slot = (struct open_call *)next;
+		calls[depth].start = time;
+		calls[depth].function = function;
+		calls[depth].tid = tid;
+		depth = next_depth;
 	}
 
-	if (!timed)
-		memset(delays, 0, done);
-
-	uint32_t depth = free_slot - task->calls;
-	uint32_t entries = (done + depth - task->depth) / 2;
+	size_t done = mark - columns->marks - columns->count;
+	size_t entries = code - columns->codes - columns->code_count;
 
 	task->description.calls += entries;
-	task->depth = depth;
+	task->depth = floor + depth;
 	task->time = time;
 	draft->header.calls += entries;
 	draft->header.high = MAX(draft->header.high, time);
-	draft->columns.count += done;
+	columns->count += done;
+	columns->code_count += entries;
 	return done;
 }
 

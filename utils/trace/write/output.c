@@ -48,6 +48,13 @@ static int store(struct output *output, struct chunk_header *header, const uint8
 	header->flags |= output->flags;
 	chunk_header_seal(header, output->size);
 
+	if (output->memory) {
+		buffer_add(&output->memory->data, header, sizeof(*header));
+		buffer_add(&output->memory->data, streams, header->size);
+		output->size = end;
+		return 0;
+	}
+
 	/* The header goes last, so that a reader never meets one without its streams. */
 	int cause = write_at(files->data, streams, header->size, output->size + sizeof(*header));
 
@@ -75,7 +82,7 @@ void output_add(struct output *output, struct bytes chunks)
 				store(output, &header, chunks.data + at + sizeof(header));
 		else if (header.kind == CHUNK_DESCRIPTIONS)
 			store(output, &header, chunks.data + at + sizeof(header));
-		if (output->stop_cause)
+		if (output->stop_cause && header.kind == CHUNK_CALLS)
 			output->lost_calls += header.calls;
 	}
 }
@@ -93,6 +100,10 @@ bool output_close(struct output *output, uint64_t time, struct error *error)
 	};
 
 	header.checksum = file_header_checksum(&header);
+	if (output->memory) {
+		output->memory->header = header;
+		return true;
+	}
 
 	int cause = write_at(output->directory.header, &header, sizeof(header), 0);
 

@@ -6,7 +6,8 @@
 
 struct output {
 	struct trace_directory directory;
-	uint64_t size, chunks; /* in the data file */
+	struct memory_trace *memory; /* in place of the directory, or NULL */
+	uint64_t size, chunks;	     /* in the data file */
 	uint64_t max_size;
 	uint8_t flags;	/* for every chunk */
 	int stop_cause; /* an errno, or 0 */

@@ -12,7 +12,6 @@ static void store_draft(struct trace_writer *writer, enum chunk_kind kind)
 	struct block_draft *draft = &writer->draft;
 
 	draft->header.kind = kind;
-	draft->header.flags |= writer->untimed ? CHUNK_UNTIMED : 0;
 	draft->header.block = ++writer->blocks;
 	draft->header.functions = writer_function_count(writer);
 	draft->header.tasks = writer->task_count;

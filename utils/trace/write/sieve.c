@@ -280,7 +280,7 @@ void sieve_exit(struct task_writer *task, uint64_t time, enum call_exit how, str
 }
 
 /* Hidden events are stored too: a wait in a hidden call is still a wait of its callers. */
-void sieve_event(struct task_writer *task, const struct task_event *event)
+void sieve_event(struct task_writer *task, const struct task_event *event, bool hidden)
 {
 	struct sieve *sieve = task->writer->sieve;
 	struct task_sieve *held = task->sieve;
@@ -289,10 +289,8 @@ void sieve_event(struct task_writer *task, const struct task_event *event)
 		follow(task, map_get_pointer(&sieve->tasks, event->child));
 	if (filter_drops_event(sieve->filter, event))
 		return;
-
-	bool hidden = !is_on(sieve, event->time) ||
-		      !scope_shows_event(sieve->filter, current_scope(held), event);
-
+	hidden |= !is_on(sieve, event->time) ||
+		  !scope_shows_event(sieve->filter, current_scope(held), event);
 	sieve_catch_up(task, event->time);
 	if (held->decided < held->calls.count && sieve->held_events >= MAX_HELD_EVENTS) {
 		trace_add_caveat(task->writer, "too many events were waiting on -C or -t, so some "

@@ -13,7 +13,7 @@ void sieve_end_task(struct task_writer *task, uint64_t time, enum call_exit how)
 void sieve_entry(struct task_writer *task, uint64_t time, uint32_t function,
 		 enum call_origin origin, struct bytes values);
 void sieve_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values);
-void sieve_event(struct task_writer *task, const struct task_event *event);
+void sieve_event(struct task_writer *task, const struct task_event *event, bool hidden);
 
 /* Stores the open calls that have lasted long enough by `time`. */
 void sieve_catch_up(struct task_writer *task, uint64_t time);

@@ -6,8 +6,8 @@
 #include "utils/base/map.h"
 #include "utils/trace/layout/fields.h"
 #include "utils/trace/write/block.h"
+#include "utils/trace/write/copy.h"
 #include "utils/trace/write/ring.h"
-#include "utils/trace/writer.h"
 
 struct open_call {
 	uint64_t start;
@@ -65,7 +65,7 @@ struct trace_writer {
 	struct task_writer *first_undescribed;
 	uint32_t task_count, live_tasks;
 	struct description_stream tasks;
-	uint32_t lowest_task, highest_task; /* in `tasks` */
+	struct chunk_header tasks_header; /* the ranges of what is in `tasks` */
 
 	struct description_stream descriptions;
 	uint32_t processes, locations;
@@ -78,10 +78,6 @@ struct trace_writer {
 
 /* writer.c */
 void writer_store(struct trace_writer *writer, struct bytes chunk);
-
-/* Like trace_begin_task(), for a copy of a trace that keeps its ids. */
-struct task_writer *writer_begin_task(struct trace_writer *writer, const struct task_info *info,
-				      uint32_t id);
 
 /* describe.c */
 void describe_init(struct trace_writer *writer);

@@ -4,16 +4,8 @@
 
 #define FIRST_STACK_CAPACITY 5
 
-struct trace_writer *trace_writer_create(const struct trace_writer_options *options,
-					 struct error *error)
+static struct trace_writer *create(const struct trace_writer_options *options, struct output output)
 {
-	struct output output;
-
-	if (options->untimed && options->filter && !filter_suits_untimed(options->filter, error))
-		return NULL;
-	if (!output_open(&output, options->directory, options->max_size, error))
-		return NULL;
-
 	struct trace_writer *writer = xcalloc(1, sizeof(*writer));
 
 	writer->output = output;
@@ -25,6 +17,24 @@ struct trace_writer *trace_writer_create(const struct trace_writer_options *opti
 	draft_init(&writer->draft);
 	describe_init(writer);
 	return writer;
+}
+
+struct trace_writer *trace_writer_create(const struct trace_writer_options *options,
+					 struct error *error)
+{
+	struct output output;
+
+	if (options->untimed && options->filter && !filter_suits_untimed(options->filter, error))
+		return NULL;
+	if (!output_open(&output, options->directory, options->max_size, error))
+		return NULL;
+	return create(options, output);
+}
+
+struct trace_writer *writer_create_in_memory(const struct trace_writer_options *options,
+					     struct memory_trace *memory)
+{
+	return create(options, (struct output){ .memory = memory, .max_size = UINT64_MAX });
 }
 
 static void writer_free(struct trace_writer *writer)
@@ -204,10 +214,15 @@ void task_exit(struct task_writer *task, uint64_t time, enum call_exit how, stru
 		encode_exit(task, time, how, values);
 }
 
-void task_write_event(struct task_writer *task, const struct task_event *event)
+void writer_add_event(struct task_writer *task, const struct task_event *event, bool hidden)
 {
 	if (task->sieve)
-		sieve_event(task, event);
+		sieve_event(task, event, hidden);
 	else
-		encode_event(task, event, false);
+		encode_event(task, event, hidden);
+}
+
+void task_write_event(struct task_writer *task, const struct task_event *event)
+{
+	writer_add_event(task, event, false);
 }

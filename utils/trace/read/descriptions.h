@@ -1,0 +1,29 @@
+/* What a store says besides calls and tasks: functions, texts, facts and the like. */
+#pragma once
+
+#include "utils/trace/read/store.h"
+#include "utils/trace/reader.h"
+
+#define ATTACHMENT_KINDS 16
+
+/* Tables are indexed by id. Their texts point into `kept`. */
+struct descriptions {
+	VECTOR(struct process_info) processes;
+	VECTOR(struct function_info) functions;
+	VECTOR(struct location_info) locations;
+	text_list texts;
+	bool *called;
+	VECTOR(struct bytes) attachments;
+	struct map attachment_numbers[ATTACHMENT_KINDS];
+	VECTOR(struct trace_fact) facts;
+	struct map fact_numbers; /* by the key's hash */
+	text_list caveats;
+	VECTOR(struct catalogue_entry) catalogue;
+	bool has_catalogue;
+	VECTOR(void *) kept;
+	uint64_t kept_size;
+};
+
+void descriptions_load(struct descriptions *all, struct store *store);
+void descriptions_load_catalogue(struct descriptions *all, struct store *store);
+void descriptions_free(struct descriptions *all);

@@ -1,0 +1,422 @@
+/* Plays one task's records through the filter, stopping at each step that is shown. */
+#include "utils/trace/read/walk.h"
+
+#define MAX_SPARES 64
+#define MAX_SPARE_ENDINGS 1024
+
+struct player *player_for(struct trace_walk *walk, uint32_t task)
+{
+	struct player *player = map_get_pointer(&walk->players, task);
+
+	if (player)
+		return player;
+	if (walk->spare_players.count)
+		player = walk->spare_players.items[--walk->spare_players.count];
+	else
+		player = xcalloc(1, sizeof(*player));
+	player->task = task;
+	map_put_pointer(&walk->players, task, player);
+	return player;
+}
+
+void player_enqueue(struct trace_walk *walk, struct player *player, struct piece *piece)
+{
+	struct playing *playing = player->playing;
+
+	if (playing) {
+		playing->last_piece = playing->last_piece->next = piece;
+		return;
+	}
+	if (walk->spare_playings.count)
+		playing = walk->spare_playings.items[--walk->spare_playings.count];
+	else
+		playing = xcalloc(1, sizeof(*playing));
+	playing->piece = playing->last_piece = piece;
+	player->playing = playing;
+	if (piece->kind == PIECE_RECORDS)
+		player->tid = piece->tid;
+}
+
+static void stop_playing(struct trace_walk *walk, struct player *player)
+{
+	struct playing *playing = player->playing;
+	bool is_kept = walk->spare_playings.count < MAX_SPARES;
+
+	if (!is_kept || playing->endings.capacity > MAX_SPARE_ENDINGS)
+		vector_free(&playing->endings);
+	playing->endings.count = 0;
+	playing->is_past_range = false;
+	if (is_kept)
+		vector_push(&walk->spare_playings, playing);
+	else
+		free(playing);
+	player->playing = NULL;
+}
+
+void player_remove(struct trace_walk *walk, struct player *player)
+{
+	struct playing *playing = player->playing;
+
+	if (playing) {
+		if (player->is_ready && playing->next.owns_results)
+			free((void *)playing->next.exit.results.data);
+		for (struct piece *piece = playing->piece, *next; piece; piece = next) {
+			next = piece->next;
+			feed_free_piece(walk, piece);
+		}
+		stop_playing(walk, player);
+	}
+	player->is_ready = false;
+	stack_clear(&player->stack);
+	map_remove(&walk->players, player->task);
+	if (walk->spare_players.count < MAX_SPARES) {
+		vector_push(&walk->spare_players, player);
+		return;
+	}
+	free(player->stack.frames);
+	free(player);
+}
+
+static void finish_piece(struct trace_walk *walk, struct player *player)
+{
+	struct playing *playing = player->playing;
+	struct piece *piece = playing->piece;
+
+	if (piece->records.extras.overrun)
+		store_note_chunk(walk->store, &walk->store->blocks.items[piece->index].header);
+	stack_keep_args(&player->stack);
+	playing->endings.count = 0;
+	playing->piece = piece->next;
+	if (player == walk->current)
+		vector_push(&walk->spent_pieces, piece);
+	else
+		feed_free_piece(walk, piece);
+	if (!playing->piece)
+		stop_playing(walk, player);
+	else if (playing->piece->kind == PIECE_RECORDS)
+		player->tid = playing->piece->tid;
+}
+
+/* Pairs the entry just taken, and all later ones of the piece, with their exits. */
+static void find_endings(struct playing *playing)
+{
+	struct records records = playing->piece->records;
+	size_t count = 1, open = 1;
+
+	vector_reserve(&playing->endings, (size_t)(records.codes_end - records.code) + 1);
+
+	/* While a call is open, its time holds the number of its caller. */
+	struct ending *endings = playing->endings.items;
+
+	endings[0] = (struct ending){ .size = ENDS_LATER };
+	while (records_remain(&records)) {
+		struct bytes payload = { 0 };
+		uint32_t code = records_take(&records, &payload);
+
+		if (is_entry_code(code)) {
+			endings[count] = (struct ending){ .time = open, .size = ENDS_LATER };
+			open = ++count;
+		} else if ((code == CODE_RETURN || code == CODE_EXIT) && open) {
+			struct ending *ending = &endings[open - 1];
+
+			open = ending->time;
+			*ending = (struct ending){ records.time,
+						   payload.size ? records.extras.end - payload.data
+								: 0,
+						   payload.size };
+		}
+	}
+	playing->endings.count = count;
+	playing->entries = 1;
+}
+
+/* Sets next.exit for the entry just taken. */
+static void look_ahead(struct trace_walk *walk, struct player *player,
+		       const struct entry_record *stored)
+{
+	struct playing *playing = player->playing;
+	struct next_step *next = &playing->next;
+	const struct piece *piece = playing->piece;
+
+	if (unlikely(!playing->endings.count))
+		find_endings(playing);
+
+	const struct ending *ending = &playing->endings.items[playing->entries - 1];
+
+	next->end_index = piece->index;
+	if (likely(!ending->size)) {
+		next->exit = (struct exit_record){ .time = ending->time, .how = EXIT_RETURN };
+	} else if (ending->size != ENDS_LATER) {
+		next->exit = decode_exit(
+			ending->time, (struct bytes){ piece->records.extras.end - ending->payload,
+						      ending->size });
+	} else {
+		struct spanning_call call = { stored->block, player->task, player->stack.depth,
+					      stored->start, piece->index };
+		struct bytes *results = &next->exit.results;
+
+		if (!call.origin)
+			call.origin = walk->store->blocks.items[piece->index].header.block;
+		next->exit = closings_find(&walk->closings, &call, &next->end_index);
+		next->owns_results = results->size;
+		if (results->size)
+			results->data = xmemdup(results->data, results->size);
+	}
+}
+
+static bool is_on_selected_thread(const struct trace_walk *walk, const struct player *player,
+				  uint32_t tid)
+{
+	const struct filter *selection = walk->selection;
+
+	if (!selection || !selection->tids.count || walk->options.task ||
+	    map_get(&selection->tids, tid))
+		return true;
+	/* A thread has passed as a whole, perhaps by --follow. */
+	return !selection->goids.count &&
+	       trace_task(walk->trace, player->task)->info.kind == TASK_THREAD;
+}
+
+static bool passes_value_test(const struct trace_walk *walk, struct frame *frame,
+			      struct bytes results)
+{
+	const struct filter *selection = walk->selection;
+
+	if (!selection || !selection->test)
+		return true;
+
+	enum value_verdict verdict =
+		selection->test(selection->test_context, frame->function,
+				(struct bytes){ frame->args, frame->args_size }, results);
+
+	if (verdict != VALUES_UNRELATED)
+		frame->matches_values = verdict == VALUES_MATCH;
+	return frame->matches_values;
+}
+
+static bool play_entry(struct trace_walk *walk, struct player *player, uint32_t code,
+		       struct bytes payload)
+{
+	struct playing *playing = player->playing;
+	struct next_step *next = &playing->next;
+	struct records *records = &playing->piece->records;
+	struct entry_record stored = { .start = records->time, .tid = player->tid };
+	const struct filter *filter = walk->view->filter;
+
+	playing->entries++;
+	if (unlikely(!decode_entry(code, payload, walk->trace->summary.functions, &stored))) {
+		records_reject(records);
+		return false;
+	}
+
+	struct entry_record entry = stored;
+
+	if (unlikely(code == CODE_RESUME))
+		restart_adjust(&playing->piece->restart, records->time, &entry);
+
+	struct frame *frame = stack_prepare(&player->stack, &walk->root, &entry);
+	const struct frame *caller = stack_level(&player->stack, &walk->root, player->stack.depth);
+
+	frame->mutes_events = caller->mutes_events;
+	frame->matches_values = caller->matches_values;
+	if (scope_enter(filter, &frame->scope, &walk->view->rules[entry.function]) == ADMITTED) {
+		look_ahead(walk, player, &stored);
+		frame->end = MAX(next->exit.time, frame->start);
+		frame->exit = next->exit.how;
+		frame->mutes_events =
+			!passes_value_test(walk, frame, next->exit.results) ||
+			frame->end - frame->start < scope_time_limit(filter, frame->scope) ||
+			frame->end < walk->range.from || frame->start > walk->range.to ||
+			!is_on_selected_thread(walk, player, frame->tid);
+		if (!frame->mutes_events) {
+			stack_show_prepared(&player->stack, frame);
+			next->kind = STEP_ENTRY;
+			next->time = frame->start;
+			return true;
+		}
+		if (next->owns_results)
+			free((void *)next->exit.results.data);
+		next->owns_results = false;
+	}
+	player->stack.depth++;
+	return false;
+}
+
+static void pop(struct trace_walk *walk, struct player *player)
+{
+	const struct frame *frame = stack_pop(&player->stack);
+
+	if (unlikely(frame->owns_args))
+		vector_push(&walk->spent_values, (void *)frame->args);
+}
+
+static bool play_exit(struct trace_walk *walk, struct player *player, struct exit_record exit)
+{
+	struct stack *stack = &player->stack;
+	struct next_step *next = &player->playing->next;
+
+	if (unlikely(!stack->depth))
+		return false;
+	if (stack->frames[stack->depth - 1].shown_level != stack->depth) {
+		pop(walk, player);
+		return false;
+	}
+	next->kind = STEP_EXIT;
+	next->time = MAX(exit.time, stack->frames[stack->depth - 1].start);
+	next->exit = exit;
+	return true;
+}
+
+static bool is_event_shown(const struct trace_walk *walk, const struct frame *top, uint32_t code,
+			   const struct task_event *event)
+{
+	if (event->kind == EVENT_LOST)
+		return !scope_is_shut(walk->view->filter, top->scope);
+	return code < CODE_HIDDEN_EVENT && !top->mutes_events &&
+	       scope_shows_event(walk->view->filter, top->scope, event);
+}
+
+static uint64_t event_start(const struct task_event *event)
+{
+	if (event->kind == EVENT_WAIT)
+		return event->time - event->wait.runnable - event->wait.blocked;
+	return event->time - (event->kind == EVENT_PAUSE ? event->pause.duration : 0);
+}
+
+static bool play_event(struct trace_walk *walk, struct player *player, uint32_t code,
+		       struct bytes payload)
+{
+	struct next_step *next = &player->playing->next;
+	struct task_event *event = &next->event;
+	const struct frame *top = stack_level(&player->stack, &walk->root, player->stack.depth);
+
+	event->time = player->playing->piece->records.time;
+	if (!decode_event(code, payload, &walk->view->source->tasks, event) ||
+	    filter_drops_event(walk->view->filter, event))
+		return false;
+	if (event->kind == EVENT_THREAD) {
+		player->tid = event->tid;
+		return false;
+	}
+	if (event->time < walk->range.from || event_start(event) > walk->range.to)
+		return false;
+	if (event->kind == EVENT_WAIT)
+		frame_add_wait(stack_level(&player->stack, &walk->root, top->shown_level), event,
+			       walk->range);
+	next->kind = STEP_EVENT;
+	next->time = event->time;
+	next->is_hidden = !is_event_shown(walk, top, code, event) ||
+			  !is_on_selected_thread(walk, player, player->tid);
+	return !next->is_hidden || walk->options.hidden_events;
+}
+
+static bool play_record(struct trace_walk *walk, struct player *player)
+{
+	struct playing *playing = player->playing;
+	struct records *records = &playing->piece->records;
+	struct bytes payload = { 0 };
+	uint32_t code = records_take(records, &payload);
+
+	/* A checkpoint's time is not that of its calls, and a wait is stamped when it is over. */
+	if (unlikely(records->time > walk->range.to) && code != CODE_RESUME &&
+	    code != CODE_EVENT + EVENT_THREAD && code != CODE_HIDDEN_EVENT + EVENT_THREAD) {
+		playing->is_past_range = walk->has_passed_range = true;
+		if (code < CODE_EVENT)
+			return false;
+	}
+	if (code == CODE_RETURN)
+		return play_exit(walk, player, (struct exit_record){ .time = records->time });
+	if (is_entry_code(code))
+		return play_entry(walk, player, code, payload);
+	if (code == CODE_EXIT)
+		return play_exit(walk, player, decode_exit(records->time, payload));
+	return play_event(walk, player, code, payload);
+}
+
+/* Ends the innermost call, where its exit will not be read. */
+static bool play_cut(struct trace_walk *walk, struct player *player)
+{
+	const struct frame *top = &player->stack.frames[player->stack.depth - 1];
+	const struct piece *piece = player->playing->piece;
+	struct exit_record exit = { .time = piece->cut.time, .how = piece->cut.how };
+
+	if (top->shown_level == player->stack.depth &&
+	    (player->playing->is_past_range || piece->cut.time > walk->range.to))
+		exit = (struct exit_record){ .time = top->end, .how = top->exit };
+	return play_exit(walk, player, exit);
+}
+
+void player_advance(struct trace_walk *walk, struct player *player)
+{
+	bool is_ready = false;
+
+	while (!is_ready && player->playing) {
+		const struct playing *playing = player->playing;
+		bool is_cut = playing->is_past_range || playing->piece->kind == PIECE_CUT;
+
+		if (likely(!is_cut && records_remain(&playing->piece->records)))
+			is_ready = play_record(walk, player);
+		else if (is_cut && player->stack.depth)
+			is_ready = play_cut(walk, player);
+		else
+			finish_piece(walk, player);
+	}
+	player->is_ready = is_ready;
+}
+
+static void deliver_entry(struct trace_walk *walk, struct player *player, const struct frame *shown)
+{
+	struct next_step *next = &player->playing->next;
+	struct call *call = &walk->step.call;
+
+	frame_describe(&player->stack.frames[player->stack.depth], shown->function, &next->exit,
+		       call);
+	call->total = call->self = 0;
+	call->total_idle = call->self_idle = (struct idle_time){ 0 };
+	walk->entered_level = ++player->stack.depth;
+	if (unlikely(next->owns_results))
+		vector_push(&walk->spent_values, (void *)next->exit.results.data);
+	next->owns_results = false;
+}
+
+static void deliver_exit(struct trace_walk *walk, struct player *player, const struct frame *frame)
+{
+	struct stack *stack = &player->stack;
+	struct call *call = &walk->step.call;
+
+	pop(walk, player);
+
+	struct frame *caller = stack_level(
+		stack, &walk->root, stack_level(stack, &walk->root, stack->depth)->shown_level);
+
+	frame_describe(frame, caller->function, &player->playing->next.exit, call);
+	sums_settle(&frame->sums, overlap(call->start, call->end, walk->range), &caller->sums,
+		    call);
+}
+
+void player_deliver(struct trace_walk *walk, struct player *player)
+{
+	const struct next_step *next = &player->playing->next;
+	const struct frame *top = stack_level(&player->stack, &walk->root, player->stack.depth);
+	const struct frame *shown = stack_level(&player->stack, &walk->root, top->shown_level);
+	struct step *step = &walk->step;
+
+	step->kind = next->kind;
+	step->tid = player->tid;
+	step->depth = top->shown_count - (next->kind == STEP_EXIT);
+	step->time = MIN(MAX(next->time, walk->range.from), walk->range.to);
+	step->is_outside_range = step->time != next->time;
+	step->is_leaf = step->is_hidden = false;
+	if (next->kind == STEP_ENTRY) {
+		deliver_entry(walk, player, shown);
+	} else if (next->kind == STEP_EXIT) {
+		deliver_exit(walk, player, top);
+	} else {
+		step->is_hidden = next->is_hidden;
+		step->event = next->event;
+		step->call = (struct call){ .function = shown->function,
+					    .start = shown->start,
+					    .place = shown->place };
+	}
+	step->task = step->call.task = player->task;
+}

@@ -1,0 +1,40 @@
+/* A task's open calls while it is read. */
+#include "utils/trace/read/stack.h"
+
+/* Slowly at first: a million tasks may each hold a few frames. */
+void stack_grow(struct stack *stack)
+{
+	stack->capacity += stack->capacity / 2 + 1;
+	stack->frames = xreallocarray(stack->frames, stack->capacity, sizeof(*stack->frames));
+}
+
+void stack_keep_args(struct stack *stack)
+{
+	for (; stack->owned < stack->depth; stack->owned++) {
+		struct frame *frame = &stack->frames[stack->owned];
+
+		frame->owns_args = frame->args_size;
+		frame->args = frame->args_size ? xmemdup(frame->args, frame->args_size) : NULL;
+	}
+}
+
+void stack_clear(struct stack *stack)
+{
+	while (stack->depth) {
+		const struct frame *frame = stack_pop(stack);
+
+		if (frame->owns_args)
+			free((void *)frame->args);
+	}
+}
+
+struct restart restart_at(const struct store *store, size_t index)
+{
+	size_t first = index;
+
+	while (first && !store->blocks.items[first].follows_gap)
+		first--;
+	return (struct restart){ .first_block = store->blocks.items[first].header.block,
+				 .time = MIN(store_horizon(store, first), store->end),
+				 .is_here = first == index };
+}

@@ -1,0 +1,170 @@
+/* A task's open calls while it is read, and the sums that make a finished call of one. */
+#pragma once
+
+#include "utils/trace/read/block.h"
+#include "utils/trace/read/trace.h"
+
+struct sums {
+	uint64_t callees;		    /* the total time of those shown */
+	struct idle_time idle, callee_idle; /* in the call itself, and in those */
+};
+
+struct frame {
+	uint64_t start, end; /* a walk knows the end beforehand */
+	uint64_t place;
+	struct sums sums;
+	const uint8_t *args;
+	uint32_t args_size;
+	uint32_t function, tid;
+	uint32_t shown_level; /* of the innermost shown frame, this one included; the root's is 0 */
+	uint32_t shown_count; /* shown frames, this one included */
+	struct scope scope;
+	uint8_t origin, exit;
+	bool is_outermost : 1, owns_args : 1;
+	bool mutes_events : 1, matches_values : 1;
+};
+
+/* Frame `level` is frames[level - 1]. Level 0 is a root that all tasks share. */
+struct stack {
+	struct frame *frames;
+	uint32_t depth, capacity;
+	uint32_t owned; /* frames up to this level do not point into a block */
+};
+
+void stack_grow(struct stack *stack);
+
+/* Copies the arguments that still lie in a block, before that is let go. */
+void stack_keep_args(struct stack *stack);
+
+/* Leaves an empty stack that keeps its memory. */
+void stack_clear(struct stack *stack);
+
+static inline struct frame *stack_level(const struct stack *stack, struct frame *root,
+					uint32_t level)
+{
+	return level ? &stack->frames[level - 1] : root;
+}
+
+/* Fills the frame above the top, as a hidden one; stack->depth is left to the caller. */
+static inline __attribute__((always_inline)) struct frame *
+stack_prepare(struct stack *stack, struct frame *root, const struct entry_record *entry)
+{
+	if (unlikely(stack->depth == stack->capacity))
+		stack_grow(stack);
+
+	const struct frame *caller = stack_level(stack, root, stack->depth);
+	struct frame *frame = &stack->frames[stack->depth];
+
+	frame->start = entry->start;
+	frame->place = caller->place;
+	frame->sums = (struct sums){ 0 };
+	frame->args = entry->args.data;
+	frame->args_size = entry->args.size;
+	frame->function = entry->function;
+	frame->tid = entry->tid;
+	frame->shown_level = caller->shown_level;
+	frame->shown_count = caller->shown_count;
+	frame->scope = caller->scope;
+	frame->origin = entry->origin;
+	frame->owns_args = false;
+	return frame;
+}
+
+static inline void stack_show_prepared(const struct stack *stack, struct frame *frame)
+{
+	frame->shown_level = stack->depth + 1;
+	frame->shown_count++;
+}
+
+/* The frame stays readable until the next is prepared; its arguments are the caller's to free. */
+static inline struct frame *stack_pop(struct stack *stack)
+{
+	stack->depth--;
+	stack->owned = MIN(stack->owned, stack->depth);
+	return &stack->frames[stack->depth];
+}
+
+static inline uint64_t overlap(uint64_t start, uint64_t end, struct time_range range)
+{
+	start = MAX(start, range.from);
+	end = MIN(end, range.to);
+	return end > start ? end - start : 0;
+}
+
+static inline void idle_add(struct idle_time *to, struct idle_time added)
+{
+	to->waiting += added.waiting;
+	to->runnable += added.runnable;
+}
+
+static inline void sums_add(struct sums *to, const struct sums *added)
+{
+	to->callees += added->callees;
+	idle_add(&to->idle, added->idle);
+	idle_add(&to->callee_idle, added->callee_idle);
+}
+
+static inline void frame_add_wait(struct frame *frame, const struct task_event *event,
+				  struct time_range range)
+{
+	uint64_t woken = event->time - event->wait.runnable;
+
+	range.from = MAX(range.from, frame->start);
+	frame->sums.idle.waiting += overlap(woken - event->wait.blocked, woken, range);
+	frame->sums.idle.runnable += overlap(woken, event->time, range);
+}
+
+/* Fills in all that is known of a shown frame's call at its entry. */
+static inline __attribute__((always_inline)) void frame_describe(const struct frame *frame,
+								 uint32_t parent,
+								 const struct exit_record *exit,
+								 struct call *call)
+{
+	call->function = frame->function;
+	call->parent = parent;
+	call->depth = frame->shown_count - 1;
+	call->tid = frame->tid;
+	call->origin = frame->origin;
+	call->exit = exit->how;
+	call->start = frame->start;
+	call->end = MAX(exit->time, frame->start);
+	call->args = (struct bytes){ frame->args, frame->args_size };
+	call->results = exit->results;
+	call->place = frame->place;
+}
+
+/* Fills in the times of a call that lasted `total`, and adds them to its caller's. */
+static inline __attribute__((always_inline)) void
+sums_settle(const struct sums *sums, uint64_t total, struct sums *caller, struct call *call)
+{
+	call->total = total;
+	call->self = total - MIN(sums->callees, total);
+	call->self_idle.waiting = MIN(sums->idle.waiting, call->self);
+	call->self_idle.runnable = MIN(sums->idle.runnable, call->self - call->self_idle.waiting);
+	call->total_idle = call->self_idle;
+	idle_add(&call->total_idle, sums->callee_idle);
+	caller->callees += total;
+	idle_add(&caller->callee_idle, call->total_idle);
+}
+
+/* Where reading starts anew after blocks that are missing. */
+struct restart {
+	uint32_t first_block; /* calls entered before this one are timed from `time` on */
+	uint32_t seen_block;  /* those entered up to this one have been counted already */
+	uint64_t time;
+	bool is_here; /* at this checkpoint, not an earlier one */
+};
+
+static inline void restart_adjust(const struct restart *restart, uint64_t task_time,
+				  struct entry_record *entry)
+{
+	if (entry->block >= restart->first_block)
+		return;
+	entry->start = MAX(restart->is_here ? task_time : entry->start, restart->time);
+	if (entry->origin != ORIGIN_INHERITED)
+		entry->origin =
+			entry->block <= restart->seen_block ? ORIGIN_INHERITED : ORIGIN_UNDER_WAY;
+}
+
+/* For reading from the section at block `index`, when nothing before it has been read. */
+struct restart restart_at(const struct store *store, size_t index);

@@ -1,0 +1,51 @@
+/*
+ * Visits the finished calls of some sections, without the lookahead and ordering of a walk.
+ * A call that was open before those sections needs their sums too, so it is set aside.
+ */
+#pragma once
+
+#include "utils/trace/read/stack.h"
+
+struct tallied_task {
+	struct stack stack;
+	uint32_t inherited; /* frames up to this level came from the checkpoint */
+};
+
+/* An inherited call that has ended. It owns its values. */
+struct border_call {
+	struct frame frame;
+	struct exit_record exit;
+	uint32_t task, level;
+	uint32_t parent, parent_level; /* of the shown caller */
+};
+
+struct tally {
+	const struct view *view;
+	const struct call_visitor *visitor;
+	void *state;
+	uint64_t time_mask; /* 0 in an untimed trace */
+	struct frame root;
+	struct map tasks;
+	struct tallied_task *spare;
+	struct tallied_task *counted; /* whose shown frames `open_calls` counts */
+	uint32_t *open_calls;	      /* by function */
+	VECTOR(struct border_call) border;
+	struct stream_reader reader;
+	struct block block;
+};
+
+void tally_init(struct tally *tally, const struct trace *trace, const struct view *view,
+		const struct call_visitor *visitor, size_t worker);
+void tally_free(struct tally *tally);
+
+/* `restart` is for the checkpoint at the start of a trace; without it, frames are inherited. */
+void tally_block(struct tally *tally, size_t index, const struct restart *restart);
+
+/* Ends every open call. */
+void tally_cut(struct tally *tally, struct cut cut);
+
+/* Gives the visitor a call whose sums are whole, unless it is too short. */
+void tally_finish_call(struct tally *tally, const struct border_call *call, struct sums *caller);
+
+/* Forgets the tasks and the border calls. */
+void tally_reset(struct tally *tally);
