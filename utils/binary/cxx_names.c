@@ -26,13 +26,13 @@ static void add_piece(const char *piece, size_t size, void *context)
 	buffer_add(demangling->text, piece, size);
 }
 
-static bool demangle(const char *symbol, struct buffer *text)
+static bool demangle(const char *symbol, int options, struct buffer *text)
 {
 	struct demangling demangling = { .text = text };
 
 	if (setjmp(demangling.too_long))
 		return false;
-	return cplus_demangle_v3_callback(symbol, DMGL_NO_OPTS, add_piece, &demangling);
+	return cplus_demangle_v3_callback(symbol, options, add_piece, &demangling);
 }
 
 /* The length of an operator's name that holds angle brackets, if one starts at `at`. */
@@ -82,10 +82,20 @@ static void add_simplified(struct buffer *name, const char *text)
 bool cxx_add_name(struct buffer *name, const char *symbol)
 {
 	struct buffer text = { 0 };
-	bool demangled = starts_with(symbol, "_Z") && demangle(symbol, &text);
+	bool demangled = starts_with(symbol, "_Z") && demangle(symbol, DMGL_NO_OPTS, &text);
 
 	if (demangled)
 		add_simplified(name, buffer_text(&text));
 	buffer_free(&text);
 	return demangled;
+}
+
+char *cxx_full_name(const char *symbol)
+{
+	struct buffer name = { 0 };
+
+	if (demangle(symbol, DMGL_PARAMS, &name))
+		return buffer_text(&name);
+	buffer_free(&name);
+	return NULL;
 }

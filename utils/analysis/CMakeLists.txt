@@ -1,0 +1,1 @@
+add_stage(analysis trace filter base binary m)

@@ -1,0 +1,39 @@
+/* Calls merged by their call stack. Nothing here recurses, so any depth is fine. */
+#pragma once
+
+#include "utils/analysis/names.h"
+#include "utils/base/map.h"
+
+enum {
+	TREE_ROOT = 0
+};
+
+/* Nodes are known by their index, and a parent's is lower than its children's. */
+struct tree_node {
+	uint32_t function, parent;
+	uint32_t first_child, next_sibling; /* 0 for none; in the order first called */
+	uint64_t calls, total, self;
+	struct idle_time self_idle;
+	uint64_t total_min, total_max, self_min, self_max;
+	uint64_t first_start;
+};
+
+/* The root has no function; its total is that of its children. */
+struct call_tree {
+	VECTOR(struct tree_node) nodes;
+	struct map children; /* by parent and function */
+};
+
+/* Of every call that the filter shows. */
+void call_tree_build(struct call_tree *tree, struct trace *trace, struct names *names);
+
+typedef VECTOR(uint32_t) node_list;
+
+/*
+ * Makes `part` of the subtrees at the outermost calls of the functions that are `wanted`, which is
+ * indexed by function. Lists the nodes of `tree` where they start in `sites`.
+ */
+void call_tree_extract(struct call_tree *part, const struct call_tree *tree, const bool *wanted,
+		       node_list *sites);
+
+void call_tree_free(struct call_tree *tree);

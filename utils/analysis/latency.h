@@ -1,0 +1,27 @@
+/* The durations of chosen functions' calls, by function or by function and task. */
+#pragma once
+
+#include "utils/analysis/histogram.h"
+#include "utils/analysis/names.h"
+#include "utils/base/map.h"
+
+struct latency {
+	uint32_t function, task; /* the task is 0 for all together */
+	struct histogram durations;
+	uint64_t cut_short; /* calls left out because an end of theirs was not seen */
+};
+
+/* All zeros is an empty one. */
+struct latency_table {
+	VECTOR(struct latency) rows;
+	struct map numbers; /* of rows, from 1 */
+};
+
+/* Adds the row if it is new. The pointer lasts until the next is added. */
+struct latency *latency_row(struct latency_table *table, uint32_t function, uint32_t task);
+
+/* `wanted` is indexed by function. */
+void latency_table_build(struct latency_table *table, struct trace *trace, struct names *names,
+			 const bool *wanted, bool by_task);
+
+void latency_table_free(struct latency_table *table);

@@ -1,0 +1,24 @@
+/*
+ * The names that views show for a trace's functions. Functions of one name, such as the same
+ * function in two processes, are one function to the user. For one thread at a time.
+ */
+#pragma once
+
+#include "utils/trace/reader.h"
+
+enum name_style {
+	NAME_SIMPLE, /* ns::f */
+	NAME_FULL,   /* ns::f(int) */
+	NAME_SYMBOL, /* _ZN2ns1fEi */
+};
+
+struct names;
+
+struct names *names_create(const struct trace *trace, enum name_style style);
+void names_free(struct names *names);
+
+/* Not yet made safe for a terminal. It lasts as long as `names`. */
+const char *names_text(struct names *names, uint32_t function);
+
+/* One function that stands for all of the same name. */
+uint32_t names_representative(struct names *names, uint32_t function);

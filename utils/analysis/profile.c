@@ -1,0 +1,156 @@
+/* Totals calls by function name, over one trace or several. */
+#include "utils/analysis/profile.h"
+
+#include "utils/analysis/visit.h"
+
+struct gathering {
+	struct profile *profile;
+	struct trace *trace;
+	struct names *names;
+};
+
+struct worker {
+	struct call_stats **by_function; /* NULL until a call is seen */
+	bool wants_spread, has_waits;
+};
+
+static const struct call_stats no_calls = { .total.min = UINT64_MAX, .self.min = UINT64_MAX };
+
+static inline void add_duration(struct time_stats *stats, uint64_t duration)
+{
+	stats->sum += duration;
+	stats->min = MIN(stats->min, duration);
+	stats->max = MAX(stats->max, duration);
+}
+
+static inline void add_call(struct call_stats *stats, const struct call *call, bool wants_spread)
+{
+	uint64_t outermost = -(uint64_t)call->is_outermost;
+
+	stats->total.time += call->total & outermost;
+	stats->total.idle.waiting += call->total_idle.waiting & outermost;
+	stats->total.idle.runnable += call->total_idle.runnable & outermost;
+	stats->self.time += call->self;
+	idle_time_add(&stats->self.idle, call->self_idle);
+	if (unlikely(!counts_as_call(call)))
+		return;
+	stats->calls++;
+	if (unlikely(call->exit != EXIT_RETURN)) {
+		stats->unwound += call->exit == EXIT_UNWOUND;
+		stats->open += call->exit == EXIT_OPEN;
+	}
+	add_duration(&stats->total, call->total);
+	add_duration(&stats->self, call->self);
+	if (wants_spread) {
+		stats->total.squares += (double)call->total * (double)call->total;
+		stats->self.squares += (double)call->self * (double)call->self;
+		histogram_add(&stats->durations, call->total);
+	}
+}
+
+static void merge_times(struct time_stats *into, const struct time_stats *from)
+{
+	into->time += from->time;
+	idle_time_add(&into->idle, from->idle);
+	into->sum += from->sum;
+	into->min = MIN(into->min, from->min);
+	into->max = MAX(into->max, from->max);
+	into->squares += from->squares;
+}
+
+static void merge_stats(struct call_stats *into, const struct call_stats *from)
+{
+	into->calls += from->calls;
+	into->unwound += from->unwound;
+	into->open += from->open;
+	merge_times(&into->total, &from->total);
+	merge_times(&into->self, &from->self);
+	histogram_merge(&into->durations, &from->durations);
+}
+
+static struct profile_row *row_named(struct profile *profile, const char *name,
+				     const struct function_info *function)
+{
+	uint32_t number = text_set_add(&profile->row_names, name);
+
+	if (number > profile->rows.count)
+		vector_push(&profile->rows,
+			    (struct profile_row){ text_set_text(&profile->row_names, number),
+						  function, no_calls });
+	return &profile->rows.items[number - 1];
+}
+
+static void start_worker(void *context, void *state)
+{
+	const struct gathering *gathering = context;
+	struct worker *worker = state;
+
+	worker->by_function = xcalloc((size_t)trace_summary(gathering->trace)->functions + 1,
+				      sizeof(*worker->by_function));
+	worker->wants_spread = gathering->profile->wants_spread;
+}
+
+static void visit_call(void *state, const struct call *call)
+{
+	struct worker *worker = state;
+	struct call_stats **stats = &worker->by_function[call->function];
+
+	if (unlikely(!*stats))
+		*stats = xmemdup(&no_calls, sizeof(no_calls));
+	add_call(*stats, call, worker->wants_spread);
+}
+
+static void visit_event(void *state, uint32_t task UNUSED, const struct task_event *event)
+{
+	struct worker *worker = state;
+
+	worker->has_waits |= event->kind == EVENT_WAIT;
+}
+
+static void merge_worker(void *context, void *state)
+{
+	const struct gathering *gathering = context;
+	struct worker *worker = state;
+
+	for (size_t id = 0; id <= trace_summary(gathering->trace)->functions; id++) {
+		struct call_stats *stats = worker->by_function[id];
+
+		if (!stats)
+			continue;
+
+		struct profile_row *row =
+			row_named(gathering->profile, names_text(gathering->names, id),
+				  trace_function(gathering->trace, id));
+
+		merge_stats(&row->stats, stats);
+		histogram_free(&stats->durations);
+		free(stats);
+	}
+	gathering->profile->has_waits |= worker->has_waits;
+	free(worker->by_function);
+}
+
+void profile_add_trace(struct profile *profile, struct trace *trace, struct names *names)
+{
+	visit_trace(trace, &(struct visit){ .state_size = sizeof(struct worker),
+					    .context = &(struct gathering){ profile, trace, names },
+					    .start = start_worker,
+					    .call = visit_call,
+					    .event = visit_event,
+					    .merge = merge_worker });
+}
+
+const struct profile_row *profile_find(const struct profile *profile, const char *name)
+{
+	uint32_t number = text_set_find(&profile->row_names, name);
+
+	return number ? &profile->rows.items[number - 1] : NULL;
+}
+
+void profile_free(struct profile *profile)
+{
+	vector_for_each(row, &profile->rows)
+		histogram_free(&row->stats.durations);
+	vector_free(&profile->rows);
+	text_set_free(&profile->row_names);
+}

@@ -1,0 +1,117 @@
+/* Finds the functions that a pattern selects, and explains a pattern that selects no call. */
+#include "utils/analysis/unmatched.h"
+
+#include "utils/base/near.h"
+
+bool *functions_matching(const struct trace *trace, const struct pattern *pattern)
+{
+	size_t count = (size_t)trace_summary(trace)->functions + 1;
+	bool *matches = xcalloc(count, sizeof(*matches)), any = false;
+
+	for (uint32_t id = 1; id < count; id++) {
+		matches[id] = trace_function_was_called(trace, id) &&
+			      pattern_matches(pattern, trace_function(trace, id)->name);
+		any |= matches[id];
+	}
+	if (any)
+		return matches;
+	free(matches);
+	return NULL;
+}
+
+/* The first match of each status, and how many functions match in all. */
+struct findings {
+	struct catalogue_entry first[CATALOGUE_INLINED + 1];
+	size_t count;
+	struct near_names near;
+};
+
+static void consider(struct findings *findings, const struct pattern *pattern,
+		     const struct catalogue_entry *entry)
+{
+	if (!pattern_matches(pattern, entry->name)) {
+		if (!findings->count)
+			near_names_offer(&findings->near, entry->name);
+		return;
+	}
+	findings->count++;
+	if ((size_t)entry->status < COUNT_OF(findings->first) &&
+	    !findings->first[entry->status].name)
+		findings->first[entry->status] = *entry;
+}
+
+static const char *flag_against_inlining(const struct trace *trace)
+{
+	enum language language = LANGUAGE_C;
+
+	/* A shell or a launcher may have come first. */
+	for (uint32_t id = 1; id <= trace_summary(trace)->processes && language == LANGUAGE_C; id++)
+		language = trace_process(trace, id)->language;
+	return language == LANGUAGE_GC ? "-gcflags=all=-l, or mark it //go:noinline,"
+				       : "-fno-inline";
+}
+
+static bool describe(const struct trace *trace, const struct findings *findings,
+		     struct buffer *text)
+{
+	const struct catalogue_entry *inlined = &findings->first[CATALOGUE_INLINED];
+	const struct catalogue_entry *unsafe = &findings->first[CATALOGUE_UNSAFE];
+	const struct catalogue_entry *unselected = &findings->first[CATALOGUE_NOT_SELECTED];
+	const struct catalogue_entry *traced = &findings->first[CATALOGUE_TRACED];
+
+	/* A function can be inlined at every call and still have a body that was traced. */
+	if (inlined->name && (!traced->name || !strcmp(traced->name, inlined->name))) {
+		buffer_printf(text, "%s was inlined into %s; build with %s so that it shows",
+			      inlined->name, inlined->detail, flag_against_inlining(trace));
+	} else if (traced->name) {
+		buffer_printf(text, "%s was never called", traced->name);
+		return false;
+	} else if (unselected->name) {
+		buffer_printf(text, "%s was not selected for tracing; record with -P '%s'",
+			      unselected->name, unselected->name);
+	} else if (unsafe->name) {
+		buffer_printf(text, "%s could not be traced safely: %s", unsafe->name,
+			      unsafe->detail);
+	}
+	return true;
+}
+
+bool explain_unmatched(struct trace *trace, const struct pattern *pattern, struct buffer *text)
+{
+	struct findings findings = { .near.wanted = pattern_text(pattern) };
+	size_t count;
+	const struct catalogue_entry *catalogue = trace_catalogue(trace, &count);
+
+	for (size_t i = 0; i < count; i++)
+		consider(&findings, pattern, &catalogue[i]);
+	/* Library functions are in no catalogue. */
+	for (uint32_t id = 1; id <= trace_summary(trace)->functions && !findings.count; id++)
+		consider(&findings, pattern,
+			 &(struct catalogue_entry){ trace_function(trace, id)->name, "",
+						    CATALOGUE_TRACED });
+	if (!findings.count) {
+		buffer_add_text(text, count ? "such a function does not exist in the program"
+					    : "the trace knows no such function");
+		near_names_suggest(&findings.near, "", text);
+		return true;
+	}
+
+	bool is_surprising = describe(trace, &findings, text);
+
+	if (findings.count > 1 && !pattern_is_exact(pattern))
+		buffer_printf(text, " (%zu more functions match, none with a call)",
+			      findings.count - 1);
+	return is_surprising;
+}
+
+bool explain_unmatched_filter(struct trace *trace, const struct filter_pattern *filter,
+			      struct buffer *text)
+{
+	buffer_printf(text, "%s %s matches no call: ", filter->option,
+		      pattern_text(filter->pattern));
+	if (!filter->is_location)
+		return explain_unmatched(trace, filter->pattern, text);
+	buffer_add_text(text,
+			"no called function is in such a file; 'report --srcline' lists them");
+	return false;
+}

@@ -1,0 +1,16 @@
+/* Finds the functions that a pattern selects, and explains a pattern that selects no call. */
+#pragma once
+
+#include "utils/base/buffer.h"
+#include "utils/filter/filter.h"
+#include "utils/trace/reader.h"
+
+/* A new array, by function, of whether it was called and matches. NULL if none does. */
+bool *functions_matching(const struct trace *trace, const struct pattern *pattern);
+
+/* Adds why no call matches, with the way out. False if it is only that none was made. */
+bool explain_unmatched(struct trace *trace, const struct pattern *pattern, struct buffer *text);
+
+/* The same for the pattern of a filter option, which it names. */
+bool explain_unmatched_filter(struct trace *trace, const struct filter_pattern *filter,
+			      struct buffer *text);
