@@ -1,0 +1,10 @@
+/* Prints every call and event, for programs rather than people. */
+#pragma once
+
+#include "utils/view/view.h"
+
+/* One line for each entry, exit and event, task by task. */
+bool dump_raw(struct view *view, struct error *error);
+
+/* JSON Lines, in the order of time: one object for each call and event. */
+bool dump_json(struct view *view, struct error *error);

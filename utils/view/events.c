@@ -1,0 +1,124 @@
+/* Puts a task's events into words. */
+#include "utils/view/events.h"
+
+#include <inttypes.h>
+
+#include "utils/base/units.h"
+
+/* Every wake-up takes the scheduler a moment, which is not worth words. */
+#define NOTABLE_RUNNABLE_TIME (100 * NS_PER_US)
+
+void describe_location(const struct trace *trace, uint32_t location, struct buffer *text)
+{
+	const struct location_info *where = trace_location(trace, location);
+
+	if (where->line)
+		buffer_printf(text, " at %s:%" PRIu32, file_base_name(where->file), where->line);
+}
+
+void describe_start(const struct view *view, uint32_t task, struct buffer *text)
+{
+	const struct task_info *info = &trace_task(view->trace, task)->info;
+
+	if (!info->created_at && !info->parent_call)
+		return;
+	buffer_printf(text, ", started by %s",
+		      info->created_at ? trace_location(view->trace, info->created_at)->function
+				       : names_text(view->names, info->parent_call));
+	describe_location(view->trace, info->created_at, text);
+}
+
+const char *wake_cause_words(enum wake_cause cause)
+{
+	static const char *const words[] = {
+		[WAKE_NETWORK] = "the network",
+		[WAKE_TIMER] = "a timer",
+		[WAKE_RUNTIME] = "the runtime",
+	};
+
+	return words[cause];
+}
+
+static void describe_waker(const struct view *view, const struct wait_info *wait,
+			   struct buffer *text)
+{
+	if (wait->cause != WAKE_TASK) {
+		buffer_add_text(text, wake_cause_words(wait->cause));
+		return;
+	}
+	buffer_add_text(text, task_label(view->trace, wait->waker).text);
+	if (wait->waker_call)
+		buffer_printf(text, " in %s", names_text(view->names, wait->waker_call));
+}
+
+static void describe_wait(const struct view *view, const struct wait_info *wait,
+			  struct buffer *text)
+{
+	const char *reason = trace_text(view->trace, wait->reason);
+
+	/* The kernel's events are spelled as uftrace spells them. */
+	if (!strncmp(reason, "linux:", strlen("linux:"))) {
+		buffer_add_text(text, reason);
+		if (!wait->blocked && wait->runnable)
+			buffer_add_text(text, " (pre-empted)");
+		return;
+	}
+	buffer_printf(text, "%s %s",
+		      brief_time(wait->blocked ? wait->blocked : wait->runnable).text, reason);
+	if (view->srcline)
+		describe_location(view->trace, wait->location, text);
+	if (wait->cause != WAKE_NONE) {
+		buffer_add_text(text, ", woken by ");
+		describe_waker(view, wait, text);
+	}
+	if (wait->blocked && wait->runnable >= NOTABLE_RUNNABLE_TIME)
+		buffer_printf(text, ", then %s runnable", brief_time(wait->runnable).text);
+	if (wait->unfinished)
+		buffer_add_text(text, ", still waiting at the end");
+}
+
+static void describe_creation(const struct view *view, uint32_t task, uint32_t child_id,
+			      struct buffer *text)
+{
+	const struct trace_task *child = trace_task(view->trace, child_id);
+
+	if (!child->missing && child->pid != trace_task(view->trace, task)->pid) {
+		buffer_printf(text, "started process %" PRIu32, child->pid);
+		return;
+	}
+	buffer_printf(text, "%sstarted %s", child->info.kind == TASK_GOROUTINE ? "go: " : "",
+		      task_label(view->trace, child_id).text);
+	if (view->srcline)
+		describe_location(view->trace, child->info.created_at, text);
+}
+
+void describe_event(const struct view *view, uint32_t task, const struct task_event *event,
+		    struct buffer *text)
+{
+	switch (event->kind) {
+	case EVENT_THREAD:
+		buffer_printf(text, "now on thread %" PRIu32, event->tid);
+		break;
+	case EVENT_CREATE:
+		describe_creation(view, task, event->child, text);
+		break;
+	case EVENT_WAIT:
+		describe_wait(view, &event->wait, text);
+		break;
+	case EVENT_PAUSE:
+		buffer_printf(text, "%s stop-the-world pause: %s",
+			      brief_time(event->pause.duration).text,
+			      trace_text(view->trace, event->pause.reason));
+		break;
+	case EVENT_LOST:
+		buffer_printf(text, "LOST %" PRIu64 " records!!", event->lost);
+		break;
+	}
+}
+
+uint64_t event_duration(const struct task_event *event)
+{
+	if (event->kind == EVENT_WAIT)
+		return event->wait.blocked + event->wait.runnable;
+	return event->kind == EVENT_PAUSE ? event->pause.duration : 0;
+}

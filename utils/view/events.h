@@ -1,0 +1,20 @@
+/* Puts a task's events into words. The text is not yet safe for a terminal. */
+#pragma once
+
+#include "utils/view/view.h"
+
+/* "go: started goroutine 7", "12.3 ms chan receive, woken by goroutine 5 in main.produce" */
+void describe_event(const struct view *view, uint32_t task, const struct task_event *event,
+		    struct buffer *text);
+
+/* " at main.go:12", or nothing where the line is unknown. */
+void describe_location(const struct trace *trace, uint32_t location, struct buffer *text);
+
+/* ", started by main.serve at main.go:30", as far as that is known. */
+void describe_start(const struct view *view, uint32_t task, struct buffer *text);
+
+/* "a timer", "the network"; NULL for WAKE_NONE and WAKE_TASK. */
+const char *wake_cause_words(enum wake_cause cause);
+
+/* How long it took, or 0. */
+uint64_t event_duration(const struct task_event *event);

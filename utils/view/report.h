@@ -1,0 +1,26 @@
+/* Prints calls totalled by function or by task. */
+#pragma once
+
+#include "utils/view/table.h"
+
+enum report_average {
+	AVERAGE_NONE,
+	AVERAGE_TOTAL,
+	AVERAGE_SELF,
+};
+
+struct report_options {
+	const char *fields, *sort;
+	enum report_average average;
+	enum table_format format;
+	bool by_task;
+	const char *diff, *diff_policy;
+	uint64_t sort_column;
+};
+
+/* Adds up the traces of `views`. With `other`, shows how that one differs from them. */
+bool report_functions(struct view *const *views, size_t count, struct view *other,
+		      const struct report_options *options, struct error *error);
+
+bool report_tasks(struct view *const *views, size_t count, const struct report_options *options,
+		  struct error *error);

@@ -1,0 +1,39 @@
+/* What every view works from: one open trace and the output. */
+#pragma once
+
+#include "utils/analysis/names.h"
+#include "utils/filter/filter.h"
+#include "utils/view/numbers.h"
+
+struct view {
+	const char *directory;
+	struct trace *trace;
+	struct names *names;
+	const struct filter *filter; /* as the user gave it, for its marks */
+	struct output *out;
+	bool srcline, no_args, show_noise;
+	VECTOR(char *) notes; /* for standard error, once the output has ended */
+};
+
+void view_note(struct view *view, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Refuses a trace that was recorded without a clock, for `what` needs one. */
+bool view_needs_times(const struct view *view, const char *what, struct error *error);
+
+/*
+ * A call's values as text that is not yet safe for a terminal, or NULL where there are none to
+ * show. The text lasts until either is next called.
+ */
+const char *view_arguments(struct view *view, const struct call *call);
+const char *view_results(struct view *view, const struct call *call);
+
+/* The number that people know a task by: its goroutine's, or else its thread's. */
+uint64_t task_number(const struct trace_task *task);
+
+/* "goroutine 7", "thread 4711" or "context 2". */
+struct short_text task_label(struct trace *trace, uint32_t task);
+
+/* The base name of the task's program. */
+const char *task_program(struct trace *trace, uint32_t task);
+
+const char *file_base_name(const char *path);
