@@ -2,4 +2,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(tracer ${sources})
 # Rows of option tables leave their last fields out.
 target_compile_options(tracer PRIVATE -Wno-missing-field-initializers)
-target_link_libraries(tracer PRIVATE base)
+target_link_libraries(tracer PRIVATE all_stages)
+
+add_custom_command(TARGET tracer POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -DTRACER=$<TARGET_FILE:tracer> -DSHARE=${PROJECT_BINARY_DIR}/share
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/write_manual.cmake)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ TYPE DATA)

@@ -6,6 +6,8 @@
 
 #include "cmds/options.h"
 
+#define DEFAULT_COMMAND "live"
+
 struct invocation;
 
 struct example {

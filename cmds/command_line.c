@@ -7,8 +7,6 @@
 #include "cmds/uftrace_only.h"
 #include "utils/base/near.h"
 
-#define DEFAULT_COMMAND "live"
-
 enum {
 	MAX_OPTION_FILES = 64,
 	MAX_NAME_LENGTH = 63

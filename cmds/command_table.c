@@ -1,9 +1,21 @@
 /* Every command, in the order that help lists them. */
 #include "cmds/command.h"
 
-extern const struct command help_command;
+extern const struct command replay_command, report_command, graph_command;
+extern const struct command slow_command, latency_command, goroutines_command;
+extern const struct command info_command, dump_command, help_command;
 
+/* clang-format off */
 const struct command *const commands[] = {
+	&replay_command,
+	&report_command,
+	&graph_command,
+	&slow_command,
+	&latency_command,
+	&goroutines_command,
+	&info_command,
+	&dump_command,
 	&help_command,
 	NULL,
 };
+/* clang-format on */

@@ -2,14 +2,9 @@
 #pragma once
 
 #include "cmds/command.h"
+#include "utils/view/output.h"
 
 #define DEFAULT_DIRECTORY "tracer.data"
-
-enum color_choice {
-	COLOR_CHOICE_AUTO,
-	COLOR_CHOICE_YES,
-	COLOR_CHOICE_NO,
-};
 
 struct common_options {
 	text_list directories; /* as given; see trace_directory() */

@@ -8,6 +8,17 @@ enum {
 	HELP_COLUMN = 30
 };
 
+const struct command overview = {
+	.summary = "function-graph tracer for Go, C and C++ programs",
+	.operands = "[PROGRAM [ARG...]]",
+	.description = "Records every call of a Go, C or C++ program, with its times, values and waits, and shows them.",
+	.examples = {
+		{ "tracer ./prog", "run a program and show its calls" },
+		{ "tracer record ./prog && tracer report", "save a trace and total it by function" },
+		{ "tracer replay --help", "see a command's options and examples" },
+	},
+};
+
 /* Continues a line that has reached `indent`, and ends it. */
 static void print_wrapped(FILE *stream, const char *text, int indent)
 {
@@ -27,16 +38,35 @@ static void print_wrapped(FILE *stream, const char *text, int indent)
 	fputc('\n', stream);
 }
 
-static void print_option(FILE *stream, const struct option_spec *option)
+char *command_usage(const struct command *command)
 {
-	int column = option->letter ? fprintf(stream, "  -%c, --%s", option->letter, option->name)
-				    : fprintf(stream, "      --%s", option->name);
+	const char *operands = (command ? command : &overview)->operands;
 
+	return xasprintf("tracer %s [OPTION...]%s%s", command ? command->name : "[COMMAND]",
+			 operands ? " " : "", operands ? operands : "");
+}
+
+char *option_synopsis(const struct option_spec *option)
+{
+	struct buffer text = { 0 };
+
+	if (option->letter)
+		buffer_printf(&text, "-%c, ", option->letter);
+	buffer_printf(&text, "--%s", option->name);
 	if (option->choices)
 		for (size_t i = 0; option->choices[i]; i++)
-			column += fprintf(stream, "%c%s", i ? '|' : ' ', option->choices[i]);
+			buffer_printf(&text, "%c%s", i ? '|' : ' ', option->choices[i]);
 	else if (option->value_name)
-		column += fprintf(stream, " %s", option->value_name);
+		buffer_printf(&text, " %s", option->value_name);
+	return buffer_text(&text);
+}
+
+static void print_option(FILE *stream, const struct option_spec *option)
+{
+	char *synopsis = option_synopsis(option);
+	int column = fprintf(stream, "%*s%s", option->letter ? 2 : 6, "", synopsis);
+
+	free(synopsis);
 	if (column + 2 > HELP_COLUMN) {
 		fputc('\n', stream);
 		column = 0;
@@ -66,46 +96,72 @@ static void print_examples(FILE *stream, const struct example examples[MAX_EXAMP
 	}
 }
 
-static void print_overview(FILE *stream)
-{
-	static const struct example examples[MAX_EXAMPLES] = {
-		{ "tracer ./prog", "run a program and show its calls" },
-		{ "tracer record ./prog && tracer report",
-		  "save a trace and total it by function" },
-		{ "tracer replay --help", "see a command's options and examples" },
-	};
-
-	fputs("Usage: tracer [COMMAND] [OPTION...] [PROGRAM [ARG...]]\n\n"
-	      "A function-graph tracer for Go, C and C++ programs.\n\nCommands:\n",
-	      stream);
-	for (size_t i = 0; commands[i]; i++)
-		fprintf(stream, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
-	print_examples(stream, examples);
-	print_groups(stream, NULL);
-}
-
 void help_print(const struct command *command, FILE *stream)
 {
+	const struct command *about = command ? command : &overview;
+	char *usage = command_usage(command);
+
+	fprintf(stream, "Usage: %s\n\n", usage);
+	free(usage);
+	print_wrapped(stream, about->description, 0);
 	if (!command) {
-		print_overview(stream);
-		return;
+		fputs("\nCommands:\n", stream);
+		for (size_t i = 0; commands[i]; i++)
+			fprintf(stream, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
 	}
-	fprintf(stream, "Usage: tracer %s [OPTION...]%s%s\n\n", command->name,
-		command->operands ? " " : "", command->operands ? command->operands : "");
-	print_wrapped(stream, command->description, 0);
-	print_examples(stream, command->examples);
+	print_examples(stream, about->examples);
 	print_groups(stream, command);
 }
 
+/* ---- tracer help ---- */
+
+enum help_form {
+	FORM_TEXT,
+	FORM_MANUAL,
+	FORM_BASH,
+	FORM_ZSH,
+	FORM_NAMES
+};
+
+#define FORM(long_name, form) .name = (long_name), .store = store_constant, .constant = (form)
+
+static const struct option_spec options[] = {
+	{ FORM("man", FORM_MANUAL), .help = "as a man page" },
+	{ FORM("bash", FORM_BASH), .help = "the completion script for bash" },
+	{ FORM("zsh", FORM_ZSH), .help = "the completion script for zsh" },
+	{ FORM("names", FORM_NAMES), .help = "only the names of the commands" },
+};
+
+static const struct option_group help_group = { OPTION_GROUP("Forms", options, enum help_form) };
+
 static int run_help(const struct invocation *invocation)
 {
+	const enum help_form *form = invocation_options(invocation, &help_group);
 	const char *name = invocation->operands[0];
+	const struct command *command = name ? command_named(name) : NULL;
 
-	if (name && !command_named(name)) {
+	if (name && !command) {
 		command_say("%s is not a command; see 'tracer --help'", name);
 		return EXIT_FAILURE;
 	}
-	help_print(name ? command_named(name) : NULL, stdout);
+	switch (*form) {
+	case FORM_TEXT:
+		help_print(command, stdout);
+		break;
+	case FORM_MANUAL:
+		manual_print(command, stdout);
+		break;
+	case FORM_BASH:
+		completion_print_bash(stdout);
+		break;
+	case FORM_ZSH:
+		completion_print_zsh(stdout);
+		break;
+	case FORM_NAMES:
+		for (size_t i = 0; commands[i]; i++)
+			puts(commands[i]->name);
+		break;
+	}
 	return EXIT_SUCCESS;
 }
 
@@ -115,6 +171,10 @@ const struct command help_command = {
 	.operands = "[COMMAND]",
 	.description = "Shows a command's options and examples, or lists the commands.",
 	.max_operands = 1,
-	.examples = { { "tracer help replay", "the same as 'tracer replay --help'" } },
+	.groups = { &help_group },
+	.examples = {
+		{ "tracer help replay", "the same as 'tracer replay --help'" },
+		{ "tracer help --man report | man -l -", "a man page, without installing" },
+	},
 	.run = run_help,
 };

@@ -1,0 +1,230 @@
+/* What all reading commands do around their view. */
+#include "cmds/reading.h"
+
+#include <unistd.h>
+
+#include "cmds/common_options.h"
+#include "cmds/filter_options.h"
+#include "utils/analysis/unmatched.h"
+
+#define UFTRACE_DIRECTORY "uftrace.data"
+
+struct display_options {
+	enum name_style name_style;
+	bool srcline, no_args;
+};
+
+static const char *const name_styles[] = { "simple", "full", "no", NULL };
+
+#define DISPLAY(name, value, store, field)                                                         \
+	OPTION(name, 0, value, store, struct display_options, field)
+
+static const struct option_spec display_options[] = {
+	{ DISPLAY("srcline", NULL, store_flag, srcline), "show source files and lines" },
+	{ DISPLAY("demangle", "STYLE", store_choice, name_style),
+	  "C++ names without or with their parameters, or any name as its symbol", name_styles },
+	{ DISPLAY("no-args", NULL, store_flag, no_args), "hide arguments and results" },
+};
+
+const struct option_group display_group = {
+	OPTION_GROUP("Display", display_options, struct display_options),
+};
+
+static struct view *open_view(struct reading *reading, const char *directory,
+			      const struct filter *filter, struct error *error)
+{
+	const struct display_options *given =
+		invocation_options(reading->invocation, &display_group);
+	struct display_options display = given ? *given : (struct display_options){ 0 };
+	struct trace *trace = trace_open(directory, filter, error);
+
+	if (!trace)
+		return NULL;
+	trace_set_progress(trace, output_progress, &reading->out);
+
+	struct view view = { .directory = directory,
+			     .trace = trace,
+			     .names = names_create(trace, display.name_style),
+			     .filter = reading->filter,
+			     .out = &reading->out,
+			     .srcline = display.srcline,
+			     .no_args = display.no_args,
+			     .show_noise = given_filters(reading->invocation).show_noise };
+
+	return xmemdup(&view, sizeof(view));
+}
+
+struct view *reading_open(struct reading *reading, const char *directory, struct error *error)
+{
+	struct view *view = open_view(reading, directory, reading->applied, error);
+
+	if (view)
+		vector_push(&reading->views, view);
+	return view;
+}
+
+struct view *reading_reopen_unfiltered(struct reading *reading, const struct view *view,
+				       struct error *error)
+{
+	reading->no_filter =
+		filter_create(&(struct filter_options){ .show_noise = view->show_noise }, error);
+	if (reading->no_filter)
+		reading->whole = open_view(reading, view->directory, reading->no_filter, error);
+	return reading->whole;
+}
+
+bool *reading_find_operand(const struct reading *reading, const struct view *view,
+			   struct error *error)
+{
+	const char *text = reading->invocation->operands[0];
+	enum pattern_syntax syntax;
+
+	if (!pattern_syntax_parse(given_filters(reading->invocation).match, &syntax, error))
+		return NULL;
+
+	struct pattern *pattern = pattern_create(text, syntax, error);
+	bool *matches = pattern ? functions_matching(view->trace, pattern) : NULL;
+
+	if (pattern && !matches) {
+		struct buffer why = { 0 };
+
+		explain_unmatched(view->trace, pattern, &why);
+		error_set(error, "%s matches no call: %s", text, buffer_text(&why));
+		buffer_free(&why);
+	}
+	pattern_free(pattern);
+	return matches;
+}
+
+static bool matches_some_call(const struct reading *reading, size_t index)
+{
+	vector_for_each(view, &reading->views) {
+		const struct trace *trace = (*view)->trace;
+
+		for (size_t id = 1; id <= trace_summary(trace)->functions; id++)
+			if (trace_function_was_called(trace, id) &&
+			    filter_pattern_matches(reading->filter, index,
+						   trace_function(trace, id)))
+				return true;
+	}
+	return false;
+}
+
+static void say_unmatched(const struct reading *reading)
+{
+	for (size_t i = 0; i < filter_pattern_count(reading->filter); i++) {
+		const struct filter_pattern *pattern = filter_pattern_at(reading->filter, i);
+		/* A recording that obeyed -N, -H or -T may well hold no call of what they name. */
+		bool expects_calls = reading->applied == reading->filter ||
+				     !strcmp(pattern->option, "-F") ||
+				     !strcmp(pattern->option, "-C");
+		struct buffer text = { 0 };
+
+		if (!matches_some_call(reading, i) &&
+		    (explain_unmatched_filter(reading->views.items[0]->trace, pattern, &text) ||
+		     expects_calls))
+			command_say("%s", buffer_text(&text));
+		buffer_free(&text);
+	}
+}
+
+static void say_about(const struct reading *reading, const struct view *view, const char *sentence)
+{
+	if (reading->views.count > 1)
+		command_say("%s: %s", view->directory, sentence);
+	else
+		command_say("%s", sentence);
+}
+
+/* After the output, where the pager cannot wipe it and walks have found all the damage. */
+static void say_notes(const struct reading *reading)
+{
+	/* The recorder has just said its caveats itself. */
+	bool repeats_caveats = reading->applied == reading->filter;
+
+	say_unmatched(reading);
+	vector_for_each(view, &reading->views) {
+		vector_for_each(note, &(*view)->notes)
+			say_about(reading, *view, *note);
+		vector_for_each(caveat, trace_caveats((*view)->trace))
+			if (repeats_caveats)
+				say_about(reading, *view, *caveat);
+		vector_for_each(damage, trace_damage((*view)->trace))
+			say_about(reading, *view, *damage);
+	}
+}
+
+static void close_view(struct view *view)
+{
+	vector_for_each(note, &view->notes)
+		free(*note);
+	vector_free(&view->notes);
+	names_free(view->names);
+	trace_close(view->trace);
+	free(view);
+}
+
+static bool create_filters(struct reading *reading, bool was_filtered, struct error *error)
+{
+	struct filter_options given = given_filters(reading->invocation);
+	struct filter_options selection = given_selection(reading->invocation);
+
+	reading->applied = reading->filter = filter_create(&given, error);
+	if (reading->filter && was_filtered)
+		reading->applied = filter_create(&selection, error);
+	return reading->applied;
+}
+
+static int run(const struct invocation *invocation, const char *directory, bool was_filtered,
+	       reading_job *job)
+{
+	const struct common_options *common = common_options(invocation);
+	struct reading reading = { .invocation = invocation };
+	struct error error, output_error;
+	struct view *view = NULL;
+
+	output_open(&reading.out, common->color, !common->no_pager);
+	if (create_filters(&reading, was_filtered, &error))
+		view = reading_open(&reading, directory, &error);
+
+	bool ok = view && job(&reading, view, &error);
+	bool is_written = output_close(&reading.out, &output_error);
+
+	if (ok && is_written)
+		say_notes(&reading);
+	vector_for_each(open, &reading.views)
+		close_view(*open);
+	vector_free(&reading.views);
+	if (reading.whole)
+		close_view(reading.whole);
+	filter_free(reading.no_filter);
+	if (reading.applied != reading.filter)
+		filter_free(reading.applied);
+	filter_free(reading.filter);
+	return ok && is_written ? EXIT_SUCCESS : command_fail(ok ? &output_error : &error);
+}
+
+int reading_run_several(const struct invocation *invocation, reading_job *job)
+{
+	const text_list *given = &common_options(invocation)->directories;
+	const char *directory = given->count ? given->items[0] : DEFAULT_DIRECTORY;
+
+	if (!given->count && access(directory, F_OK) && !access(UFTRACE_DIRECTORY, F_OK))
+		directory = UFTRACE_DIRECTORY;
+	return run(invocation, directory, false, job);
+}
+
+int reading_run(const struct invocation *invocation, reading_job *job)
+{
+	if (common_options(invocation)->directories.count <= 1)
+		return reading_run_several(invocation, job);
+	command_say("%s reads one trace; only report takes -d more than once",
+		    invocation->command->name);
+	return EXIT_FAILURE;
+}
+
+int reading_run_recorded(const struct invocation *invocation, const char *directory,
+			 reading_job *job)
+{
+	return run(invocation, directory, true, job);
+}

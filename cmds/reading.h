@@ -1,0 +1,40 @@
+/* What all reading commands do around their view: open traces and output, and say the caveats. */
+#pragma once
+
+#include "cmds/command.h"
+#include "utils/view/view.h"
+
+/* How calls are spelled: --srcline, --demangle, --no-args. */
+extern const struct option_group display_group;
+
+struct reading {
+	const struct invocation *invocation;
+	struct output out;
+	struct filter *filter;	/* as given */
+	struct filter *applied; /* less what the recording has applied already */
+	VECTOR(struct view *) views;
+	struct filter *no_filter; /* for `whole` */
+	struct view *whole;
+};
+
+/* Opens another trace, which is closed with the rest. */
+struct view *reading_open(struct reading *reading, const char *directory, struct error *error);
+
+/* The trace of `view` once more, with all but the runtime's noise shown. At most once. */
+struct view *reading_reopen_unfiltered(struct reading *reading, const struct view *view,
+				       struct error *error);
+
+/* Which functions the first operand names, by id, for the caller to free; NULL if none. */
+bool *reading_find_operand(const struct reading *reading, const struct view *view,
+			   struct error *error);
+
+/* Prints `view`, which is the first trace. */
+typedef bool reading_job(struct reading *reading, struct view *view, struct error *error);
+
+/* Each returns the exit status. The first refuses a second -d; the second leaves it to the job. */
+int reading_run(const struct invocation *invocation, reading_job *job);
+int reading_run_several(const struct invocation *invocation, reading_job *job);
+
+/* For a trace that this very command recorded, under its filters. */
+int reading_run_recorded(const struct invocation *invocation, const char *directory,
+			 reading_job *job);

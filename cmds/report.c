@@ -1,0 +1,88 @@
+/* tracer report */
+#include "utils/view/report.h"
+
+#include "cmds/common_options.h"
+#include "cmds/filter_options.h"
+#include "cmds/reading.h"
+
+static const char *const formats[] = { "normal", "json", "csv", NULL };
+
+#define REPORT(name, letter, value, store, field)                                                  \
+	OPTION(name, letter, value, store, struct report_options, field)
+
+static const struct option_spec options[] = {
+	{ REPORT("output-fields", 'f', "LIST", store_text, fields),
+	  "the columns, from total and self, each also with -avg, -min, -max or -stdv; call, size; "
+	  "running, waiting and runnable, each also with self-; p50, p90, p99, max; unwound, open. "
+	  "+LIST adds to the default; all for all" },
+	{ REPORT("sort", 's', "LIST", store_text, sort),
+	  "sort by these columns, or by func (default: running for Go, or else total)" },
+	{ REPORT("avg-total", 0, NULL, store_constant, average),
+	  "the average, shortest and longest total time", .constant = AVERAGE_TOTAL },
+	{ REPORT("avg-self", 0, NULL, store_constant, average), "the same of self time",
+	  .constant = AVERAGE_SELF },
+	{ REPORT("task", 0, NULL, store_flag, by_task), "a row for each goroutine or thread" },
+	{ REPORT("diff", 0, "DIR", store_text, diff), "how the trace in DIR differs" },
+	{ REPORT("diff-policy", 0, "LIST", store_text, diff_policy),
+	  "from abs or no-abs, no-percent or percent, compact or full; each first is the default" },
+	{ REPORT("sort-column", 0, "N", store_count, sort_column),
+	  "sort a difference by 0, the base; 1, the other; or 2, the change (default)" },
+	{ REPORT("json", 0, NULL, store_constant, format), "JSON Lines, with times in nanoseconds",
+	  .constant = TABLE_JSON },
+	{ REPORT("csv", 0, NULL, store_constant, format), "CSV, with times in nanoseconds",
+	  .constant = TABLE_CSV },
+	{ REPORT("format", 0, "FORMAT", store_choice, format), NULL, formats },
+};
+
+static const struct option_group report_group = {
+	OPTION_GROUP("Report", options, struct report_options),
+	.defaults = &(const struct report_options){ .sort_column = 2 },
+};
+
+static bool show_report(struct reading *reading, struct view *view UNUSED, struct error *error)
+{
+	const struct report_options *given = invocation_options(reading->invocation, &report_group);
+	const text_list *directories = &common_options(reading->invocation)->directories;
+	struct view *other = NULL;
+
+	if (given->diff && (given->by_task || given->format != TABLE_TEXT))
+		return fail(
+			error,
+			"--diff compares functions as text; leave out --task, --json and --csv");
+	for (size_t i = 1; i < directories->count; i++)
+		if (!reading_open(reading, directories->items[i], error))
+			return false;
+
+	size_t count = reading->views.count;
+
+	if (given->by_task)
+		return report_tasks(reading->views.items, count, given, error);
+	if (given->diff) {
+		other = reading_open(reading, given->diff, error);
+		if (!other)
+			return false;
+	}
+	return report_functions(reading->views.items, count, other, given, error);
+}
+
+static int run_report(const struct invocation *invocation)
+{
+	return reading_run_several(invocation, show_report);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "total the calls by function",
+	.description = "Prints each function's total time, self time and number of calls. A "
+		       "recursive function's total counts once. For Go it splits the total into "
+		       "running, waiting and runnable time, and ranks by running time.\n"
+		       "With -d more than once, the traces are added up.",
+	.groups = { &report_group, &filter_group, &selection_group, &display_group },
+	.examples = {
+		{ "tracer report -s self-running", "the functions that themselves use the CPU most" },
+		{ "tracer report -f call,p50,p99,max -s p99", "the functions with the slowest tail" },
+		{ "tracer report -d before.data --diff after.data", "what a change made faster or slower" },
+		{ "tracer report -d a.data -d b.data --csv", "two traces added up, for a spreadsheet" },
+	},
+	.run = run_report,
+};
