@@ -11,6 +11,7 @@ function(add_test_programs pattern)
 endfunction()
 
 add_test_programs(unit/*_test.c)
+add_test_programs(tools/*.c)
 add_test_programs(unit/binary_dump.c)
 
 if(TRACER_FUZZ)
