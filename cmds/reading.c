@@ -183,12 +183,12 @@ static int run(const struct invocation *invocation, const char *directory, bool 
 	struct error error, output_error;
 	struct view *view = NULL;
 
-	output_open(&reading.out, common->color, !common->no_pager);
+	output_begin(&reading.out, common->color, !common->no_pager);
 	if (create_filters(&reading, was_filtered, &error))
 		view = reading_open(&reading, directory, &error);
 
 	bool ok = view && job(&reading, view, &error);
-	bool is_written = output_close(&reading.out, &output_error);
+	bool is_written = output_end(&reading.out, &output_error);
 
 	if (ok && is_written)
 		say_notes(&reading);

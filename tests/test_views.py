@@ -83,8 +83,7 @@ def test_replay(traced):
      "      getpid();\n    } /* walk */\n  } /* walk */\n} /* main */\n"),
     ("-F getpid -T getpid@color=red --color=yes -f none", "\x1b[91mgetpid\x1b[0m();\n"),
     ("-r 15us~22us --tid 4711 -f none",
-     "main() { /* entered before the time range */\n  leaf() {\n"
-     "  } /* leaf */ /* ends after the time range */\n"
+     "main() { /* entered before the time range */\n  leaf();\n"
      "} /* main */ /* ends after the time range */\n"),
 ])
 def test_replay_options(traced, options, wanted):

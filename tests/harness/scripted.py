@@ -23,7 +23,7 @@ class Script:
         self.lines: list[str] = []
         self.functions: dict[str, int] = {}
         self.tasks: list[Task] = []
-        self.locations = 0
+        self.locations: dict[tuple[str, int], int] = {}
         self.is_go, self.pid = language != "c", pid
         self.add("process", pid, LANGUAGES.index(language), START, "/bin/prog")
 
@@ -41,9 +41,10 @@ class Script:
         return self.functions[name]
 
     def location(self, function: str, line: int) -> int:
-        self.add("location", function, "/src/prog.go", line)
-        self.locations += 1
-        return self.locations
+        if (function, line) not in self.locations:
+            self.locations[function, line] = len(self.locations) + 1
+            self.add("location", function, "/src/prog.go", line)
+        return self.locations[function, line]
 
     def catalogue(self, name: str, status: str, detail: str = "") -> None:
         self.add("catalogue", name, STATUSES.index(status), detail)

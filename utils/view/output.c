@@ -36,7 +36,7 @@ static bool is_set(const char *variable)
 	return value && *value;
 }
 
-void output_open(struct output *out, enum color_choice color, bool may_page)
+void output_begin(struct output *out, enum color_choice color, bool may_page)
 {
 	const char *terminal = getenv("TERM");
 	bool is_dumb = terminal && !strcmp(terminal, "dumb");
@@ -97,7 +97,7 @@ void output_flush(struct output *out)
 	out->next = out->start;
 }
 
-bool output_close(struct output *out, struct error *error)
+bool output_end(struct output *out, struct error *error)
 {
 	output_flush(out);
 	erase_progress(out);

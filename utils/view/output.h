@@ -31,10 +31,10 @@ enum color_choice {
 };
 
 /* From now on SIGPIPE is ignored. The pager starts with the first output, on a terminal only. */
-void output_open(struct output *out, enum color_choice color, bool may_page);
+void output_begin(struct output *out, enum color_choice color, bool may_page);
 
 /* Waits for the pager. A reader that left early is no failure. */
-bool output_close(struct output *out, struct error *error);
+bool output_end(struct output *out, struct error *error);
 
 void output_flush(struct output *out);
 

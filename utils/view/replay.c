@@ -341,7 +341,8 @@ static void print_remaining(struct replay *replay)
 	if (!replay->remaining.count)
 		return;
 	open_calls_sort(&replay->remaining);
-	output_printf(out, "\n%s\n", title);
+	output_char(out, '\n');
+	output_printf(out, "%s\n", title);
 	output_repeat(out, '=', strlen(title));
 	for (size_t first = 0, end = 0; first < replay->remaining.count; first = end) {
 		const struct trace_task *task = trace_task(replay->view->trace, calls[first].task);
