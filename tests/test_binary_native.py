@@ -79,6 +79,20 @@ def test_symbols_of_the_c_library_have_their_default_version():
     assert facts("info", libc)["interpreter"] == ""
 
 
+@pytest.mark.parametrize("toolchain, name", [(GCC, "libc.so.6"), (GCCGO, "libgo.so")])
+def test_a_library_is_searched_as_it_is_listed(toolchain, name):
+    file = library(toolchain, name)
+    rows = dump("functions", file).checked().stdout.splitlines()
+    listed = functions(file)
+    wanted = {}
+    for function, following, row in zip(listed, listed[1:], rows):
+        end = function.address + function.size
+        if function.address < end <= following.address:
+            wanted |= {function.address: row, end - 1: row, end: ""}
+    assert len(wanted) > 5000
+    assert dict(zip(wanted, ask("at", file, wanted))) == wanted
+
+
 def test_symbols_without_a_gnu_hash_table():
     program = GCC.build("int exported(void) { return 1; }", "-shared", "-s",
                         "-Wl,--hash-style=sysv", pg=False)

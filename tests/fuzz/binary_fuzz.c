@@ -144,6 +144,9 @@ static void ask_everything(struct binary *binary, uint8_t choice)
 	address_list sites = { 0 };
 	struct error error;
 	size_t count;
+
+	native_function_below(binary, intact->info.entry + choice * 16);
+
 	const struct code_function *functions = binary_functions(binary, &count);
 
 	for (size_t i = 0; i < count; i++) {

@@ -29,15 +29,20 @@ static void print_info(void)
 	printf("pie\t%d\ninstrumented\t%d\n", info->position_independent, info->instrumented);
 }
 
+static void print_function(const struct code_function *function)
+{
+	printf("%" PRIx64 "\t%x\t%s\t%s\t", function->address, function->size, function->symbol,
+	       binary_display_name(binary, function->symbol));
+	print_flags(function->flags);
+}
+
 static void print_functions(void)
 {
 	size_t count;
-	const struct code_function *function = binary_functions(binary, &count);
+	const struct code_function *functions = binary_functions(binary, &count);
 
-	for (; count--; function++) {
-		printf("%" PRIx64 "\t%x\t%s\t%s\t", function->address, function->size,
-		       function->symbol, binary_display_name(binary, function->symbol));
-		print_flags(function->flags);
+	for (size_t i = 0; i < count; i++) {
+		print_function(&functions[i]);
 		putchar('\n');
 	}
 }
@@ -116,6 +121,14 @@ static void answer_import(const char *line)
 	printf("%s", symbol ? symbol : "");
 }
 
+static void answer_function(const char *line)
+{
+	const struct code_function *function = binary_function_at(binary, address_in(line));
+
+	if (function)
+		print_function(function);
+}
+
 static void answer_source(const char *line)
 {
 	const struct code_function *function = binary_function_at(binary, address_in(line));
@@ -160,6 +173,7 @@ static const struct query {
 	{ "name", .answer = answer_name },
 	{ "die", .answer = answer_die },
 	{ "import", .answer = answer_import },
+	{ "at", .answer = answer_function },
 	{ "source", .answer = answer_source },
 	{ "frames", .answer = answer_frames },
 	{ "state", .answer = answer_frame_state },

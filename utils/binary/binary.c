@@ -4,7 +4,7 @@
 #include "utils/binary/internal.h"
 
 static const struct code_reader native_reader = {
-	.list_functions = symbols_list_functions,
+	.list_functions = native_list_functions,
 	.find_symbol = symbols_find,
 	.function_source = debug_function_source,
 	.frames_at = debug_frames_at,
@@ -144,7 +144,9 @@ void binary_close(struct binary *binary)
 	elf_file_close(&binary->debug_file);
 	elf_file_close(&binary->file);
 	record_index_free(&binary->symbols_by_name);
+	record_index_free(&binary->symbols_by_page);
 	record_index_free(&binary->functions_by_name);
+	map_free(&binary->lone_functions);
 	map_free(&binary->display_names);
 	vector_free(&binary->functions);
 	vector_free(&binary->segments);

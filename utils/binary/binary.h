@@ -69,6 +69,8 @@ bool binary_pointer(struct binary *binary, uint64_t address, uint64_t *pointer);
 
 /* By address, one for each (aliases folded). From the pclntab in gc, else symbols and FDEs. */
 const struct code_function *binary_functions(struct binary *binary, size_t *count);
+
+/* Points into that array once it has been asked for. Until then a library is searched directly. */
 const struct code_function *binary_function_at(struct binary *binary, uint64_t address);
 
 struct binary_symbol {

@@ -10,15 +10,26 @@ const struct code_function *binary_functions(struct binary *binary, size_t *coun
 	return binary->functions.items;
 }
 
-const struct code_function *binary_function_at(struct binary *binary, uint64_t address)
+static const struct code_function *function_below(struct binary *binary, uint64_t address)
 {
 	size_t count;
+
+	/* Hooking a few of libgo's functions must not cost the listing of 21,000. */
+	if (!binary->functions_listed && binary->is_library && !binary->pclntab)
+		return binary_is_code(binary, address) ? native_function_below(binary, address)
+						       : NULL;
+
 	const struct code_function *functions = binary_functions(binary, &count);
 	size_t index = last_at_or_below(functions, count, sizeof(*functions), address);
 
-	if (index == count || address - functions[index].address >= functions[index].size)
-		return NULL;
-	return &functions[index];
+	return index < count ? &functions[index] : NULL;
+}
+
+const struct code_function *binary_function_at(struct binary *binary, uint64_t address)
+{
+	const struct code_function *function = function_below(binary, address);
+
+	return function && address - function->address < function->size ? function : NULL;
 }
 
 bool binary_find_symbol(struct binary *binary, const char *symbol, struct binary_symbol *found)

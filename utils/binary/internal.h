@@ -68,7 +68,9 @@ struct binary {
 	bool functions_listed, debug_file_sought;
 	function_list functions;
 	struct symbol_table symbols;
-	struct record_index symbols_by_name, functions_by_name;
+	struct record_index symbols_by_name, symbols_by_page, functions_by_name;
+	uint64_t largest_function; /* of those in symbols_by_page */
+	struct map lone_functions; /* by address: those found before all were listed */
 	struct map display_names;
 	struct elf_file debug_file;
 	struct unwind_data *unwind;
@@ -117,10 +119,22 @@ uint64_t pointer_at(struct binary *binary, uint64_t address);
 uint64_t name_hash(const char *name);
 bool symbols_find(struct binary *binary, const char *symbol, struct binary_symbol *found);
 bool symbols_define(struct binary *binary, const char *symbol);
-void symbols_list_functions(struct binary *binary, function_list *functions);
+const struct symbol_table *full_symbol_table(struct binary *binary);
+
+/* native_functions.c */
+void native_list_functions(struct binary *binary, function_list *functions);
+
+/* The function that starts last at or below `address`, without listing all the others. */
+const struct code_function *native_function_below(struct binary *binary, uint64_t address);
 
 /* unwind.c */
-void unwind_list_functions(struct binary *binary, function_list *functions);
+struct fde_place {
+	uint64_t start, record;
+};
+
+/* By start. */
+const struct fde_place *unwind_places(struct binary *binary, size_t *count);
+uint64_t unwind_code_size(const struct binary *binary, const struct fde_place *place);
 void unwind_landing_sites(struct binary *binary, const struct code_function *function,
 			  address_list *sites);
 enum frame_state unwind_frame_state(struct binary *binary, uint64_t address);

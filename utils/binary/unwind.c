@@ -4,10 +4,6 @@
 #include "utils/binary/debug_info.h"
 #include "utils/binary/internal.h"
 
-struct fde_place {
-	uint64_t start, record;
-};
-
 struct unwind_data {
 	VECTOR(struct fde_place) places; /* by start */
 	Dwarf_CFI *cfi;
@@ -155,15 +151,19 @@ void unwind_free(struct unwind_data *unwind)
 	free(unwind);
 }
 
-void unwind_list_functions(struct binary *binary, function_list *functions)
+const struct fde_place *unwind_places(struct binary *binary, size_t *count)
 {
 	const struct unwind_data *unwind = unwind_data(binary);
+
+	*count = unwind->places.count;
+	return unwind->places.items;
+}
+
+uint64_t unwind_code_size(const struct binary *binary, const struct fde_place *place)
+{
 	struct fde fde;
 
-	vector_for_each(place, &unwind->places)
-		if (read_fde(binary, place->record, &fde) && fde.size && fde.size <= UINT32_MAX)
-			vector_push(functions, (struct code_function){ .address = fde.start,
-								       .size = fde.size });
+	return read_fde(binary, place->record, &fde) && fde.start == place->start ? fde.size : 0;
 }
 
 /* C++, Go and C cleanups all share this layout of the language-specific data. */
@@ -201,9 +201,8 @@ static void add_landing_pads(const struct binary *binary, const struct fde *fde,
 void unwind_landing_sites(struct binary *binary, const struct code_function *function,
 			  address_list *sites)
 {
-	const struct unwind_data *unwind = unwind_data(binary);
-	const struct fde_place *places = unwind->places.items;
-	size_t count = unwind->places.count;
+	size_t count;
+	const struct fde_place *places = unwind_places(binary, &count);
 	struct fde fde;
 
 	if (!function->size)
