@@ -1,0 +1,252 @@
+/* Each rule shows what it should, and the same whether it is applied when recording or reading. */
+#include "tests/unit/listing.h"
+#include "utils/base/buffer.h"
+#include "utils/filter/filter.h"
+
+/* From words such as "F=f1 D=2", which it cuts up. */
+static struct filter *make_filter(char *words)
+{
+	struct filter_options options = { 0 };
+	text_list *lists[] = { &options.only,  &options.notrace,   &options.callers,
+			       &options.hide,  &options.locations, &options.triggers,
+			       &options.goids, &options.tids };
+	const char **texts[] = { &options.depth, &options.time, &options.size, &options.range,
+				 &options.trace };
+	bool *flags[] = { &options.no_libcall, &options.no_event, &options.follow,
+			  &options.show_noise };
+	const char *letters = "FNCHLTgi"
+			      "DtZro"
+			      "lefn";
+	struct error error;
+
+	for (char *word; (word = strsep(&words, " ")) && *word;) {
+		size_t index = strchr(letters, *word) - letters;
+
+		if (index < COUNT_OF(lists))
+			vector_push(lists[index], word + 2);
+		else if (index < COUNT_OF(lists) + COUNT_OF(texts))
+			*texts[index - COUNT_OF(lists)] = word + 2;
+		else
+			*flags[index - COUNT_OF(lists) - COUNT_OF(texts)] = true;
+	}
+
+	struct filter *filter = filter_create(&options, &error);
+
+	CHECK_THAT(filter, "%s", error.message);
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		vector_free(lists[i]);
+	return filter;
+}
+
+static struct filter *filter_of(const char *words)
+{
+	char copy[512];
+
+	snprintf(copy, sizeof(copy), "%s", words);
+	return make_filter(copy);
+}
+
+/* A digit or letter enters that function and ) leaves it, 10 ns apart; + starts the second task. */
+static void add_calls(struct script *script, uint32_t task, const char *text)
+{
+	for (; *text; text++) {
+		struct action action = { DO_EXIT, task, .time = script->end += 10 };
+
+		if (*text == '+') {
+			start_task(script, &(struct script_task){ .id = task });
+			continue;
+		}
+		if (*text != ')') {
+			action.kind = DO_ENTER;
+			action.value = action.function =
+				*text <= '9' ? *text - '0' : *text - 'a' + 10;
+		}
+		vector_push(&script->actions, action);
+	}
+}
+
+static void check_shows(const struct filter *filter, const char *words, const char *wanted)
+{
+	struct trace *trace = open_trace("fixed", filter);
+	listing lines = list_by_task(trace, (struct walk_options){ 0 });
+	struct buffer text = { 0 };
+
+	vector_for_each(line, &lines)
+		if (line->kind != STEP_EVENT)
+			buffer_printf(&text, line->kind == STEP_ENTRY ? "%x" : ")",
+				      (unsigned)line->function);
+	CHECK_THAT(!strcmp(buffer_text(&text), wanted), "'%s' shows %s, not %s", words,
+		   buffer_text(&text), wanted);
+	check_visits(trace, &lines);
+	buffer_free(&text);
+	vector_free(&lines);
+	trace_close(trace);
+}
+
+static enum value_verdict wants_two_not_four(void *context, uint32_t function, struct bytes args,
+					     struct bytes results)
+{
+	(void)context, (void)results;
+	CHECK_EQUAL(value_of(args), function);
+	return function == 2 ? VALUES_MATCH : function == 4 ? VALUES_MISMATCH : VALUES_UNRELATED;
+}
+
+static void check_rules(void)
+{
+	static const char *const cases[][2] = {
+		{ "", "123)4b)))53)))67))" },
+		{ "n", "123)4b)))c53))))67))" },
+		{ "F=f2", "23)4b)))" },
+		{ "F=f2 f", "23)4b)))67))" },
+		{ "F=f5 f", "53))" },
+		{ "F=f12", "c53)))" },
+		{ "F=f1 F=f4 D=1", "14))" },
+		{ "N=f2 F=f3", "3)" },
+		{ "H=f2 D=2", "13)4)5))67))" },
+		{ "C=f3", "123))53)))" },
+		{ "t=30ns", "124))5))6)" },
+		{ "t=30ns T=f11@trace", "124b)))5))6)" },
+		{ "T=f2@time=31ns", "12)53)))67))" },
+		{ "T=f2@depth=1", "12)53)))67))" },
+		{ "Z=40", "4b))5)67))" },
+		{ "T=f2@size=40", "14b))53)))67))" },
+		{ "l", "123)4))53)))67))" },
+		{ "L=lib", "3)3)6)" },
+		{ "L=b.go@hide", "124b)))5))7)" },
+		{ "o=off T=f4@trace_on T=f5@trace_off", "4b))" },
+		{ "T=f4@finish T=f5@trace_on", "123)))" },
+		{ "F=f2@other", "" },
+		{ "g=1002", "67))" },
+		{ "g=1001 f", "123)4b)))53)))67))" },
+		{ "i=101", "" },
+		{ "r=45ns~65ns", "124b))))" },
+	};
+	struct script script = { .end = SCRIPT_START };
+
+	start_task(&script, &(struct script_task){ 0 });
+	add_calls(&script, 1, "123)4b))+)c53))))");
+	add_calls(&script, 2, "67))");
+	record_script(&script, (struct trace_writer_options){ .directory = "fixed" });
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct filter *filter = filter_of(cases[i][0]);
+
+		check_shows(filter, cases[i][0], cases[i][1]);
+		filter_free(filter);
+	}
+
+	struct filter *filter = filter_of("F=f1 N=f9 H=nothing");
+	struct trace *trace = open_trace("fixed", filter);
+	size_t position = 0;
+
+	CHECK_TEXT(pattern_text(trace_next_unmatched(trace, &position)->pattern), "f9");
+	CHECK_TEXT(trace_next_unmatched(trace, &position)->option, "-H");
+	CHECK(!trace_next_unmatched(trace, &position));
+	trace_close(trace);
+	filter_set_value_test(filter, wants_two_not_four, NULL);
+	check_shows(filter, "a value test", "23))");
+	filter_free(filter);
+	vector_free(&script.actions);
+}
+
+static void add_random_rule(struct buffer *words)
+{
+	static const char *const rules[] = {
+		"F=f%u ",
+		"F=f%u ",
+		"N=f%u ",
+		"H=f%u ",
+		"C=f%u ",
+		"D=%u ",
+		"D=1 ",
+		"t=%u00ns ",
+		"t=%uus ",
+		"Z=%u0 ",
+		"L=a.go ",
+		"L=lib@hide ",
+		"l ",
+		"e ",
+		"f ",
+		"F=f1.* ",
+		"T=f%u@depth=2 ",
+		"T=f%u@time=300 ",
+		"T=f%u@size=60 ",
+		"T=f%u@trace ",
+		"T=f%u@trace_on ",
+		"T=f%u@trace_off ",
+		"o=off ",
+	};
+
+	buffer_printf(words, rules[random_below(COUNT_OF(rules))], 1 + (unsigned)random_below(11));
+}
+
+/* As if the functions that the filter does not need had not been patched. */
+static struct script without_unneeded(const struct script *script, const struct filter *filter,
+				      struct trace *described)
+{
+	struct buffer *needed = xcalloc(script->tasks + 1, sizeof(*needed));
+	struct script rest = { .tasks = script->tasks, .end = script->end };
+
+	vector_for_each(action, &script->actions) {
+		struct buffer *stack = &needed[action->task];
+		bool is_kept = true;
+
+		if (action->kind == DO_ENTER) {
+			is_kept = filter_needs_function(
+				filter, trace_function(described, action->function));
+			buffer_add_byte(stack, is_kept);
+		} else if (action->kind == DO_EXIT) {
+			is_kept = stack->bytes[--stack->size];
+		}
+		if (is_kept)
+			vector_push(&rest.actions, *action);
+	}
+	for (uint32_t task = 0; task <= script->tasks; task++)
+		buffer_free(&needed[task]);
+	free(needed);
+	return rest;
+}
+
+static void check_recording_equals_reading(const struct script *script)
+{
+	struct buffer words = { 0 };
+
+	for (uint64_t rules = 1 + random_below(4); rules; rules--)
+		add_random_rule(&words);
+
+	struct filter *filter = filter_of(buffer_text(&words)), *plain = filter_of("");
+	struct trace *read = open_trace("whole", filter);
+	struct script patched = without_unneeded(script, filter, read);
+
+	record_script(&patched,
+		      (struct trace_writer_options){ .directory = "filtered", .filter = filter });
+
+	struct trace *recorded = open_trace("filtered", plain);
+	struct walk_options options = { .order = random_below(2),
+					.hidden_events = random_one_in(2) };
+	listing wanted = list_by_task(recorded, options);
+
+	check_listing(buffer_text(&words), list_by_task(read, options), &wanted);
+	check_visits(read, &wanted);
+	check_visits(recorded, &wanted);
+	trace_close(read);
+	trace_close(recorded);
+	filter_free(filter);
+	filter_free(plain);
+	buffer_free(&words);
+	vector_free(&wanted);
+	vector_free(&patched.actions);
+}
+
+int main(void)
+{
+	check_rules();
+	for (int round = 0; round < 15; round++) {
+		struct script script = random_script(random_shape(2000));
+
+		record_script(&script, (struct trace_writer_options){ .directory = "whole" });
+		for (int filters = 0; filters < 20; filters++)
+			check_recording_equals_reading(&script);
+		vector_free(&script.actions);
+	}
+	return 0;
+}
