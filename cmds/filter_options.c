@@ -48,6 +48,8 @@ static const struct option_spec selections[] = {
 	{ FILTER("tid", 0, "LIST", store_list, tids), "only these threads" },
 	{ FILTER("time-range", 'r', "START~STOP", store_text, range),
 	  "only this period: times since the start with a unit, or else timestamps" },
+	{ FILTER("where", 0, "CONDITION", store_list, where),
+	  "only the calls with such values, and what they call: 'id == 42', 'err != nil'" },
 	{ FILTER("show-runtime", 0, NULL, store_flag, show_noise),
 	  "show start-up code and the compiler's thunks" },
 };
@@ -65,6 +67,7 @@ static struct filter_options with_selection(const struct invocation *invocation,
 		options.goids = selection->goids;
 		options.tids = selection->tids;
 		options.range = selection->range;
+		options.where = selection->where;
 		options.show_noise = selection->show_noise;
 	}
 	options.no_event = common_options(invocation)->no_event;

@@ -11,7 +11,7 @@
 
 struct display_options {
 	enum name_style name_style;
-	bool srcline, no_args;
+	bool srcline, no_args, arg_names;
 };
 
 static const char *const name_styles[] = { "simple", "full", "no", NULL };
@@ -23,6 +23,8 @@ static const struct option_spec display_options[] = {
 	{ DISPLAY("srcline", NULL, store_flag, srcline), "show source files and lines" },
 	{ DISPLAY("demangle", "STYLE", store_choice, name_style),
 	  "C++ names without or with their parameters, or any name as its symbol", name_styles },
+	{ DISPLAY("arg-names", NULL, store_flag, arg_names),
+	  "show the names of arguments and results" },
 	{ DISPLAY("no-args", NULL, store_flag, no_args), "hide arguments and results" },
 };
 
@@ -49,6 +51,8 @@ static struct view *open_view(struct reading *reading, const char *directory,
 			     .out = &reading->out,
 			     .srcline = display.srcline,
 			     .no_args = display.no_args,
+			     .arg_names = display.arg_names,
+			     .values = trace_value_decoder(trace),
 			     .show_noise = given_filters(reading->invocation).show_noise };
 
 	return xmemdup(&view, sizeof(view));
@@ -56,11 +60,14 @@ static struct view *open_view(struct reading *reading, const char *directory,
 
 struct view *reading_open(struct reading *reading, const char *directory, struct error *error)
 {
-	struct view *view = open_view(reading, directory, reading->applied, error);
+	struct filter *filter =
+		reading->where ? where_add_filter(reading->where, error) : reading->applied;
+	struct view *view = filter ? open_view(reading, directory, filter, error) : NULL;
 
-	if (view)
-		vector_push(&reading->views, view);
-	return view;
+	if (!view)
+		return NULL;
+	vector_push(&reading->views, view);
+	return !reading->where || where_apply(reading->where, view->trace, error) ? view : NULL;
 }
 
 struct view *reading_reopen_unfiltered(struct reading *reading, const struct view *view,
@@ -159,6 +166,8 @@ static void close_view(struct view *view)
 	vector_for_each(note, &view->notes)
 		free(*note);
 	vector_free(&view->notes);
+	value_decoder_free(view->values);
+	buffer_free(&view->value_text);
 	names_free(view->names);
 	trace_close(view->trace);
 	free(view);
@@ -172,7 +181,10 @@ static bool create_filters(struct reading *reading, bool was_filtered, struct er
 	reading->applied = reading->filter = filter_create(&given, error);
 	if (reading->filter && was_filtered)
 		reading->applied = filter_create(&selection, error);
-	return reading->applied;
+	if (!reading->applied || !given.where.count)
+		return reading->applied;
+	reading->where = where_create(was_filtered ? &selection : &given, error);
+	return reading->where;
 }
 
 static int run(const struct invocation *invocation, const char *directory, bool was_filtered,
@@ -197,6 +209,7 @@ static int run(const struct invocation *invocation, const char *directory, bool 
 	vector_free(&reading.views);
 	if (reading.whole)
 		close_view(reading.whole);
+	where_free(reading.where);
 	filter_free(reading.no_filter);
 	if (reading.applied != reading.filter)
 		filter_free(reading.applied);

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "cmds/command.h"
+#include "utils/analysis/where.h"
 #include "utils/view/view.h"
 
-/* How calls are spelled: --srcline, --demangle, --no-args. */
+/* How calls are spelled: --srcline, --demangle, --arg-names, --no-args. */
 extern const struct option_group display_group;
 
 struct reading {
@@ -12,6 +13,7 @@ struct reading {
 	struct output out;
 	struct filter *filter;	/* as given */
 	struct filter *applied; /* less what the recording has applied already */
+	struct where *where;	/* stands in for `applied` where --where was given */
 	VECTOR(struct view *) views;
 	struct filter *no_filter; /* for `whole` */
 	struct view *whole;

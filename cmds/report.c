@@ -22,6 +22,8 @@ static const struct option_spec options[] = {
 	{ REPORT("avg-self", 0, NULL, store_constant, average), "the same of self time",
 	  .constant = AVERAGE_SELF },
 	{ REPORT("task", 0, NULL, store_flag, by_task), "a row for each goroutine or thread" },
+	{ REPORT("by", 0, "VALUE", store_text, by_value),
+	  "a row for each value of an argument or result, such as id or r.Method" },
 	{ REPORT("diff", 0, "DIR", store_text, diff), "how the trace in DIR differs" },
 	{ REPORT("diff-policy", 0, "LIST", store_text, diff_policy),
 	  "from abs or no-abs, no-percent or percent, compact or full; each first is the default" },
@@ -39,7 +41,7 @@ static const struct option_group report_group = {
 	.defaults = &(const struct report_options){ .sort_column = 2 },
 };
 
-static bool show_report(struct reading *reading, struct view *view UNUSED, struct error *error)
+static bool show_report(struct reading *reading, struct view *view, struct error *error)
 {
 	const struct report_options *given = invocation_options(reading->invocation, &report_group);
 	const text_list *directories = &common_options(reading->invocation)->directories;
@@ -49,6 +51,12 @@ static bool show_report(struct reading *reading, struct view *view UNUSED, struc
 		return fail(
 			error,
 			"--diff compares functions as text; leave out --task, --json and --csv");
+	if (given->by_value && given->by_task)
+		return fail(error, "--by and --task each choose the rows; give one of them");
+	if (given->by_value &&
+	    (!value_path_check(given->by_value, error) ||
+	     !trace_check_value_path(view->trace, "--by", given->by_value, error)))
+		return false;
 	for (size_t i = 1; i < directories->count; i++)
 		if (!reading_open(reading, directories->items[i], error))
 			return false;

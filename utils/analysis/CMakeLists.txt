@@ -1,1 +1,1 @@
-add_stage(analysis trace filter base binary m)
+add_stage(analysis trace filter payload base binary m)

@@ -1,6 +1,7 @@
 /* Totals calls by function name, over one trace or several. */
 #include "utils/analysis/profile.h"
 
+#include "utils/analysis/values.h"
 #include "utils/analysis/visit.h"
 
 struct gathering {
@@ -130,8 +131,70 @@ static void merge_worker(void *context, void *state)
 	free(worker->by_function);
 }
 
+/* The row's number, or 0 if the function has no such value. */
+static uint32_t row_for_value(const struct gathering *gathering, struct value_decoder *decoder,
+			      const struct call *call, struct buffer *name)
+{
+	struct profile *profile = gathering->profile;
+
+	name->size = 0;
+	if (!value_path_applies(profile->by_value, decoder, call->function))
+		return 0;
+	buffer_add_text(name, names_text(gathering->names, call->function));
+	buffer_printf(name, "(%s: ", profile->by_value);
+	if (!value_path_format(profile->by_value, decoder,
+			       &(struct call_values){ call->function, call->args, call->results },
+			       name))
+		return 0;
+	buffer_add_byte(name, ')');
+
+	const struct profile_row *row = row_named(profile, buffer_text(name),
+						  trace_function(gathering->trace, call->function));
+
+	return row - profile->rows.items + 1;
+}
+
+/* In order, since only a call within another of the same value counts as recursion here. */
+static void add_by_value(const struct gathering *gathering)
+{
+	struct profile *profile = gathering->profile;
+	struct value_decoder *decoder = trace_value_decoder(gathering->trace);
+	struct trace_walk *walk =
+		trace_walk_begin(gathering->trace, &(struct walk_options){ .order = WALK_BY_TASK,
+									   .hidden_events = true });
+	struct buffer name = { 0 };
+	struct map open = { 0 }; /* calls, by row */
+
+	for (const struct step *step; (step = trace_walk_next(walk));) {
+		if (step->kind == STEP_EVENT) {
+			profile->has_waits |= step->event.kind == EVENT_WAIT;
+		} else if (step->kind == STEP_ENTRY) {
+			uint32_t row = row_for_value(gathering, decoder, &step->call, &name);
+
+			trace_walk_set_place(walk, row);
+			if (row)
+				map_put(&open, row, map_get(&open, row) + 1);
+		} else if (step->call.place) {
+			struct call call = step->call;
+
+			map_put(&open, call.place, map_get(&open, call.place) - 1);
+			call.is_outermost = !map_get(&open, call.place);
+			add_call(&profile->rows.items[call.place - 1].stats, &call,
+				 profile->wants_spread);
+		}
+	}
+	map_free(&open);
+	buffer_free(&name);
+	trace_walk_end(walk);
+	value_decoder_free(decoder);
+}
+
 void profile_add_trace(struct profile *profile, struct trace *trace, struct names *names)
 {
+	if (profile->by_value) {
+		add_by_value(&(struct gathering){ profile, trace, names });
+		return;
+	}
 	visit_trace(trace, &(struct visit){ .state_size = sizeof(struct worker),
 					    .context = &(struct gathering){ profile, trace, names },
 					    .start = start_worker,

@@ -28,6 +28,8 @@ struct profile_row {
 /* All zeros is an empty one. */
 struct profile {
 	bool wants_spread; /* set beforehand: also gather percentiles and deviations */
+	const char
+		*by_value; /* set beforehand: rows only for calls with this value, one for each */
 	bool has_waits;
 	VECTOR(struct profile_row) rows; /* in no order */
 	struct text_set row_names;	 /* row i has the number i + 1 */

@@ -17,6 +17,7 @@ struct filter_options {
 	text_list triggers;  /* -T */
 	text_list tids;	     /* --tid, each a list with commas */
 	text_list goids;     /* --goid, likewise */
+	text_list where;     /* --where, for whoever calls filter_set_value_test() */
 	const char *depth;   /* -D */
 	const char *time;    /* -t */
 	const char *size;    /* -Z */

@@ -14,7 +14,7 @@ struct value_decoder {
 	const void *context;
 	struct type_pool pool;
 	struct map signatures, annotations;
-	struct block_slot *slots; /* by origin */
+	VECTOR(struct block_slot) slots; /* by origin */
 	uint64_t opening;
 };
 
@@ -24,7 +24,6 @@ struct value_decoder *value_decoder_create(attachment_lookup *lookup, const void
 
 	decoder->lookup = lookup;
 	decoder->context = context;
-	decoder->slots = xcalloc(CAPTURE_MAX_PAYLOAD, sizeof(*decoder->slots));
 	return decoder;
 }
 
@@ -35,7 +34,7 @@ void value_decoder_free(struct value_decoder *decoder)
 	type_pool_free(&decoder->pool);
 	map_free(&decoder->signatures);
 	map_free(&decoder->annotations);
-	free(decoder->slots);
+	vector_free(&decoder->slots);
 	free(decoder);
 }
 
@@ -77,8 +76,10 @@ bool payload_open(struct payload *payload, struct value_decoder *decoder,
 	if (!bytes.size || bytes.size < block.end || bytes.size > CAPTURE_MAX_PAYLOAD)
 		return false;
 	decoder->opening++;
+	while (decoder->slots.count < bytes.size)
+		vector_push(&decoder->slots, (struct block_slot){ 0 });
 	for (uint32_t start = block.end; block_next(bytes, &block); start = block.end)
-		decoder->slots[block.origin] = (struct block_slot){ decoder->opening, start };
+		decoder->slots.items[block.origin] = (struct block_slot){ decoder->opening, start };
 	return true;
 }
 
@@ -87,9 +88,9 @@ static bool find_block(struct value value, struct block *block)
 	const struct value_decoder *decoder = value.payload->decoder;
 
 	if (value_captured(value) < VALUE_WORD ||
-	    decoder->slots[value.at].opening != decoder->opening)
+	    decoder->slots.items[value.at].opening != decoder->opening)
 		return false;
-	block->end = decoder->slots[value.at].start;
+	block->end = decoder->slots.items[value.at].start;
 	return block_next(value.payload->bytes, block);
 }
 

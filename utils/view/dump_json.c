@@ -88,7 +88,7 @@ static void print_call(const struct json_dump *dump, const struct call *call)
 	if (unlikely(call->origin == ORIGIN_UNDER_WAY))
 		output_text(out, KEY("under_way") "true");
 	print_text(out, KEY("args"), view_arguments(dump->view, call));
-	print_text(out, KEY("results"), view_results(dump->view, call));
+	print_text(out, KEY("results"), view_result_list(dump->view, call));
 }
 
 static void print_location(const struct json_dump *dump, uint32_t id)

@@ -19,7 +19,7 @@ static void print_call(struct view *view, const struct step *step)
 {
 	const struct call *call = &step->call;
 	bool is_entry = step->kind == STEP_ENTRY;
-	const char *values = is_entry ? view_arguments(view, call) : view_results(view, call);
+	const char *values = is_entry ? view_arguments(view, call) : view_result_list(view, call);
 
 	output_printf(view->out, "[%s] %s(%" PRIx64 ") depth: %" PRIu32 "%s%s\n",
 		      is_entry ? "entry" : "exit ", names_text(view->names, call->function),

@@ -161,7 +161,7 @@ static inline bool print_results(struct replay *replay, const struct call *call)
 	if (!results)
 		return false;
 	output_text(replay->out, " = ");
-	output_printable(replay->out, results);
+	output_text(replay->out, results);
 	return true;
 }
 
@@ -182,7 +182,7 @@ static inline void print_name_and_arguments(struct replay *replay, const struct 
 		return;
 	}
 	output_char(out, '(');
-	output_printable(out, arguments);
+	output_text(out, arguments);
 	output_char(out, ')');
 }
 

@@ -209,9 +209,10 @@ static void consider_trace(struct circumstances *given, const struct view *view)
 }
 
 static void print_difference(struct view *const *views, size_t count, struct view *other,
-			     const struct table *base, const struct diff_policy *policy)
+			     const struct table *base, const struct diff_policy *policy,
+			     const char *by_value)
 {
-	struct profile profile = { .wants_spread = needs_spread(base) };
+	struct profile profile = { .wants_spread = needs_spread(base), .by_value = by_value };
 	struct table table = { .columns = columns, .column_count = COUNT_OF(columns) };
 
 	profile_add_trace(&profile, other->trace, other->names);
@@ -228,7 +229,7 @@ bool report_functions(struct view *const *views, size_t count, struct view *othe
 	unsigned width = views[0]->out->width;
 	struct circumstances given = { .is_diff = other,
 				       .is_narrow = width && width < WIDE_TERMINAL };
-	struct profile profile = { 0 };
+	struct profile profile = { .by_value = options->by_value };
 	struct diff_policy policy;
 	struct table table;
 
@@ -248,7 +249,7 @@ bool report_functions(struct view *const *views, size_t count, struct view *othe
 	fill_table(&table, &profile);
 	table_sort(&table);
 	if (other)
-		print_difference(views, count, other, &table, &policy);
+		print_difference(views, count, other, &table, &policy, options->by_value);
 	else
 		table_print(&table, options->format, views[0]);
 	table_free(&table);

@@ -14,6 +14,7 @@ struct report_options {
 	enum report_average average;
 	enum table_format format;
 	bool by_task;
+	const char *by_value;
 	const char *diff, *diff_policy;
 	uint64_t sort_column;
 };

@@ -23,14 +23,30 @@ bool view_needs_times(const struct view *view, const char *what, struct error *e
 		    view->directory);
 }
 
-const char *view_arguments(struct view *view UNUSED, const struct call *call UNUSED)
+static const char *values_text(struct view *view, uint32_t function, struct bytes payload,
+			       unsigned flags)
 {
-	return NULL;
+	if (!payload.size || view->no_args)
+		return NULL;
+	view->value_text.size = 0;
+	format_values(view->values, function, payload, flags | (view->arg_names ? FORMAT_NAMES : 0),
+		      &view->value_text);
+	return buffer_text(&view->value_text);
 }
 
-const char *view_results(struct view *view UNUSED, const struct call *call UNUSED)
+const char *view_arguments(struct view *view, const struct call *call)
 {
-	return NULL;
+	return values_text(view, call->function, call->args, 0);
+}
+
+const char *view_results(struct view *view, const struct call *call)
+{
+	return values_text(view, call->function, call->results, FORMAT_RESULTS | FORMAT_GROUPED);
+}
+
+const char *view_result_list(struct view *view, const struct call *call)
+{
+	return values_text(view, call->function, call->results, FORMAT_RESULTS);
 }
 
 uint64_t task_number(const struct trace_task *task)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "utils/analysis/names.h"
+#include "utils/analysis/values.h"
 #include "utils/filter/filter.h"
 #include "utils/view/numbers.h"
 
@@ -11,7 +12,9 @@ struct view {
 	struct names *names;
 	const struct filter *filter; /* as the user gave it, for its marks */
 	struct output *out;
-	bool srcline, no_args, show_noise;
+	bool srcline, no_args, arg_names, show_noise;
+	struct value_decoder *values;
+	struct buffer value_text;
 	VECTOR(char *) notes; /* for standard error, once the output has ended */
 };
 
@@ -21,11 +24,12 @@ void view_note(struct view *view, const char *format, ...) PRINTF_LIKE(2, 3);
 bool view_needs_times(const struct view *view, const char *what, struct error *error);
 
 /*
- * A call's values as text that is not yet safe for a terminal, or NULL where there are none to
- * show. The text lasts until either is next called.
+ * A call's values as printable text, or NULL where there are none to show. The text lasts until
+ * one of these is next called. Several results are in parentheses, but for view_result_list().
  */
 const char *view_arguments(struct view *view, const struct call *call);
 const char *view_results(struct view *view, const struct call *call);
+const char *view_result_list(struct view *view, const struct call *call);
 
 /* The number that people know a task by: its goroutine's, or else its thread's. */
 uint64_t task_number(const struct trace_task *task);
