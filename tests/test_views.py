@@ -168,7 +168,8 @@ def test_report_adds_up_and_compares_traces(traced):
     assert compact[-1] == "     +6.000 us     +6.000 us            +0   leaf"
     full = traced.output("report", "-d", "slower", "--diff", "tracer.data", "-f", "total,call",
                          "--diff-policy", "full,percent").splitlines()
-    assert full[7] == "    12.000 us    6.000 us   -50.00%            3          3         +0   leaf"
+    assert full[7] == \
+        "    12.000 us    6.000 us   -50.00%            3          3         +0   leaf"
 
 
 def test_graph(traced):
@@ -262,8 +263,9 @@ def test_cxx_names_in_each_style(tracer):
 def test_a_name_that_matches_nothing_is_explained(tracer, name, words):
     script = Script("gc")
     script.task().call("main.handle", US)
-    for entry in (("main.handle", "traced"), ("main.idle", "traced"), ("fmt.Sprint", "not selected"),
-                  ("main.tiny", "unsafe", "too short"), ("main.small", "inlined", "main.handle")):
+    for entry in (("main.handle", "traced"), ("main.idle", "traced"),
+                  ("fmt.Sprint", "not selected"), ("main.tiny", "unsafe", "too short"),
+                  ("main.small", "inlined", "main.handle")):
         script.catalogue(*entry)
     script.write(tracer.data)
     assert words in tracer.run("replay", "-F", name).checked().stderr

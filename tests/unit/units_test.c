@@ -53,6 +53,8 @@ static void check_printing(void)
 	CHECK_TEXT(duration_text(5400 * NS_PER_SECOND), "  1.500  h");
 	CHECK_TEXT(duration_text(UINT64_MAX), "5124095  h");
 	CHECK_TEXT(brief_time(12345678).text, "12.3 ms");
+	CHECK_TEXT(brief_time(9996000).text, "10.0 ms");
+	CHECK_TEXT(brief_time(1056).text, "1.06 us");
 	CHECK_TEXT(brief_time(999).text, "999 ns");
 	CHECK_TEXT(time_difference(2500, 1000).text, "-1.500 us");
 	for (int round = 0; round < 100000; round++) {

@@ -58,7 +58,8 @@ static void add_escaped(struct buffer *buffer, const char *text, const struct di
 
 		size_t length = utf8_decode(next, (size_t)(end - next), &code);
 
-		if (!length || (length == 1 && utf8_is_control(code) && dialect->controls_as_bytes)) {
+		if (!length ||
+		    (length == 1 && utf8_is_control(code) && dialect->controls_as_bytes)) {
 			buffer_printf(buffer, "%s%02x", dialect->byte_lead, *next);
 		} else if (utf8_is_control(code)) {
 			buffer_printf(buffer, "\\u%04x", code);

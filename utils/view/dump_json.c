@@ -77,7 +77,7 @@ static void print_call(const struct json_dump *dump, const struct call *call)
 	struct buffer *fields = &dump->function_fields[call->function];
 	struct output *out = dump->out;
 
-	if (unlikely(!fields->size))
+	if (unlikely(!fields->bytes))
 		make_function_fields(dump, call->function, fields);
 	start_object(dump, counts_as_call(call) ? "call" : "frame", call->task, call->tid);
 	output_bytes(out, fields->bytes, fields->size);

@@ -1,6 +1,7 @@
 /* One line for each entry, exit and event, task by task. */
 #include <inttypes.h>
 
+#include "utils/base/escape.h"
 #include "utils/view/dump.h"
 #include "utils/view/events.h"
 
@@ -15,19 +16,27 @@ static const char *const exit_words[] = {
 	[EXIT_JUMPED] = " jumped", [EXIT_LOST] = " lost",
 };
 
-static void print_call(struct view *view, const struct step *step)
+/* `labels` keeps each function's "name(address) depth: " from when it is first needed. */
+static void print_call(struct view *view, struct buffer *labels, const struct step *step)
 {
 	const struct call *call = &step->call;
+	struct buffer *label = &labels[call->function];
+	struct output *out = view->out;
 	bool is_entry = step->kind == STEP_ENTRY;
-	const char *values = is_entry ? view_arguments(view, call) : view_result_list(view, call);
+	const char *values = is_entry ? view_arguments(view, call) : view_results(view, call);
 
-	output_printf(view->out, "[%s] %s(%" PRIx64 ") depth: %" PRIu32 "%s%s\n",
-		      is_entry ? "entry" : "exit ", names_text(view->names, call->function),
-		      trace_function(view->trace, call->function)->address, step->depth,
-		      is_entry ? origin_words[call->origin] : exit_words[call->exit],
-		      step->is_outside_range ? " outside-range" : "");
+	if (unlikely(!label->bytes)) {
+		buffer_add_printable(label, names_text(view->names, call->function));
+		buffer_printf(label, "(%" PRIx64 ") depth: ",
+			      trace_function(view->trace, call->function)->address);
+	}
+	output_text(out, is_entry ? "[entry] " : "[exit ] ");
+	output_bytes(out, label->bytes, label->size);
+	output_number(out, step->depth);
+	output_text(out, is_entry ? origin_words[call->origin] : exit_words[call->exit]);
+	output_text(out, step->is_outside_range ? " outside-range\n" : "\n");
 	if (values)
-		output_printf(view->out, "  %s: %s\n", is_entry ? "args" : "results", values);
+		output_printf(out, "  %s: %s\n", is_entry ? "args" : "results", values);
 }
 
 bool dump_raw(struct view *view, struct error *error UNUSED)
@@ -35,7 +44,8 @@ bool dump_raw(struct view *view, struct error *error UNUSED)
 	struct trace_walk *walk =
 		trace_walk_begin(view->trace, &(struct walk_options){ .order = WALK_BY_TASK });
 	struct output *out = view->out;
-	struct buffer text = { 0 };
+	size_t functions = (size_t)trace_summary(view->trace)->functions + 1;
+	struct buffer text = { 0 }, *labels = xcalloc(functions, sizeof(*labels));
 	const struct trace_task *task = NULL;
 	const struct step *step;
 
@@ -51,7 +61,7 @@ bool dump_raw(struct view *view, struct error *error UNUSED)
 		at = put_right_aligned(put_text(at, " "), task_number(task), 6);
 		out->next = put_text(at, ": ");
 		if (step->kind != STEP_EVENT) {
-			print_call(view, step);
+			print_call(view, labels, step);
 			continue;
 		}
 		text.size = 0;
@@ -59,6 +69,9 @@ bool dump_raw(struct view *view, struct error *error UNUSED)
 		output_printf(out, "[event] %s\n", buffer_text(&text));
 	}
 	trace_walk_end(walk);
+	for (size_t id = 0; id < functions; id++)
+		buffer_free(&labels[id]);
+	free(labels);
 	buffer_free(&text);
 	return true;
 }

@@ -110,15 +110,23 @@ static const char *skip_spaces(const char *text)
 struct short_text brief_time(uint64_t nanoseconds)
 {
 	const struct duration_unit *unit = unit_for(nanoseconds);
-	double value = (double)nanoseconds / (double)unit->size;
 	struct short_text brief;
 
-	if (nanoseconds < NS_PER_US)
-		snprintf(brief.text, sizeof(brief.text), "%u ns", (unsigned)nanoseconds);
-	else
-		snprintf(brief.text, sizeof(brief.text), "%.*f %s",
-			 (value < 9.995) + (value < 99.95), value,
-			 unit->size == NS_PER_MINUTE ? "min" : skip_spaces(unit->name));
+	if (nanoseconds < NS_PER_US) {
+		*put_text(put_number(brief.text, nanoseconds), " ns") = 0;
+		return brief;
+	}
+
+	uint64_t thousandths = nanoseconds / (unit->size / 1000);
+	size_t decimals = (thousandths < 9995) + (thousandths < 99950);
+	uint64_t step = decimals == 2 ? 10 : decimals == 1 ? 100 : 1000;
+	uint64_t rounded = (thousandths + step / 2) / step * step;
+	char *at = put_number(brief.text, rounded / 1000);
+
+	if (decimals)
+		at = put_digits(put_text(at, "."), rounded % 1000 / step, decimals);
+	at = put_text(at, " ");
+	*put_text(at, unit->size == NS_PER_MINUTE ? "min" : skip_spaces(unit->name)) = 0;
 	return brief;
 }
 

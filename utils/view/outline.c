@@ -14,7 +14,7 @@ static bool has_branch(const struct outline *outline, uint32_t node)
 
 static void print_stems(struct output *out, const struct buffer *stems)
 {
-	if (stems->size)
+	if (stems->bytes)
 		output_bytes(out, stems->bytes, stems->size);
 }
 

@@ -20,7 +20,8 @@ struct pair {
 struct diff {
 	const struct table *layout;
 	const struct diff_policy *policy;
-	VECTOR(struct pair) pairs;
+	struct pair *pairs;
+	size_t count;
 };
 
 bool diff_policy_parse(struct diff_policy *policy, const char *text, uint64_t sort_column,
@@ -128,18 +129,16 @@ static void pair_rows(struct diff *diff, const struct table *const tables[2])
 {
 	struct text_set names = { 0 };
 
+	diff->pairs = xcalloc(tables[0]->row_count + tables[1]->row_count + 1, sizeof(struct pair));
 	for (size_t side = 0; side < 2; side++)
 		for (size_t i = 0; i < tables[side]->row_count; i++) {
 			uint32_t number = text_set_add(&names, tables[side]->rows[i].name);
 
-			if (number > diff->pairs.count)
-				vector_push(&diff->pairs, (struct pair){ 0 });
-			diff->pairs.items[number - 1].rows[side] = &tables[side]->rows[i];
+			diff->pairs[number - 1].rows[side] = &tables[side]->rows[i];
 		}
+	diff->count = names.texts.count;
 	text_set_free(&names);
-	if (diff->pairs.count)
-		qsort_r(diff->pairs.items, diff->pairs.count, sizeof(struct pair), compare_pairs,
-			diff);
+	qsort_r(diff->pairs, diff->count, sizeof(struct pair), compare_pairs, diff);
 }
 
 /* With the full policy, a time's difference needs more room than a count's or a percentage's. */
@@ -225,12 +224,12 @@ void report_diff_print(const struct table *base, const struct table *other,
 
 	pair_rows(&diff, (const struct table *[]){ base, other });
 	print_heading(&diff, view->out);
-	vector_for_each(pair, &diff.pairs) {
+	for (const struct pair *pair = diff.pairs; pair < diff.pairs + diff.count; pair++) {
 		for (size_t i = 0; i < base->column_count; i++)
 			if (table_shows(base, i))
 				print_cell(&diff, pair, i, view->out);
 		output_text(view->out, "   ");
 		table_print_name(either_row(pair), view);
 	}
-	vector_free(&diff.pairs);
+	free(diff.pairs);
 }

@@ -60,7 +60,8 @@ static struct crowd *crowd_for(struct survivors *survivors, uint32_t task, trait
 	list_traits(survivors, task, &traits[0]);
 	vector_for_each(trait, &traits[0])
 		key = (key + *trait + 1) * 0x9e3779b97f4a7c15;
-	for (uint64_t number; (number = map_get(&survivors->numbers, key)); key++) {
+	for (uint64_t number;
+	     survivors->crowds.count && (number = map_get(&survivors->numbers, key)); key++) {
 		struct crowd *crowd = &survivors->crowds.items[number - 1];
 
 		list_traits(survivors, crowd->tasks[0], &traits[1]);
@@ -108,24 +109,13 @@ static int compare_crowds(const void *left, const void *right)
 				    : COMPARE(a->tasks[0], b->tasks[0]);
 }
 
-static const char *kind_word(struct trace *trace, uint32_t task)
-{
-	static const char *const words[] = {
-		[TASK_THREAD] = "thread",
-		[TASK_GOROUTINE] = "goroutine",
-		[TASK_CONTEXT] = "context",
-	};
-
-	return words[trace_task(trace, task)->info.kind];
-}
-
 static void print_who(struct view *view, const struct crowd *crowd, const struct task_stats *stats)
 {
 	struct buffer text = { 0 };
 
 	buffer_printf(&text, "%" PRIu64 " %s%s in %s", crowd->count,
-		      kind_word(view->trace, crowd->tasks[0]), plural(crowd->count),
-		      task_name(view, crowd->tasks[0], stats));
+		      task_kind_word(trace_task(view->trace, crowd->tasks[0])->info.kind),
+		      plural(crowd->count), task_name(view, crowd->tasks[0], stats));
 	describe_start(view, crowd->tasks[0], &text);
 	for (size_t i = 0; i < MIN(crowd->count, MAX_NAMED_TASKS); i++)
 		buffer_printf(&text, "%s%" PRIu64, i ? ", " : ": ",

@@ -1,7 +1,6 @@
 /* What every view works from: one open trace and the output. */
 #include "utils/view/view.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -54,19 +53,22 @@ uint64_t task_number(const struct trace_task *task)
 	return task->info.kind == TASK_GOROUTINE ? task->info.goid : task->info.tid;
 }
 
+const char *task_kind_word(enum task_kind kind)
+{
+	if (kind == TASK_THREAD)
+		return "thread";
+	return kind == TASK_GOROUTINE ? "goroutine" : "context";
+}
+
 struct short_text task_label(struct trace *trace, uint32_t task)
 {
 	const struct trace_task *known = trace_task(trace, task);
-	struct short_text label;
+	const struct task_info *info = &known->info;
+	struct short_text label = { "a task that is not in the trace" };
 
-	if (!task || (known->missing && !task_number(known)))
-		snprintf(label.text, sizeof(label.text), "a task that is not in the trace");
-	else if (known->info.kind == TASK_THREAD)
-		snprintf(label.text, sizeof(label.text), "thread %" PRIu32, known->info.tid);
-	else
-		snprintf(label.text, sizeof(label.text), "%s %" PRIu64,
-			 known->info.kind == TASK_GOROUTINE ? "goroutine" : "context",
-			 known->info.goid);
+	if (task && (!known->missing || task_number(known)))
+		*put_number(put_text(put_text(label.text, task_kind_word(info->kind)), " "),
+			    info->kind == TASK_THREAD ? info->tid : info->goid) = 0;
 	return label;
 }
 

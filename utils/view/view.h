@@ -34,6 +34,8 @@ const char *view_result_list(struct view *view, const struct call *call);
 /* The number that people know a task by: its goroutine's, or else its thread's. */
 uint64_t task_number(const struct trace_task *task);
 
+const char *task_kind_word(enum task_kind kind);
+
 /* "goroutine 7", "thread 4711" or "context 2". */
 struct short_text task_label(struct trace *trace, uint32_t task);
 
