@@ -42,14 +42,16 @@ class Trace:
             fields = json.loads(line)
             if fields["type"] != "call":
                 self.events[fields["type"]].append(fields)
+            if fields["type"] not in ("call", "frame"):
                 continue
-            task = (fields["pid"], fields.get("goid") or -fields["tid"])
+            task = (fields["pid"], fields.get("goid") or -fields["tid"], fields.get("context", 0))
             parent = innermost.get(task)
             while parent and parent.fields["depth"] >= fields["depth"]:
                 parent = parent.parent
             innermost[task] = call = Call(fields, task, parent)
-            self.calls.append(call)
-            self.by_name.setdefault(fields["name"], []).append(call)
+            if fields["type"] == "call":  # a frame was inherited, and is only an ancestor
+                self.calls.append(call)
+                self.by_name.setdefault(fields["name"], []).append(call)
 
     def named(self, name: str) -> list[Call]:
         return self.by_name.get(name, [])
