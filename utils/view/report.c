@@ -209,13 +209,15 @@ static void consider_trace(struct circumstances *given, const struct view *view)
 }
 
 static void print_difference(struct view *const *views, size_t count, struct view *other,
-			     const struct table *base, const struct diff_policy *policy,
+			     struct table *base, const struct diff_policy *policy,
 			     const char *by_value)
 {
 	struct profile profile = { .wants_spread = needs_spread(base), .by_value = by_value };
 	struct table table = { .columns = columns, .column_count = COUNT_OF(columns) };
 
 	profile_add_trace(&profile, other->trace, other->names);
+	if (!profile.has_waits)
+		base->unknown |= STATE_FIELDS;
 	fill_table(&table, &profile);
 	report_diff_print_sources(views, count, other);
 	report_diff_print(base, &table, policy, other);

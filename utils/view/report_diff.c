@@ -203,7 +203,8 @@ static void print_cell(const struct diff *diff, const struct pair *pair, size_t 
 
 	output_text(out, "   ");
 	for (size_t side = 0; side < 2 && diff->policy->full; side++) {
-		if (unit == UNIT_TIME && !pair->rows[side])
+		if ((unit == UNIT_TIME && !pair->rows[side]) ||
+		    (diff->layout->unknown & FIELD_BIT(column)))
 			output_printf(out, "%*s", DURATION_WIDTH, "-");
 		else
 			table_print_value(out, unit, value_of(pair, side, column));

@@ -4,7 +4,7 @@
 #include "utils/view/view.h"
 
 enum {
-	MAX_SLOW_CALLS = 1000
+	MAX_SLOW_CALLS = 100
 };
 
 /*

@@ -1,0 +1,73 @@
+"""Every view on seeded random traces: they agree with each other, and nonsense harms none."""
+import collections
+import json
+import random
+import re
+
+import pytest
+
+from harness.scripted import EXITS, ORIGINS, Script
+
+VIEWS = ["replay --srcline", "replay --flat", "replay --by-goroutine -f all --column-view",
+         "report -f all", "report --task", "report --diff tracer.data --diff-policy full", "graph",
+         "graph ^f", "graph --task", "info", "info --task", "dump", "dump --json --srcline",
+         "goroutines --srcline", "latency ^f --by-goroutine", "slow ^f -n 20"]
+
+
+def random_script(chance, nonsense):
+    """With `nonsense`, waits overlap and name tasks, functions and lines that do not exist."""
+    script = Script(chance.choice(["c", "gc"]))
+    script.task().call("f0", 1)
+    for _ in range(400):
+        task, other = chance.choice(script.tasks), chance.choice(script.tasks)
+        task.work(chance.randrange(10 ** chance.randrange(1, 7)))
+        action = chance.randrange(20)
+        if action < 8:
+            task.enter(f"f{chance.randrange(5)}", chance.choice(ORIGINS) if nonsense else "entered")
+        elif action < 15 and task.stack:
+            task.leave(chance.choice(EXITS) if nonsense else "return")
+        elif action == 15:
+            script.task(chance.choice(["", "f0", "f1"]), task)
+        elif nonsense:
+            time, number = (lambda: chance.getrandbits(chance.choice([8, 20, 64])),
+                            lambda: chance.choice([chance.randrange(9), 2**32 - 1]))
+            task.add("wait", time(), time(), number(), "select", number(), chance.randrange(5),
+                     number(), number(), chance.randrange(2))
+            task.add("create", number())
+        elif other.now > task.now:
+            task.wait("select", other, on=chance.randrange(3), runnable=chance.randrange(1000))
+    return script
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_views_agree(tracer, seed):
+    random_script(random.Random(seed), nonsense=False).write(tracer.data)
+    calls, totals = collections.Counter(), collections.Counter()
+    for call in tracer.dump().calls:
+        calls[call.name] += 1
+        if call.name not in (caller.name for caller in call.ancestors()):
+            totals[call.name] += call.end - call.start
+    report = [json.loads(line) for line in tracer.output("report", "--json").splitlines()]
+    assert {row["name"]: row["calls"] for row in report} == calls
+    assert {row["name"]: row["total"] for row in report} == totals
+    for row in report:
+        assert row["running"] + row["waiting"] + row["runnable"] == row["total"]
+    assert collections.Counter(re.findall(r"(f\d)\(\)", tracer.output("replay"))) == calls
+    in_graph = collections.Counter()
+    for count, name in re.findall(r"\((\d+)\) (f\d)", tracer.output("graph")):
+        in_graph[name] += int(count)
+    assert in_graph == calls
+    shares = re.findall(r"Cause: .*? \((\d+)%\)", tracer.output("slow", "^f", "-n", "20"))
+    assert len(shares) == 20 and all(0 < int(share) <= 100 for share in shares)
+
+
+def test_nonsense_and_damage_harm_no_view(tracer, size):
+    for seed in range(size(6, 100)):
+        chance = random.Random(seed)
+        random_script(chance, nonsense=True).write(tracer.data)
+        file = max(tracer.data.iterdir(), key=lambda file: file.stat().st_size)
+        if seed % 2:
+            file.write_bytes(file.read_bytes()[:chance.randrange(file.stat().st_size)])
+        for view in VIEWS:
+            result = tracer.run(*view.split())
+            assert (result.status == 0 and (result.stderr or not seed % 2)) or result.refusal()
