@@ -45,8 +45,7 @@ static inline void records_reject(struct records *records)
 #define CODE_FAULT 0x10000
 
 /* Returns the next record's code. From FIRST_PAYLOAD_CODE up it sets `payload`. */
-static inline __attribute__((always_inline)) uint32_t records_take(struct records *records,
-								   struct bytes *payload)
+HOT uint32_t records_take(struct records *records, struct bytes *payload)
 {
 	uint8_t mark = *records->mark++;
 	uint64_t delay = mark >> DELAY_SHIFT;

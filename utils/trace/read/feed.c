@@ -99,6 +99,7 @@ void feed_begin_pass(struct trace_walk *walk)
 			break;
 	}
 	walk->is_fed = walk->has_passed_range = false;
+	walk->blocks_read = 0;
 	closings_init(&walk->closings, &walk->view->source->tasks, feed_wants_task, walk);
 }
 
@@ -124,12 +125,6 @@ static void remove_players_after(struct trace_walk *walk, uint32_t task)
 	vector_free(&players);
 }
 
-void feed_end_pass(struct trace_walk *walk)
-{
-	remove_players_after(walk, 0);
-	closings_free(&walk->closings);
-}
-
 static void release_block(struct trace_walk *walk, struct shared_block *shared)
 {
 	if (--shared->users)
@@ -139,6 +134,14 @@ static void release_block(struct trace_walk *walk, struct shared_block *shared)
 	walk->held_blocks--;
 	block_free(&shared->block);
 	free(shared);
+}
+
+void feed_end_pass(struct trace_walk *walk)
+{
+	remove_players_after(walk, 0);
+	if (walk->feeding)
+		release_block(walk, walk->feeding);
+	closings_free(&walk->closings);
 }
 
 void feed_free_piece(struct trace_walk *walk, struct piece *piece)
@@ -213,29 +216,72 @@ static bool is_past_what_matters(const struct trace_walk *walk)
 	return walk->options.task ? walk->has_passed_range : !walk->players.count;
 }
 
-static bool queue_block(struct trace_walk *walk)
+static void find_horizons(struct trace_walk *walk, const struct block *block)
+{
+	uint64_t horizon = store_horizon(walk->store, walk->next_block + 1);
+
+	vector_reserve(&walk->horizons, block->segments.count);
+	for (size_t i = block->segments.count; i--;)
+		walk->horizons.items[i] = horizon =
+			MIN(horizon, block->segments.items[i].records.time);
+}
+
+static void leave_block(struct trace_walk *walk)
+{
+	vector_free(&walk->feeding->block.segments);
+	release_block(walk, walk->feeding);
+	walk->feeding = NULL;
+}
+
+/* One at a time, so that of a million short tasks only a few have a player at once. */
+static void queue_next_segment(struct trace_walk *walk)
+{
+	const struct block *block = &walk->feeding->block;
+
+	if (walk->next_segment < block->segments.count) {
+		const struct segment *segment = &block->segments.items[walk->next_segment++];
+
+		if (feed_wants_task(walk, segment->task))
+			queue_segment(walk, walk->feeding, segment);
+	}
+	if (walk->next_segment < block->segments.count) {
+		walk->horizon = walk->is_resuming ? 0 : walk->horizons.items[walk->next_segment];
+		return;
+	}
+	leave_block(walk);
+	move_to(walk, walk->next_block + 1);
+}
+
+/* Keeps only the segments that are wanted, and reads no records if there are none. */
+static bool enter_block(struct trace_walk *walk)
 {
 	struct shared_block *shared = xcalloc(1, sizeof(*shared));
 	struct block *block = &shared->block;
-	bool is_intact = block_read_segments(block, &walk->reader, &walk->view->source->tasks,
-					     walk->next_block);
 	bool is_wanted = false;
+	size_t kept = 0;
 
 	shared->number = walk->store->blocks.items[walk->next_block].header.block;
 	shared->users = 1;
 	walk->held_blocks++;
+	walk->blocks_read++;
+	walk->feeding = shared;
+	walk->next_segment = 0;
+	if (!block_read_segments(block, &walk->reader, &walk->view->source->tasks,
+				 walk->next_block))
+		return false;
 	vector_for_each(segment, &block->segments) {
 		if (!wants_segment(walk, segment->task))
 			segment->task = 0;
 		is_wanted |= segment->task;
 	}
-	is_intact = is_intact && (!is_wanted || block_read_records(block, &walk->reader));
+	if (is_wanted && !block_read_records(block, &walk->reader))
+		return false;
 	vector_for_each(segment, &block->segments)
-		if (is_intact && segment->task)
-			queue_segment(walk, shared, segment);
-	vector_free(&block->segments);
-	release_block(walk, shared);
-	return is_intact;
+		if (segment->task)
+			block->segments.items[kept++] = *segment;
+	block->segments.count = kept;
+	find_horizons(walk, block);
+	return true;
 }
 
 static void cut_all(struct trace_walk *walk, struct cut cut)
@@ -289,15 +335,9 @@ static void finish(struct trace_walk *walk)
 	cut_all(walk, store_cut_before(walk->store, index));
 }
 
-void feed_block(struct trace_walk *walk)
+static void take_next_block(struct trace_walk *walk)
 {
 	size_t index = walk->next_block;
-
-	if (is_past_what_matters(walk)) {
-		finish(walk);
-		return;
-	}
-
 	const struct stored_block *block = &walk->store->blocks.items[index];
 	bool is_checkpoint = block->header.kind == CHUNK_CHECKPOINT;
 
@@ -308,10 +348,22 @@ void feed_block(struct trace_walk *walk)
 		return;
 	}
 	walk->is_resuming &= is_checkpoint;
-	if ((is_checkpoint && !walk->is_resuming) || queue_block(walk))
+	if (is_checkpoint && !walk->is_resuming) {
 		move_to(walk, index + 1);
-	else
+	} else if (!enter_block(walk)) {
+		leave_block(walk);
 		bridge_gap(walk, index + 1);
+	}
+}
+
+void feed_more(struct trace_walk *walk)
+{
+	if (walk->feeding)
+		queue_next_segment(walk);
+	else if (is_past_what_matters(walk))
+		finish(walk);
+	else
+		take_next_block(walk);
 	while (walk->copied_size > MAX_COPIED_SIZE && walk->last_task > walk->first_task)
 		shrink_batch(walk);
 }

@@ -120,22 +120,42 @@ static void find_endings(struct playing *playing)
 			struct ending *ending = &endings[open - 1];
 
 			open = ending->time;
-			*ending = (struct ending){ records.time,
-						   payload.size ? records.extras.end - payload.data
-								: 0,
-						   payload.size };
+			ending->time = records.time;
+			ending->payload = payload.size ? records.extras.end - payload.data : 0;
+			ending->size = payload.size;
 		}
 	}
 	playing->endings.count = count;
 	playing->entries = 1;
 }
 
-/* Sets next.exit for the entry just taken. */
-static void look_ahead(struct trace_walk *walk, struct player *player,
-		       const struct entry_record *stored)
+static void look_beyond_piece(struct trace_walk *walk, struct player *player, uint32_t origin,
+			      uint64_t start)
+{
+	struct next_step *next = &player->playing->next;
+	size_t index = player->playing->piece->index;
+	struct spanning_call call = { origin ? origin
+					     : walk->store->blocks.items[index].header.block,
+				      player->task, player->stack.depth, start, index };
+	struct bytes *results = &next->exit.results;
+
+	next->exit = closings_find(&walk->closings, &call, &next->end_index);
+	next->owns_results = results->size;
+	if (results->size)
+		results->data = xmemdup(results->data, results->size);
+}
+
+HOT void set_bare_exit(struct exit_record *exit, uint64_t time, enum call_exit how)
+{
+	exit->time = time;
+	exit->how = how;
+	exit->results = (struct bytes){ 0 };
+}
+
+/* Sets next.exit for the entry just taken, whose block and start are given as stored. */
+HOT void look_ahead(struct trace_walk *walk, struct player *player, uint32_t origin, uint64_t start)
 {
 	struct playing *playing = player->playing;
-	struct next_step *next = &playing->next;
 	const struct piece *piece = playing->piece;
 
 	if (unlikely(!playing->endings.count))
@@ -143,25 +163,15 @@ static void look_ahead(struct trace_walk *walk, struct player *player,
 
 	const struct ending *ending = &playing->endings.items[playing->entries - 1];
 
-	next->end_index = piece->index;
-	if (likely(!ending->size)) {
-		next->exit = (struct exit_record){ .time = ending->time, .how = EXIT_RETURN };
-	} else if (ending->size != ENDS_LATER) {
-		next->exit = decode_exit(
+	playing->next.end_index = piece->index;
+	if (likely(!ending->size))
+		set_bare_exit(&playing->next.exit, ending->time, EXIT_RETURN);
+	else if (ending->size != ENDS_LATER)
+		playing->next.exit = decode_exit(
 			ending->time, (struct bytes){ piece->records.extras.end - ending->payload,
 						      ending->size });
-	} else {
-		struct spanning_call call = { stored->block, player->task, player->stack.depth,
-					      stored->start, piece->index };
-		struct bytes *results = &next->exit.results;
-
-		if (!call.origin)
-			call.origin = walk->store->blocks.items[piece->index].header.block;
-		next->exit = closings_find(&walk->closings, &call, &next->end_index);
-		next->owns_results = results->size;
-		if (results->size)
-			results->data = xmemdup(results->data, results->size);
-	}
+	else
+		look_beyond_piece(walk, player, origin, start);
 }
 
 static bool is_on_selected_thread(const struct trace_walk *walk, const struct player *player,
@@ -194,22 +204,38 @@ static bool passes_value_test(const struct trace_walk *walk, struct frame *frame
 	return frame->matches_values;
 }
 
-static bool play_entry(struct trace_walk *walk, struct player *player, uint32_t code,
-		       struct bytes payload)
+/* The rules that need a call's end or values, which most walks have none of. */
+static bool passes_late_rules(const struct trace_walk *walk, const struct player *player,
+			      struct frame *frame)
+{
+	struct next_step *next = &player->playing->next;
+
+	if (passes_value_test(walk, frame, next->exit.results) &&
+	    frame->end - frame->start >= scope_time_limit(walk->view->filter, frame->scope) &&
+	    frame->end >= walk->range.from && frame->start <= walk->range.to &&
+	    is_on_selected_thread(walk, player, frame->tid))
+		return true;
+	if (next->owns_results)
+		free((void *)next->exit.results.data);
+	next->owns_results = false;
+	return false;
+}
+
+HOT bool play_entry(struct trace_walk *walk, struct player *player, uint32_t code,
+		    struct bytes payload)
 {
 	struct playing *playing = player->playing;
 	struct next_step *next = &playing->next;
 	struct records *records = &playing->piece->records;
-	struct entry_record stored = { .start = records->time, .tid = player->tid };
-	const struct filter *filter = walk->view->filter;
+	struct entry_record entry = { .start = records->time, .tid = player->tid };
 
 	playing->entries++;
-	if (unlikely(!decode_entry(code, payload, walk->trace->summary.functions, &stored))) {
+	if (unlikely(!decode_entry(code, payload, walk->store->functions, &entry))) {
 		records_reject(records);
 		return false;
 	}
 
-	struct entry_record entry = stored;
+	uint64_t stored_start = entry.start;
 
 	if (unlikely(code == CODE_RESUME))
 		restart_adjust(&playing->piece->restart, records->time, &entry);
@@ -219,30 +245,25 @@ static bool play_entry(struct trace_walk *walk, struct player *player, uint32_t 
 
 	frame->mutes_events = caller->mutes_events;
 	frame->matches_values = caller->matches_values;
-	if (scope_enter(filter, &frame->scope, &walk->view->rules[entry.function]) == ADMITTED) {
-		look_ahead(walk, player, &stored);
-		frame->end = MAX(next->exit.time, frame->start);
+	if (likely(scope_enter(walk->view->filter, &frame->scope,
+			       &walk->view->rules[entry.function]) == ADMITTED)) {
+		look_ahead(walk, player, entry.block, stored_start);
+		frame->end = MAX(next->exit.time, entry.start);
 		frame->exit = next->exit.how;
-		frame->mutes_events =
-			!passes_value_test(walk, frame, next->exit.results) ||
-			frame->end - frame->start < scope_time_limit(filter, frame->scope) ||
-			frame->end < walk->range.from || frame->start > walk->range.to ||
-			!is_on_selected_thread(walk, player, frame->tid);
-		if (!frame->mutes_events) {
+		if (likely(!walk->has_late_rules) || passes_late_rules(walk, player, frame)) {
 			stack_show_prepared(&player->stack, frame);
+			frame->mutes_events = false;
 			next->kind = STEP_ENTRY;
-			next->time = frame->start;
+			next->time = entry.start;
 			return true;
 		}
-		if (next->owns_results)
-			free((void *)next->exit.results.data);
-		next->owns_results = false;
+		frame->mutes_events = true;
 	}
 	player->stack.depth++;
 	return false;
 }
 
-static void pop(struct trace_walk *walk, struct player *player)
+HOT void pop(struct trace_walk *walk, struct player *player)
 {
 	const struct frame *frame = stack_pop(&player->stack);
 
@@ -250,20 +271,20 @@ static void pop(struct trace_walk *walk, struct player *player)
 		vector_push(&walk->spent_values, (void *)frame->args);
 }
 
-static bool play_exit(struct trace_walk *walk, struct player *player, struct exit_record exit)
+/* With next.exit set. */
+HOT bool play_exit(struct trace_walk *walk, struct player *player)
 {
 	struct stack *stack = &player->stack;
 	struct next_step *next = &player->playing->next;
 
 	if (unlikely(!stack->depth))
 		return false;
-	if (stack->frames[stack->depth - 1].shown_level != stack->depth) {
+	if (unlikely(stack->frames[stack->depth - 1].shown_level != stack->depth)) {
 		pop(walk, player);
 		return false;
 	}
 	next->kind = STEP_EXIT;
-	next->time = MAX(exit.time, stack->frames[stack->depth - 1].start);
-	next->exit = exit;
+	next->time = MAX(next->exit.time, stack->frames[stack->depth - 1].start);
 	return true;
 }
 
@@ -310,7 +331,20 @@ static bool play_event(struct trace_walk *walk, struct player *player, uint32_t 
 	return !next->is_hidden || walk->options.hidden_events;
 }
 
-static bool play_record(struct trace_walk *walk, struct player *player)
+static __attribute__((noinline)) bool play_payload(struct trace_walk *walk, struct player *player,
+						   uint32_t code, struct bytes payload)
+{
+	struct playing *playing = player->playing;
+
+	if (is_entry_code(code))
+		return play_entry(walk, player, code, payload);
+	if (code != CODE_EXIT)
+		return play_event(walk, player, code, payload);
+	playing->next.exit = decode_exit(playing->piece->records.time, payload);
+	return play_exit(walk, player);
+}
+
+HOT bool play_record(struct trace_walk *walk, struct player *player)
 {
 	struct playing *playing = player->playing;
 	struct records *records = &playing->piece->records;
@@ -324,13 +358,13 @@ static bool play_record(struct trace_walk *walk, struct player *player)
 		if (code < CODE_EVENT)
 			return false;
 	}
-	if (code == CODE_RETURN)
-		return play_exit(walk, player, (struct exit_record){ .time = records->time });
-	if (is_entry_code(code))
-		return play_entry(walk, player, code, payload);
-	if (code == CODE_EXIT)
-		return play_exit(walk, player, decode_exit(records->time, payload));
-	return play_event(walk, player, code, payload);
+	if (code == CODE_RETURN) {
+		set_bare_exit(&playing->next.exit, records->time, EXIT_RETURN);
+		return play_exit(walk, player);
+	}
+	if (likely(code < FIRST_PAYLOAD_CODE))
+		return play_entry(walk, player, code, (struct bytes){ 0 });
+	return play_payload(walk, player, code, payload);
 }
 
 /* Ends the innermost call, where its exit will not be read. */
@@ -338,12 +372,19 @@ static bool play_cut(struct trace_walk *walk, struct player *player)
 {
 	const struct frame *top = &player->stack.frames[player->stack.depth - 1];
 	const struct piece *piece = player->playing->piece;
-	struct exit_record exit = { .time = piece->cut.time, .how = piece->cut.how };
+	struct exit_record *exit = &player->playing->next.exit;
 
 	if (top->shown_level == player->stack.depth &&
 	    (player->playing->is_past_range || piece->cut.time > walk->range.to))
-		exit = (struct exit_record){ .time = top->end, .how = top->exit };
-	return play_exit(walk, player, exit);
+		set_bare_exit(exit, top->end, top->exit);
+	else
+		set_bare_exit(exit, piece->cut.time, piece->cut.how);
+	return play_exit(walk, player);
+}
+
+HOT bool has_records(const struct playing *playing)
+{
+	return records_remain(&playing->piece->records) && !playing->is_past_range;
 }
 
 void player_advance(struct trace_walk *walk, struct player *player)
@@ -352,11 +393,11 @@ void player_advance(struct trace_walk *walk, struct player *player)
 
 	while (!is_ready && player->playing) {
 		const struct playing *playing = player->playing;
-		bool is_cut = playing->is_past_range || playing->piece->kind == PIECE_CUT;
 
-		if (likely(!is_cut && records_remain(&playing->piece->records)))
+		if (likely(has_records(playing)))
 			is_ready = play_record(walk, player);
-		else if (is_cut && player->stack.depth)
+		else if ((playing->is_past_range || playing->piece->kind == PIECE_CUT) &&
+			 player->stack.depth)
 			is_ready = play_cut(walk, player);
 		else
 			finish_piece(walk, player);
@@ -364,7 +405,7 @@ void player_advance(struct trace_walk *walk, struct player *player)
 	player->is_ready = is_ready;
 }
 
-static void deliver_entry(struct trace_walk *walk, struct player *player, const struct frame *shown)
+HOT void deliver_entry(struct trace_walk *walk, struct player *player, const struct frame *shown)
 {
 	struct next_step *next = &player->playing->next;
 	struct call *call = &walk->step.call;
@@ -379,7 +420,7 @@ static void deliver_entry(struct trace_walk *walk, struct player *player, const 
 	next->owns_results = false;
 }
 
-static void deliver_exit(struct trace_walk *walk, struct player *player, const struct frame *frame)
+HOT void deliver_exit(struct trace_walk *walk, struct player *player, const struct frame *frame)
 {
 	struct stack *stack = &player->stack;
 	struct call *call = &walk->step.call;
@@ -419,4 +460,6 @@ void player_deliver(struct trace_walk *walk, struct player *player)
 					    .place = shown->place };
 	}
 	step->task = step->call.task = player->task;
+	if (unlikely(!has_records(player->playing)) || !play_record(walk, player))
+		player_advance(walk, player);
 }

@@ -4,7 +4,7 @@
 /* Slowly at first: a million tasks may each hold a few frames. */
 void stack_grow(struct stack *stack)
 {
-	stack->capacity += stack->capacity / 2 + 1;
+	stack->capacity += MAX(stack->capacity / 2, 1);
 	stack->frames = xreallocarray(stack->frames, stack->capacity, sizeof(*stack->frames));
 }
 

@@ -20,8 +20,9 @@ struct frame {
 	uint32_t shown_count; /* shown frames, this one included */
 	struct scope scope;
 	uint8_t origin, exit;
-	bool is_outermost : 1, owns_args : 1;
-	bool mutes_events : 1, matches_values : 1;
+	bool owns_args;
+	bool is_outermost;		   /* in a tally */
+	bool mutes_events, matches_values; /* in a walk */
 };
 
 /* Frame `level` is frames[level - 1]. Level 0 is a root that all tasks share. */
@@ -46,8 +47,8 @@ static inline struct frame *stack_level(const struct stack *stack, struct frame 
 }
 
 /* Fills the frame above the top, as a hidden one; stack->depth is left to the caller. */
-static inline __attribute__((always_inline)) struct frame *
-stack_prepare(struct stack *stack, struct frame *root, const struct entry_record *entry)
+HOT struct frame *stack_prepare(struct stack *stack, struct frame *root,
+				const struct entry_record *entry)
 {
 	if (unlikely(stack->depth == stack->capacity))
 		stack_grow(stack);
@@ -115,10 +116,8 @@ static inline void frame_add_wait(struct frame *frame, const struct task_event *
 }
 
 /* Fills in all that is known of a shown frame's call at its entry. */
-static inline __attribute__((always_inline)) void frame_describe(const struct frame *frame,
-								 uint32_t parent,
-								 const struct exit_record *exit,
-								 struct call *call)
+HOT void frame_describe(const struct frame *frame, uint32_t parent, const struct exit_record *exit,
+			struct call *call)
 {
 	call->function = frame->function;
 	call->parent = parent;
@@ -129,22 +128,28 @@ static inline __attribute__((always_inline)) void frame_describe(const struct fr
 	call->start = frame->start;
 	call->end = MAX(exit->time, frame->start);
 	call->args = (struct bytes){ frame->args, frame->args_size };
-	call->results = exit->results;
+	call->results.data = exit->results.data;
+	call->results.size = exit->results.size;
 	call->place = frame->place;
 }
 
 /* Fills in the times of a call that lasted `total`, and adds them to its caller's. */
-static inline __attribute__((always_inline)) void
-sums_settle(const struct sums *sums, uint64_t total, struct sums *caller, struct call *call)
+HOT void sums_settle(const struct sums *sums, uint64_t total, struct sums *caller,
+		     struct call *call)
 {
+	uint64_t self = total - MIN(sums->callees, total);
+	uint64_t waiting = MIN(sums->idle.waiting, self);
+	uint64_t runnable = MIN(sums->idle.runnable, self - waiting);
+
 	call->total = total;
-	call->self = total - MIN(sums->callees, total);
-	call->self_idle.waiting = MIN(sums->idle.waiting, call->self);
-	call->self_idle.runnable = MIN(sums->idle.runnable, call->self - call->self_idle.waiting);
-	call->total_idle = call->self_idle;
-	idle_add(&call->total_idle, sums->callee_idle);
+	call->self = self;
+	call->self_idle.waiting = waiting;
+	call->self_idle.runnable = runnable;
+	call->total_idle.waiting = waiting += sums->callee_idle.waiting;
+	call->total_idle.runnable = runnable += sums->callee_idle.runnable;
 	caller->callees += total;
-	idle_add(&caller->callee_idle, call->total_idle);
+	caller->callee_idle.waiting += waiting;
+	caller->callee_idle.runnable += runnable;
 }
 
 /* Where reading starts anew after blocks that are missing. */

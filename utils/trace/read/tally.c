@@ -1,8 +1,6 @@
 /* Visits the finished calls of some sections. This is the hot loop of `report`. */
 #include "utils/trace/read/tally.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 void tally_init(struct tally *tally, const struct trace *trace, const struct view *view,
 		const struct call_visitor *visitor, size_t worker)
 {
@@ -69,7 +67,7 @@ void tally_free(struct tally *tally)
 	block_free(&tally->block);
 }
 
-ALWAYS_INLINE void enter(struct tally *tally, struct stack *stack, const struct entry_record *entry)
+HOT void enter(struct tally *tally, struct stack *stack, const struct entry_record *entry)
 {
 	const struct view *view = tally->view;
 	struct frame *frame = stack_prepare(stack, &tally->root, entry);
@@ -85,8 +83,8 @@ ALWAYS_INLINE void enter(struct tally *tally, struct stack *stack, const struct 
 	stack->depth++;
 }
 
-ALWAYS_INLINE void finish(struct tally *tally, uint32_t task, const struct frame *frame,
-			  const struct exit_record *exit, uint32_t parent, struct sums *caller)
+HOT void finish(struct tally *tally, uint32_t task, const struct frame *frame,
+		const struct exit_record *exit, uint32_t parent, struct sums *caller)
 {
 	struct call call;
 
@@ -114,8 +112,7 @@ static void set_aside(struct tally *tally, struct border_call call)
 	vector_push(&tally->border, call);
 }
 
-ALWAYS_INLINE void leave(struct tally *tally, uint32_t id, struct tallied_task *task,
-			 struct exit_record exit)
+HOT void leave(struct tally *tally, uint32_t id, struct tallied_task *task, struct exit_record exit)
 {
 	struct stack *stack = &task->stack;
 	uint32_t level = stack->depth;

@@ -1,13 +1,15 @@
 /* The tasks of a store, read from disk a part at a time, as they are asked for. */
 #include "utils/trace/read/tasks.h"
 
+#include <stdatomic.h>
+
 #include "utils/trace/layout/fields.h"
 
 #define PAGE_TASKS 4096
 
 struct task_page {
 	struct task_entry *entries;
-	bool is_whole;
+	atomic_bool is_whole; /* then its entries never change again */
 };
 
 typedef void task_handler(struct task_table *table, const struct description *task, void *context);
@@ -123,6 +125,7 @@ void tasks_open(struct task_table *table, struct store *store, const struct trac
 	*table = (struct task_table){
 		.store = store,
 		.trace = trace,
+		.loading = PTHREAD_MUTEX_INITIALIZER,
 		.count = MIN(store->tasks, store->id_limit),
 		.chunk_is_loaded = xcalloc(store->others.count + 1, sizeof(bool)),
 		.blank.task = { .info.start = timed ? store->start : 0,
@@ -134,7 +137,8 @@ void tasks_open(struct task_table *table, struct store *store, const struct trac
 		renumber(table);
 	table->pages = xcalloc(table->count / PAGE_TASKS + 1, sizeof(*table->pages));
 	if (store->flags & CHUNK_EXCERPT)
-		tasks_load_all(table);
+		vector_for_each(chunk, &store->others)
+			load_chunk(table, chunk);
 }
 
 void tasks_close(struct task_table *table)
@@ -146,16 +150,6 @@ void tasks_close(struct task_table *table)
 	map_free(&table->renumbered);
 }
 
-void tasks_load_all(struct task_table *table)
-{
-	vector_for_each(chunk, &table->store->others)
-		load_chunk(table, chunk);
-	for (size_t page = 0; page <= table->count / PAGE_TASKS; page++) {
-		entry_of(table, page * PAGE_TASKS);
-		table->pages[page].is_whole = true;
-	}
-}
-
 const struct task_entry *tasks_get(struct task_table *table, uint32_t id)
 {
 	if (!id || id > table->count)
@@ -165,12 +159,15 @@ const struct task_entry *tasks_get(struct task_table *table, uint32_t id)
 	uint64_t first = ALIGN_DOWN(id, PAGE_TASKS);
 
 	if (unlikely(!page->is_whole)) {
+		pthread_mutex_lock(&table->loading);
 		vector_for_each(chunk, &table->store->others)
 			if (chunk->low < first + PAGE_TASKS && chunk->high >= first)
 				load_chunk(table, chunk);
+		entry_of(table, id);
 		page->is_whole = true;
+		pthread_mutex_unlock(&table->loading);
 	}
-	return entry_of(table, id);
+	return &page->entries[id - first];
 }
 
 struct goid_search {

@@ -15,6 +15,7 @@ struct task_table {
 	const struct trace *trace; /* for the pids of processes */
 	uint32_t count;
 	struct task_page *pages;
+	pthread_mutex_t loading;
 	bool *chunk_is_loaded; /* by index in store.others */
 	struct map renumbered; /* an excerpt's tasks get ids without holes */
 	struct task_entry blank;
@@ -23,8 +24,7 @@ struct task_table {
 void tasks_open(struct task_table *table, struct store *store, const struct trace *trace);
 void tasks_close(struct task_table *table);
 
-/* After this, tasks_get() changes nothing and suits any thread. */
-void tasks_load_all(struct task_table *table);
+/* Any thread may ask. */
 const struct task_entry *tasks_get(struct task_table *table, uint32_t id);
 
 /* Puts in `ids` every task with one of those goids. */

@@ -166,8 +166,6 @@ static void visit_sections(struct trace *trace, const struct view *view,
 			       store->blocks.items[index].header.flags & CHUNK_SECTION))
 			vector_push(&visit.starts, index);
 	vector_push(&visit.starts, store->blocks.count);
-	if (visitor->workers > 1)
-		tasks_load_all(&trace->stored.tasks);
 	for (; count < MIN(visitor->workers, MAX_WORKERS); count++) {
 		workers[count] = (struct worker){ .visit = &visit, .number = count };
 		if (pthread_create(&workers[count].thread, NULL, work, &workers[count]))

@@ -4,7 +4,8 @@
 /* How far to read on, only to learn whether a call is a leaf. */
 #define LEAF_LOOKAHEAD 16
 #define MAX_HELD_BLOCKS (ORDER_WINDOW + 2 * LEAF_LOOKAHEAD)
-#define MAX_BATCH_SIZE (1 << 16)
+#define MAX_BATCH_SIZE (1 << 18)
+#define BATCH_PER_BLOCK 2048
 #define BATCH_GROWTH 4
 
 static bool comes_before(struct heap_item a, struct heap_item b)
@@ -82,6 +83,14 @@ static void begin_batch(struct trace_walk *walk, uint32_t first)
 	feed_begin_pass(walk);
 }
 
+/* A small batch stays in the cache; a large one pays where each pass reads many blocks. */
+static uint32_t next_batch_size(const struct trace_walk *walk)
+{
+	uint64_t grown = (uint64_t)(walk->last_task - walk->first_task + 1) * BATCH_GROWTH;
+
+	return MIN(MIN(grown, (walk->blocks_read + 1) * BATCH_PER_BLOCK), MAX_BATCH_SIZE);
+}
+
 /* Once a pass is fed: lets its next task play, or begins the next pass. False at the end. */
 static bool take_next_turn(struct trace_walk *walk)
 {
@@ -97,8 +106,7 @@ static bool take_next_turn(struct trace_walk *walk)
 	if (walk->last_task >= walk->trace->summary.tasks)
 		return false;
 	trace_report_progress(walk->trace, walk->last_task, walk->trace->summary.tasks);
-	walk->batch_size = MIN((uint64_t)(walk->last_task - walk->first_task + 1) * BATCH_GROWTH,
-			       MAX_BATCH_SIZE);
+	walk->batch_size = next_batch_size(walk);
 	feed_end_pass(walk);
 	begin_batch(walk, walk->last_task + 1);
 	return true;
@@ -119,6 +127,9 @@ struct trace_walk *walk_begin(struct trace *trace, const struct view *view,
 		walk->range = (struct time_range){ options->from, options->to };
 	walk->root.scope = view->filter->root;
 	walk->root.mutes_events = walk->selection && walk->selection->test;
+	walk->has_late_rules = walk->root.mutes_events || walk->root.scope.time_limit ||
+			       walk->range.from || walk->range.to != UINT64_MAX ||
+			       (walk->selection && walk->selection->tids.count);
 	walk->batch_size = 1;
 	if (options->order == WALK_BY_TASK && !options->task) {
 		begin_batch(walk, 1);
@@ -139,7 +150,7 @@ struct trace_walk *trace_walk_begin(struct trace *trace, const struct walk_optio
 /* Whether a step at this time can go before all that is still to be fed. */
 static bool is_safe_to_deliver(const struct trace_walk *walk, uint64_t time)
 {
-	return time < walk->horizon || walk->streamed_task || walk->is_fed ||
+	return time <= walk->horizon || walk->streamed_task || walk->is_fed ||
 	       walk->held_blocks >= MAX_HELD_BLOCKS;
 }
 
@@ -150,7 +161,7 @@ static struct player *choose_player(struct trace_walk *walk)
 	walk->current = NULL;
 	while (!walk->heap.count || !is_safe_to_deliver(walk, walk->heap.items[0].time)) {
 		if (!walk->is_fed)
-			feed_block(walk);
+			feed_more(walk);
 		else if (!take_next_turn(walk))
 			return NULL;
 		free_spent(walk);
@@ -179,7 +190,7 @@ static bool is_leaf(struct trace_walk *walk, struct player *player, size_t end_i
 			return true;
 		while (!player->is_ready && !walk->is_fed && walk->held_blocks < MAX_HELD_BLOCKS &&
 		       end_index - walk->next_block <= LEAF_LOOKAHEAD)
-			feed_block(walk);
+			feed_more(walk);
 	}
 	return player->is_ready && player->playing->next.kind == STEP_EXIT;
 }
@@ -205,7 +216,6 @@ const struct step *trace_walk_next(struct trace_walk *walk)
 	size_t end_index = player->playing->next.end_index;
 
 	player_deliver(walk, player);
-	player_advance(walk, player);
 	if (walk->step.kind == STEP_ENTRY)
 		walk->step.is_leaf = is_leaf(walk, player, end_index);
 	if (unlikely(walk->trace->summary.untimed))
@@ -257,6 +267,7 @@ void trace_walk_end(struct trace_walk *walk)
 	vector_free(&walk->spare_players);
 	vector_free(&walk->spare_playings);
 	vector_free(&walk->heap);
+	vector_free(&walk->horizons);
 	vector_free(&walk->spent_pieces);
 	vector_free(&walk->spent_values);
 	stream_reader_free(&walk->reader);

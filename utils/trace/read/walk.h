@@ -83,6 +83,7 @@ struct trace_walk {
 	struct walk_options options;
 	struct time_range range;
 	const struct filter *selection; /* whose --tid, --goid and value test apply, or NULL */
+	bool has_late_rules;
 	struct frame root;
 
 	/* One pass over the blocks serves the selected tasks with ids in this interval. */
@@ -92,11 +93,14 @@ struct trace_walk {
 	size_t copied_size;
 
 	size_t next_block, end_block;
-	size_t blocks_in_range; /* the later ones start after the range */
-	uint64_t horizon;	/* no block still to be fed has anything earlier */
+	struct shared_block *feeding; /* next_block, if some of its segments are queued */
+	size_t next_segment;
+	VECTOR(uint64_t) horizons; /* as each of its segments comes up */
+	size_t blocks_in_range;	   /* the later ones start after the range */
+	uint64_t horizon;	   /* nothing that is still to be fed is earlier */
 	bool is_resuming, is_fed, has_passed_range;
 	struct restart restart;
-	size_t held_blocks;
+	size_t held_blocks, blocks_read;
 	struct stream_reader reader;
 	struct closings closings;
 
@@ -116,7 +120,7 @@ struct trace_walk {
 /* feed.c */
 void feed_begin_pass(struct trace_walk *walk);
 void feed_end_pass(struct trace_walk *walk);
-void feed_block(struct trace_walk *walk);
+void feed_more(struct trace_walk *walk);
 void feed_free_piece(struct trace_walk *walk, struct piece *piece);
 bool feed_wants_task(void *walk, uint32_t task);
 
@@ -128,7 +132,7 @@ void player_remove(struct trace_walk *walk, struct player *player);
 /* Plays on until the player is ready, or its queue is empty. */
 void player_advance(struct trace_walk *walk, struct player *player);
 
-/* Makes walk->step of the player's next step. */
+/* Makes walk->step of the player's next step, and advances. */
 void player_deliver(struct trace_walk *walk, struct player *player);
 
 /* walk.c: lets a player that was given a piece play, if it is its turn. */

@@ -128,9 +128,8 @@ void encode_event(struct task_writer *task, const struct task_event *event, bool
  * The recorder's hot loop. It does not branch on whether a step is an entry or a return, which
  * no processor predicts, and stops at the first step that needs more than a plain record.
  */
-static inline __attribute__((always_inline)) size_t
-encode_plain_steps(struct task_writer *task, const struct call_step *steps, size_t count,
-		   bool timed)
+HOT size_t encode_plain_steps(struct task_writer *task, const struct call_step *steps, size_t count,
+			      bool timed)
 {
 	struct block_draft *draft = &task->writer->draft;
 	struct columns *columns = &draft->columns;
