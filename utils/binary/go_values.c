@@ -77,3 +77,13 @@ uint32_t gc_argument_area(struct binary *binary, uint64_t address)
 	return pclntab_function_at(binary->pclntab, address, &function) ? function.argument_area
 									: 0;
 }
+
+/* Only it has both that convention and a table that names code by address. */
+bool gc_dwarf_lacks_results(struct binary *binary)
+{
+	struct error unused;
+	const struct go_runtime *runtime =
+		binary->pclntab ? go_runtime_read(binary, &unused) : NULL;
+
+	return runtime && runtime->register_abi && !binary->pclntab->text;
+}

@@ -14,3 +14,6 @@ void go_add_field_name(struct binary *binary, uint64_t field, struct buffer *nam
 
 /* gc: the bytes that a caller sets aside on its stack for the function's arguments and results. */
 uint32_t gc_argument_area(struct binary *binary, uint64_t address);
+
+/* Go 1.17, which brought the register convention, leaves results in registers out of DWARF. */
+bool gc_dwarf_lacks_results(struct binary *binary);

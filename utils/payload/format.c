@@ -13,6 +13,7 @@ struct formatter {
 	struct buffer *text;
 	size_t limit; /* of text->size */
 	unsigned depth;
+	size_t skipped; /* fields, which cost time though they add no text */
 };
 
 /* `label` is the name of the value's type where that is to be shown, else "". */
@@ -59,12 +60,19 @@ static void add_items(struct formatter *formatter, struct value items,
 
 static void add_fields(struct formatter *formatter, struct value value)
 {
+	const char *separator = "";
+
 	add(formatter, "{");
 	for (size_t i = 0; i < value.type->member_count; i++) {
 		const struct value_member *member = &value.type->members[i];
 		struct value field = value_member(value, member);
 
-		add(formatter, i ? ", " : "");
+		/* Go's blank fields hold nothing, and gccgo adds one of its own as padding. */
+		if (value.payload->signature->is_go && strcmp(member->name, "_") == 0 &&
+		    ++formatter->skipped <= MAX_TEXT)
+			continue;
+		add(formatter, separator);
+		separator = ", ";
 		if (!value_is_captured(field) || is_full(formatter)) {
 			add(formatter, "...");
 			break;
@@ -263,7 +271,7 @@ static void add_value(struct formatter *formatter, struct value value, const cha
 
 void format_value(struct buffer *text, struct value value)
 {
-	struct formatter formatter = { text, text->size + MAX_TEXT, 0 };
+	struct formatter formatter = { .text = text, .limit = text->size + MAX_TEXT };
 
 	add_value(&formatter, value, "");
 }
@@ -271,7 +279,7 @@ void format_value(struct buffer *text, struct value value)
 void format_values(struct value_decoder *decoder, uint32_t function, struct bytes bytes,
 		   unsigned flags, struct buffer *text)
 {
-	struct formatter formatter = { text, text->size + MAX_TEXT, 0 };
+	struct formatter formatter = { .text = text, .limit = text->size + MAX_TEXT };
 	struct payload payload;
 
 	if (!bytes.size)

@@ -128,19 +128,31 @@ static enum convention convention_of(struct binary *binary)
 	return runtime && !runtime->register_abi ? CONVENTION_GO_STACK : CONVENTION_GO_REGISTERS;
 }
 
-static void note_missing_dwarf(struct value_planner *planner, struct binary *binary)
+static void note_missing_dwarf(struct value_planner *planner, const struct subject *subject,
+			       bool is_described)
 {
-	const struct binary_info *info = binary_info(binary);
+	const struct binary_info *info = binary_info(subject->binary);
+	/* Start-up code brings a little DWARF into programs that were built without. */
+	bool is_main = strcmp(subject->function->symbol,
+			      info->toolchain == TOOLCHAIN_C ? "main" : "main.main") == 0;
+	size_t earlier = planner->notices.count;
 
-	if (planner->lacks_dwarf || binary_dwarf(binary))
+	if (planner->lacks_dwarf)
 		return;
-	planner->lacks_dwarf = true;
-	notify(planner,
-	       "%s has no DWARF, so its calls are recorded without values; %s, or give formats: -A "
-	       "'f@arg1/i'",
-	       info->base_name,
-	       info->toolchain == TOOLCHAIN_GC ? "build it with go build, without -ldflags=-s or -w"
-					       : "build it with -g");
+	if (!is_described && (is_main || !binary_dwarf(subject->binary)))
+		notify(planner,
+		       "%s has no DWARF, so its calls are recorded without values; %s, or give "
+		       "formats: -A 'f@arg1/i'",
+		       info->base_name,
+		       info->toolchain == TOOLCHAIN_GC
+			       ? "build it with go build, without -ldflags=-s or -w"
+			       : "build it with -g");
+	else if (gc_dwarf_lacks_results(subject->binary))
+		notify(planner,
+		       "%s was built by Go 1.17, whose DWARF lacks results; use a later Go, or "
+		       "give formats: -R 'f@retval/i'",
+		       info->base_name);
+	planner->lacks_dwarf = planner->notices.count > earlier;
 }
 
 /* Naming a value again replaces it where it stands. */
@@ -213,16 +225,16 @@ static struct full_plan *plan_request(struct value_planner *planner, const struc
 		selector.is_go =
 			is_described ? planner->types.dialect != DIALECT_C : subject->is_go;
 	}
-	if (!is_described && !subject->import &&
+	if (!subject->import &&
 	    (planner->automatic || request->wants_all[0] || request->wants_all[1]))
-		note_missing_dwarf(planner, subject->binary);
+		note_missing_dwarf(planner, subject, is_described);
 
 	const slot_list *all[] = { &prototype.arguments, &prototype.results };
 	size_t described[] = { all[0]->count, all[1]->count };
 	struct signature signature = { .is_go = selector.is_go,
 				       .max_items = planner->limits.items };
 
-	if (!is_described || prototype.is_variadic)
+	if (!is_described || prototype.is_variadic || gc_dwarf_lacks_results(subject->binary))
 		prototype_extend(&prototype, convention, selector.is_go, &request->sides,
 				 &planner->pool);
 	select_values(planner, subject, &selector, request, chosen);

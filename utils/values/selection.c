@@ -33,6 +33,18 @@ static const struct value_type *default_type(const struct value_spec *spec, bool
 			     VALUE_WORD, NULL);
 }
 
+/* The first `known` arguments keep their places, which may have come from DWARF. */
+static void place_added(struct prototype *prototype, enum convention convention, size_t known)
+{
+	struct slot *arguments = prototype->arguments.items;
+	struct slot *kept = known ? xmemdup(arguments, known * sizeof(*kept)) : NULL;
+
+	abi_place(convention, prototype);
+	for (size_t i = 0; i < known; i++)
+		arguments[i] = kept[i];
+	free(kept);
+}
+
 void prototype_extend(struct prototype *prototype, enum convention convention, bool is_go,
 		      const side_spec_list *specs, struct type_pool *pool)
 {
@@ -63,7 +75,7 @@ void prototype_extend(struct prototype *prototype, enum convention convention, b
 		}
 	}
 	if (is_extended)
-		abi_place(convention, prototype);
+		place_added(prototype, convention, known[0]);
 }
 
 static const struct value_type *reference_to(struct type_pool *pool, const struct value_type *type,
