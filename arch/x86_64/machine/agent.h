@@ -1,0 +1,127 @@
+/* The machine as the agent sees it, without libc. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#include "machine/registers.h"
+
+/* The one place where an address becomes a pointer. */
+static inline void *pointer_to(uint64_t address)
+{
+	return (void *)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+static inline uint64_t word_at(uint64_t address)
+{
+	return *(const uint64_t *)pointer_to(address);
+}
+
+/* Returns a negative errno on failure. */
+static inline long system_call(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d,
+			       uint64_t e, uint64_t f)
+{
+	register uint64_t r10 __asm__("r10") = d;
+	register uint64_t r8 __asm__("r8") = e;
+	register uint64_t r9 __asm__("r9") = f;
+
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+			 : "rcx", "r11", "memory");
+	return number;
+}
+
+static inline uint64_t thread_word(int64_t offset)
+{
+	uint64_t value;
+
+	__asm__ volatile("mov %%fs:(%1), %0" : "=r"(value) : "r"(offset));
+	return value;
+}
+
+static inline uint64_t thread_pointer(void)
+{
+	return thread_word(0);
+}
+
+/* A probe's call is followed by no-ops that carry its site word and its capture program's offset.
+ */
+#define SITE_NOP_SIZE 7
+#define SITE_NOP_OPERAND 3
+
+static inline uint32_t site_operand(const uint8_t *site, size_t index)
+{
+	uint32_t operand;
+
+	__builtin_memcpy(&operand, site + index * SITE_NOP_SIZE + SITE_NOP_OPERAND,
+			 sizeof(operand));
+	return operand;
+}
+
+static inline uint64_t stack_pointer(const struct registers *registers)
+{
+	return registers->general[REGISTER_RSP];
+}
+
+static inline uint64_t frame_pointer(const struct registers *registers)
+{
+	return registers->general[REGISTER_RBP];
+}
+
+static inline uint64_t return_address(const struct registers *registers)
+{
+	return word_at(stack_pointer(registers));
+}
+
+/* A frame pointer addresses the caller's frame pointer, then the return address. */
+static inline uint64_t *return_slot_of_frame(uint64_t frame)
+{
+	return pointer_to(frame + 8);
+}
+
+/* The first three integer arguments, and the first result, in C and gccgo. */
+static inline uint64_t c_argument(const struct registers *registers, size_t index)
+{
+	return registers->general[index == 0   ? REGISTER_RDI
+				  : index == 1 ? REGISTER_RSI
+					       : REGISTER_RDX];
+}
+
+/* The same in gc, where results use the registers of arguments. */
+static inline uint64_t gc_argument(const struct registers *registers, size_t index)
+{
+	return registers->general[index == 0   ? REGISTER_RAX
+				  : index == 1 ? REGISTER_RBX
+					       : REGISTER_RCX];
+}
+
+static inline uint64_t stack_argument(const struct registers *registers, size_t offset)
+{
+	return word_at(stack_pointer(registers) + 8 + offset);
+}
+
+static inline uint64_t *context_pc(ucontext_t *context)
+{
+	return (uint64_t *)&context->uc_mcontext.gregs[REG_RIP];
+}
+
+static inline uint64_t context_sp(const ucontext_t *context)
+{
+	return (uint64_t)context->uc_mcontext.gregs[REG_RSP];
+}
+
+/* glibc stores it mixed with the thread's pointer guard, and rotated. */
+static inline uint64_t jump_buffer_sp(uint64_t buffer)
+{
+	uint64_t stored = word_at(buffer + 6 * sizeof(uint64_t));
+
+	return (stored >> 17 | stored << 47) ^ thread_word(0x30);
+}
+
+/* Copies, and returns true; a fault within it is to go on at guarded_copy_failed. */
+bool guarded_copy(void *to, uint64_t from, size_t size) __attribute__((visibility("hidden")));
+extern const uint8_t guarded_copy_failed[] __attribute__((visibility("hidden")));

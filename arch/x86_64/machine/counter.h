@@ -1,0 +1,21 @@
+/* The processor's own clock. */
+#pragma once
+
+#include <stdint.h>
+
+/* The kernel picks this clock source only where the counter is steady and the same on all cores. */
+#define COUNTER_CLOCK_SOURCE "tsc"
+
+static inline uint64_t read_counter(void)
+{
+	return __builtin_ia32_rdtsc();
+}
+
+/* No earlier than the loads before it, and no later than those after it. */
+static inline uint64_t read_counter_in_order(void)
+{
+	uint32_t low, high;
+
+	__asm__ volatile("lfence; rdtsc; lfence" : "=a"(low), "=d"(high) : : "memory");
+	return (uint64_t)high << 32 | low;
+}

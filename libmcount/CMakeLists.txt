@@ -1,0 +1,7 @@
+# Freestanding and free of relocations, so that the recorder can also copy it into a process.
+file(GLOB sources CONFIGURE_DEPENDS *.c ${ARCH_DIR}/agent/*.S)
+add_library(mcount SHARED ${sources})
+target_compile_options(mcount PRIVATE -O2 -fvisibility=hidden -ffreestanding -fno-stack-protector
+  -fno-tree-loop-distribute-patterns -mgeneral-regs-only -fno-sanitize=all -U_FORTIFY_SOURCE)
+target_link_options(mcount PRIVATE -nostdlib -fno-sanitize=all
+  LINKER:-z,defs LINKER:-z,initfirst LINKER:-Bsymbolic LINKER:-init,agent_preload)

@@ -1,0 +1,158 @@
+/* Hooks in Go's runtime, gc's or gccgo's: goroutines that start, wait, wake, recover and end. */
+#include "libmcount/hooks.h"
+
+/* The runtime has kept these numbers since Go 1.0. */
+enum goroutine_status {
+	STATUS_RUNNABLE = 1,
+	STATUS_RUNNING,
+	STATUS_SYSCALL,
+	STATUS_WAITING,
+};
+
+#define LAYOUT (agent.settings.go)
+
+/* `stack_offset` places it under gc's older calling convention. */
+static uint64_t go_argument(const struct registers *registers, size_t index, size_t stack_offset)
+{
+	if (agent.settings.runtime != RUNTIME_GC)
+		return c_argument(registers, index);
+	return agent.settings.stack_arguments ? stack_argument(registers, stack_offset)
+					      : gc_argument(registers, index);
+}
+
+/* The goroutine that the thread works for, even while it is on the scheduler's stack. */
+static uint64_t user_g(void)
+{
+	uint64_t g = current_g();
+	uint64_t m = g ? field_of(g, LAYOUT.g_m) : 0;
+
+	return m ? field_of(m, LAYOUT.m_current_g) : 0;
+}
+
+static void note_about(const struct writing *writing, enum note_type type, uint64_t g, uint64_t b,
+		       uint64_t c)
+{
+	write_note_about(writing, type, agent_clock(),
+			 (struct note){ .a = goid_of(g), .b = b, .c = c });
+}
+
+/* Follows gc's frame pointers. gccgo's runtime keeps none. */
+static void find_callers(uint64_t g, struct park_place *place)
+{
+	size_t count = 0;
+
+	if (agent.settings.runtime == RUNTIME_GC) {
+		uint64_t low = field_of(g, LAYOUT.g_stack_low);
+		uint64_t high = field_of(g, LAYOUT.g_stack_high) - 2 * sizeof(uint64_t);
+		uint64_t frame = field_of(g, LAYOUT.g_sched_frame);
+
+		for (; count < PARK_DEPTH && frame >= low && frame <= high; frame = word_at(frame))
+			place->callers[count++] = (uint32_t)(*return_slot_of_frame(frame) -
+							     agent.settings.runtime_bias);
+	}
+	while (count < PARK_DEPTH)
+		place->callers[count++] = 0;
+}
+
+static void park(const struct writing *writing, uint64_t g, uint64_t reason)
+{
+	uint64_t goid = goid_of(g);
+	struct record *room = writing_reserve(writing, note_length(NOTE_PARK), goid);
+
+	if (!room)
+		return;
+
+	struct agent_thread *thread = writing->thread;
+	uint64_t sudog = field_of(g, LAYOUT.g_waiting);
+	uint64_t object = sudog ? field_of(sudog, LAYOUT.sudog_channel) : 0;
+
+	if (!object && thread->semaphore_goid == goid)
+		object = thread->semaphore;
+	thread->semaphore_goid = 0;
+	find_callers(g, note_fill(room, NOTE_PARK, agent_clock(),
+				  (struct note){ .a = goid, .b = reason, .c = object }));
+	stream_commit(thread, note_length(NOTE_PARK));
+}
+
+static void change_status(const struct writing *writing, const struct registers *registers)
+{
+	uint64_t g = go_argument(registers, 0, 0);
+	uint32_t from = (uint32_t)go_argument(registers, 1, 8);
+	uint32_t to = (uint32_t)go_argument(registers, 2, 12);
+
+	if (from == STATUS_RUNNING && to == STATUS_WAITING) {
+		park(writing, g, (uint8_t)field_of(g, LAYOUT.g_wait_reason));
+	} else if (from == STATUS_WAITING && to == STATUS_RUNNABLE) {
+		uint64_t caller = return_address(registers);
+
+		note_about(writing, NOTE_READY, g, goid_of(user_g()),
+			   caller >= agent.settings.ready_start &&
+				   caller < agent.settings.ready_end);
+	} else if (from == STATUS_WAITING && to == STATUS_RUNNING) {
+		/* It was marked as waiting only so that the collector could scan its stack. */
+		note_about(writing, NOTE_STILL_RUNNING, g, 0, 0);
+	} else if ((from == STATUS_RUNNING || from == STATUS_SYSCALL) && to == STATUS_RUNNABLE) {
+		note_about(writing, NOTE_YIELD, g, 0, 0);
+	}
+}
+
+/* Even a goroutine that comes back to this thread needs a note: it may have run elsewhere. */
+static void execute(const struct writing *writing, uint64_t g)
+{
+	if (agent.settings.records_events)
+		write_switch(writing, NOTE_RESUME, agent_clock(), goid_of(g));
+	else if (writing->thread)
+		writing->thread->goid = NO_GOID;
+}
+
+static void create(const struct writing *writing, uint64_t g)
+{
+	write_task_note(writing, goid_of(user_g()), NOTE_CREATE,
+			(struct note){ .a = goid_of(g),
+				       .b = field_of(g, LAYOUT.g_go_pc),
+				       .c = field_of(g, LAYOUT.g_start_pc) });
+}
+
+/* gc has chosen the frame in which a recovered goroutine goes on. */
+static void recover(const struct writing *writing, uint64_t g)
+{
+	uint64_t high = field_of(g, LAYOUT.g_stack_high);
+
+	write_task_note(writing, goid_of(g), NOTE_UNWIND,
+			(struct note){ .a = frame_key(field_of(g, LAYOUT.g_stack_low) - high),
+				       .b = frame_key(field_of(g, LAYOUT.g_sched_sp) - high) });
+}
+
+void run_go_hook(enum hook hook, const struct registers *registers, const struct writing *writing)
+{
+	struct agent_thread *thread = writing->thread;
+
+	if (hook == HOOK_STATUS) {
+		change_status(writing, registers);
+	} else if (hook == HOOK_EXECUTE) {
+		execute(writing, go_argument(registers, 0, 0));
+	} else if (hook == HOOK_SYSCALL_ENTER || hook == HOOK_SYSCALL_EXIT) {
+		note_about(writing, NOTE_SYSCALL, user_g(), hook == HOOK_SYSCALL_ENTER, 0);
+	} else if (hook == HOOK_CREATED_RESULT) {
+		create(writing, gc_argument(registers, 0));
+	} else if (hook == HOOK_CREATED_ARGUMENT) {
+		create(writing, go_argument(registers, 0, 0));
+	} else if (hook == HOOK_GOROUTINE_END) {
+		note_about(writing, NOTE_GOROUTINE_END, user_g(),
+			   drops_of(writing, goid_of(user_g())), 0);
+	} else if (hook == HOOK_RECOVERY) {
+		recover(writing, user_g());
+	} else if (hook == HOOK_STOP_WORLD || hook == HOOK_START_WORLD) {
+		note_about(writing, NOTE_WORLD, user_g(), hook == HOOK_STOP_WORLD, 0);
+	} else if (hook == HOOK_COROUTINE_SWITCH) {
+		park(writing, user_g(), PARK_FOR_COROUTINE);
+		if (thread)
+			thread->goid = NO_GOID;
+	} else if (hook == HOOK_SEMAPHORE && thread) {
+		thread->semaphore = go_argument(registers, 0, 0);
+		thread->semaphore_goid = goid_of(current_g());
+	} else if (hook == HOOK_BEFORE_FORK && thread) {
+		/* The child shares this memory: its probes must take the path that notices. */
+		thread->goid = NO_GOID;
+	}
+}

@@ -1,0 +1,74 @@
+/* Hooks in libc and libgcc: the ways in which C leaves calls or changes stacks without returning.
+ */
+#include "libmcount/hooks.h"
+
+/* More than any stack, and well within the range in which keys compare. */
+#define WHOLE_STACK (1ULL << 36)
+
+static void unwind_range(const struct writing *writing, uint64_t low, uint64_t high)
+{
+	struct agent_thread *host = writing->host;
+
+	write_task_note(writing, goid_of(current_g()), NOTE_UNWIND,
+			(struct note){ .a = frame_key(low), .b = frame_key(high) });
+	/* A handler that interrupted a probe is leaving it for good. */
+	if (host && !host->is_vforking &&
+	    (high - low > UINT32_MAX || host->busy - (uint32_t)low < high - low)) {
+		host->goid = NO_GOID;
+		host->busy = 0;
+	}
+}
+
+/*
+ * Control is about to pass from the stack pointer `from` to an outer frame at `to`. gccgo's
+ * unwinder lands at every boundary of a split stack, so both are in one segment.
+ */
+static void unwind(const struct writing *writing, uint64_t from, uint64_t to)
+{
+	stack_t alternate = { 0 };
+
+	SYSCALL(SYS_sigaltstack, 0, &alternate);
+
+	uint64_t start = (uintptr_t)alternate.ss_sp;
+
+	if ((alternate.ss_flags & SS_ONSTACK) && to - start >= alternate.ss_size) {
+		unwind_range(writing, start, start + alternate.ss_size);
+		unwind_range(writing, to - WHOLE_STACK, to);
+	} else if (from < to) {
+		unwind_range(writing, from, to);
+	}
+}
+
+static void note_context(const struct writing *writing, enum note_type type, uint64_t address)
+{
+	const ucontext_t *context = pointer_to(address);
+	uint64_t stack = (uintptr_t)context->uc_stack.ss_sp;
+	struct note note = { .a = context_sp(context) };
+
+	if (type == NOTE_MAKE_CONTEXT)
+		note = (struct note){ .a = stack, .b = stack + context->uc_stack.ss_size };
+	write_task_note(writing, 0, type, note);
+}
+
+void run_libc_hook(enum hook hook, const struct registers *registers, struct writing *writing)
+{
+	uint64_t first = c_argument(registers, 0);
+
+	if (hook == HOOK_LONG_JUMP) {
+		unwind(writing, stack_pointer(registers), jump_buffer_sp(first));
+	} else if (hook == HOOK_LANDING) {
+		uint64_t (*frame_of)(uint64_t) = pointer_to(agent.settings.frame_of_context);
+
+		unwind(writing, stack_pointer(registers), frame_of(first));
+	} else if (hook == HOOK_FORK || hook == HOOK_VFORK) {
+		announce_fork(writing, goid_of(current_g()), hook == HOOK_VFORK);
+	} else if (hook == HOOK_THREAD_EXIT) {
+		write_task_note(writing, 0, NOTE_THREAD_EXIT, (struct note){ 0 });
+	} else if (hook == HOOK_MAKE_CONTEXT) {
+		note_context(writing, NOTE_MAKE_CONTEXT, first);
+	} else if (hook == HOOK_SET_CONTEXT) {
+		note_context(writing, NOTE_SET_CONTEXT, first);
+	} else if (hook == HOOK_SWAP_CONTEXT) {
+		note_context(writing, NOTE_SET_CONTEXT, c_argument(registers, 1));
+	}
+}

@@ -1,0 +1,110 @@
+/* Where a probe goes when its fast path will not do: to switch tasks, copy values or run a hook. */
+#include <link.h>
+
+#include "libmcount/hooks.h"
+#include "utils/format/capture.h"
+
+/* gc stores this in g.stackguard0, which follows g.stack, from before a fork until after it. */
+#define GC_STACK_FORK ((uint64_t)-1234)
+
+static bool is_forking(uint64_t g)
+{
+	return agent.settings.runtime == RUNTIME_GC &&
+	       field_of(g, agent.settings.go.g_stack_high + 8) == GC_STACK_FORK;
+}
+
+static uint32_t write_values(struct record *room, const struct capture_program *program,
+			     const struct registers *registers)
+{
+	size_t size = program->register_count * sizeof(uint64_t);
+
+	if (size) {
+		room[1].stamp = registers->general[program->registers[0]];
+		room[1].word = registers->general[program->registers[1]];
+	} else {
+		size = capture_run(program, registers, (uint8_t *)(room + 1));
+	}
+	room->word = site_word(RECORD_VALUES, (uint32_t)size);
+	return 1 + records_for(size);
+}
+
+static void record_call(const struct writing *writing, uint64_t g,
+			const struct registers *registers, const uint8_t *site)
+{
+	uint32_t word = site_operand(site, 0);
+	const struct capture_program *program =
+		word & SITE_HAS_VALUES ? (const void *)(site + (int32_t)site_operand(site, 1))
+				       : NULL;
+	uint64_t goid = goid_of(g);
+	uint64_t stamp = agent.settings.untimed ? 0 : agent_clock();
+
+	if (unlikely(!writing->thread || writing->thread->goid != goid) &&
+	    !write_switch(writing, NOTE_SWITCH, stamp ? stamp : agent_clock(), goid))
+		return;
+
+	struct record *room =
+		writing_reserve(writing, program ? 2 + records_for(program->max_payload) : 1, goid);
+
+	if (unlikely(!room))
+		return;
+
+	uint32_t used = program ? write_values(room, program, registers) : 0;
+	uint64_t stack = stack_pointer(registers);
+
+	if (agent.settings.runtime == RUNTIME_GC)
+		stack -= field_of(g, agent.settings.go.g_stack_high);
+	room[used] = (struct record){ stamp, frame_key(stack) | (word & RECORD_SITE_MASK) };
+	stream_commit(writing->thread, used + 1);
+}
+
+static bool loader_is_consistent(void)
+{
+	const int *state = pointer_to(agent.settings.loader_state);
+
+	return !state || *state == RT_CONSISTENT;
+}
+
+static bool run_hook(enum hook hook, const struct registers *registers)
+{
+	/* These write no record, and may run where the thread has no storage of its own. */
+	if (hook == HOOK_SIGNAL)
+		return on_signal(registers);
+	if (hook == HOOK_PREEMPT_RETURN) {
+		on_preempt_return(registers);
+	} else if (hook == HOOK_MODULES_CHANGED) {
+		if (loader_is_consistent())
+			ask_recorder(REQUEST_MODULES);
+	} else if (hook == HOOK_EXEC) {
+		ask_recorder(REQUEST_FOLLOW);
+	} else if (!agent.stopped) {
+		struct writing writing;
+
+		writing_begin(&writing, current_g(), stack_pointer(registers));
+		if (hook < HOOK_SIGNAL)
+			run_libc_hook(hook, registers, &writing);
+		else
+			run_go_hook(hook, registers, &writing);
+		writing_end(&writing);
+	}
+	return false;
+}
+
+/* `site` is the probe's return address. True makes the probed function return at once. */
+__attribute__((visibility("default"))) bool tracer_probe(const struct registers *registers,
+							 const uint8_t *site)
+{
+	uint32_t word = site_operand(site, 0);
+
+	if (record_kind(word) == RECORD_NOTE)
+		return run_hook((enum hook)record_id(word), registers);
+
+	uint64_t g = current_g();
+	struct writing writing;
+
+	if (unlikely(agent.stopped || is_forking(g)))
+		return false;
+	writing_begin(&writing, g, stack_pointer(registers));
+	record_call(&writing, g, registers, site);
+	writing_end(&writing);
+	return false;
+}

@@ -1,0 +1,134 @@
+/* One thread's stream of records: taking chunks, and waiting for the recorder to free some. */
+#include "libmcount/stream.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+/* Sets the lowest clear bit, so that few pages are ever touched. Returns -1 if none is. */
+static int32_t claim_bit(_Atomic uint64_t *bits, uint32_t count)
+{
+	for (uint32_t word = 0; word * 64 < count; word++) {
+		for (uint64_t seen = bits[word]; ~seen;) {
+			uint32_t bit = (uint32_t)__builtin_ctzll(~seen);
+
+			if (word * 64 + bit >= count)
+				return -1;
+			if (atomic_compare_exchange_weak(&bits[word], &seen, seen | 1ULL << bit))
+				return (int32_t)(word * 64 + bit);
+		}
+	}
+	return -1;
+}
+
+static int32_t claim_chunk(void)
+{
+	struct session *session = agent_session();
+
+	while (recorder_is_listening()) {
+		uint32_t backlog = session->backlog;
+
+		if (backlog >= BACKLOG_TO_WAKE && session->doorbell)
+			wake_recorder();
+		if (backlog < agent.settings.backlog_limit) {
+			int32_t chunk = claim_bit(session->used_chunks, agent.settings.chunk_count);
+
+			/* With no backlog every chunk is some thread's, and waiting frees none. */
+			if (chunk >= 0 || !backlog)
+				return chunk;
+		}
+		if (agent.settings.drops_when_full)
+			break;
+		session->waiters = 1;
+		wake_recorder();
+		wait_on(&session->backlog, backlog);
+	}
+	return -1;
+}
+
+/* Each chunk keeps room for the note that ends it. */
+static void enter_chunk(struct agent_thread *thread, int32_t chunk)
+{
+	thread->next = &agent_session()->chunks[(size_t)chunk * CHUNK_RECORDS];
+	thread->limit = thread->next + CHUNK_RECORDS - note_length(NOTE_NEXT_CHUNK);
+	stream_commit(thread, 0);
+}
+
+bool stream_advance(struct agent_thread *thread)
+{
+	struct session *session = agent_session();
+
+	/* Dropping is cheap, or an overloaded program would be slowed further. */
+	if (agent.settings.drops_when_full && session->backlog >= agent.settings.backlog_limit) {
+		recorder_is_listening();
+		return false;
+	}
+
+	uint64_t mask = block_signals();
+	int32_t chunk = claim_chunk();
+
+	if (chunk >= 0) {
+		note_fill(thread->next, NOTE_NEXT_CHUNK, 0, (struct note){ .a = (uint64_t)chunk });
+		session->backlog++;
+		enter_chunk(thread, chunk);
+	}
+	restore_signals(mask);
+	return chunk >= 0;
+}
+
+/* A pid means something to the recorder only within its own namespace. */
+static uint32_t pid_namespace(void)
+{
+	struct stat status;
+
+	status.st_ino = 0;
+	SYSCALL(SYS_newfstatat, AT_FDCWD, PID_NAMESPACE_PATH, &status, 0);
+	return (uint32_t)status.st_ino;
+}
+
+bool stream_open(struct agent_thread *thread, const struct agent_thread *outer, uint64_t fork_token)
+{
+	struct session *session = agent_session();
+	int32_t chunk = claim_chunk();
+
+	if (chunk < 0)
+		return false;
+
+	int32_t stream = claim_bit(session->used_streams, MAX_STREAMS);
+
+	if (stream < 0) {
+		session->used_chunks[chunk / 64] &= ~(1ULL << chunk % 64);
+		return false;
+	}
+
+	struct stream_header *header = &session->streams[stream];
+
+	thread->pid = (uint32_t)SYSCALL(SYS_getpid);
+	thread->tid = (uint32_t)SYSCALL(SYS_gettid);
+	thread->stream = (uint32_t)stream + 1;
+	thread->position = &header->position;
+	thread->goid = NO_GOID;
+	enter_chunk(thread, chunk);
+
+	header->origin.chunks_address = (uint32_t)(uintptr_t)session->chunks;
+	header->origin.first_chunk = (uint32_t)chunk;
+	header->origin.pid = thread->pid;
+	header->origin.parent_pid = (uint32_t)SYSCALL(SYS_getppid);
+	header->origin.pid_namespace = pid_namespace();
+	header->origin.tid = thread->tid;
+	header->origin.key = thread->key;
+	header->origin.image = agent.settings.image;
+	header->origin.outer = outer ? outer->stream : 0;
+	header->origin.fork_token = fork_token;
+	header->origin.start = agent_clock();
+	atomic_store_explicit(&header->ready, 1, memory_order_release);
+	return true;
+}
+
+void stream_close(struct agent_thread *thread)
+{
+	if (!thread->stream)
+		return;
+	note_fill(thread->next, NOTE_STREAM_END, 0, (struct note){ 0 });
+	stream_commit(thread, note_length(NOTE_STREAM_END));
+	thread->stream = 0;
+}

@@ -1,0 +1,49 @@
+/* One thread's stream of records in the shared memory. */
+#pragma once
+
+#include "libmcount/agent.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Makes the thread's next record start with a NOTE_SWITCH. */
+#define NO_GOID UINT64_MAX
+
+/* With signals blocked. `outer` is the thread whose probe this stream's records interrupt. */
+bool stream_open(struct agent_thread *thread, const struct agent_thread *outer,
+		 uint64_t fork_token);
+
+/* Hands the stream of a thread that has ended back to the recorder. */
+void stream_close(struct agent_thread *thread);
+
+bool stream_advance(struct agent_thread *thread);
+
+/* Room for `count` records, or NULL if they must be dropped. */
+static inline struct record *stream_reserve(struct agent_thread *thread, uint32_t count)
+{
+	if (unlikely(thread->limit - thread->next < (ptrdiff_t)count) && !stream_advance(thread))
+		return NULL;
+	return thread->next;
+}
+
+static inline void stream_commit(struct agent_thread *thread, uint32_t count)
+{
+	atomic_signal_fence(memory_order_release);
+	thread->next += count;
+	atomic_store_explicit(thread->position, (uint32_t)(uintptr_t)thread->next,
+			      memory_order_release);
+}
+
+/* Fills reserved room, and returns what follows the struct note. */
+static inline void *note_fill(struct record *record, enum note_type type, uint64_t stamp,
+			      struct note note)
+{
+	struct note *body = (struct note *)(record + 1);
+
+	*record = (struct record){ stamp, site_word(RECORD_NOTE, type) };
+	body->a = note.a;
+	body->b = note.b;
+	body->c = note.c;
+	return body + 1;
+}
+
+#pragma GCC visibility pop

@@ -1,0 +1,241 @@
+/*
+ * The table of threads. A probe that finds its thread busy runs in a signal handler or in a child
+ * of vfork(); it writes to the thread's guest, which has a stream of its own.
+ */
+#include "libmcount/threads.h"
+
+#include <errno.h>
+
+/* Unlike the table, this survives a fork. By thread pointer, which the child keeps. */
+static uint64_t fork_tokens[251];
+
+static uint64_t *fork_token_slot(void)
+{
+	/* gc's threads have no thread pointer of libc's kind, and its forks are not announced. */
+	uint64_t thread = agent.settings.runtime == RUNTIME_GC ? 0 : thread_pointer();
+
+	return &fork_tokens[thread % COUNT_OF(fork_tokens)];
+}
+
+static struct agent_threads *table(void)
+{
+	return pointer_to(agent.settings.threads);
+}
+
+/* Taken with signals blocked, and only when a thread starts or is first interrupted. */
+static void lock_table(void)
+{
+	while (atomic_exchange(&table()->lock, 1))
+		SYSCALL(SYS_sched_yield);
+}
+
+static void unlock_table(void)
+{
+	table()->lock = 0;
+}
+
+static struct agent_thread *take_overflow_entry(void)
+{
+	if (THREAD_BUCKETS + table()->overflow_count == MAX_THREADS)
+		return NULL;
+	return &table()->items[THREAD_BUCKETS + table()->overflow_count++];
+}
+
+static void release_if_dead(struct agent_thread *thread)
+{
+	if (!thread->key || SYSCALL(SYS_tgkill, thread->pid, thread->tid, 0) != -ESRCH)
+		return;
+	if (thread->guest && thread->guest->pid == thread->pid)
+		stream_close(thread->guest);
+	if (thread->guest)
+		thread->guest->stream = 0;
+	stream_close(thread);
+	thread->key = 0;
+}
+
+/* No hook sees every thread end, so each new thread looks at a few old ones. */
+static void release_some_dead(void)
+{
+	struct agent_threads *threads = table();
+
+	for (uint32_t i = 0; i < MIN(threads->known_count, 4); i++) {
+		if (threads->sweep >= threads->known_count)
+			threads->sweep = 0;
+
+		struct agent_thread *thread = &threads->items[threads->known[threads->sweep]];
+
+		release_if_dead(thread);
+		if (thread->key) {
+			threads->sweep++;
+		} else {
+			thread->is_known = false;
+			threads->known[threads->sweep] = threads->known[--threads->known_count];
+		}
+	}
+}
+
+static struct agent_thread *free_entry_for(uint32_t key)
+{
+	struct agent_thread *thread = &table()->items[key % THREAD_BUCKETS];
+
+	for (; thread; thread = thread->next_in_bucket) {
+		release_if_dead(thread);
+		if (!thread->key)
+			break;
+		if (!thread->next_in_bucket)
+			thread->next_in_bucket = take_overflow_entry();
+	}
+	return thread;
+}
+
+static struct agent_thread *find_thread(uint32_t key)
+{
+	struct agent_thread *thread = &table()->items[key % THREAD_BUCKETS];
+
+	while (thread && thread->key != key)
+		thread = thread->next_in_bucket;
+	return thread;
+}
+
+static struct agent_thread *add_thread(uint32_t key)
+{
+	struct agent_threads *threads = table();
+	struct agent_thread opened;
+
+	opened.key = key;
+	/* Outside the lock, since it may wait for the recorder. */
+	if (!stream_open(&opened, NULL, *fork_token_slot()))
+		return NULL;
+	lock_table();
+	release_some_dead();
+
+	struct agent_thread *thread = free_entry_for(key);
+
+	if (thread) {
+		thread->busy = 0;
+		thread->is_vforking = false;
+		thread->goid = opened.goid;
+		thread->next = opened.next;
+		thread->limit = opened.limit;
+		thread->position = opened.position;
+		thread->pid = opened.pid;
+		thread->tid = opened.tid;
+		thread->stream = opened.stream;
+		thread->key = key;
+		if (!thread->is_known)
+			threads->known[threads->known_count++] =
+				(uint16_t)(thread - threads->items);
+		thread->is_known = true;
+	} else {
+		stream_close(&opened);
+	}
+	unlock_table();
+	return thread;
+}
+
+static struct agent_thread *open_guest(struct agent_thread *host, uint32_t pid)
+{
+	if (!host->guest) {
+		lock_table();
+		host->guest = take_overflow_entry();
+		unlock_table();
+	}
+
+	struct agent_thread *guest = host->guest;
+
+	if (!guest || (guest->stream && guest->pid == pid))
+		return guest;
+	/* The recorder itself frees the streams of a child that has gone. */
+	if (guest->pid == host->pid)
+		stream_close(guest);
+	guest->stream = 0;
+	guest->key = host->key;
+	return stream_open(guest, pid == host->pid ? host : NULL, host->fork_token) ? guest : NULL;
+}
+
+static struct agent_thread *interrupt(struct agent_thread *host)
+{
+	struct agent_thread *guest = open_guest(host, host->pid);
+	struct record *room = guest ? stream_reserve(guest, note_length(NOTE_INTERRUPTION)) : NULL;
+
+	if (!room)
+		return NULL;
+	note_fill(room, NOTE_INTERRUPTION, 0, (struct note){ .a = *host->position });
+	stream_commit(guest, note_length(NOTE_INTERRUPTION));
+	guest->goid = NO_GOID;
+	return guest;
+}
+
+void writing_begin_slowly(struct writing *writing, uint32_t busy)
+{
+	writing->thread = NULL;
+	/* gc starts its first goroutine before it has stored the thread's id. */
+	if (!writing->key)
+		writing->key = (uint32_t)SYSCALL(SYS_gettid);
+
+	struct agent_thread *thread = find_thread(writing->key);
+
+	if (!thread) {
+		uint64_t mask = block_signals();
+
+		thread = find_thread(writing->key);
+		thread = thread ? thread : add_thread(writing->key);
+		restore_signals(mask);
+		if (!thread)
+			return;
+	}
+
+	uint32_t pid = thread->is_vforking ? (uint32_t)SYSCALL(SYS_getpid) : thread->pid;
+
+	if (pid == thread->pid && (!thread->busy || thread->is_vforking)) {
+		thread->is_vforking = false;
+		thread->busy = busy;
+		writing->thread = thread;
+		return;
+	}
+	writing->signal_mask = block_signals();
+	writing->host = thread;
+	writing->thread = pid == thread->pid ? interrupt(thread) : open_guest(thread, pid);
+}
+
+void writing_drop(const struct writing *writing, uint64_t goid)
+{
+	struct session *session = agent_session();
+
+	session->dropped++;
+	++*drop_counter(session, goid, writing->key);
+	if (writing->thread)
+		writing->thread->goid = NO_GOID;
+}
+
+void write_task_note(const struct writing *writing, uint64_t goid, enum note_type type,
+		     struct note note)
+{
+	uint64_t stamp = agent_clock();
+
+	if ((!writing->thread || writing->thread->goid != goid) &&
+	    !write_switch(writing, NOTE_SWITCH, stamp, goid))
+		return;
+
+	struct record *room = writing_reserve(writing, note_length(type), goid);
+
+	if (room) {
+		note_fill(room, type, stamp, note);
+		stream_commit(writing->thread, note_length(type));
+	}
+}
+
+void announce_fork(struct writing *writing, uint64_t goid, bool shares_memory)
+{
+	uint64_t token = ++agent_session()->fork_count;
+	struct agent_thread *thread = writing->thread;
+
+	write_task_note(writing, goid, NOTE_FORK, (struct note){ .a = token });
+	*fork_token_slot() = token;
+	if (!shares_memory || !thread || writing->host)
+		return;
+	/* The thread stays busy, so that the child's probes take the slow path. */
+	thread->fork_token = token;
+	thread->is_vforking = true;
+	writing->thread = NULL;
+}

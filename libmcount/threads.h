@@ -1,0 +1,103 @@
+/* Finds the calling thread's state, and guards it while a probe writes. */
+#pragma once
+
+#include "libmcount/stream.h"
+
+#pragma GCC visibility push(hidden)
+
+struct writing {
+	struct agent_thread *thread; /* whose stream is written; NULL if records must be dropped */
+	struct agent_thread *host;   /* set if `thread` is a guest, written with signals blocked */
+	uint64_t signal_mask;
+	uint32_t key;
+};
+
+static inline uint32_t thread_key(uint64_t g)
+{
+	const struct agent_settings *settings = &agent.settings;
+
+	if (settings->runtime == RUNTIME_GC)
+		return (uint32_t)field_of(field_of(g, settings->go.g_m), settings->go.m_thread_id);
+	return (uint32_t)thread_word(settings->thread_id_offset);
+}
+
+void writing_begin_slowly(struct writing *writing, uint32_t busy);
+
+/* Every writing_begin() needs its writing_end(). */
+static inline void writing_begin(struct writing *writing, uint64_t g, uint64_t stack)
+{
+	struct agent_threads *threads = pointer_to(agent.settings.threads);
+	uint32_t key = thread_key(g);
+	struct agent_thread *thread = &threads->items[key % THREAD_BUCKETS];
+	uint32_t busy = (uint32_t)stack | 1;
+
+	writing->host = NULL;
+	writing->key = key;
+	if (likely(thread->key == key && !thread->busy && key)) {
+		thread->busy = busy;
+		writing->thread = thread;
+	} else {
+		writing_begin_slowly(writing, busy);
+	}
+	atomic_signal_fence(memory_order_seq_cst);
+}
+
+static inline void writing_end(const struct writing *writing)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	if (unlikely(writing->host))
+		restore_signals(writing->signal_mask);
+	else if (likely(writing->thread))
+		writing->thread->busy = 0;
+}
+
+void writing_drop(const struct writing *writing, uint64_t goid);
+
+/* Room for records about this goroutine, or NULL once their loss has been counted. */
+static inline struct record *writing_reserve(const struct writing *writing, uint32_t count,
+					     uint64_t goid)
+{
+	struct record *room = writing->thread ? stream_reserve(writing->thread, count) : NULL;
+
+	if (unlikely(!room))
+		writing_drop(writing, goid);
+	return room;
+}
+
+static inline uint64_t drops_of(const struct writing *writing, uint64_t goid)
+{
+	return *drop_counter(agent_session(), goid, writing->key);
+}
+
+/* Writes a note whose `a` is a goid. */
+static inline bool write_note_about(const struct writing *writing, enum note_type type,
+				    uint64_t stamp, struct note note)
+{
+	struct record *room = writing_reserve(writing, note_length(type), note.a);
+
+	if (room) {
+		note_fill(room, type, stamp, note);
+		stream_commit(writing->thread, note_length(type));
+	}
+	return room;
+}
+
+/* Says whose records follow. `type` is NOTE_SWITCH or NOTE_RESUME. */
+static inline bool write_switch(const struct writing *writing, enum note_type type, uint64_t stamp,
+				uint64_t goid)
+{
+	if (!write_note_about(writing, type, stamp,
+			      (struct note){ .a = goid, .b = drops_of(writing, goid) }))
+		return false;
+	writing->thread->goid = goid;
+	return true;
+}
+
+/* Writes a note that belongs to this goroutine's own records, or with 0 to the thread's. */
+void write_task_note(const struct writing *writing, uint64_t goid, enum note_type type,
+		     struct note note);
+
+/* Notes a fork in the parent, so that the child inherits its open calls. */
+void announce_fork(struct writing *writing, uint64_t goid, bool shares_memory);
+
+#pragma GCC visibility pop

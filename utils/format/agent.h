@@ -1,0 +1,174 @@
+/*
+ * What the recorder writes into the agent, the part of tracer that runs in the traced process.
+ * All addresses are that process's.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define AGENT_SYMBOL "tracer_agent"
+#define AGENT_ENTRY_SYMBOL "tracer_probe"
+
+enum runtime_kind {
+	RUNTIME_THREADS,
+	RUNTIME_GCCGO,
+	RUNTIME_GC,
+};
+
+enum clock_kind {
+	CLOCK_KIND_COUNTER,   /* the processor's own */
+	CLOCK_KIND_MONOTONIC, /* where that cannot be trusted */
+};
+
+/* Functions of libc, libgcc and Go's runtime at which the agent looks. */
+enum hook {
+	HOOK_MODULES_CHANGED,
+	HOOK_EXEC,
+	HOOK_FORK,
+	HOOK_VFORK,
+	HOOK_THREAD_EXIT,
+	HOOK_LONG_JUMP,
+	HOOK_LANDING,
+	HOOK_MAKE_CONTEXT,
+	HOOK_SET_CONTEXT,
+	HOOK_SWAP_CONTEXT,
+	HOOK_SIGNAL,
+	HOOK_PREEMPT_RETURN,
+	HOOK_BEFORE_FORK,
+	HOOK_RECOVERY,
+	HOOK_EXECUTE,
+	HOOK_GOROUTINE_END,
+	HOOK_CREATED_RESULT,
+	HOOK_CREATED_ARGUMENT,
+	HOOK_STATUS,
+	HOOK_COROUTINE_SWITCH,
+	HOOK_SEMAPHORE,
+	HOOK_SYSCALL_ENTER,
+	HOOK_SYSCALL_EXIT,
+	HOOK_STOP_WORLD,
+	HOOK_START_WORLD,
+	HOOK_COUNT,
+};
+
+/* Set in a probe's site word if a capture program goes with it. */
+#define SITE_HAS_VALUES 0x80000000U
+
+enum fixup_kind {
+	FIXUP_ISLAND, /* a jump of ours where the runtime expects other code: go on at its target */
+	FIXUP_FAULT,  /* a moved instruction that may fault: blame the original */
+	FIXUP_INSIDE, /* an instruction that a patch overwrote: go on at its copy */
+};
+
+/* Offsets from the start of the region. A region's fixups are sorted by `from`, then by kind. */
+struct fixup {
+	int32_t from, to;
+	uint32_t kind;
+};
+
+/* Moves *pc if one of the fixups of the region at `base` applies. */
+static inline bool apply_fixup(const struct fixup *fixups, uint32_t count, uint64_t base,
+			       enum fixup_kind kind, uint64_t *pc)
+{
+	int64_t from = (int64_t)(*pc - base);
+	uint32_t low = 0;
+
+	for (uint32_t high = count; low < high;) {
+		uint32_t middle = low + (high - low) / 2;
+
+		if (fixups[middle].from < from)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < count && fixups[low].from == from; low++) {
+		if (fixups[low].kind == kind) {
+			*pc = base + (uint64_t)fixups[low].to;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The original bytes of one patch follow it, padded to a multiple of 4. */
+struct undo_entry {
+	int32_t offset;
+	uint32_t size;
+};
+
+/* The trampolines of one module, with their tables at the given offsets. */
+struct agent_region {
+	uint64_t address;
+	uint32_t size;
+	uint32_t fixups, fixup_count;
+	uint32_t undo, undo_size;
+};
+
+#define MAX_REGIONS 64
+
+/* Byte offsets of fields in Go's runtime. */
+struct agent_go_layout {
+	int32_t g_from_thread_pointer;
+	int32_t g_goid, g_m, g_wait_reason, g_go_pc, g_start_pc, g_waiting;
+	int32_t g_stack_low, g_stack_high, g_sched_sp, g_sched_frame;
+	int32_t m_g0, m_current_g, m_thread_id;
+	int32_t sudog_channel;
+};
+
+struct agent_settings {
+	uint64_t session, threads;
+	uint32_t chunk_count, backlog_limit;
+	uint32_t image;
+	uint8_t runtime, clock;
+	bool untimed;
+	bool drops_when_full;
+	bool records_events;
+	bool stack_arguments;	  /* gc's older calling convention */
+	bool catches_faults;	  /* HOOK_SIGNAL is in place */
+	int32_t thread_id_offset; /* from the thread pointer */
+	struct agent_go_layout go;
+	uint64_t runtime_bias;
+	uint64_t ready_start, ready_end; /* of runtime.ready */
+	uint64_t loader_state;		 /* r_debug.r_state, or 0 */
+	uint64_t frame_of_context;	 /* _Unwind_GetCFA */
+	uint64_t clock_gettime;		 /* in the vDSO, or 0 */
+	uint32_t region_count;
+	struct agent_region regions[MAX_REGIONS];
+};
+
+struct agent {
+	uint64_t version;
+	uint64_t stopped; /* set by the agent once the recorder is gone */
+	struct agent_settings settings;
+};
+
+/*
+ * A thread's private state. Probes find it at `key` modulo THREAD_BUCKETS and take their fast path
+ * if `key` and `busy`, read as one word, equal the key alone.
+ */
+struct agent_thread {
+	_Alignas(128) uint32_t key; /* the thread id as libc or the runtime stores it */
+	uint32_t busy;		    /* the low half of the stack pointer of a running probe */
+	uint64_t goid;		    /* of the last record */
+	struct record *next, *limit;
+	_Atomic uint32_t *position;
+	uint64_t spill[2];
+
+	struct agent_thread *next_in_bucket, *guest;
+	uint32_t pid, tid;
+	uint32_t stream; /* counted from 1 */
+	bool is_vforking, is_known;
+	uint64_t semaphore, semaphore_goid;
+	uint64_t fork_token;
+};
+
+#define THREAD_BUCKETS 4096U
+#define MAX_THREADS 12288U
+
+/* Mapped so that a forked child finds it all zeros. */
+struct agent_threads {
+	struct agent_thread items[MAX_THREADS];
+	_Atomic uint32_t lock;
+	uint32_t overflow_count, known_count, sweep;
+	uint16_t known[MAX_THREADS];
+};

@@ -1,0 +1,106 @@
+/*
+ * The memory that the recorder shares with every traced process: this header, then the chunks.
+ * Each thread writes one stream of records through a chain of chunks. Neither side trusts what it
+ * reads here: the memory holds indexes, never pointers, and each index is checked before use.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "utils/format/records.h"
+
+/* Changes with any layout that the recorder and libmcount share. */
+#define AGENT_VERSION 0x7472616365720001U
+
+/* Names the descriptor of the session in a preloaded program. */
+#define SESSION_VARIABLE "TRACER_SESSION"
+
+#define PID_NAMESPACE_PATH "/proc/self/ns/pid"
+
+#define CHUNK_RECORDS 4096U
+#define CHUNK_SIZE (CHUNK_RECORDS * sizeof(struct record))
+#define MAX_CHUNKS 8192U
+#define MAX_STREAMS 8192U
+#define DROP_COUNTERS 16384U
+#define MAILBOX_SIZE ((size_t)256 * 1024)
+
+/* A dozing recorder is woken when this many chunks are full. */
+#define BACKLOG_TO_WAKE 8
+
+struct stream_origin {
+	uint32_t chunks_address; /* the low half */
+	uint32_t first_chunk;
+	uint32_t pid, parent_pid, tid;
+	uint32_t key;		/* picks the thread's drop counter */
+	uint32_t pid_namespace; /* the inode of PID_NAMESPACE_PATH, or 0 */
+	uint32_t image;
+	uint32_t outer; /* 1 + the stream whose probe a signal interrupted, or 0 */
+	uint64_t fork_token;
+	uint64_t start;
+};
+
+struct stream_header {
+	/* The low half of the writer's next address. Stored after the records; read before them. */
+	_Alignas(64) _Atomic uint32_t position;
+	_Atomic uint32_t ready; /* released once the origin is set; the recorder acquires it */
+	struct stream_origin origin;
+};
+
+enum request {
+	REQUEST_MODULES, /* plan what is loaded now */
+	REQUEST_FOLLOW,	 /* this thread is about to exec */
+};
+
+/* What the recorder asks of a thread that made a request. */
+enum order {
+	ORDER_DONE,
+	ORDER_SYSCALL, /* the number, then six arguments */
+	ORDER_READ,    /* address and size, into `data` */
+	ORDER_WRITE,   /* address and size, from `data` */
+};
+
+enum mailbox_turn {
+	TURN_AGENT,
+	TURN_RECORDER,
+};
+
+struct mailbox {
+	_Atomic uint32_t holder; /* the pid that has the mailbox, or 0 */
+	_Atomic uint32_t turn;	 /* released by one side, acquired by the other */
+	uint32_t request, tid;
+	uint64_t agent, thread_pointer;
+	uint32_t order;
+	int64_t result;
+	uint64_t arguments[7];
+	uint8_t data[MAILBOX_SIZE];
+};
+
+struct session {
+	uint64_t version;
+	/* A robust futex: the recorder's thread id, until it closes the session or the kernel sees
+	 * it die. */
+	_Atomic uint32_t recorder;
+	_Atomic uint32_t doorbell; /* 1 while the recorder dozes */
+	_Atomic uint32_t backlog;  /* full chunks that were not read yet */
+	_Atomic uint32_t waiters;  /* threads that wait for the backlog to fall */
+	_Atomic uint64_t dropped;
+	_Atomic uint64_t fork_count;
+	_Atomic uint64_t used_chunks[MAX_CHUNKS / 64]; /* set by agents, cleared by the recorder */
+	_Atomic uint64_t used_streams[MAX_STREAMS / 64];
+	_Atomic uint32_t drops[DROP_COUNTERS]; /* by goid, or else by thread key */
+	struct mailbox mailbox;
+	struct stream_header streams[MAX_STREAMS];
+	_Alignas(4096) struct record chunks[];
+};
+
+static inline uint64_t session_size(uint32_t chunk_count)
+{
+	return sizeof(struct session) + chunk_count * CHUNK_SIZE;
+}
+
+static inline _Atomic uint32_t *drop_counter(struct session *session, uint64_t goid, uint32_t key)
+{
+	return &session->drops[(goid ? goid : ~(uint64_t)key) % DROP_COUNTERS];
+}
