@@ -1,0 +1,115 @@
+/*
+ * Puts probes into the functions of one module. Nothing here touches a process: the result is the
+ * trampolines and a list of patches. Addresses are the file's, before the load bias.
+ */
+#pragma once
+
+#include "utils/base/buffer.h"
+#include "utils/base/error.h"
+#include "utils/binary/binary.h"
+#include "utils/format/agent.h"
+#include "utils/format/capture.h"
+
+/* How far trampolines may lie from the code that jumps to them. */
+#define PATCH_REACH 0x7ff00000U
+
+enum patch_verdict {
+	PATCH_OK,
+	PATCH_UNDECODABLE,
+	PATCH_UNKNOWN_JUMP,
+	PATCH_FALLS_OFF,
+	PATCH_UNKNOWN_CHECK,
+	PATCH_NO_ROOM_AT_ENTRY,
+	PATCH_NO_ROOM_AT_RETURN,
+};
+
+const char *patch_verdict_text(enum patch_verdict verdict);
+
+enum transfer_kind {
+	TRANSFER_CALL,
+	TRANSFER_TAIL_JUMP,
+	TRANSFER_RETURN,
+};
+
+/* An instruction by which control leaves the function. */
+struct transfer {
+	enum transfer_kind kind;
+	uint32_t instruction;
+	uint64_t address;
+	const struct code_function *callee; /* if it goes straight to the start of one */
+	const char *import;		    /* if it goes through the PLT or the GOT */
+};
+
+struct probe {
+	uint32_t word; /* see site_word(); 0 for no probe */
+	const struct capture_program *values;
+	bool in_c_convention; /* a hook in gc that the kernel calls, with no g to rely on */
+};
+
+struct code_patch {
+	uint64_t address;
+	uint32_t size;
+	uint32_t offset; /* in patched_module.patch_bytes */
+};
+
+struct probe_call {
+	uint32_t word;
+	uint32_t offset; /* in the trampolines */
+};
+
+/* Written over the first byte of a probe's call, this makes it a harmless test instruction. */
+#define PROBE_OFF_BYTE 0xa9
+
+struct patched_module {
+	struct buffer trampolines;
+	struct buffer patch_bytes;
+	VECTOR(struct code_patch) patches; /* in the order in which they were committed */
+	VECTOR(struct fixup) fixups;
+	VECTOR(struct probe_call) probe_calls;
+};
+
+struct patcher_options {
+	struct binary *binary;
+	uint64_t bias;
+	const struct agent_settings *settings;
+	uint64_t agent, agent_entry; /* in the process */
+	bool is_running;	     /* code may be under way inside what is patched */
+};
+
+struct patcher;
+
+struct patcher *patcher_create(const struct patcher_options *options, struct error *error);
+void patcher_free(struct patcher *patcher);
+
+/* For code that may hold assembly: finds the jumps from one function into another's middle. */
+void patcher_scan_module(struct patcher *patcher);
+
+/* Decodes a function, which the calls below then refer to. What was not committed is forgotten. */
+enum patch_verdict patcher_load(struct patcher *patcher, const struct code_function *function);
+const struct transfer *patcher_transfers(const struct patcher *patcher, size_t *count);
+
+/* True if it was built with -pg or -finstrument-functions. */
+bool patcher_is_instrumented(const struct patcher *patcher);
+
+/* False if a way out of the function could not be found, so that its calls cannot be timed. */
+bool patcher_knows_exits(const struct patcher *patcher);
+
+/* Each fails, and changes nothing, where there is no safe room for the probe. */
+bool patcher_probe_entry(struct patcher *patcher, struct probe probe);
+bool patcher_probe_before(struct patcher *patcher, const struct transfer *transfer,
+			  struct probe probe);
+bool patcher_probe_around(struct patcher *patcher, const struct transfer *call, struct probe before,
+			  struct probe after);
+
+/* Drops the probes asked for since the function was loaded. */
+void patcher_forget_probes(struct patcher *patcher);
+
+/* Emits the probes, and removes the function's calls to the profiler. */
+void patcher_commit(struct patcher *patcher);
+
+/* Makes the function at `address` return at once. */
+void patcher_disable(struct patcher *patcher, uint64_t address);
+
+/* What was committed so far. It is ready to be written only after patcher_place(). */
+struct patched_module *patcher_result(struct patcher *patcher);
+void patcher_place(struct patcher *patcher, uint64_t trampolines_address);

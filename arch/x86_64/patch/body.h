@@ -1,0 +1,84 @@
+/* A decoded function: its instructions, and every way in which control reaches each. */
+#pragma once
+
+#include "machine/patch.h"
+#include "patch/decode.h"
+#include "utils/base/map.h"
+
+#define NONE UINT32_MAX
+
+enum instruction_mark {
+	PINNED = 1 << 0,   /* reached in a way that cannot be redirected: must start a window */
+	DEAD = 1 << 1,	   /* padding */
+	PROFILES = 1 << 2, /* the call to mcount, which is left out */
+	IMMOVABLE = 1 << 3,
+	IN_PROLOGUE = 1 << 4, /* of the stack check, or of its path that grows the stack */
+	IS_TAIL_JUMP = 1 << 5,
+};
+
+struct instruction {
+	uint64_t address;
+	const uint8_t *bytes;
+	struct shape shape;
+	uint32_t marks;
+	uint32_t target;		    /* of a branch within the function, or NONE */
+	uint32_t first_source, next_source; /* chains the branches that have one target */
+};
+
+/* The function itself, then its cold parts. */
+struct body_part {
+	const struct code_function *function;
+	uint32_t first, end; /* instructions */
+};
+
+struct body {
+	struct binary *binary;
+	struct decoder *decoder;
+	bool is_gc, is_running;
+	struct map foreign_targets;
+
+	VECTOR(struct instruction) code;
+	VECTOR(struct body_part) parts;
+	VECTOR(struct transfer) transfers;
+	address_list addresses; /* scratch */
+	uint32_t entry;		/* the first instruction of a call that will not be restarted */
+	bool is_instrumented, has_frame_pointer, has_landing_pads, knows_exits;
+};
+
+enum patch_verdict body_load(struct body *body, const struct code_function *function);
+void body_scan_module(struct body *body);
+void body_free(struct body *body);
+
+/* NONE if no instruction starts there. */
+uint32_t body_index_at(const struct body *body, uint64_t address);
+bool body_covers(const struct body *body, uint64_t address);
+
+static inline uint64_t instruction_target(const struct instruction *instruction)
+{
+	return shape_target(instruction->shape, instruction->bytes, instruction->address);
+}
+
+static inline bool is_call(const struct instruction *instruction)
+{
+	return (instruction->shape.operation == OP_CALL ||
+		instruction->shape.operation == OP_INDIRECT_CALL) &&
+	       !(instruction->marks & PROFILES);
+}
+
+static inline bool falls_through(const struct instruction *instruction)
+{
+	enum operation operation = instruction->shape.operation;
+
+	return operation != OP_JUMP && operation != OP_INDIRECT_JUMP && operation != OP_RETURN &&
+	       operation != OP_STOP && operation != OP_BREAKPOINT && !(instruction->marks & DEAD);
+}
+
+/* Where the instruction calls or jumps to; its kind is left to the caller. */
+struct transfer body_describe_transfer(const struct body *body, uint32_t index);
+
+/* In prologue.c: sets body->entry. */
+enum patch_verdict find_entry(struct body *body);
+
+/* In jump_tables.c: adds every address in this function that an indirect jump may reach. */
+void find_indirect_targets(const struct body *body, address_list *targets);
+bool looks_like_switch(const struct body *body, uint32_t jump);

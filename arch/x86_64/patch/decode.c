@@ -1,0 +1,206 @@
+/*
+ * Decodes with capstone, behind a trie of the shapes seen so far. A large program has millions of
+ * instructions but only thousands of shapes, and the trie is some fifty times faster.
+ */
+#include "patch/decode.h"
+
+#include <capstone.h>
+#include <string.h>
+
+#include "utils/base/vector.h"
+
+#define IS_SHAPE 0x80000000U
+
+/* For each next byte: 0, the index of a node, or IS_SHAPE and the index of a shape. */
+struct node {
+	uint32_t next[256];
+};
+
+struct decoder {
+	csh capstone;
+	cs_insn *scratch;
+	VECTOR(struct node) nodes;
+	VECTOR(struct shape) shapes;
+};
+
+struct decoder *decoder_create(struct error *error)
+{
+	struct decoder *decoder = xcalloc(1, sizeof(*decoder));
+	cs_err failure = cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->capstone);
+
+	if (failure != CS_ERR_OK) {
+		error_set(error, "capstone cannot decode x86-64: %s; use a build of it that can",
+			  cs_strerror(failure));
+		free(decoder);
+		return NULL;
+	}
+	cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_ON);
+	decoder->scratch = cs_malloc(decoder->capstone);
+	vector_push(&decoder->nodes, (struct node){ 0 });
+	return decoder;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	if (!decoder)
+		return;
+	cs_free(decoder->scratch, 1);
+	cs_close(&decoder->capstone);
+	vector_free(&decoder->nodes);
+	vector_free(&decoder->shapes);
+	free(decoder);
+}
+
+static bool is_in_group(const cs_insn *instruction, uint8_t group)
+{
+	return memchr(instruction->detail->groups, group, instruction->detail->groups_count);
+}
+
+static enum operation operation_of(const cs_insn *instruction, bool is_relative)
+{
+	const uint8_t *opcode = instruction->detail->x86.opcode;
+
+	switch (instruction->id) {
+	case X86_INS_NOP:
+		return OP_NOP;
+	case X86_INS_INT3:
+		return OP_BREAKPOINT;
+	case X86_INS_RET:
+		return OP_RETURN;
+	case X86_INS_JMP:
+		return is_relative ? OP_JUMP : OP_INDIRECT_JUMP;
+	case X86_INS_CALL:
+		return is_relative ? OP_CALL : OP_INDIRECT_CALL;
+	case X86_INS_UD2:
+	case X86_INS_HLT:
+	case X86_INS_LJMP:
+	case X86_INS_RETF:
+	case X86_INS_RETFQ:
+	case X86_INS_IRETQ:
+		return OP_STOP;
+	case X86_INS_ENDBR64:
+	case X86_INS_SYSCALL:
+	case X86_INS_INT:
+	case X86_INS_LCALL:
+		return OP_FIXED;
+	default:
+		break;
+	}
+	if (!is_relative)
+		return OP_PLAIN;
+	/* loop, jrcxz and xbegin have no form that reaches a trampoline's distance. */
+	return (opcode[0] & 0xf0) == 0x70 || opcode[0] == 0x0f ? OP_BRANCH : OP_FIXED;
+}
+
+static void describe_memory(const cs_insn *instruction, const x86_op_mem *memory,
+			    struct shape *shape)
+{
+	bool is_plain = memory->index == X86_REG_INVALID && memory->segment == X86_REG_INVALID;
+	bool is_thread_local = memory->segment == X86_REG_FS && memory->base == X86_REG_INVALID &&
+			       memory->index == X86_REG_INVALID;
+
+	if (memory->scale == 8)
+		shape->flags |= INDEXES_WORDS;
+	if (memory->base == X86_REG_RIP) {
+		shape->flags |= RIP_RELATIVE;
+		shape->operand_offset = instruction->detail->x86.encoding.modrm_offset + 1;
+	} else if (memory->base == X86_REG_EIP) {
+		shape->operation = OP_FIXED;
+	} else if (instruction->id == X86_INS_LEA || instruction->id == X86_INS_NOP ||
+		   is_thread_local) {
+		return;
+	} else if (is_plain && memory->base == X86_REG_RBP) {
+		shape->flags |= USES_FRAME_POINTER;
+	} else if (!is_plain || memory->base != X86_REG_RSP ||
+		   shape->operation == OP_INDIRECT_CALL) {
+		/* A moved call pushes first, which would shift an operand on the stack. */
+		shape->flags |= MAY_FAULT;
+	}
+}
+
+/* Returns how many leading bytes decide the shape. */
+static size_t describe(const cs_insn *instruction, struct shape *shape)
+{
+	const cs_x86 *x86 = &instruction->detail->x86;
+	bool is_relative =
+		is_in_group(instruction, CS_GRP_BRANCH_RELATIVE) ||
+		instruction->id == X86_INS_XBEGIN ||
+		(x86->opcode[0] >= 0xe0 && x86->opcode[0] <= 0xe3 && instruction->size <= 3);
+
+	*shape = (struct shape){ .size = (uint8_t)instruction->size,
+				 .operation = operation_of(instruction, is_relative) };
+	if (is_relative) {
+		shape->flags = HAS_TARGET;
+		shape->operand_offset = shape->size - (shape->size < 5 ? 1 : 4);
+		return shape->operand_offset;
+	}
+	if (instruction->id == X86_INS_DIV || instruction->id == X86_INS_IDIV)
+		shape->flags |= MAY_FAULT;
+	for (size_t i = 0; i < x86->op_count; i++)
+		if (x86->operands[i].type == X86_OP_MEM)
+			describe_memory(instruction, &x86->operands[i].mem, shape);
+
+	size_t modrm_offset = x86->encoding.modrm_offset;
+
+	if (!modrm_offset)
+		return x86->encoding.imm_offset ? x86->encoding.imm_offset : shape->size;
+
+	uint8_t modrm = instruction->bytes[modrm_offset];
+	bool has_index_byte = modrm < 0xc0 && (modrm & 7) == 4;
+
+	return MIN(modrm_offset + 1 + has_index_byte, shape->size);
+}
+
+static void remember(struct decoder *decoder, const uint8_t *key, size_t length, struct shape shape)
+{
+	uint32_t node = 0;
+
+	for (size_t i = 0; i + 1 < length; i++) {
+		if (!decoder->nodes.items[node].next[key[i]]) {
+			decoder->nodes.items[node].next[key[i]] = (uint32_t)decoder->nodes.count;
+			vector_push(&decoder->nodes, (struct node){ 0 });
+		}
+		node = decoder->nodes.items[node].next[key[i]];
+	}
+	if (decoder->nodes.items[node].next[key[length - 1]])
+		return;
+	decoder->nodes.items[node].next[key[length - 1]] =
+		IS_SHAPE | (uint32_t)decoder->shapes.count;
+	vector_push(&decoder->shapes, shape);
+}
+
+bool decode(struct decoder *decoder, const uint8_t *bytes, size_t available, struct shape *shape)
+{
+	uint32_t node = 0;
+
+	for (size_t i = 0; i < available; i++) {
+		node = decoder->nodes.items[node].next[bytes[i]];
+		if (node & IS_SHAPE) {
+			*shape = decoder->shapes.items[node & ~IS_SHAPE];
+			return shape->size <= available;
+		}
+		if (!node)
+			break;
+	}
+
+	const uint8_t *next = bytes;
+	uint64_t address = 0;
+
+	if (!cs_disasm_iter(decoder->capstone, &next, &available, &address, decoder->scratch))
+		return false;
+
+	size_t key_length = describe(decoder->scratch, shape);
+
+	remember(decoder, bytes, key_length, *shape);
+	return true;
+}
+
+uint64_t shape_target(struct shape shape, const uint8_t *bytes, uint64_t address)
+{
+	int32_t distance =
+		(int8_t)bytes[shape.operand_offset]; // NOLINT(*-signed-char-misuse,cert-str34-c)
+
+	if (shape.size - shape.operand_offset >= 4)
+		memcpy(&distance, bytes + shape.operand_offset, sizeof(distance));
+	return address + shape.size + (uint64_t)(int64_t)distance;
+}

@@ -1,0 +1,117 @@
+/*
+ * Finds where a call truly begins. Go checks its stack first; when the stack must grow, gc starts
+ * the function again, and gccgo runs the rest of it on another segment.
+ */
+#include "patch/body.h"
+
+/* No compiler's check, or path to grow the stack, is longer. gc's spills all its arguments. */
+#define MAX_CHECK_LENGTH 10
+#define MAX_GROWTH_LENGTH 64
+
+static bool has_bytes(const struct instruction *instruction, const uint8_t *bytes, size_t size)
+{
+	return instruction->shape.size == size && memcmp(instruction->bytes, bytes, size) == 0;
+}
+
+/* The call that straight-line code from `index` ends in, or NONE. */
+static uint32_t call_from(const struct body *body, uint32_t index)
+{
+	for (uint32_t i = index; i < body->code.count && i - index < MAX_GROWTH_LENGTH; i++) {
+		enum operation operation = body->code.items[i].shape.operation;
+
+		if (operation == OP_CALL || operation == OP_INDIRECT_CALL)
+			return i;
+		if (operation != OP_PLAIN && operation != OP_NOP)
+			break;
+	}
+	return NONE;
+}
+
+static void find_gc_entry(struct body *body)
+{
+	static const char grows_stack[] = "runtime.morestack";
+
+	for (uint32_t i = 0; i < MIN(body->code.count - 1, MAX_CHECK_LENGTH); i++) {
+		struct instruction *branch = &body->code.items[i];
+		uint32_t call = branch->shape.operation == OP_BRANCH
+					? call_from(body, branch->target)
+					: NONE;
+		const struct code_function *callee =
+			call == NONE ? NULL : body_describe_transfer(body, call).callee;
+
+		if (callee && strncmp(callee->symbol, grows_stack, sizeof(grows_stack) - 1) == 0) {
+			body->code.items[call].marks |= IMMOVABLE;
+			body->entry = i + 1;
+		}
+	}
+	for (uint32_t i = 0; i < body->entry; i++)
+		body->code.items[i].marks |= IN_PROLOGUE;
+}
+
+/* A comparison with the limit at fs:0x70, or the stc that gold puts in its place. */
+static bool checks_split_stack(const struct instruction *instruction)
+{
+	static const uint8_t limit[] = { 0x25, 0x70, 0, 0, 0 };
+	const uint8_t *bytes = instruction->bytes;
+
+	return bytes[0] == 0xf9 ||
+	       (instruction->shape.size == 9 && bytes[0] == 0x64 && bytes[2] == 0x3b &&
+		memcmp(bytes + 4, limit, sizeof(limit)) == 0);
+}
+
+/* The path is `call __morestack; ret`, and the function goes on just past that ret. */
+static bool mark_split_growth(struct body *body, uint32_t start)
+{
+	uint32_t call = call_from(body, start);
+	struct instruction *code = body->code.items;
+
+	if (call == NONE || call + 2 >= body->code.count ||
+	    code[call + 1].shape.operation != OP_RETURN)
+		return false;
+	code[call].marks |= IMMOVABLE;
+	code[call + 1].marks |= IMMOVABLE | IN_PROLOGUE;
+	code[call + 2].marks |= PINNED;
+	for (uint32_t i = call + 2; i < body->code.count && i != body->entry; i++) {
+		code[i].marks |= IN_PROLOGUE;
+		if (!falls_through(&code[i]))
+			break;
+	}
+	return true;
+}
+
+static enum patch_verdict find_split_entry(struct body *body, uint32_t check)
+{
+	uint32_t branch = check + 1;
+	struct instruction *code = body->code.items;
+
+	while (branch < body->code.count && code[branch].shape.operation == OP_NOP)
+		branch++;
+	if (branch + 1 >= body->code.count || code[branch].shape.operation != OP_BRANCH ||
+	    code[branch].target == NONE)
+		return code[check].shape.size == 1 ? PATCH_OK : PATCH_UNKNOWN_CHECK;
+
+	/* jae skips the growth; jb leads to it. */
+	bool skips_growth = code[branch].bytes[code[branch].shape.operand_offset - 1] & 1;
+
+	code[branch].marks |= IN_PROLOGUE;
+	body->entry = skips_growth ? code[branch].target : branch + 1;
+	return mark_split_growth(body, skips_growth ? branch + 1 : code[branch].target)
+		       ? PATCH_OK
+		       : PATCH_UNKNOWN_CHECK;
+}
+
+enum patch_verdict find_entry(struct body *body)
+{
+	static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
+
+	body->entry = body->code.count > 1 && has_bytes(body->code.items, endbr64, sizeof(endbr64));
+	if (body->is_gc) {
+		find_gc_entry(body);
+		return PATCH_OK;
+	}
+	/* endbr64, the call to __fentry__ and the lea for a large frame may come first. */
+	for (uint32_t i = 0; i < MIN(body->code.count, 4); i++)
+		if (checks_split_stack(&body->code.items[i]))
+			return find_split_entry(body, i);
+	return PATCH_OK;
+}

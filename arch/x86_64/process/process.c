@@ -1,0 +1,101 @@
+/* Another process's threads, as ptrace shows them. */
+#include "machine/process.h"
+
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "utils/base/compiler.h"
+
+/* The kernel's own codes for a call that is to be made again. */
+enum {
+	RESTART_FIRST = 512,
+	RESTART_LAST = 514,
+	RESTART_BLOCK = 516,
+};
+
+#define SYSCALL_SIZE 2
+#define USER_CODE_SEGMENT 0x33
+
+static const uint8_t stub_mark[8] = "tracer!";
+
+void state_syscall(const struct thread_state *state, uint64_t call[SYSCALL_WORDS])
+{
+	const struct user_regs_struct *r = &state->registers;
+	const uint64_t words[] = { r->orig_rax, r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9 };
+
+	memcpy(call, words, sizeof(words));
+}
+
+void state_settle(struct thread_state *state)
+{
+	struct user_regs_struct *r = &state->registers;
+	long code = -(long)r->rax;
+
+	if ((long)r->orig_rax >= 0 &&
+	    ((code >= RESTART_FIRST && code <= RESTART_LAST) || code == RESTART_BLOCK)) {
+		r->rax = code == RESTART_BLOCK ? SYS_restart_syscall : r->orig_rax;
+		r->rip -= SYSCALL_SIZE;
+	}
+	r->orig_rax = UINT64_MAX;
+}
+
+struct thread_state syscall_stub(const struct thread_state *settled,
+				 const uint64_t call[SYSCALL_WORDS], uint64_t address,
+				 uint8_t stub[SYSCALL_STUB_SIZE])
+{
+	const struct user_regs_struct *r = &settled->registers;
+	/* A movabs for each register that the call uses, then a jump through the word after it. */
+	const struct {
+		uint8_t code[6], size;
+		uint64_t word;
+	} steps[] = {
+		{ { 0x0f, 0x05, 0x48, 0xb8 }, 4, r->rax },
+		{ { 0x48, 0xb9 }, 2, r->rcx },
+		{ { 0x48, 0xba }, 2, r->rdx },
+		{ { 0x48, 0xbe }, 2, r->rsi },
+		{ { 0x48, 0xbf }, 2, r->rdi },
+		{ { 0x49, 0xb8 }, 2, r->r8 },
+		{ { 0x49, 0xb9 }, 2, r->r9 },
+		{ { 0x49, 0xba }, 2, r->r10 },
+		{ { 0x49, 0xbb }, 2, r->r11 },
+		{ { 0xff, 0x25 }, 6, r->rip },
+	};
+	struct thread_state calling = *settled;
+	uint8_t *at = memset(stub, 0, SYSCALL_STUB_SIZE);
+
+	for (size_t i = 0; i < COUNT_OF(steps); i++) {
+		at = mempcpy(at, steps[i].code, steps[i].size);
+		at = mempcpy(at, &steps[i].word, sizeof(steps[i].word));
+	}
+	memcpy(stub + SYSCALL_STUB_SIZE - sizeof(stub_mark), stub_mark, sizeof(stub_mark));
+	calling.registers.rip = address;
+	calling.registers.rax = call[0];
+	calling.registers.rdi = call[1];
+	calling.registers.rsi = call[2];
+	calling.registers.rdx = call[3];
+	calling.registers.r10 = call[4];
+	calling.registers.r8 = call[5];
+	calling.registers.r9 = call[6];
+	return calling;
+}
+
+bool syscall_stub_fits(const uint8_t bytes[SYSCALL_STUB_SIZE])
+{
+	static const uint8_t zeros[SYSCALL_STUB_SIZE];
+
+	return memcmp(bytes, zeros, sizeof(zeros)) == 0 ||
+	       memcmp(bytes + SYSCALL_STUB_SIZE - sizeof(stub_mark), stub_mark,
+		      sizeof(stub_mark)) == 0;
+}
+
+/* The flags follow it, and then the segment registers. */
+bool is_signal_frame_pc(const uint64_t *words)
+{
+	return (words[1] & ~0x3fffffULL) == 0 && (words[1] & 2) &&
+	       (uint32_t)words[2] == USER_CODE_SEGMENT;
+}
+
+int64_t static_tls_offset(uint64_t size, uint64_t alignment)
+{
+	return -(int64_t)ALIGN_UP(size, MAX(alignment, 1));
+}
