@@ -1,0 +1,1 @@
+add_stage(plan patch values filter binary base)

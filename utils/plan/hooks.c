@@ -1,0 +1,299 @@
+/* Where the agent's hooks go in libc, libgcc, the loader and Go's runtime. */
+#include "utils/plan/hooks.h"
+
+#include <link.h>
+
+#include "utils/format/records.h"
+#include "utils/plan/rules.h"
+
+enum hook_place {
+	PLACE_ENTRY,
+	PLACE_RETURN,
+	PLACE_GOGO, /* before the call by which gc's scheduler resumes a goroutine */
+};
+
+enum hook_condition {
+	IN_LIBC = 1 << 0,
+	IN_LOADER = 1 << 1,
+	IN_UNWINDER = 1 << 2,
+	IN_GCCGO = 1 << 3,
+	IN_GC = 1 << 4,
+	IN_GO = IN_GCCGO | IN_GC,
+
+	/* Each of these must hold too. */
+	WITH_THREADS = 1 << 5, /* not where contexts are goroutines */
+	WITH_EVENTS = 1 << 6,
+	WITH_FOLLOWING = 1 << 7,
+	WITH_ATTACH = 1 << 8,
+	WITH_REGISTER_ABI = 1 << 9,
+	WITH_ANY = WITH_THREADS | WITH_EVENTS | WITH_FOLLOWING | WITH_ATTACH | WITH_REGISTER_ABI,
+};
+
+struct hook_rule {
+	enum hook hook;
+	uint32_t conditions;
+	const char *symbols[3]; /* the first that exists */
+	enum hook_place place;
+	bool is_required;
+};
+
+#define RULE(which, when, ...) .hook = (which), .conditions = (when), .symbols = { __VA_ARGS__ }
+
+static const struct hook_rule rules[] = {
+	{ RULE(HOOK_MODULES_CHANGED, IN_LOADER | WITH_FOLLOWING, "_dl_debug_state") },
+	{ RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "execve") },
+	{ RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "execveat") },
+	{ RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "fexecve") },
+	{ RULE(HOOK_FORK, IN_LIBC, "_Fork", "fork") },
+	{ RULE(HOOK_VFORK, IN_LIBC, "vfork") },
+	{ RULE(HOOK_THREAD_EXIT, IN_LIBC | WITH_THREADS, "pthread_exit") },
+	{ RULE(HOOK_LONG_JUMP, IN_LIBC, "siglongjmp", "longjmp") },
+	{ RULE(HOOK_LONG_JUMP, IN_LIBC, "__longjmp_chk") },
+	{ RULE(HOOK_MAKE_CONTEXT, IN_LIBC | WITH_THREADS, "makecontext") },
+	{ RULE(HOOK_SET_CONTEXT, IN_LIBC | WITH_THREADS, "setcontext") },
+	{ RULE(HOOK_SWAP_CONTEXT, IN_LIBC | WITH_THREADS, "swapcontext") },
+	{ RULE(HOOK_LANDING, IN_UNWINDER, "_Unwind_SetIP") },
+
+	{ RULE(HOOK_SIGNAL, IN_GO, "runtime.sigtramp"), .is_required = true },
+	{ RULE(HOOK_EXECUTE, IN_GO, "runtime.execute"), .is_required = true },
+	{ RULE(HOOK_GOROUTINE_END, IN_GO, "runtime.gdestroy", "runtime.goexit0", "runtime.goexit1"),
+	  .is_required = true },
+	{ RULE(HOOK_RECOVERY, IN_GC, "runtime.recovery"), .place = PLACE_GOGO,
+	  .is_required = true },
+	{ RULE(HOOK_BEFORE_FORK, IN_GC, "syscall.runtime_BeforeFork") },
+	{ RULE(HOOK_EXEC, IN_GC | WITH_FOLLOWING, "syscall.runtime_AfterForkInChild") },
+	{ RULE(HOOK_EXEC, IN_GC | WITH_FOLLOWING, "syscall.runtime_BeforeExec"),
+	  .place = PLACE_RETURN },
+	{ RULE(HOOK_PREEMPT_RETURN, IN_GC | WITH_ATTACH, "runtime.asyncPreempt2"),
+	  .place = PLACE_RETURN },
+
+	{ RULE(HOOK_STATUS, IN_GO | WITH_EVENTS, "runtime.casgstatus") },
+	{ RULE(HOOK_CREATED_RESULT, IN_GC | WITH_EVENTS | WITH_REGISTER_ABI, "runtime.newproc1"),
+	  .place = PLACE_RETURN },
+	{ RULE(HOOK_CREATED_ARGUMENT, IN_GCCGO | WITH_EVENTS, "runtime.makeGContext") },
+	{ RULE(HOOK_COROUTINE_SWITCH, IN_GC | WITH_EVENTS, "runtime.coroswitch_m") },
+	{ RULE(HOOK_SEMAPHORE, IN_GO | WITH_EVENTS, "runtime.semacquire1") },
+	{ RULE(HOOK_SEMAPHORE, IN_GO | WITH_EVENTS, "sync.runtime_notifyListWait",
+	       "sync.runtime__notifyListWait") },
+	{ RULE(HOOK_SYSCALL_ENTER, IN_GO | WITH_EVENTS, "runtime.reentersyscall") },
+	{ RULE(HOOK_SYSCALL_ENTER, IN_GO | WITH_EVENTS, "runtime.entersyscallblock") },
+	{ RULE(HOOK_SYSCALL_EXIT, IN_GO | WITH_EVENTS, "runtime.exitsyscall") },
+	{ RULE(HOOK_STOP_WORLD, IN_GO | WITH_EVENTS, "runtime.stopTheWorldWithSema") },
+	{ RULE(HOOK_START_WORLD, IN_GO | WITH_EVENTS, "runtime.startTheWorldWithSema"),
+	  .place = PLACE_RETURN },
+};
+
+/* -pg's start-up code would start a timer, and its clean-up would write gmon.out. */
+static const char *const profiler_functions[] = { "__monstartup", "_mcleanup" };
+
+/* Where a static program has its thread storage, but has run none of its own code. */
+static const char *const start_symbols[] = { "_dl_debug_state", "__libc_init_first",
+					     "__libc_start_init" };
+
+static bool is_named(const struct plan_file *file, const char *first, const char *second)
+{
+	const char *const globs[] = { first, second };
+
+	return name_is_listed(file->name, globs, COUNT_OF(globs));
+}
+
+bool file_holds_go_runtime(const struct plan_file *file)
+{
+	enum toolchain toolchain = binary_info(file->binary)->toolchain;
+
+	if (toolchain == TOOLCHAIN_GCCGO)
+		return !binary_needs_library(file->binary, "libgo.");
+	return toolchain == TOOLCHAIN_GC && file->is_program;
+}
+
+static uint32_t roles_of(const struct plan_file *file)
+{
+	const struct binary_info *info = binary_info(file->binary);
+	uint32_t roles = 0;
+
+	if (info->toolchain == TOOLCHAIN_GC)
+		return file->is_program ? IN_GC : 0;
+	if (file_holds_go_runtime(file))
+		roles |= IN_GCCGO;
+	if (is_named(file, "libc.so*", "libc-*") || (file->is_program && !info->interpreter))
+		roles |= IN_LIBC;
+	if (is_named(file, "ld-*", "ld.so*"))
+		roles |= IN_LOADER;
+	if (is_named(file, "libgcc_s.*", "libgcc_s-*") ||
+	    (file->is_program && !binary_needs_library(file->binary, "libgcc_s.")))
+		roles |= IN_UNWINDER;
+	return roles;
+}
+
+bool module_may_have_hooks(const struct plan_file *file)
+{
+	return roles_of(file);
+}
+
+/* Made from the symbol alone, since listing all of libgo's functions takes too long. */
+static bool find_function(const struct plan_file *file, const char *const *symbols, size_t count,
+			  struct code_function *function)
+{
+	struct binary_symbol found;
+
+	for (size_t i = 0; i < count && symbols[i]; i++) {
+		if (binary_find_symbol(file->binary, symbols[i], &found) && found.size) {
+			*function = (struct code_function){ found.address, (uint32_t)found.size, 0,
+							    symbols[i] };
+			return true;
+		}
+	}
+	return false;
+}
+
+void find_hooked_functions(const struct plan_file *file, struct map *addresses)
+{
+	uint32_t roles = roles_of(file);
+	struct code_function function;
+
+	for (size_t i = 0; i < COUNT_OF(rules); i++)
+		if ((rules[i].conditions & roles) &&
+		    find_function(file, rules[i].symbols, COUNT_OF(rules[i].symbols), &function))
+			map_put(addresses, function.address, 1);
+	for (size_t i = 0; (roles & IN_LIBC) && i < COUNT_OF(profiler_functions); i++)
+		if (find_function(file, &profiler_functions[i], 1, &function))
+			map_put(addresses, function.address, 1);
+}
+
+static bool place_hook(struct patcher *patcher, const struct code_function *function,
+		       enum hook hook, enum hook_place place)
+{
+	struct probe probe = { .word = site_word(RECORD_NOTE, hook),
+			       .in_c_convention = hook == HOOK_SIGNAL };
+	size_t count = 0;
+	size_t placed = 0;
+
+	if (patcher_load(patcher, function) != PATCH_OK)
+		return false;
+	if (place == PLACE_ENTRY)
+		placed = patcher_probe_entry(patcher, probe);
+
+	const struct transfer *transfers = patcher_transfers(patcher, &count);
+
+	for (const struct transfer *transfer = transfers; transfer < transfers + count;
+	     transfer++) {
+		bool is_gogo =
+			transfer->callee && strcmp(transfer->callee->symbol, "runtime.gogo") == 0;
+
+		if (place == PLACE_GOGO
+			    ? !is_gogo
+			    : place != PLACE_RETURN || transfer->kind != TRANSFER_RETURN)
+			continue;
+		if (!patcher_probe_before(patcher, transfer, probe))
+			return false;
+		placed++;
+	}
+	if (placed)
+		patcher_commit(patcher);
+	return placed;
+}
+
+static uint64_t address_of(const struct module_job *job, const char *symbol, uint64_t *size)
+{
+	struct binary_symbol found = { 0 };
+	bool exists = binary_find_symbol(job->module->file->binary, symbol, &found);
+
+	*size = found.size;
+	return exists ? job->module->bias + found.address : 0;
+}
+
+/* Tells the agent what the hook needs. False if the hook cannot work. */
+static bool prepare_hook(const struct module_job *job, enum hook hook)
+{
+	/* The agent calls this, so it must be libgcc's, which is a single load. */
+	enum {
+		LARGEST_GETTER = 16
+	};
+	struct agent_settings *settings = job->settings;
+	uint64_t size = 0;
+
+	if (hook == HOOK_MODULES_CHANGED) {
+		uint64_t debug = address_of(job, "_r_debug", &size);
+
+		settings->loader_state = debug ? debug + offsetof(struct r_debug, r_state) : 0;
+	} else if (hook == HOOK_LANDING) {
+		uint64_t getter = address_of(job, "_Unwind_GetCFA", &size);
+
+		if (!getter || size > LARGEST_GETTER)
+			return false;
+		settings->frame_of_context = getter;
+	} else if (hook == HOOK_STATUS) {
+		settings->ready_start = address_of(job, "runtime.ready", &size);
+		settings->ready_end = settings->ready_start + size;
+	}
+	return true;
+}
+
+static uint32_t circumstances_of(const struct planner *planner, const struct module_job *job)
+{
+	return (job->settings->runtime == RUNTIME_THREADS ? WITH_THREADS : 0) |
+	       (planner->options.events ? WITH_EVENTS : 0) |
+	       (job->is_attached ? WITH_ATTACH : WITH_FOLLOWING) |
+	       (job->settings->stack_arguments ? 0 : WITH_REGISTER_ABI);
+}
+
+bool plan_hooks(struct planner *planner, const struct module_job *job, struct patcher *patcher,
+		struct error *error)
+{
+	const struct plan_file *file = job->module->file;
+	uint32_t roles = roles_of(file) &
+			 (job->settings->runtime == RUNTIME_THREADS ? ~(uint32_t)IN_GO : ~0U);
+	uint32_t circumstances = circumstances_of(planner, job);
+	struct code_function function;
+
+	for (const struct hook_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+		if (!(rule->conditions & roles) || (rule->conditions & WITH_ANY & ~circumstances))
+			continue;
+		/* The hook that called for this plan is in place already. */
+		if (rule->hook == HOOK_MODULES_CHANGED && job->settings->loader_state)
+			continue;
+
+		bool exists =
+			find_function(file, rule->symbols, COUNT_OF(rule->symbols), &function);
+		bool is_placed = exists && prepare_hook(job, rule->hook) &&
+				 place_hook(patcher, &function, rule->hook, rule->place);
+
+		if (!is_placed && rule->is_required)
+			return fail(
+				error,
+				"cannot follow the goroutines of %s: its %s is missing or "
+				"cannot be patched; build it with a supported Go, with its symbols",
+				file->path, rule->symbols[0]);
+		if (!is_placed && (exists || rule->hook == HOOK_STATUS))
+			planner_add_caveat(planner,
+					   "%s in %s could not be watched, so the %s through it "
+					   "are missing",
+					   rule->symbols[0], file->name,
+					   rule->conditions & WITH_EVENTS ? "waits"
+									  : "jumps and programs");
+		if (rule->hook == HOOK_SIGNAL)
+			job->settings->catches_faults = true;
+	}
+	for (size_t i = 0;
+	     (roles & IN_LIBC) && !job->is_attached && i < COUNT_OF(profiler_functions); i++)
+		if (find_function(file, &profiler_functions[i], 1, &function))
+			patcher_disable(patcher, function.address);
+	return true;
+}
+
+bool plan_start_hook(const struct module_job *job, struct patcher *patcher, struct error *error)
+{
+	const struct plan_file *file = job->module->file;
+	size_t first = file->is_program;
+	struct code_function function;
+
+	if (!find_function(file, start_symbols + first, COUNT_OF(start_symbols) - first,
+			   &function) ||
+	    (!file->is_program && !prepare_hook(job, HOOK_MODULES_CHANGED)) ||
+	    !place_hook(patcher, &function, HOOK_MODULES_CHANGED, PLACE_ENTRY))
+		return fail(error,
+			    "cannot tell when %s has started, since it has no symbols; "
+			    "build it without stripping them",
+			    file->path);
+	return true;
+}

@@ -1,0 +1,139 @@
+/*
+ * Decides which functions and calls of a program get probes, and gives each probe a site id.
+ * One planner serves every process of a recording, so that ids mean the same in all of them.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "machine/patch.h"
+#include "utils/base/map.h"
+#include "utils/filter/filter.h"
+#include "utils/values/plan.h"
+
+struct plan_options {
+	text_list patch, unpatch; /* -P, -U */
+	const char *match;
+	const struct filter *filter; /* may be NULL */
+	struct value_options values;
+	bool only_patched; /* nothing but what -P names */
+	bool library_calls, events, noise;
+	bool surveys_all; /* judge also the functions that are not selected */
+	bool force;	  /* trace the library calls of a program that has nothing else */
+};
+
+struct function_plan {
+	uint32_t site;	     /* not 0 if it is traced */
+	const char *refusal; /* why it cannot be traced, where that is known */
+	bool is_selected;
+	bool shows_library_calls;
+	bool is_instrumented;
+	bool is_continued; /* its body is another function, which is traced in its stead */
+	bool jumps_out;	   /* it has a tail call, so its callers watch for its return */
+};
+
+/* A program or library, as planned once for all the processes that load it. */
+struct plan_file {
+	struct binary *binary;
+	char *path, *open_path; /* as the process names it, and as tracer can open it */
+	const char *name;
+	struct stat identity;
+	bool is_program;
+	bool is_surveyed;
+	const struct code_function *functions;
+	struct function_plan *plans; /* one for each function; NULL if none is of interest */
+	size_t function_count, traced_count, refused_count;
+	size_t untraced_calls; /* library calls with no room for their probes */
+	struct map site_of_transfer, callee_of_target;
+};
+
+struct loaded_module {
+	struct plan_file *file;
+	uint64_t bias;
+	struct agent_region region; /* all zeros if it was not patched */
+};
+
+typedef VECTOR(struct loaded_module) module_list;
+
+/* A function as the trace will name it. */
+struct callee {
+	struct plan_file *file;
+	const struct code_function *function; /* NULL for an import */
+	const char *symbol;
+	uint32_t flags; /* enum function_flag */
+	bool is_wanted;
+	uint32_t traced_site; /* of an import that another module's probes already see */
+	const struct value_plan *values;
+	uint32_t trace_id; /* left to the recorder */
+};
+
+enum site_kind {
+	SITE_FUNCTION,
+	SITE_LIBRARY_CALL,
+	SITE_WATCH, /* around a call to a function that may end in a jump */
+	SITE_TAIL_JUMP,
+};
+
+struct site {
+	enum site_kind kind;
+	struct callee *callee; /* for a tail jump, the library function, or NULL */
+	struct plan_file *file;
+	uint64_t address;
+	uint32_t from, to; /* for a tail jump, the traced functions at its ends, or 0 */
+};
+
+struct planner {
+	struct plan_options options;
+	pattern_list patch, unpatch;
+	struct value_planner *values; /* NULL if none are wanted */
+	VECTOR(struct plan_file *) files;
+	VECTOR(struct callee *) callees;
+	VECTOR(struct site) sites; /* by id; 0 is unused */
+	text_list caveats;	   /* owned */
+};
+
+struct planner *planner_create(const struct plan_options *options, struct error *error);
+void planner_free(struct planner *planner);
+
+/* Opens a file, or finds it among those opened before. */
+struct plan_file *planner_open(struct planner *planner, const char *open_path, const char *path,
+			       bool is_program, struct error *error);
+
+/* Notes something that is left untraced. A sentence said before is not repeated. */
+void planner_add_caveat(struct planner *planner, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* 0 once the ids are used up. */
+uint32_t planner_add_site(struct planner *planner, struct site site);
+
+/* The strings live as long as the planner. */
+struct function_info callee_describe(const struct callee *callee);
+
+/* In survey.c: decides which of the file's functions are traced. It does so only once. */
+bool planner_survey(struct planner *planner, struct plan_file *file, struct error *error);
+
+/* Surveys a program, and refuses it if it would leave nothing to trace. */
+bool planner_check_program(struct planner *planner, struct plan_file *file, struct error *error);
+
+/* One module of one process. */
+struct module_job {
+	const module_list *modules;
+	const struct loaded_module *module;
+	struct agent_settings *settings; /* hooks add what they need */
+	uint64_t agent, agent_entry;
+	bool is_attached; /* the process is already running, and is not followed further */
+};
+
+/* In probes.c. The modules must have been surveyed. *patcher stays NULL if nothing is patched. */
+bool planner_plan_module(struct planner *planner, const struct module_job *job,
+			 struct patcher **patcher, struct error *error);
+
+/* Plans only the hook by which a process that is still starting will call for the rest. */
+bool planner_plan_start(const struct module_job *job, struct patcher **patcher,
+			struct error *error);
+
+/* In started.c: the function that a goroutine runs which starts at `address`, if it is known. */
+struct source_frame planner_started_function(const struct plan_file *file, uint64_t address,
+					     bool with_source);
+
+/* The caller frees the items. */
+struct value_modules modules_for_values(const module_list *modules);

@@ -1,0 +1,10 @@
+/* What the survey of a file and the planning of its probes must agree on. */
+#pragma once
+
+#include "utils/plan/planner.h"
+
+/* Tries the loaded function's entry and exits, as planner_plan_module() will. */
+enum patch_verdict probes_fit(struct patcher *patcher);
+
+/* libc, in a library or linked in, jumps from one function into the middle of another. */
+bool file_may_hold_assembly(const struct plan_file *file);

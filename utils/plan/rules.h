@@ -1,0 +1,19 @@
+/* What a function's name and kind say about tracing it. */
+#pragma once
+
+#include "utils/plan/planner.h"
+
+/* Why the function must be left alone whatever its code is like, or NULL. */
+const char *refusal_by_rule(const struct plan_file *file, const struct code_function *function);
+
+/* True for a callee that no probe may come near, or that a compiler calls for its own ends. */
+bool call_is_ignored(const char *symbol);
+
+/* True for a runtime function that stands for nothing in the source: an allocation, a conversion.
+ */
+bool call_is_noise(const char *name, uint32_t code_flags);
+
+/* False if filters, or its being noise, mean that the function would never be shown. */
+bool callee_is_wanted(const struct planner *planner, const struct callee *callee);
+
+bool name_is_listed(const char *name, const char *const *globs, size_t count);

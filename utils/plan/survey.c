@@ -1,0 +1,226 @@
+/* Decides which functions of a file are traced: those selected, wanted and safe to patch. */
+#include "utils/plan/hooks.h"
+#include "utils/plan/probes.h"
+#include "utils/plan/rules.h"
+
+struct survey {
+	struct planner *planner;
+	struct plan_file *file;
+	const struct binary_info *info;
+	struct patcher *patcher;
+	pattern_list patterns; /* the -P items that concern this file; borrowed */
+	struct map hooked;
+};
+
+static bool selects_everything(const struct pattern_item *item)
+{
+	return strcmp(pattern_text(item->pattern), ".") == 0 ||
+	       strcmp(pattern_text(item->pattern), "*") == 0;
+}
+
+/* Without "@module" a pattern is about the program, and libgo as far as it names its packages. */
+static bool pattern_concerns(const struct pattern_item *item, const struct plan_file *file)
+{
+	if (item->suffix)
+		return strncmp(file->name, item->suffix, strlen(item->suffix)) == 0;
+	return file->is_program || (file_holds_go_runtime(file) && !selects_everything(item) &&
+				    strncmp(pattern_text(item->pattern), "main.", 5) != 0);
+}
+
+static bool is_patched(const struct survey *survey, const struct code_function *function)
+{
+	/* In a static gccgo program, "everything" is its Go code and not libc. */
+	bool is_foreign =
+		survey->info->toolchain == TOOLCHAIN_GCCGO && !strchr(function->symbol, '.');
+
+	vector_for_each(item, &survey->patterns)
+		if (selects_everything(item)
+			    ? !is_foreign
+			    : pattern_matches(
+				      item->pattern,
+				      binary_display_name(survey->file->binary, function->symbol)))
+			return true;
+	return false;
+}
+
+static bool is_unpatched(const struct survey *survey, const struct code_function *function)
+{
+	return survey->planner->unpatch.count &&
+	       pattern_list_find(&survey->planner->unpatch,
+				 binary_display_name(survey->file->binary, function->symbol),
+				 survey->file->name);
+}
+
+/* gccgo splits a function that recovers into f and f..r. The body is traced, under f's name. */
+static bool has_continuation(const struct survey *survey, const struct code_function *function)
+{
+	size_t count = 0;
+	const struct transfer *transfers = patcher_transfers(survey->patcher, &count);
+
+	for (size_t i = 0; i < count && !(function->flags & CODE_CONTINUED); i++)
+		if (transfers[i].callee && (transfers[i].callee->flags & CODE_CONTINUED))
+			return true;
+	return false;
+}
+
+static const struct code_function *declared_function(struct binary *binary,
+						     const struct code_function *function)
+{
+	const char *suffix =
+		function->flags & CODE_CONTINUED ? strstr(function->symbol, "..r") : NULL;
+	struct binary_symbol outer;
+
+	if (!suffix || suffix[3])
+		return function;
+
+	char *symbol = xstrndup(function->symbol, (size_t)(suffix - function->symbol));
+	const struct code_function *declared = binary_find_symbol(binary, symbol, &outer)
+						       ? binary_function_at(binary, outer.address)
+						       : NULL;
+
+	free(symbol);
+	return declared ? declared : function;
+}
+
+static void give_site(struct survey *survey, const struct callee *wanted,
+		      struct function_plan *plan)
+{
+	struct planner *planner = survey->planner;
+	struct callee *callee = xmemdup(wanted, sizeof(*wanted));
+
+	vector_push(&planner->callees, callee);
+	if (planner->values)
+		callee->values = value_plan_function(
+			planner->values, survey->file->binary,
+			declared_function(survey->file->binary, callee->function));
+	plan->site =
+		planner_add_site(planner, (struct site){ .kind = SITE_FUNCTION,
+							 .callee = callee,
+							 .file = survey->file,
+							 .address = callee->function->address });
+	survey->file->traced_count += plan->site != 0;
+}
+
+static bool has_tail_jump(const struct patcher *patcher)
+{
+	size_t count = 0;
+	const struct transfer *transfers = patcher_transfers(patcher, &count);
+
+	while (count && transfers[count - 1].kind != TRANSFER_TAIL_JUMP)
+		count--;
+	return count;
+}
+
+static void survey_function(struct survey *survey, const struct code_function *function,
+			    struct function_plan *plan)
+{
+	const struct plan_options *options = &survey->planner->options;
+	bool is_gc = survey->info->toolchain == TOOLCHAIN_GC;
+	bool is_named = is_patched(survey, function);
+	/* atexit is the one piece of libc that every program links in, and -pg's start-up calls it.
+	 */
+	bool is_own_c = survey->file->is_program && survey->info->toolchain == TOOLCHAIN_C &&
+			!(function->flags & CODE_GENERATED) &&
+			strcmp(function->symbol, "atexit") != 0 && !options->only_patched &&
+			(survey->info->instrumented || options->force || survey->patterns.count);
+	bool is_default = !options->only_patched && (function->flags & CODE_MAIN_MODULE);
+
+	if (!is_named && !is_default && !is_own_c && !survey->info->instrumented &&
+	    !options->surveys_all)
+		return;
+	plan->refusal = map_get(&survey->hooked, function->address)
+				? "tracer itself watches it"
+				: refusal_by_rule(survey->file, function);
+	if (plan->refusal)
+		return;
+
+	enum patch_verdict verdict = patcher_load(survey->patcher, function);
+	struct callee callee = { .file = survey->file,
+				 .function = function,
+				 .symbol = function->symbol,
+				 .flags = function->flags & CODE_GENERATED ? FUNCTION_NOISE : 0 };
+
+	plan->is_instrumented = patcher_is_instrumented(survey->patcher);
+	is_default |= plan->is_instrumented && !options->only_patched;
+	plan->is_continued = !is_gc && has_continuation(survey, function);
+	if (plan->is_continued || is_unpatched(survey, function))
+		return;
+	plan->shows_library_calls = verdict == PATCH_OK && options->library_calls &&
+				    (is_named || is_default || is_own_c);
+	plan->is_selected = (is_named || is_default) && callee_is_wanted(survey->planner, &callee);
+	if (verdict == PATCH_OK && (plan->is_selected || options->surveys_all))
+		verdict = probes_fit(survey->patcher);
+	if (verdict != PATCH_OK)
+		plan->refusal = patch_verdict_text(verdict);
+	if (!plan->is_selected)
+		return;
+	plan->jumps_out = has_tail_jump(survey->patcher);
+	if (plan->refusal)
+		survey->file->refused_count++;
+	else
+		give_site(survey, &callee, plan);
+}
+
+static void note_refusals(const struct survey *survey)
+{
+	const struct plan_file *file = survey->file;
+	size_t first = 0;
+
+	if (!file->refused_count)
+		return;
+	while (!file->plans[first].is_selected || !file->plans[first].refusal)
+		first++;
+	planner_add_caveat(
+		survey->planner,
+		"%zu of %zu functions in %s cannot be patched safely and are not traced, "
+		"such as %s; `tracer functions` lists them",
+		file->refused_count, file->refused_count + file->traced_count, file->name,
+		binary_display_name(file->binary, file->functions[first].symbol));
+}
+
+static bool survey_functions(struct survey *survey, struct error *error)
+{
+	struct plan_file *file = survey->file;
+	/* Only the kind of runtime decides what can be patched. */
+	struct agent_settings settings = { .runtime = survey->info->toolchain == TOOLCHAIN_C
+							      ? RUNTIME_THREADS
+							      : RUNTIME_GCCGO };
+
+	survey->patcher = patcher_create(
+		&(struct patcher_options){ .binary = file->binary, .settings = &settings }, error);
+	if (!survey->patcher)
+		return false;
+	file->functions = binary_functions(file->binary, &file->function_count);
+	file->plans = xcalloc(file->function_count, sizeof(*file->plans));
+	find_hooked_functions(file, &survey->hooked);
+	if (file_may_hold_assembly(file))
+		patcher_scan_module(survey->patcher);
+	for (size_t i = 0; i < file->function_count; i++)
+		if (!(file->functions[i].flags & CODE_COLD_PART))
+			survey_function(survey, &file->functions[i], &file->plans[i]);
+	note_refusals(survey);
+	return true;
+}
+
+bool planner_survey(struct planner *planner, struct plan_file *file, struct error *error)
+{
+	struct survey survey = { .planner = planner,
+				 .file = file,
+				 .info = binary_info(file->binary) };
+	bool is_gc = survey.info->toolchain == TOOLCHAIN_GC;
+	bool is_done = true;
+
+	if (file->is_surveyed || (is_gc && !file->is_program))
+		return true;
+	vector_for_each(item, &planner->patch)
+		if (pattern_concerns(item, file))
+			vector_push(&survey.patterns, *item);
+	if (is_gc || survey.info->instrumented || survey.patterns.count ||
+	    (file->is_program && (planner->options.force || planner->options.surveys_all)))
+		is_done = survey_functions(&survey, error);
+	file->is_surveyed = is_done;
+	patcher_free(survey.patcher);
+	vector_free(&survey.patterns);
+	map_free(&survey.hooked);
+	return is_done;
+}

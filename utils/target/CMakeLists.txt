@@ -1,0 +1,1 @@
+add_stage(target plan process binary base)

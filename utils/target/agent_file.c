@@ -1,0 +1,112 @@
+/* libmcount.so: finding it, and copying it into a process that did not load it. */
+#include "utils/target/agent_file.h"
+
+#include <elf.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "utils/format/agent.h"
+#include "utils/format/session.h"
+
+#define AGENT_FILE_NAME "libmcount.so"
+
+static char *existing_file(const char *folder, const char *rest)
+{
+	char *path = xasprintf("%s%s", folder, rest);
+	char *real = realpath(path, NULL);
+	struct stat status;
+
+	free(path);
+	if (real && stat(real, &status) == 0 && S_ISREG(status.st_mode))
+		return real;
+	free(real);
+	return NULL;
+}
+
+static char *find(const char *place)
+{
+	/* uftrace's scripts name the folder above libmcount/. */
+	static const char *const given[] = { "/" AGENT_FILE_NAME, "/libmcount/" AGENT_FILE_NAME,
+					     "" };
+	static const char *const usual[] = { "/" AGENT_FILE_NAME,
+					     "/../lib/tracer/" AGENT_FILE_NAME };
+	char *self = place ? NULL : realpath("/proc/self/exe", NULL);
+	const char *folder = self ? dirname(self) : place;
+	char *path = NULL;
+
+	for (size_t i = 0; folder && !path && i < (place ? COUNT_OF(given) : COUNT_OF(usual)); i++)
+		path = existing_file(folder, place ? given[i] : usual[i]);
+	free(self);
+	return path;
+}
+
+static bool is_this_version(struct agent_file *file)
+{
+	struct binary_symbol agent;
+	struct binary_symbol entry;
+	uint64_t version = AGENT_VERSION;
+	size_t available = 0;
+
+	if (!binary_find_symbol(file->binary, AGENT_SYMBOL, &agent) ||
+	    !binary_find_symbol(file->binary, AGENT_ENTRY_SYMBOL, &entry) ||
+	    agent.size != sizeof(struct agent))
+		return false;
+	file->agent = agent.address;
+	file->entry = entry.address;
+	file->size = ALIGN_UP(binary_info(file->binary)->end, PAGE_BYTES);
+
+	const uint8_t *bytes = binary_bytes(file->binary, agent.address, &available);
+
+	return bytes && available >= sizeof(version) &&
+	       memcmp(bytes, &version, sizeof(version)) == 0;
+}
+
+bool agent_file_open(struct agent_file *file, const char *place, struct error *error)
+{
+	*file = (struct agent_file){ .path = find(place) };
+	if (!file->path)
+		return fail(error,
+			    "there is no " AGENT_FILE_NAME
+			    " in %s; name its folder with --libmcount-path",
+			    place ? place : "tracer's own folder or in ../lib/tracer");
+	file->binary = binary_open(file->path, error);
+	if (file->binary && !is_this_version(file))
+		return fail(error,
+			    "%s does not belong to this tracer; name the right folder with "
+			    "--libmcount-path, or leave that out",
+			    file->path);
+	return file->binary;
+}
+
+void agent_file_close(struct agent_file *file)
+{
+	binary_close(file->binary);
+	free(file->path);
+}
+
+bool agent_file_copy(const struct agent_file *file, struct target *target, uint64_t base)
+{
+	size_t available = 0;
+	const Elf64_Ehdr *header = (const void *)binary_bytes(file->binary, 0, &available);
+	const Elf64_Phdr *segments = (const void *)((const uint8_t *)header + header->e_phoff);
+
+	for (const Elf64_Phdr *segment = segments; segment < segments + header->e_phnum;
+	     segment++) {
+		uint64_t address = base + segment->p_vaddr;
+
+		if (segment->p_type != PT_LOAD)
+			continue;
+		if (!target->write(target, address,
+				   binary_bytes(file->binary, segment->p_vaddr, &available),
+				   segment->p_filesz))
+			return false;
+		if ((segment->p_flags & PF_X) &&
+		    TARGET_SYSCALL(target, SYS_mprotect, address, segment->p_memsz,
+				   PROT_READ | PROT_EXEC) != 0)
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,141 @@
+/* Stops every thread of a running process, and finds where each will go on. */
+#include "utils/target/freeze.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "utils/base/clock.h"
+#include "utils/base/map.h"
+#include "utils/target/maps.h"
+
+/* As much as Go's signal stack holds. */
+#define SEARCHED_STACK_WORDS 4096
+
+static bool is_zombie(pid_t tid)
+{
+	struct buffer status = { 0 };
+	bool is_over = !read_proc_file(tid, "status", &status) ||
+		       strstr(buffer_text(&status), "\nState:\tZ") ||
+		       strstr(buffer_text(&status), "\nState:\tX");
+
+	buffer_free(&status);
+	return is_over;
+}
+
+/* Returns how many threads were new, or -1. */
+static int seize_new_threads(struct freeze *freeze, struct map *seen, struct error *error)
+{
+	pid_t pid = freeze->target->pid;
+	char path[64];
+	int count = 0;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+
+	DIR *tasks = opendir(path);
+
+	if (!tasks) {
+		explain_refused_ptrace(pid, error);
+		return -1;
+	}
+	for (const struct dirent *entry; count >= 0 && (entry = readdir(tasks));) {
+		struct held_thread thread = { .pid = pid,
+					      .tid = (pid_t)strtol(entry->d_name, NULL, 10) };
+
+		if (!thread.tid || map_get(seen, (uint64_t)thread.tid))
+			continue;
+		map_put(seen, (uint64_t)thread.tid, 1);
+		count++;
+		if (thread_seize(&thread)) {
+			vector_push(&freeze->threads, thread);
+		} else if (errno != ESRCH && !is_zombie(thread.tid)) {
+			errno = EPERM;
+			explain_refused_ptrace(pid, error);
+			count = -1;
+		}
+	}
+	closedir(tasks);
+	return count;
+}
+
+/* A thread in a signal handler has a second program counter, in the frame on its stack. */
+static void find_points(struct freeze *freeze, int memory, size_t thread)
+{
+	struct thread_state state;
+	uint64_t words[SEARCHED_STACK_WORDS];
+
+	if (!thread_get_state(&freeze->threads.items[thread], &state))
+		return;
+	vector_push(&freeze->points,
+		    (struct resume_point){ .pc = state_pc(&state), .thread = thread });
+
+	uint64_t stack = ALIGN_DOWN(state_sp(&state), sizeof(words[0]));
+	ssize_t size = pread(memory, words, sizeof(words), (off_t)stack);
+
+	for (size_t i = 0; size > 0 && i + SIGNAL_FRAME_WORDS <= (size_t)size / sizeof(words[0]);
+	     i++)
+		if (is_signal_frame_pc(&words[i]))
+			vector_push(&freeze->points,
+				    (struct resume_point){ words[i], thread,
+							   stack + i * sizeof(words[0]) });
+}
+
+bool freeze_begin(struct freeze *freeze, struct tracee *tracee, struct error *error)
+{
+	struct map seen = { 0 };
+	size_t stopped = 0;
+	int new_threads = 0;
+
+	*freeze = (struct freeze){ .target = &tracee->target, .start = monotonic_time() };
+	/* Until no thread is left that could have started another. */
+	do {
+		new_threads = seize_new_threads(freeze, &seen, error);
+		while (stopped < freeze->threads.count) {
+			enum stop_kind stop = thread_wait(&freeze->threads.items[stopped]);
+
+			if (stop == STOP_GONE)
+				freeze->threads.items[stopped] =
+					freeze->threads.items[--freeze->threads.count];
+			else
+				stopped++;
+			if (stop == STOP_TIMED_OUT || stop == STOP_EXEC) {
+				error_set(error,
+					  "process %d did not stop, or is starting another "
+					  "program; try again",
+					  tracee->target.pid);
+				new_threads = -1;
+			}
+		}
+	} while (new_threads > 0);
+	map_free(&seen);
+	if (new_threads < 0) {
+		freeze_end(freeze);
+		return false;
+	}
+	for (size_t i = 0; i < freeze->threads.count; i++)
+		find_points(freeze, tracee->memory, i);
+	return true;
+}
+
+bool freeze_move(struct freeze *freeze, const struct resume_point *point, uint64_t pc)
+{
+	const struct held_thread *thread = &freeze->threads.items[point->thread];
+	struct thread_state state;
+
+	if (point->slot)
+		return freeze->target->write(freeze->target, point->slot, &pc, sizeof(pc));
+	if (!thread_get_state(thread, &state))
+		return false;
+	state_set_pc(&state, pc);
+	return thread_set_state(thread, &state);
+}
+
+uint64_t freeze_end(struct freeze *freeze)
+{
+	vector_for_each(thread, &freeze->threads)
+		thread_release(thread);
+	vector_free(&freeze->threads);
+	vector_free(&freeze->points);
+	return monotonic_time() - freeze->start;
+}

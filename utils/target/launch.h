@@ -1,0 +1,26 @@
+/* Starts the program to be traced. */
+#pragma once
+
+#include <signal.h>
+
+#include "utils/target/installer.h"
+
+struct launch {
+	char **argv;
+	char *path;		/* of argv[0] */
+	struct plan_file *file; /* NULL for a script */
+	pid_t pid;
+	/* What tracer itself inherited, and has changed since. */
+	sigset_t signal_mask, ignored_signals;
+};
+
+/* On PATH, or else in the current directory. The caller frees it. */
+char *find_program(const char *name, struct error *error);
+
+/* Finds the program, and refuses it if it cannot be traced. Nothing is started or written. */
+bool launch_check(struct launch *launch, struct planner *planner, struct error *error);
+
+/* Call it before any signal's disposition is changed. */
+void launch_save_signals(struct launch *launch);
+
+bool launch_start(struct launch *launch, struct installer *installer, struct error *error);
