@@ -1,12 +1,15 @@
 /* Every command, in the order that help lists them. */
 #include "cmds/command.h"
 
+extern const struct command record_command, live_command, functions_command;
 extern const struct command replay_command, report_command, graph_command;
 extern const struct command slow_command, latency_command, goroutines_command;
 extern const struct command info_command, dump_command, help_command;
 
 /* clang-format off */
 const struct command *const commands[] = {
+	&record_command,
+	&live_command,
 	&replay_command,
 	&report_command,
 	&graph_command,
@@ -15,6 +18,7 @@ const struct command *const commands[] = {
 	&goroutines_command,
 	&info_command,
 	&dump_command,
+	&functions_command,
 	&help_command,
 	NULL,
 };

@@ -87,3 +87,12 @@ struct filter_options given_selection(const struct invocation *invocation)
 
 	return with_selection(invocation, (struct filter_options){ .follow = given.follow });
 }
+
+struct filter_options given_recording_filters(const struct invocation *invocation)
+{
+	const struct filter_options *given = invocation_options(invocation, &filter_group);
+	struct filter_options options = given ? *given : (struct filter_options){ 0 };
+
+	options.no_event = common_options(invocation)->no_event;
+	return options;
+}

@@ -15,3 +15,6 @@ struct filter_options given_filters(const struct invocation *invocation);
 
 /* The same without filter_group, for reading a trace that was recorded under it. */
 struct filter_options given_selection(const struct invocation *invocation);
+
+/* The same without selection_group, for recording. */
+struct filter_options given_recording_filters(const struct invocation *invocation);

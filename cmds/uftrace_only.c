@@ -18,7 +18,6 @@ static const struct uftrace_feature options[] = {
 	{ "Event", 'E',
 	  "goroutine and scheduler events are on by default, and there are no others" },
 	{ "event-full", 0, "events outside functions are always shown" },
-	{ "force", 0, "choose functions to trace with -P" },
 	{ "host", 0, NO_NETWORK },
 	{ "keep-pid", 0, "start the program yourself and attach with 'tracer record -p PID'" },
 	{ "kernel", 'k', NO_KERNEL },

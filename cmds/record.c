@@ -1,0 +1,81 @@
+/* tracer record */
+#include "cmds/common_options.h"
+#include "cmds/filter_options.h"
+#include "cmds/recording.h"
+#include "cmds/value_options.h"
+
+#define SMALLEST_RING ((uint64_t)64 << 10)
+
+struct storage_options {
+	uint64_t max_size, ring_size;
+	text_list snapshot_rules;
+	bool noise;
+};
+
+static const struct storage_options defaults = { .max_size = DEFAULT_MAX_SIZE };
+
+static const struct option_spec options[] = {
+	{ OPTION("max-size", 0, "SIZE", store_size, struct storage_options, max_size),
+	  "stop writing at this size, or with 0 never (default: 8G); the program runs on" },
+	{ OPTION("ring", 0, "SIZE", store_size, struct storage_options, ring_size),
+	  "keep only the latest SIZE in memory; save it at exit, on a panic, and on SIGUSR1" },
+	{ OPTION("snapshot-on", 0, "FUNC>TIME", store_list, struct storage_options, snapshot_rules),
+	  "also save the ring, as DIR.1, DIR.2 and so on, when a call of FUNC takes longer" },
+	{ OPTION("show-runtime", 0, NULL, store_flag, struct storage_options, noise),
+	  "record start-up code, the compiler's thunks and its calls to the runtime too" },
+};
+
+static const struct option_group storage_group = {
+	OPTION_GROUP("Recording", options, struct storage_options),
+	.defaults = &defaults,
+};
+
+static bool add_storage(const struct storage_options *storage, struct record_options *recording,
+			struct error *error)
+{
+	recording->trace.max_size = storage->max_size;
+	recording->trace.ring_size = storage->ring_size;
+	recording->snapshot_rules = storage->snapshot_rules;
+	recording->plan.noise = storage->noise;
+	if (storage->ring_size && storage->ring_size < SMALLEST_RING)
+		return fail(error, "--ring is too small; give it at least 64K");
+	if (storage->snapshot_rules.count && !storage->ring_size)
+		return fail(error, "--snapshot-on saves the ring; add --ring 64M");
+	if (storage->snapshot_rules.count && recording->clock == RECORD_CLOCK_NONE)
+		return fail(error, "--snapshot-on needs the times that --clock none leaves out; "
+				   "drop one of the two");
+	return true;
+}
+
+static int run_record(const struct invocation *invocation)
+{
+	struct record_options recording;
+	struct error error;
+
+	if (!recording_options(invocation, invocation->operands, &recording, &error) ||
+	    !add_storage(invocation_options(invocation, &storage_group), &recording, &error))
+		return command_fail(&error);
+	if (is_attaching(invocation))
+		become_guarded_worker();
+	return recording_run(&recording, NULL);
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "run a program, or attach to one, and save its calls",
+	.operands = "(PROGRAM [ARG...] | -p PID)",
+	.description = "Traces a Go program's main module, or the functions built with -pg, and their "
+		       "library calls. The program's input, output, signals and exit status are its own.\n"
+		       "An earlier trace in the directory is kept as DIR.old.",
+	.max_operands = ANY_NUMBER,
+	.runs_program = true,
+	.groups = { &patch_group, &value_group, &target_group, &storage_group, &filter_group },
+	.examples = {
+		{ "tracer record ./a.out", "trace a program into tracer.data" },
+		{ "tracer record -a -P net/http. ./server", "with values, and the inside of a package" },
+		{ "go test -exec 'tracer record' .", "trace a package's tests" },
+		{ "tracer record -p 1234 --duration 10s --budget 5%", "look at a running service" },
+		{ "tracer record --ring 64M --snapshot-on 'main.handle>50ms' ./server", "catch a rare slow call" },
+	},
+	.run = run_record,
+};

@@ -1,0 +1,240 @@
+/* What the commands that record share: their options, and running a recording. */
+#include "cmds/recording.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cmds/common_options.h"
+#include "cmds/filter_options.h"
+#include "cmds/value_options.h"
+#include "utils/base/units.h"
+
+#define SIGNAL_STATUS_BASE 128
+
+static const struct option_spec patch_options[] = {
+	{ OPTION("patch", 'P', "FUNC", store_list, struct plan_options, patch),
+	  "also trace these functions: a name, a package (net/http.), . for all, or FUNC@LIBRARY" },
+	{ OPTION("unpatch", 'U', "FUNC", store_list, struct plan_options, unpatch),
+	  "do not trace these functions" },
+	{ OPTION("force", 0, NULL, store_flag, struct plan_options, force),
+	  "accept a script, or a program with no instrumentation, for its library calls and "
+	  "children" },
+};
+
+const struct option_group patch_group = {
+	OPTION_GROUP("What to trace", patch_options, struct plan_options),
+};
+
+struct target_options {
+	uint64_t pid, duration;
+	double budget;
+	enum record_clock clock;
+};
+
+static bool store_seconds(const struct option_spec *option UNUSED, const char *value, void *field,
+			  struct error *error)
+{
+	return (parse_time_in(value, NS_PER_SECOND, field) && *(uint64_t *)field) ||
+	       fail(error, "'%s' is not a length of time; write one like 10s or 500ms", value);
+}
+
+static bool store_share(const struct option_spec *option UNUSED, const char *value, void *field,
+			struct error *error)
+{
+	char *end = NULL;
+	double percent = strtod(value, &end);
+
+	*(double *)field = percent / 100;
+	return (end != value && (!*end || strcmp(end, "%") == 0) && percent > 0 &&
+		percent <= 100) ||
+	       fail(error, "'%s' is not a share above 0%% and up to 100%%; write one like 5%%",
+		    value);
+}
+
+static bool store_pid(const struct option_spec *option UNUSED, const char *value, void *field,
+		      struct error *error)
+{
+	uint64_t *pid = field;
+
+	return (parse_count(value, pid) && *pid > 0 && *pid <= INT32_MAX) ||
+	       fail(error, "'%s' is not a process id; find it with ps or pgrep", value);
+}
+
+static const char *const clocks[] = { [RECORD_CLOCK_AUTO] = "auto",
+				      [RECORD_CLOCK_MONOTONIC] = "mono",
+				      [RECORD_CLOCK_NONE] = "none",
+				      NULL };
+
+static const struct option_spec target_options[] = {
+	{ OPTION("pid", 'p', "PID", store_pid, struct target_options, pid),
+	  "attach to this running process instead of starting a program" },
+	{ OPTION("duration", 0, "TIME", store_seconds, struct target_options, duration),
+	  "stop tracing after this long; the program runs on" },
+	{ OPTION("budget", 0, "PERCENT", store_share, struct target_options, budget),
+	  "stop tracing the hottest functions until tracing takes this share of the program's CPU "
+	  "time" },
+	{ OPTION("clock", 0, "auto|mono|none", store_choice, struct target_options, clock),
+	  "auto uses the processor's counter where it is steady; none keeps only order and counts",
+	  .choices = clocks },
+};
+
+const struct option_group target_group = {
+	OPTION_GROUP("Target", target_options, struct target_options),
+};
+
+struct plan_options given_patches(const struct invocation *invocation)
+{
+	const struct plan_options *given = invocation_options(invocation, &patch_group);
+
+	return given ? *given : (struct plan_options){ 0 };
+}
+
+bool is_attaching(const struct invocation *invocation)
+{
+	return ((const struct target_options *)invocation_options(invocation, &target_group))->pid;
+}
+
+static const char *command_line_of(const struct invocation *invocation)
+{
+	static struct buffer line;
+
+	line.size = 0;
+	for (char **word = invocation->argv; *word; word++)
+		buffer_printf(&line, "%s%s", line.size ? " " : "", *word);
+	return buffer_text(&line);
+}
+
+static bool selects_functions(const struct filter_options *filters)
+{
+	return filters->only.count || filters->notrace.count || filters->callers.count ||
+	       filters->hide.count || filters->locations.count || filters->triggers.count ||
+	       filters->size;
+}
+
+bool recording_options(const struct invocation *invocation, char **argv,
+		       struct record_options *options, struct error *error)
+{
+	const struct target_options *target = invocation_options(invocation, &target_group);
+	struct filter_options filters = given_recording_filters(invocation);
+
+	if (!target->pid == !argv[0])
+		return fail(error, target->pid ? "give either -p PID or a program, not both"
+					       : "name a program to run, or a process with -p PID");
+	if (target->clock == RECORD_CLOCK_NONE && filters.time)
+		return fail(error,
+			    "-t needs the times that --clock none leaves out; drop one of the two");
+	*options = (struct record_options){ .argv = argv[0] ? argv : NULL,
+					    .pid = (pid_t)target->pid,
+					    .command_line = command_line_of(invocation),
+					    .libmcount_path =
+						    common_options(invocation)->libmcount_path,
+					    .plan = given_patches(invocation),
+					    .trace = { .directory = trace_directory(invocation),
+						       .filter = filter_create(&filters, error),
+						       .max_size = DEFAULT_MAX_SIZE },
+					    .clock = target->clock,
+					    .duration = target->duration,
+					    .budget = target->budget,
+					    .keeps_trace = true,
+					    .say = command_say };
+	options->plan.match = filters.match;
+	options->plan.filter = selects_functions(&filters) ? options->trace.filter : NULL;
+	options->plan.library_calls = !filters.no_libcall;
+	options->plan.events = !filters.no_event;
+	if (invocation_options(invocation, &value_group))
+		options->plan.values = given_values(invocation);
+	return options->trace.filter;
+}
+
+static int status_of(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? SIGNAL_STATUS_BASE + WTERMSIG(wait_status)
+					: WEXITSTATUS(wait_status);
+}
+
+static _Noreturn void guard(pid_t worker, const sigset_t *signals)
+{
+	int wait_status = 0;
+
+	while (waitpid(worker, &wait_status, WNOHANG) == 0) {
+		int number = sigwaitinfo(signals, NULL);
+
+		if (number > 0 && number != SIGCHLD)
+			kill(worker, number);
+	}
+	_exit(status_of(wait_status));
+}
+
+void become_guarded_worker(void)
+{
+	static const int passed_on[] = {
+		SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2
+	};
+	pid_t guardian = getpid();
+	sigset_t signals;
+	sigset_t before;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+		sigaddset(&signals, passed_on[i]);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &signals, &before);
+
+	pid_t worker = fork();
+
+	if (worker > 0)
+		guard(worker, &signals);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	if (worker < 0)
+		return;
+	/* Out of the process group, so that killing the group still leaves it to clean up. */
+	setsid();
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	if (getppid() != guardian)
+		_exit(EXIT_FAILURE);
+}
+
+int recording_run(const struct record_options *options, bool *has_run)
+{
+	struct record_outcome outcome;
+	struct error error;
+	int status = record(options, &outcome, &error) ? EXIT_SUCCESS : command_fail(&error);
+
+	filter_free((struct filter *)options->trace.filter);
+	if (has_run)
+		*has_run = outcome.has_run;
+	return outcome.has_wait_status && status_of(outcome.wait_status)
+		       ? status_of(outcome.wait_status)
+		       : status;
+}
+
+char *temporary_trace_create(struct error *error)
+{
+	const char *parent = getenv("TMPDIR");
+	char *directory = xasprintf("%s/tracer-XXXXXX", parent && *parent ? parent : "/tmp");
+	char *trace = mkdtemp(directory) ? xasprintf("%s/" DEFAULT_DIRECTORY, directory) : NULL;
+
+	if (!trace)
+		error_set(error, "cannot create %s: %s; set TMPDIR to a writable directory",
+			  directory, strerror(errno));
+	free(directory);
+	return trace;
+}
+
+static int remove_entry(const char *path, const struct stat *status UNUSED, int kind UNUSED,
+			struct FTW *place UNUSED)
+{
+	return remove(path);
+}
+
+void temporary_trace_remove(char *directory)
+{
+	*strrchr(directory, '/') = '\0';
+	nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+	free(directory);
+}

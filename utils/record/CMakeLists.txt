@@ -1,0 +1,1 @@
+add_stage(record target plan trace values filter binary base)

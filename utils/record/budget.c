@@ -1,0 +1,171 @@
+/*
+ * Holds tracing to a share of the program's processor time, by turning off the probes that ran
+ * most often. That takes one byte for each, so the program need not stop.
+ */
+#include "utils/record/state.h"
+#include "utils/target/tracee.h"
+
+/* What a call and a scheduler note cost the program and the recorder together, in nanoseconds. */
+#define COST_OF_CALL 45
+#define COST_OF_UNTIMED_CALL 12
+#define COST_OF_NOTE 60
+
+#define LOOK_INTERVAL (50 * NS_PER_MS)
+
+/* Too little work has been seen to judge by. */
+#define LEAST_PROCESSOR_TIME (10 * NS_PER_MS)
+
+/* Scheduler notes cannot be turned off, but must not take all of the budget either. */
+#define LEAST_SHARE_FOR_CALLS 0.25
+
+#define HINT_LEAST_COST (500 * NS_PER_MS)
+#define HINT_LEAST_SHARE 0.25
+
+struct hot_site {
+	uint32_t id, calls;
+};
+
+static uint64_t cost_of_call(const struct recorder *recorder)
+{
+	return recorder->installer.untimed ? COST_OF_UNTIMED_CALL : COST_OF_CALL;
+}
+
+static int compare_hot_sites(const void *left, const void *right)
+{
+	const struct hot_site *a = left;
+	const struct hot_site *b = right;
+
+	return (a->calls < b->calls) - (a->calls > b->calls);
+}
+
+static bool is_dropped(const struct recorder *recorder, uint64_t word)
+{
+	const struct site *site = site_of_word(recorder, word);
+
+	return map_get(&recorder->dropped_sites,
+		       site->kind == SITE_TAIL_JUMP ? site->from : record_id(word));
+}
+
+static void turn_off_probes(struct recorder *recorder)
+{
+	static const uint8_t off = PROBE_OFF_BYTE;
+	struct installer *installer = &recorder->installer;
+	struct tracee tracee;
+	struct error error;
+	size_t kept = 0;
+
+	if (!tracee_open(&tracee, (struct held_thread){ .pid = recorder->pid }, &error)) {
+		planner_add_caveat(recorder->planner, "--budget could not turn probes off: %s",
+				   error.message);
+		return;
+	}
+	vector_for_each(probe, &installer->live_probes) {
+		if (record_kind(probe->word) != RECORD_NOTE && is_dropped(recorder, probe->word))
+			tracee.target.write_code(&tracee.target, probe->address, &off, sizeof(off));
+		else
+			installer->live_probes.items[kept++] = *probe;
+	}
+	installer->live_probes.count = kept;
+	tracee_close(&tracee);
+}
+
+/* Their exits will not be seen, so the next record of the task ends them as lost. */
+static void mark_open_calls(const struct recorder *recorder, struct task *task)
+{
+	for (size_t i = 0; task && i < task->frames.count; i++)
+		if (map_get(&recorder->dropped_sites, record_id(task->frames.items[i])))
+			task->frames.items[i] |= FRAME_LEFT;
+}
+
+static void drop(struct recorder *recorder, const struct hot_site *sites, size_t count)
+{
+	struct buffer sentence = { 0 };
+
+	buffer_printf(&sentence,
+		      "after %.3f s, --budget stopped tracing these, whose time now counts as "
+		      "their callers':",
+		      (double)(recorder->round_time - recorder->start) / NS_PER_SECOND);
+	for (size_t i = 0; i < count; i++) {
+		const struct site *site = &recorder->planner->sites.items[sites[i].id];
+		const struct code_function *caller =
+			binary_function_at(site->file->binary, site->address);
+
+		map_put(&recorder->dropped_sites, sites[i].id, 1);
+		recorder->sites.items[sites[i].id].function = 0;
+		buffer_printf(&sentence, "%s %s", i ? "," : "", callee_describe(site->callee).name);
+		if (site->kind == SITE_LIBRARY_CALL && caller)
+			buffer_printf(&sentence, " (a call in %s)",
+				      binary_display_name(site->file->binary, caller->symbol));
+	}
+	trace_add_caveat(recorder->writer, buffer_text(&sentence));
+	buffer_free(&sentence);
+	turn_off_probes(recorder);
+	vector_for_each(stream, &recorder->streams)
+		mark_open_calls(recorder, (*stream)->thread);
+	map_for_each(process, &recorder->processes)
+		map_for_each(task, &((struct process *)process->pointer)->tasks)
+			mark_open_calls(recorder, task->pointer);
+}
+
+void budget_enforce(struct recorder *recorder, uint64_t now)
+{
+	struct budget *budget = &recorder->budget;
+	VECTOR(struct hot_site) hot = { 0 };
+	clockid_t clock = 0;
+	double cost = 0;
+	size_t dropped = 0;
+
+	if (now < budget->due || clock_getcpuclockid(recorder->pid, &clock) != 0)
+		return;
+
+	uint64_t processor_time = clock_time(clock);
+	double allowed =
+		recorder->options->budget * (double)(processor_time - budget->processor_time);
+	bool is_first_look = !budget->due;
+
+	budget->due = now + LOOK_INTERVAL;
+	if (!is_first_look && processor_time < budget->processor_time + LEAST_PROCESSOR_TIME)
+		return;
+	for (uint32_t id = 1; id < recorder->sites.count; id++) {
+		struct site_state *site = &recorder->sites.items[id];
+
+		cost += (double)(site->calls * cost_of_call(recorder));
+		/* What is observed was asked for by name. */
+		if (site->calls && site->function)
+			vector_push(&hot, (struct hot_site){ id, site->calls });
+		site->calls = 0;
+	}
+	allowed =
+		MAX(allowed - (double)((recorder->notes_read - budget->notes_read) * COST_OF_NOTE),
+		    allowed * LEAST_SHARE_FOR_CALLS);
+	budget->processor_time = processor_time;
+	budget->notes_read = recorder->notes_read;
+	vector_sort(&hot, compare_hot_sites);
+	for (; !is_first_look && dropped < hot.count && cost > allowed; dropped++)
+		cost -= (double)(hot.items[dropped].calls * cost_of_call(recorder));
+	if (dropped)
+		drop(recorder, hot.items, dropped);
+	vector_free(&hot);
+}
+
+void budget_hint(const struct recorder *recorder, uint64_t processor_time)
+{
+	uint64_t calls = 0;
+	size_t hottest = 0;
+
+	for (size_t id = 1; id < recorder->sites.count; id++) {
+		calls += recorder->sites.items[id].calls;
+		if (recorder->sites.items[id].calls > recorder->sites.items[hottest].calls)
+			hottest = id;
+	}
+
+	uint64_t cost = calls * cost_of_call(recorder);
+
+	if (cost < HINT_LEAST_COST || (double)cost < (double)processor_time * HINT_LEAST_SHARE)
+		return;
+	recorder->options->say(
+		"tracing %llu calls took much of the program's time, most of all in %s; "
+		"leave hot functions out with -U, or let --budget 5%% choose",
+		(unsigned long long)calls,
+		callee_describe(recorder->planner->sites.items[hottest].callee).name);
+}

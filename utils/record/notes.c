@@ -1,0 +1,145 @@
+/* Notes that change whose calls follow, or end calls without a return. */
+#include "utils/record/state.h"
+
+static void switch_task(struct recorder *recorder, struct stream *stream,
+			const struct stamped_note *note)
+{
+	stream->goid = note->note.a;
+	stream->drops = (uint32_t)note->note.b;
+	stream->switch_time = note->time;
+
+	struct task *task = stream_known_task(stream);
+
+	if (!task)
+		return;
+	task_check_drops(recorder, task, stream->drops, note->time);
+	/* A system call ends with a note of its own. */
+	if (task->state != STATE_IN_SYSCALL)
+		task_end_wait(task, note->time, false);
+	task->last_time = MAX(task->last_time, note->time);
+}
+
+static void remember_fork(struct recorder *recorder, const struct task *parent, uint64_t token)
+{
+	struct fork_note *fork = &recorder->forks[token % REMEMBERED_FORKS];
+
+	fork->token = token;
+	fork->parent = task_writer_id(parent->writer);
+	fork->frames.count = 0;
+	vector_for_each(frame, &parent->frames)
+		vector_push(&fork->frames, *frame);
+}
+
+/* The first context whose stack ends above the address. */
+static size_t context_from(const struct process *process, uint64_t address)
+{
+	size_t low = 0;
+
+	for (size_t high = process->contexts.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (process->contexts.items[middle].high <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* A context whose stack is used again is over. */
+static void make_context(struct recorder *recorder, struct process *process, uint64_t low,
+			 uint64_t high)
+{
+	size_t first = context_from(process, low);
+	size_t end = first;
+
+	if (low >= high || process->image->go)
+		return;
+	for (; end < process->contexts.count && process->contexts.items[end].low < high; end++) {
+		struct task *task =
+			map_get_pointer(&process->tasks, process->contexts.items[end].number);
+
+		if (task)
+			task_finish(recorder, task, 0);
+	}
+	vector_reserve(&process->contexts, process->contexts.count + 1);
+	memmove(process->contexts.items + first + 1, process->contexts.items + end,
+		(process->contexts.count - end) * sizeof(struct context));
+	process->contexts.items[first] = (struct context){ low, high, ++process->context_count };
+	process->contexts.count += first + 1 - end;
+}
+
+static void set_context(struct recorder *recorder, struct stream *stream,
+			const struct stamped_note *note)
+{
+	const struct process *process = stream->process;
+	uint64_t stack = note->note.a;
+	size_t index = context_from(process, stack);
+	uint64_t earlier = stream->context;
+
+	stream->context =
+		index < process->contexts.count && process->contexts.items[index].low <= stack
+			? process->contexts.items[index].number
+			: 0;
+	stream->switch_time = note->time;
+
+	struct task *task = stream_known_task(stream);
+	/* Another task's own call to swapcontext is about to return, and so is spared. */
+	uint64_t high = stream->context == earlier ? stack : stack - sizeof(uint64_t);
+
+	if (task)
+		calls_unwind(recorder, task, note->time, frame_key(high - UINT32_MAX),
+			     frame_key(high));
+}
+
+static void end_goroutine(struct recorder *recorder, struct stream *stream,
+			  const struct stamped_note *note)
+{
+	struct task *task = map_get_pointer(&stream->process->tasks, note->note.a);
+
+	if (!task)
+		return;
+	task_check_drops(recorder, task, (uint32_t)note->note.b, note->time);
+	task_finish(recorder, task, note->time);
+}
+
+void take_note(struct recorder *recorder, struct stream *stream, const struct stamped_note *note)
+{
+	struct task *task = NULL;
+
+	stream->process->last_time = note->time;
+	switch (note->type) {
+	case NOTE_SWITCH:
+	case NOTE_RESUME:
+		switch_task(recorder, stream, note);
+		break;
+	case NOTE_UNWIND:
+		task = stream_known_task(stream);
+		if (task)
+			calls_unwind(recorder, task, note->time, note->note.a, note->note.b);
+		if (stream->goid && recorder->options->trace.ring_size)
+			recorder->snapshot_reason = "a panic";
+		break;
+	case NOTE_FORK:
+		task = stream_known_task(stream);
+		if (task)
+			remember_fork(recorder, task, note->note.a);
+		break;
+	case NOTE_THREAD_EXIT:
+		if (stream->thread)
+			stream->thread->is_exiting = true;
+		break;
+	case NOTE_MAKE_CONTEXT:
+		make_context(recorder, stream->process, note->note.a, note->note.b);
+		break;
+	case NOTE_SET_CONTEXT:
+		set_context(recorder, stream, note);
+		break;
+	case NOTE_GOROUTINE_END:
+		end_goroutine(recorder, stream, note);
+		break;
+	default:
+		if (note->note.a && stream->process->image->go)
+			take_scheduler_note(recorder, stream, note);
+	}
+}

@@ -1,0 +1,58 @@
+/* Runs or attaches to a program, and turns what its probes store into a trace. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "utils/plan/planner.h"
+#include "utils/trace/writer.h"
+
+enum record_clock {
+	RECORD_CLOCK_AUTO, /* the processor's counter where the kernel trusts it */
+	RECORD_CLOCK_MONOTONIC,
+	RECORD_CLOCK_NONE,
+};
+
+struct live_call {
+	uint32_t function;
+	const char *name;
+	uint32_t pid, tid;
+	uint64_t goid, start, end;
+	enum call_exit exit;
+	struct bytes args, results;
+};
+
+/* Sees calls as they finish. Any method but the first two may be NULL. */
+struct call_observer {
+	bool (*wants)(void *context, const struct function_info *function);
+	void (*on_call)(void *context, const struct live_call *call);
+	void (*on_attachment)(void *context, enum attachment_kind kind, uint64_t key,
+			      struct bytes bytes);
+	bool (*on_idle)(void *context, uint64_t now); /* false ends the recording */
+	void *context;
+};
+
+struct record_options {
+	char **argv; /* the program to start, or NULL to attach to `pid` */
+	pid_t pid;
+	const char *command_line; /* tracer's own, for the trace's facts */
+	const char *libmcount_path;
+	struct plan_options plan;
+	struct trace_writer_options trace;
+	enum record_clock clock;
+	uint64_t duration;	  /* in nanoseconds; 0 for as long as the program runs */
+	double budget;		  /* a share of the program's processor time; 0 for none */
+	text_list snapshot_rules; /* PATTERN>TIME */
+	const struct call_observer *observer;
+	bool keeps_trace; /* if not, only the observer sees the calls */
+	void (*say)(const char *format, ...) PRINTF_LIKE(1, 2);
+};
+
+struct record_outcome {
+	bool has_run; /* a trace was begun, even if it then failed */
+	bool has_wait_status;
+	int wait_status;
+};
+
+/* Takes over this process's signals: they go to the program, or end an attachment. */
+bool record(const struct record_options *options, struct record_outcome *outcome,
+	    struct error *error);

@@ -1,0 +1,77 @@
+/* The recorder's own signals: passed on to the program, or taken as a request. */
+#include "utils/record/signals.h"
+
+#include <errno.h>
+#include <signal.h>
+
+static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+				 SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH };
+
+static struct channel *_Atomic woken;
+static _Atomic pid_t program;
+static atomic_int stop_signal;
+static atomic_bool takes_snapshots, is_snapshot_asked;
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+	int saved = errno;
+	pid_t pid = program;
+	struct channel *channel = woken;
+
+	(void)context;
+	if (takes_snapshots && (number == SIGUSR1 || number == SIGUSR2)) {
+		is_snapshot_asked = true;
+	} else if (number != SIGCHLD && pid) {
+		/* The terminal signals the whole process group, and so may the program itself. */
+		if (info->si_code != SI_KERNEL && info->si_pid != pid)
+			kill(pid, number);
+	} else if (number != SIGCHLD && number != SIGWINCH) {
+		stop_signal = number;
+	}
+	if (channel)
+		channel_ring(channel);
+	errno = saved;
+}
+
+void signals_take_over(struct channel *channel, bool for_snapshots)
+{
+	struct sigaction action = { .sa_sigaction = on_signal,
+				    .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP };
+
+	woken = channel;
+	takes_snapshots = for_snapshots;
+	for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+		sigaction(passed_on[i], &action, NULL);
+	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+		sigaction(number, &action, NULL);
+	sigaction(SIGCHLD, &action, NULL);
+	/* Failed writes are reported where they happen. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+void signals_forward_to(pid_t pid)
+{
+	program = pid;
+
+	/* One that came while the program was being started was meant for it. */
+	int pending = pid ? atomic_exchange(&stop_signal, 0) : 0;
+
+	if (pending)
+		kill(pid, pending);
+}
+
+bool signals_ask_to_stop(void)
+{
+	return stop_signal;
+}
+
+bool signals_take_snapshot_request(void)
+{
+	return atomic_exchange(&is_snapshot_asked, false);
+}
+
+void signals_leave_channel(void)
+{
+	woken = NULL;
+}

@@ -1,0 +1,18 @@
+/* The recorder's own signals: passed on to the program, or taken as a request. */
+#pragma once
+
+#include "utils/target/channel.h"
+
+/* Each of them wakes the channel. With `for_snapshots`, SIGUSR1 and SIGUSR2 ask for one. */
+void signals_take_over(struct channel *channel, bool for_snapshots);
+
+/* With 0, a signal that would end a program asks the recorder to stop instead. */
+void signals_forward_to(pid_t pid);
+
+bool signals_ask_to_stop(void);
+
+/* True once for each request. */
+bool signals_take_snapshot_request(void);
+
+/* Before the channel is closed. */
+void signals_leave_channel(void);

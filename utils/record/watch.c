@@ -1,0 +1,240 @@
+/* The recorder's main loop: serves the agents, drains their streams and notices what ends. */
+#include "utils/record/watch.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "utils/record/signals.h"
+#include "utils/target/follow.h"
+
+/* A busy program is polled, since waking the recorder would cost it a system call. */
+#define BUSY_NAP_MICROSECONDS 200
+#define IDLE_DOZE (10 * NS_PER_MS)
+#define REAP_INTERVAL (20 * NS_PER_MS)
+#define FLUSH_INTERVAL (500 * NS_PER_MS)
+
+/* A child that was forked just before the program ended has this long to show itself. */
+#define DESCENDANT_GRACE (200 * NS_PER_MS)
+#define DESCENDANT_NOTICE NS_PER_SECOND
+
+struct watch {
+	struct recorder *recorder;
+	struct program_end *end;
+	uint64_t now, next_reap, next_flush;
+	uint64_t flushed_records;
+	uint64_t last_descendant; /* when a traced one was last known to live */
+	bool has_told_of_descendants;
+};
+
+void store_caveats(struct recorder *recorder, bool is_finished)
+{
+	struct planner *planner = recorder->planner;
+
+	for (const char *notice;
+	     planner->values && (notice = value_planner_next_notice(planner->values, is_finished));)
+		planner_add_caveat(planner, "%s", notice);
+	for (; recorder->caveats_stored < planner->caveats.count; recorder->caveats_stored++) {
+		trace_add_caveat(recorder->writer,
+				 planner->caveats.items[recorder->caveats_stored]);
+		recorder->options->say("%s", planner->caveats.items[recorder->caveats_stored]);
+	}
+}
+
+static bool serve(struct recorder *recorder, struct error *error)
+{
+	struct caller caller;
+
+	if (recorder->installer.is_attached || !channel_take_request(&recorder->channel, &caller))
+		return true;
+
+	bool is_starting = recorder->installer.is_starting;
+
+	if (serve_request(&recorder->installer, &caller, error))
+		return true;
+	/* A process may be killed at any moment, and that loses nothing. */
+	if (!is_starting && !caller.is_gone)
+		planner_add_caveat(recorder->planner, "%s", error->message);
+	return !is_starting;
+}
+
+static void drain(struct recorder *recorder)
+{
+	while (recorder->sites.count < recorder->planner->sites.count)
+		vector_push(&recorder->sites, (struct site_state){ 0 });
+	streams_drain(recorder);
+}
+
+static bool is_dead(uint32_t pid)
+{
+	return kill((pid_t)(pid & INT32_MAX), 0) != 0 && errno == ESRCH;
+}
+
+static void end_process(struct recorder *recorder, uint64_t key, uint32_t last_image, uint64_t time)
+{
+	struct process *process = map_get_pointer(&recorder->processes, key);
+
+	if (process && process->image->lineage <= last_image)
+		process_end(recorder, process, time);
+}
+
+/* A process is ended only after a round that began once it was gone. */
+static void drain_and_reap(struct watch *watch)
+{
+	struct recorder *recorder = watch->recorder;
+	address_list dead = { 0 };
+
+	if (watch->now >= watch->next_reap) {
+		map_for_each(entry, &recorder->processes) {
+			const struct process *process = entry->pointer;
+
+			if (!process->is_foreign && process->pid != (uint32_t)recorder->pid &&
+			    is_dead(process->pid))
+				vector_push(&dead, entry->key);
+		}
+		watch->next_reap = watch->now + REAP_INTERVAL;
+	}
+	drain(recorder);
+	vector_for_each(key, &dead)
+		end_process(recorder, *key, UINT32_MAX, watch->now);
+	vector_for_each(exec, &recorder->installer.execs)
+		end_process(recorder, (uint32_t)exec->pid, exec->last_image, exec->time);
+	if (watch->end->has_ended)
+		end_process(recorder, (uint32_t)recorder->pid, UINT32_MAX, watch->end->time);
+	if (recorder->ended.count)
+		streams_forget_ended(recorder);
+	recorder->installer.execs.count = 0;
+	vector_free(&dead);
+}
+
+static void notice_end(struct watch *watch)
+{
+	struct recorder *recorder = watch->recorder;
+	struct program_end *end = watch->end;
+
+	if (end->has_ended)
+		return;
+	if (recorder->installer.is_attached)
+		end->has_ended =
+			!channel_has_users(&recorder->channel) || is_dead((uint32_t)recorder->pid);
+	else
+		end->has_ended = end->has_wait_status =
+			wait4(recorder->pid, &end->wait_status, WNOHANG, &end->usage) ==
+			recorder->pid;
+	if (end->has_ended) {
+		signals_forward_to(0);
+		watch->last_descendant = end->time = monotonic_time();
+	}
+}
+
+/* A daemon's work is all done after its parent has ended. */
+static bool waits_for_descendants(struct watch *watch)
+{
+	struct recorder *recorder = watch->recorder;
+
+	if (recorder->installer.is_attached || !channel_has_users(&recorder->channel))
+		return false;
+	map_for_each(entry, &recorder->processes)
+		if (image_traces_something(((const struct process *)entry->pointer)->image))
+			watch->last_descendant = watch->now;
+	if (watch->now > watch->end->time + DESCENDANT_NOTICE && !watch->has_told_of_descendants) {
+		recorder->options->say(
+			"the program has ended, but processes that it started are still "
+			"being traced; press Ctrl-C to stop");
+		watch->has_told_of_descendants = true;
+	}
+	if (watch->now < watch->last_descendant + DESCENDANT_GRACE)
+		return true;
+	planner_add_caveat(recorder->planner,
+			   "processes that the program started were still running, "
+			   "with nothing traced in them, when the recording ended");
+	return false;
+}
+
+static void do_chores(struct watch *watch)
+{
+	struct recorder *recorder = watch->recorder;
+
+	store_caveats(recorder, false);
+	if (recorder->options->budget > 0)
+		budget_enforce(recorder, watch->now);
+	if (recorder->options->trace.ring_size && recorder->options->keeps_trace)
+		snapshot_if_wanted(recorder, watch->now);
+	if (watch->now >= watch->next_flush) {
+		if (watch->flushed_records != recorder->records_read + recorder->notes_read)
+			trace_writer_flush(recorder->writer);
+		watch->flushed_records = recorder->records_read + recorder->notes_read;
+		watch->next_flush = watch->now + FLUSH_INTERVAL;
+	}
+}
+
+static bool goes_on(struct watch *watch)
+{
+	struct recorder *recorder = watch->recorder;
+	const struct record_options *options = recorder->options;
+	const struct call_observer *observer = options->observer;
+
+	return !recorder->is_damaged && !signals_ask_to_stop() &&
+	       !(options->duration && watch->now - recorder->start >= options->duration) &&
+	       !(observer && observer->on_idle &&
+		 !observer->on_idle(observer->context, watch->now)) &&
+	       (!watch->end->has_ended || waits_for_descendants(watch));
+}
+
+bool watch_program(struct recorder *recorder, struct program_end *end, struct error *error)
+{
+	struct watch watch = { .recorder = recorder,
+			       .end = end,
+			       .next_flush = recorder->start + FLUSH_INTERVAL };
+
+	for (;;) {
+		if (!serve(recorder, error))
+			return false;
+		notice_end(&watch);
+		watch.now = monotonic_time();
+		drain_and_reap(&watch);
+		do_chores(&watch);
+		if (!goes_on(&watch))
+			return true;
+		if (!recorder->chunks_this_round)
+			channel_doze(&recorder->channel, IDLE_DOZE);
+		else if (recorder->chunks_this_round < BACKLOG_TO_WAKE)
+			usleep(BUSY_NAP_MICROSECONDS);
+	}
+}
+
+void watch_finish(struct recorder *recorder, const struct program_end *end)
+{
+	uint64_t dropped = 0;
+	address_list keys = { 0 };
+
+	drain(recorder);
+	channel_hang_up(&recorder->channel);
+	if (recorder->is_damaged)
+		planner_add_caveat(recorder->planner,
+				   "the program overwrote tracer's buffers after %.3f s; "
+				   "nothing later was recorded",
+				   (double)(recorder->round_time - recorder->start) /
+					   NS_PER_SECOND);
+	else
+		dropped = recorder->channel.session->dropped;
+	if (dropped)
+		planner_add_caveat(recorder->planner,
+				   "%llu records were dropped because the buffers were "
+				   "full; trace fewer functions, or use --budget",
+				   (unsigned long long)dropped);
+	if (recorder->installer.is_starting)
+		planner_add_caveat(recorder->planner,
+				   "the program ended before it could be traced");
+	if (end->has_ended)
+		end_process(recorder, (uint32_t)recorder->pid, UINT32_MAX, end->time);
+	map_for_each(entry, &recorder->processes)
+		vector_push(&keys, entry->key);
+	vector_for_each(key, &keys)
+		end_process(recorder, *key, UINT32_MAX, recorder->round_time);
+	vector_free(&keys);
+	vector_for_each(stream, &recorder->streams)
+		(*stream)->has_ended = true;
+	streams_forget_ended(recorder);
+}

@@ -1,0 +1,23 @@
+/* The recorder's main loop. */
+#pragma once
+
+#include "utils/record/state.h"
+
+struct program_end {
+	bool has_ended, has_wait_status;
+	int wait_status;
+	struct rusage usage;
+	uint64_t time;
+};
+
+/*
+ * Records until the program and its traced descendants have ended, or something else ends the
+ * recording. False if the program could not be prepared.
+ */
+bool watch_program(struct recorder *recorder, struct program_end *end, struct error *error);
+
+/* Reads what is left, and ends every process. */
+void watch_finish(struct recorder *recorder, const struct program_end *end);
+
+/* Stores the planner's new caveats in the trace. */
+void store_caveats(struct recorder *recorder, bool is_finished);
