@@ -146,8 +146,10 @@ bool recording_options(const struct invocation *invocation, char **argv,
 	options->plan.filter = selects_functions(&filters) ? options->trace.filter : NULL;
 	options->plan.library_calls = !filters.no_libcall;
 	options->plan.events = !filters.no_event;
-	if (invocation_options(invocation, &value_group))
-		options->plan.values = given_values(invocation);
+	const struct value_options *values = invocation_options(invocation, &value_group);
+
+	if (values)
+		options->plan.values = *values;
 	return options->trace.filter;
 }
 

@@ -1,10 +1,6 @@
 /* The options that choose which values are recorded. */
 #include "cmds/value_options.h"
 
-#include <string.h>
-
-#include "cmds/filter_options.h"
-
 #define VALUE(name, letter, value, store, field)                                                   \
 	OPTION(name, letter, value, store, struct value_options, field)
 
@@ -33,13 +29,3 @@ static const struct option_spec values[] = {
 const struct option_group value_group = {
 	OPTION_GROUP("Values", values, struct value_options),
 };
-
-struct value_options given_values(const struct invocation *invocation)
-{
-	struct value_options options =
-		*(const struct value_options *)invocation_options(invocation, &value_group);
-	const char *match = given_filters(invocation).match;
-
-	options.glob = match && strcmp(match, "glob") == 0;
-	return options;
-}

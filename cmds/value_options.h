@@ -4,7 +4,5 @@
 #include "cmds/command.h"
 #include "utils/values/plan.h"
 
+/* Fills a struct value_options. */
 extern const struct option_group value_group;
-
-/* What the command's value_group and --match were given. */
-struct value_options given_values(const struct invocation *invocation);

@@ -23,5 +23,5 @@ enum format_flag {
 };
 
 /* Adds the values joined by ", ", as printable UTF-8. Adds nothing for an empty payload. */
-void format_values(struct value_decoder *decoder, uint32_t function, struct bytes payload,
+void format_values(struct value_decoder *decoder, uint32_t function, struct bytes captured,
 		   unsigned flags, struct buffer *text);

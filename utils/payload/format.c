@@ -276,16 +276,16 @@ void format_value(struct buffer *text, struct value value)
 	add_value(&formatter, value, "");
 }
 
-void format_values(struct value_decoder *decoder, uint32_t function, struct bytes bytes,
+void format_values(struct value_decoder *decoder, uint32_t function, struct bytes captured,
 		   unsigned flags, struct buffer *text)
 {
 	struct formatter formatter = { .text = text, .limit = text->size + MAX_TEXT };
 	struct payload payload;
 
-	if (!bytes.size)
+	if (!captured.size)
 		return;
 	if (!payload_open(&payload, decoder, value_decoder_signature(decoder, function),
-			  flags & FORMAT_RESULTS, bytes)) {
+			  flags & FORMAT_RESULTS, captured)) {
 		add(&formatter, "<damaged values>");
 		return;
 	}

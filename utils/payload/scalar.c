@@ -52,7 +52,7 @@ static bool is_invisible(uint32_t code)
 	       (code >= 0xfff9 && code <= 0xffff && code != 0xfffd) || code >= 0xe0000;
 }
 
-static size_t spell_character(struct buffer *text, struct bytes rest, char quote)
+static size_t spell_character(struct buffer *text, struct bytes rest, uint8_t quote)
 {
 	static const char controls[] = "\a\b\f\n\r\t\v\\", letters[] = "abfnrtv\\";
 	uint32_t code;
@@ -70,7 +70,7 @@ static size_t spell_character(struct buffer *text, struct bytes rest, char quote
 	return length ? length : 1;
 }
 
-static void spell_quoted(struct buffer *text, struct bytes bytes, char quote)
+static void spell_quoted(struct buffer *text, struct bytes bytes, uint8_t quote)
 {
 	const uint8_t *next = bytes.data, *end = next + bytes.size;
 

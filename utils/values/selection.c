@@ -40,6 +40,10 @@ static void place_added(struct prototype *prototype, enum convention convention,
 	struct slot *kept = known ? xmemdup(arguments, known * sizeof(*kept)) : NULL;
 
 	abi_place(convention, prototype);
+	vector_for_each(slot, &prototype->arguments)
+		place_distrust(&slot->place);
+	vector_for_each(slot, &prototype->results)
+		place_distrust(&slot->place);
 	for (size_t i = 0; i < known; i++)
 		arguments[i] = kept[i];
 	free(kept);
@@ -224,6 +228,8 @@ const char *select_value(const struct selector *selector, struct side_spec *want
 				       type ? type : default_type(spec, selector->is_go, pool),
 				       spec->place };
 		place_narrow(&slot->place, 0, slot->type->size);
+		place_distrust(&slot->place);
+		*slot = slot_made_direct(*slot, pool);
 		return NULL;
 	}
 

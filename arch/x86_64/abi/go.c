@@ -22,7 +22,8 @@ static bool assign(struct assignment *assignment, const struct value_type *type,
 	if (++assignment->visits > MAX_VISITS)
 		return false;
 	if (type->kind == VALUE_ARRAY)
-		return !type->extent || (type->extent == 1 && assign(assignment, type->element, offset));
+		return !type->extent ||
+		       (type->extent == 1 && assign(assignment, type->element, offset));
 	if (type->kind == VALUE_STRUCT) {
 		for (size_t i = 0; i < type->member_count; i++)
 			if (!assign(assignment, type->members[i].type,

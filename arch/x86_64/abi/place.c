@@ -37,6 +37,17 @@ uint64_t abi_place(enum convention convention, struct prototype *prototype)
 	return 0;
 }
 
+void place_distrust(struct place *place)
+{
+	struct piece *piece = &place->pieces[0];
+
+	if (!place->count || piece->source != PIECE_STACK)
+		return;
+	place->is_indirect = true;
+	place->offset = piece->from;
+	*piece = (struct piece){ PIECE_REGISTER, general_offset(REGISTER_STACK), 0, VALUE_WORD };
+}
+
 void place_narrow(struct place *place, uint64_t offset, uint64_t size)
 {
 	size_t kept = 0;
