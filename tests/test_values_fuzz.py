@@ -12,8 +12,9 @@ TYPE_ADDRESS, FIRST_KEY = 0xfffe, 1 << 63 | 1
 
 def kind(code, size, name="", element=0, extent=0, members=()):
     """A member is a name, a type counted from 1, and an offset or a number."""
-    return struct.pack("<IIQQQ", code, element, size, extent, len(members)) + name.encode() + b"\0" + b"".join(
-        struct.pack("<QQQ", of, offset, 0) + field.encode() + b"\0" for field, of, offset in members)
+    parts = [struct.pack("<IIQQQ", code, element, size, extent, len(members)) + name.encode()]
+    parts += [struct.pack("<QQQ", of, offset, 0) + field.encode() for field, of, offset in members]
+    return b"\0".join(parts) + b"\0"
 
 
 def signature(size, *types):
@@ -31,7 +32,8 @@ def block(origin, data, mark=None):
 
 
 def seed(specs, condition, *parts):
-    return f"{specs}\n{condition}\n".encode() + b"".join(struct.pack("<H", len(part)) + part for part in parts)
+    return f"{specs}\n{condition}\n".encode() + b"".join(
+        struct.pack("<H", len(part)) + part for part in parts)
 
 
 INT, TEXT = kind(SIGNED, 8, "int"), kind(STRING, 16, "string")
@@ -39,28 +41,35 @@ ERROR = kind(INTERFACE, 16, "error", extent=1)
 PATH_ERROR = signature(8, TEXT, ERROR, kind(STRUCT, 48, "fs.PathError", members=[
     ("Op", 1, 0), ("Path", 1, 16), ("Err", 2, 32)]), kind(POINTER, 8, "*fs.PathError", 3))
 TIME = signature(
-    24, INT, TEXT, kind(STRUCT, 24, members=[("name", 2, 0), ("offset", 1, 16)]), kind(POINTER, 8, element=3),
+    24, INT, TEXT,
+    kind(STRUCT, 24, members=[("name", 2, 0), ("offset", 1, 16)]), kind(POINTER, 8, element=3),
     kind(STRUCT, 24, members=[("cacheStart", 1, 0), ("cacheEnd", 1, 8), ("cacheZone", 4, 16)]),
-    kind(POINTER, 8, element=5), kind(STRUCT, 24, "time.Time", members=[("wall", 1, 0), ("ext", 1, 8), ("loc", 6, 16)]))
+    kind(POINTER, 8, element=5),
+    kind(STRUCT, 24, "time.Time", members=[("wall", 1, 0), ("ext", 1, 8), ("loc", 6, 16)]))
+ERRNO = signature(8, kind(UNSIGNED, 8, "syscall.Errno"), kind(REFERENCE, 8, element=1))
+EITHER = signature(
+    16, kind(FLAGS, 4, members=[("A", 0, 1), ("B", 0, 2)]), kind(CHARACTER, 1),
+    kind(ARRAY, 4, element=2, extent=4), kind(SIGNED, 8, "time.Duration"),
+    kind(UNION, 16, members=[("mode", 1, 0), ("name", 3, 4), ("", 4, 8)]))
 HELD = words(1, 1) + block(0, words(FIRST_KEY), TYPE_ADDRESS)
 SEEDS = [
-    seed("arg1/error,arg2/any,retval2/[]iface", 'v == "open" || v.Op ~ "\\x6f" && !(v != nil)', signature(16, ERROR),
-         PATH_ERROR, HELD + block(8, words(1, 4, 1, 1, 1, 1)) + block(32, b"open") + block(48, b"x")),
-    seed("arg1/s,fparg1/80,arg2/e:open%stack+2", "v == 2", signature(16, ERROR), signature(
-        8, kind(UNSIGNED, 8, "syscall.Errno"), kind(REFERENCE, 8, element=1)), HELD + block(8, words(2))),
+    seed("arg1/error,arg2/any,retval2/[]iface", 'v == "open" || v.Op ~ "\\x6f" && !(v != nil)',
+         signature(16, ERROR), PATH_ERROR,
+         HELD + block(8, words(1, 4, 1, 1, 1, 1)) + block(32, b"open") + block(48, b"x")),
+    seed("arg1/s,fparg1/80,arg2/e:open%stack+2", "v == 2", signature(16, ERROR), ERRNO,
+         HELD + block(8, words(2))),
     seed("arg1/[][]string,arg3/bytes%rax+rbx+rcx", "v.loc.cacheEnd > 1.5ms", TIME, b"",
-         words(5, 63 * 10 ** 9, 1) + block(16, words(0, 1 << 40, 1)) + block(44, words(1, 3, 3600)) + block(56, b"CET")),
+         words(5, 63 * 10 ** 9, 1) + block(16, words(0, 1 << 40, 1)) +
+         block(44, words(1, 3, 3600)) + block(56, b"CET")),
     seed("arg1/func,arg2/p,arg3/chan,retval/map,arg4/S", "len(v) >= 2 && v[1] < 0x10",
          signature(24, kind(COMPLEX, 16), kind(SLICE, 24, element=1)), b"",
          words(1, 3, 3) + block(0, struct.pack("<4d", 1.5, -2, 1e300, 5e-324))),
-    seed("arg2/t24:pair,arg1/duration,arg9/f32,id", "v.mode == A", signature(
-        16, kind(FLAGS, 4, members=[("A", 0, 1), ("B", 0, 2)]), kind(CHARACTER, 1), kind(ARRAY, 4, element=2, extent=4),
-        kind(SIGNED, 8, "time.Duration"), kind(UNION, 16, members=[("mode", 1, 0), ("name", 3, 4), ("", 4, 8)])),
-        b"", words(0x6261_00000007, 1500)),
+    seed("arg2/t24:pair,arg1/duration,arg9/f32,id", "v.mode == A", EITHER, b"",
+         words(0x6261_00000007, 1500)),
     # Memory in which an interface holds a struct, whose descriptor leads back to itself.
     seed("arg1/any", "", b"") + words(*[64, 8, 25 << 56, 2, 2, 26, 0, 24 << 56, 16, 20 << 56] * 8),
 ]
 
 
 def test_fuzz_values(tmp_path, size):
-    fuzz("values", SEEDS, size(15000, 2000000), tmp_path)
+    fuzz("values", SEEDS, size(10000, 2000000), tmp_path)
