@@ -21,6 +21,8 @@ static const struct option_spec options[] = {
 	{ REPLAY("no-merge", 0, NULL, store_flag, no_merge), "two lines for a leaf call too" },
 	{ REPLAY("no-comment", 0, NULL, store_flag, no_comment), "no name after a closing brace" },
 	{ REPLAY("libname", 0, NULL, store_flag, libname), "append @library to library calls" },
+	{ REPLAY("event-full", 0, NULL, store_flag, event_full),
+	  "also the starts and waits that lie outside any call" },
 	{ REPLAY("flat", 0, NULL, store_flag, flat),
 	  "one unindented line for each entry and exit" },
 };

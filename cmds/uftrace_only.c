@@ -17,7 +17,6 @@ static const struct uftrace_feature options[] = {
 	{ "estimate-return", 'e', NOT_NEEDED },
 	{ "Event", 'E',
 	  "goroutine and scheduler events are on by default, and there are no others" },
-	{ "event-full", 0, "events outside functions are always shown" },
 	{ "host", 0, NO_NETWORK },
 	{ "keep-pid", 0, "start the program yourself and attach with 'tracer record -p PID'" },
 	{ "kernel", 'k', NO_KERNEL },

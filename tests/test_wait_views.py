@@ -41,6 +41,17 @@ then 200 us runnable */
     assert "woken" not in tracer.output("replay", "--no-event")
 
 
+def test_replay_leaves_out_the_runtime_and_waits_outside_calls(tracer):
+    script = Script("gc")
+    main = script.task()
+    main.wait("starting", 0, runnable=US)
+    with main.inside("main.main"):
+        script.task(parent=main, system=True).wait("GC sweep wait", US)
+    script.write(tracer.data)
+    assert [len(re.findall("start|sweep", tracer.output("replay", *options)))
+            for options in ([], ["--event-full"], ["--show-runtime"])] == [0, 1, 3]
+
+
 def test_dump_has_creations_and_waits(tracer):
     pipeline().write(tracer.data)
     events = tracer.dump().events

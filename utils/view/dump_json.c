@@ -119,6 +119,8 @@ static void print_creation(const struct json_dump *dump, const struct step *step
 	if (child->info.start_function)
 		print_text(dump->out, KEY("runs"),
 			   trace_location(trace, child->info.start_function)->function);
+	if (child->info.is_system)
+		output_text(dump->out, KEY("system") "true");
 	if (child->info.parent_call)
 		print_text(dump->out, KEY("parent_call"),
 			   names_text(dump->view->names, child->info.parent_call));

@@ -66,7 +66,7 @@ static void gather(struct family *family)
 		struct group *group = &family->groups.items[group_of[id]];
 
 		group->count++;
-		group->alive += !task->finished;
+		group->alive += task_is_alive(family->view, id, stats);
 		group->lifetimes += life;
 		group->longest_life = MAX(group->longest_life, life);
 		idle_time_add(&group->idle, stats->idle);

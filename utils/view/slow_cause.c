@@ -10,8 +10,9 @@ enum {
 	LONG_PART = 20,	      /* a wait or pause of a twentieth of the call is worth telling */
 	MAX_TOLD_WAITS = 3,   /* the longest of them */
 	HOPS_AT_EACH_END = 2, /* of a long chain */
-	MAX_TOLD_FRAMES = 6,
-	MAX_RIVALS = 64, /* tasks that are examined for using the CPUs */
+	MAX_TOLD_FRAMES = 8,
+	FRAMES_IN_PASSING = 2, /* of a task that only passed something on */
+	MAX_RIVALS = 64,       /* tasks that are examined for using the CPUs */
 };
 
 struct inquiry {
@@ -81,21 +82,33 @@ static void print_line(struct inquiry *inquiry, int indent)
 	inquiry->line.size = 0;
 }
 
-/* Innermost first, as a traceback reads. */
-static void print_stack(struct inquiry *inquiry, const struct time_tree *tree, uint32_t node,
-			int indent)
+/* The call that a node is, or that a wait is in. */
+static uint32_t call_at(const struct time_tree *tree, uint32_t node)
+{
+	return tree->nodes.items[node].wait ? tree->nodes.items[node].parent : node;
+}
+
+/* The same, but of the program's own code if there is any. */
+static uint32_t own_call_at(const struct view *view, const struct time_tree *tree, uint32_t node)
 {
 	const struct time_node *nodes = tree->nodes.items;
 
-	if (nodes[node].wait)
-		node = nodes[node].parent;
-	for (size_t told = 0; node && told <= MAX_TOLD_FRAMES; node = nodes[node].parent, told++) {
+	for (uint32_t own = call_at(tree, node); own; own = nodes[own].parent)
+		if (!(trace_function(view->trace, nodes[own].subject)->flags & FUNCTION_LIBRARY))
+			return own;
+	return call_at(tree, node);
+}
+
+/* Innermost first, as a traceback reads. */
+static void print_stack(struct inquiry *inquiry, const struct time_tree *tree, uint32_t node,
+			size_t frames)
+{
+	const struct time_node *nodes = tree->nodes.items;
+
+	for (size_t told = 0; node && told < frames; node = nodes[node].parent, told++) {
 		buffer_add_text(&inquiry->line, told ? "from " : "in ");
-		if (told < MAX_TOLD_FRAMES)
-			describe_calls(inquiry->view, &nodes[node], &inquiry->line);
-		else
-			buffer_add_text(&inquiry->line, "...");
-		print_line(inquiry, indent);
+		describe_calls(inquiry->view, &nodes[node], &inquiry->line);
+		print_line(inquiry, 8);
 	}
 }
 
@@ -136,7 +149,10 @@ static void print_hop(struct inquiry *inquiry, const struct hop *hop, bool is_la
 		      brief_time(tree.nodes.items[node].total).text);
 	describe_state(view, &tree.nodes.items[node], &inquiry->line);
 	print_line(inquiry, 4);
-	print_stack(inquiry, &tree, node, 8);
+	if (is_last)
+		print_stack(inquiry, &tree, call_at(&tree, node), MAX_TOLD_FRAMES);
+	else
+		print_stack(inquiry, &tree, own_call_at(view, &tree, node), FRAMES_IN_PASSING);
 	time_tree_free(&tree);
 	vector_free(&stretches);
 }
@@ -258,23 +274,10 @@ static void print_rivals(struct inquiry *inquiry, const struct time_node *starve
 			      rivals == MAX_RIVALS ? "at least " : "", rivals, plural(rivals),
 			      brief_time(tree.nodes.items[node].total).text);
 		print_line(inquiry, 2);
-		print_stack(inquiry, &tree, node, 8);
+		print_stack(inquiry, &tree, node, MAX_TOLD_FRAMES);
 	}
 	time_tree_free(&tree);
 	vector_free(&running);
-}
-
-/* The innermost call of the program's own code, or failing that of any. */
-static uint32_t culprit_at(const struct view *view, const struct time_tree *tree, uint32_t node)
-{
-	const struct time_node *nodes = tree->nodes.items;
-
-	if (nodes[node].wait)
-		node = nodes[node].parent;
-	for (uint32_t own = node; own; own = nodes[own].parent)
-		if (!(trace_function(view->trace, nodes[own].subject)->flags & FUNCTION_LIBRARY))
-			return own;
-	return node;
 }
 
 static void print_culprit(struct inquiry *inquiry)
@@ -284,7 +287,7 @@ static void print_culprit(struct inquiry *inquiry)
 	struct time_tree tree;
 	uint32_t heaviest = grow_tree(&tree, view->trace, &inquiry->path.stretches);
 	const struct time_node *node = &tree.nodes.items[heaviest];
-	uint32_t culprit = culprit_at(view, &tree, heaviest);
+	uint32_t culprit = own_call_at(view, &tree, heaviest);
 	uint32_t task = node->wait ? node->wait->task : node->call.task;
 
 	buffer_printf(&inquiry->line, "Cause: %s (%.0f%%) ", brief_time(node->total).text,

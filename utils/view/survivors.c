@@ -82,7 +82,7 @@ static void gather(struct survivors *survivors)
 	trait_list traits[2] = { 0 };
 
 	for (size_t id = 1; id <= trace_summary(trace)->tasks; id++) {
-		if (trace_task(trace, id)->finished ||
+		if (!task_is_alive(survivors->view, id, &table->tasks[id]) ||
 		    !task_is_listed(survivors->view, id, &table->tasks[id]))
 			continue;
 

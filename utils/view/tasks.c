@@ -30,6 +30,14 @@ bool task_is_listed(const struct view *view, uint32_t task, const struct task_st
 	return stats->calls || (!known->missing && (view->show_noise || !is_runtime));
 }
 
+bool task_is_alive(const struct view *view, uint32_t task, const struct task_stats *stats)
+{
+	const struct trace_task *known = trace_task(view->trace, task);
+	bool is_main = task_number(known) == (known->info.kind == TASK_GOROUTINE ? 1 : known->pid);
+
+	return !known->finished && (!is_main || stats->open_count || stats->last_wait);
+}
+
 /* ---- report --task ---- */
 
 enum {
