@@ -88,6 +88,18 @@ static int compare_handovers(const void *left, const void *right)
 	return a->reason != b->reason ? COMPARE(a->reason, b->reason) : COMPARE(a->woken, b->woken);
 }
 
+/* A goroutine that is woken but beaten to the lock parks again without naming the lock anew. */
+static void complete_objects(struct wait_index *index)
+{
+	for (size_t i = 1; i < index->waits.count; i++) {
+		struct wait *wait = &index->waits.items[i], *before = wait - 1;
+
+		if (!wait->object && wait->task == before->task && wait->reason == before->reason &&
+		    wait->location == before->location)
+			wait->object = before->object;
+	}
+}
+
 void wait_index_build(struct wait_index *index, struct trace *trace, const period_list *periods)
 {
 	struct gathering gathering = { index, periods, 0 };
@@ -101,6 +113,7 @@ void wait_index_build(struct wait_index *index, struct trace *trace, const perio
 					    .merge = merge_worker });
 	index->left_out = gathering.taken - index->waits.count;
 	vector_sort(&index->waits, compare_waits);
+	complete_objects(index);
 	vector_for_each(wait, &index->waits)
 		if (wait->object && wait->cause == WAKE_TASK)
 			vector_push(&index->handovers, wait);
