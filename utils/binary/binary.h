@@ -130,5 +130,8 @@ enum frame_state {
 /* From unwind data, or gc's pcsp table. */
 enum frame_state binary_frame_state(struct binary *binary, uint64_t address);
 
+/* A C++ symbol as it is shown, for the caller to free; or NULL. */
+char *cxx_short_name(const char *symbol);
+
 /* A C++ symbol with its parameters and template arguments, for the caller to free; or NULL. */
 char *cxx_full_name(const char *symbol);

@@ -90,6 +90,13 @@ bool cxx_add_name(struct buffer *name, const char *symbol)
 	return demangled;
 }
 
+char *cxx_short_name(const char *symbol)
+{
+	struct buffer name = { 0 };
+
+	return cxx_add_name(&name, symbol) ? buffer_text(&name) : NULL;
+}
+
 char *cxx_full_name(const char *symbol)
 {
 	struct buffer name = { 0 };

@@ -9,6 +9,7 @@
 #define INDEX_FILE "index"
 
 #define MAX_FUNCTIONS (1U << 22) /* and as many processes, locations and texts */
+#define MAX_IDS_PER_BYTE 16	 /* of the data file: more tasks or functions are not believed */
 #define MAX_BLOCK_RECORDS (1U << 17)
 #define MAX_STREAM_SIZE (1U << 25)
 #define MAX_PAYLOAD_SIZE (1U << 23) /* of one call's values, or one description */

@@ -22,7 +22,7 @@ static void include_task(struct trace_walk *walk, uint32_t task, struct block_sp
 	if (!feed_wants_task(walk, task))
 		return;
 
-	const struct task_entry *entry = tasks_get(&walk->view->source->tasks, task);
+	const struct task_entry *entry = tasks_get(&walk->lens->source->tasks, task);
 
 	if (entry->last_block) {
 		span->first = MIN(span->first, entry->first_block);
@@ -100,7 +100,7 @@ void feed_begin_pass(struct trace_walk *walk)
 	}
 	walk->is_fed = walk->has_passed_range = false;
 	walk->blocks_read = 0;
-	closings_init(&walk->closings, &walk->view->source->tasks, feed_wants_task, walk);
+	closings_init(&walk->closings, &walk->lens->source->tasks, feed_wants_task, walk);
 }
 
 typedef VECTOR(struct player *) player_list;
@@ -266,7 +266,7 @@ static bool enter_block(struct trace_walk *walk)
 	walk->blocks_read++;
 	walk->feeding = shared;
 	walk->next_segment = 0;
-	if (!block_read_segments(block, &walk->reader, &walk->view->source->tasks,
+	if (!block_read_segments(block, &walk->reader, &walk->lens->source->tasks,
 				 walk->next_block))
 		return false;
 	vector_for_each(segment, &block->segments) {

@@ -211,7 +211,7 @@ static bool passes_late_rules(const struct trace_walk *walk, const struct player
 	struct next_step *next = &player->playing->next;
 
 	if (passes_value_test(walk, frame, next->exit.results) &&
-	    frame->end - frame->start >= scope_time_limit(walk->view->filter, frame->scope) &&
+	    frame->end - frame->start >= scope_time_limit(walk->lens->filter, frame->scope) &&
 	    frame->end >= walk->range.from && frame->start <= walk->range.to &&
 	    is_on_selected_thread(walk, player, frame->tid))
 		return true;
@@ -245,8 +245,8 @@ HOT bool play_entry(struct trace_walk *walk, struct player *player, uint32_t cod
 
 	frame->mutes_events = caller->mutes_events;
 	frame->matches_values = caller->matches_values;
-	if (likely(scope_enter(walk->view->filter, &frame->scope,
-			       &walk->view->rules[entry.function]) == ADMITTED)) {
+	if (likely(scope_enter(walk->lens->filter, &frame->scope,
+			       &walk->lens->rules[entry.function]) == ADMITTED)) {
 		look_ahead(walk, player, entry.block, stored_start);
 		frame->end = MAX(next->exit.time, entry.start);
 		frame->exit = next->exit.how;
@@ -292,9 +292,9 @@ static bool is_event_shown(const struct trace_walk *walk, const struct frame *to
 			   const struct task_event *event)
 {
 	if (event->kind == EVENT_LOST)
-		return !scope_is_shut(walk->view->filter, top->scope);
+		return !scope_is_shut(walk->lens->filter, top->scope);
 	return code < CODE_HIDDEN_EVENT && !top->mutes_events &&
-	       scope_shows_event(walk->view->filter, top->scope, event);
+	       scope_shows_event(walk->lens->filter, top->scope, event);
 }
 
 static uint64_t event_start(const struct task_event *event)
@@ -312,8 +312,8 @@ static bool play_event(struct trace_walk *walk, struct player *player, uint32_t 
 	const struct frame *top = stack_level(&player->stack, &walk->root, player->stack.depth);
 
 	event->time = player->playing->piece->records.time;
-	if (!decode_event(code, payload, &walk->view->source->tasks, event) ||
-	    filter_drops_event(walk->view->filter, event))
+	if (!decode_event(code, payload, &walk->lens->source->tasks, event) ||
+	    filter_drops_event(walk->lens->filter, event))
 		return false;
 	if (event->kind == EVENT_THREAD) {
 		player->tid = event->tid;

@@ -77,7 +77,7 @@ static void copy_step(struct sifting *sifting, const struct step *step)
 	}
 }
 
-void sift(struct trace *trace, const struct view *view, struct memory_trace *copy)
+void sift(struct trace *trace, const struct lens *lens, struct memory_trace *copy)
 {
 	struct trace_writer_options options = { .filter = trace->filter,
 						.untimed = trace->summary.untimed };
@@ -87,7 +87,7 @@ void sift(struct trace *trace, const struct view *view, struct memory_trace *cop
 		.tasks = xcalloc(trace->summary.tasks + 1, sizeof(*sifting.tasks)),
 	};
 	struct trace_walk *walk = walk_begin(
-		trace, view, &(struct walk_options){ .unfiltered = true, .hidden_events = true });
+		trace, lens, &(struct walk_options){ .unfiltered = true, .hidden_events = true });
 	struct error error;
 
 	for (uint32_t id = 1; id <= trace->summary.functions; id++)

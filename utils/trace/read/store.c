@@ -12,7 +12,6 @@
 #include "utils/trace/read/file.h"
 
 #define MAX_DAMAGE_NOTES 8
-#define MAX_IDS_PER_BYTE 256
 #define SEARCH_STEP (64 << 10)
 #define INDEX_STEP 256
 
@@ -218,6 +217,8 @@ static void survey(struct store *store, int index_file)
 		store->end = MAX(store->end, store->header.end);
 	store->start = MIN(store->start, store->end);
 	store->id_limit = MIN(store->data_size, UINT32_MAX / MAX_IDS_PER_BYTE) * MAX_IDS_PER_BYTE;
+	if (store->data < 0)
+		store->id_limit = UINT32_MAX - 1;
 	store->functions = MIN(store->functions, MIN(store->id_limit, MAX_FUNCTIONS));
 }
 
@@ -268,7 +269,6 @@ void store_open_memory(struct store *store, struct memory_trace *memory)
 				 .data_size = memory->data.size,
 				 .header = memory->header };
 	survey(store, -1);
-	store->id_limit = UINT32_MAX - 1;
 }
 
 void store_close(struct store *store)

@@ -1,15 +1,15 @@
 /* Visits the finished calls of some sections. This is the hot loop of `report`. */
 #include "utils/trace/read/tally.h"
 
-void tally_init(struct tally *tally, const struct trace *trace, const struct view *view,
+void tally_init(struct tally *tally, const struct trace *trace, const struct lens *lens,
 		const struct call_visitor *visitor, size_t worker)
 {
 	*tally = (struct tally){
-		.view = view,
+		.lens = lens,
 		.visitor = visitor,
 		.state = visitor->states[worker],
 		.time_mask = trace->summary.untimed ? 0 : UINT64_MAX,
-		.root.scope = view->filter->root,
+		.root.scope = lens->filter->root,
 		.open_calls = xcalloc(trace->summary.functions + 1, sizeof(uint32_t)),
 	};
 }
@@ -69,10 +69,10 @@ void tally_free(struct tally *tally)
 
 HOT void enter(struct tally *tally, struct stack *stack, const struct entry_record *entry)
 {
-	const struct view *view = tally->view;
+	const struct lens *lens = tally->lens;
 	struct frame *frame = stack_prepare(stack, &tally->root, entry);
 
-	if (likely(scope_enter(view->filter, &frame->scope, &view->rules[entry->function]) ==
+	if (likely(scope_enter(lens->filter, &frame->scope, &lens->rules[entry->function]) ==
 		   ADMITTED)) {
 		stack_show_prepared(stack, frame);
 		frame->is_outermost = !tally->open_calls[entry->function]++;
@@ -91,7 +91,7 @@ HOT void finish(struct tally *tally, uint32_t task, const struct frame *frame,
 	call.task = task;
 	call.is_outermost = frame->is_outermost;
 	frame_describe(frame, parent, exit, &call);
-	if (call.end - call.start < scope_time_limit(tally->view->filter, frame->scope)) {
+	if (call.end - call.start < scope_time_limit(tally->lens->filter, frame->scope)) {
 		sums_add(caller, &frame->sums);
 		return;
 	}
@@ -145,8 +145,8 @@ static uint32_t tally_event(struct tally *tally, const struct segment *segment, 
 	struct stack *stack = &tally->counted->stack;
 	struct task_event event = { .time = time };
 
-	if (!decode_event(code, payload, &tally->view->source->tasks, &event) ||
-	    filter_drops_event(tally->view->filter, &event))
+	if (!decode_event(code, payload, &tally->lens->source->tasks, &event) ||
+	    filter_drops_event(tally->lens->filter, &event))
 		return tid;
 	if (event.kind == EVENT_THREAD)
 		return event.tid;
@@ -163,7 +163,7 @@ static uint32_t tally_event(struct tally *tally, const struct segment *segment, 
 static bool tally_records(struct tally *tally, const struct segment *segment,
 			  const struct restart *restart)
 {
-	const uint32_t functions = tally->view->source->store.functions;
+	const uint32_t functions = tally->lens->source->store.functions;
 	struct tallied_task *task = tally->counted;
 	struct records records = segment->records;
 	uint32_t tid = segment->tid;
@@ -226,7 +226,7 @@ void tally_block(struct tally *tally, size_t index, const struct restart *restar
 {
 	struct stream_reader *reader = &tally->reader;
 
-	if (!block_read_segments(&tally->block, reader, &tally->view->source->tasks, index) ||
+	if (!block_read_segments(&tally->block, reader, &tally->lens->source->tasks, index) ||
 	    !block_read_records(&tally->block, reader))
 		return;
 	vector_for_each(segment, &tally->block.segments)

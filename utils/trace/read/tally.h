@@ -20,7 +20,7 @@ struct border_call {
 };
 
 struct tally {
-	const struct view *view;
+	const struct lens *lens;
 	const struct call_visitor *visitor;
 	void *state;
 	uint64_t time_mask; /* 0 in an untimed trace */
@@ -34,7 +34,7 @@ struct tally {
 	struct block block;
 };
 
-void tally_init(struct tally *tally, const struct trace *trace, const struct view *view,
+void tally_init(struct tally *tally, const struct trace *trace, const struct lens *lens,
 		const struct call_visitor *visitor, size_t worker);
 void tally_free(struct tally *tally);
 

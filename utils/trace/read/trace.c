@@ -5,10 +5,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "utils/trace/uftrace/import.h"
+
 static bool open_store(struct store *store, const char *directory, struct error *error)
 {
+	struct memory_trace copy = { 0 };
 	struct stat status;
 
+	if (uftrace_is_present(directory)) {
+		if (!uftrace_import(directory, &copy, error))
+			return false;
+		store_open_memory(store, &copy);
+		return true;
+	}
 	if (store_is_present(directory))
 		return store_open(store, directory, error);
 	if (stat(directory, &status) < 0 && errno == ENOENT)
@@ -116,23 +125,23 @@ void trace_close(struct trace *trace)
 }
 
 /* With any other filter than the trace's, only noise is left to hide. */
-static struct view make_view(const struct trace *trace, struct source *source,
+static struct lens make_lens(const struct trace *trace, struct source *source,
 			     const struct filter *filter)
 {
-	struct view view = { source, filter,
-			     xcalloc(trace->summary.functions + 1, sizeof(*view.rules)) };
+	struct lens lens = { source, filter,
+			     xcalloc(trace->summary.functions + 1, sizeof(*lens.rules)) };
 
 	for (uint32_t id = 1; id <= trace->summary.functions; id++) {
-		view.rules[id] = filter_rule(trace->filter, trace_function(trace, id));
+		lens.rules[id] = filter_rule(trace->filter, trace_function(trace, id));
 		if (filter != trace->filter)
-			view.rules[id].flags &= RULE_NOISE;
+			lens.rules[id].flags &= RULE_NOISE;
 	}
-	return view;
+	return lens;
 }
 
 static void make_sifted_copy(struct trace *trace)
 {
-	struct view whole = { &trace->stored, &default_filter,
+	struct lens whole = { &trace->stored, &default_filter,
 			      xcalloc(trace->summary.functions + 1, sizeof(*whole.rules)) };
 	struct memory_trace copy = { 0 };
 
@@ -144,21 +153,21 @@ static void make_sifted_copy(struct trace *trace)
 	tasks_open(&trace->sifted->tasks, &trace->sifted->store, trace);
 }
 
-const struct view *trace_view(struct trace *trace, bool unfiltered)
+const struct lens *trace_lens(struct trace *trace, bool unfiltered)
 {
-	struct view *view = unfiltered ? &trace->unfiltered : &trace->filtered;
+	struct lens *lens = unfiltered ? &trace->unfiltered : &trace->filtered;
 
-	if (view->source)
-		return view;
+	if (lens->source)
+		return lens;
 	if (unfiltered) {
-		*view = make_view(trace, &trace->stored, &default_filter);
+		*lens = make_lens(trace, &trace->stored, &default_filter);
 	} else if (filter_reaches_beyond_callees(trace->filter)) {
 		make_sifted_copy(trace);
-		*view = make_view(trace, trace->sifted, &default_filter);
+		*lens = make_lens(trace, trace->sifted, &default_filter);
 	} else {
-		*view = make_view(trace, &trace->stored, trace->filter);
+		*lens = make_lens(trace, &trace->stored, trace->filter);
 	}
-	return view;
+	return lens;
 }
 
 void trace_set_progress(struct trace *trace, trace_progress *progress, void *context)

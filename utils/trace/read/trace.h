@@ -11,7 +11,7 @@ struct source {
 };
 
 /* A source of calls, with the rules that remain to be applied to them from the top down. */
-struct view {
+struct lens {
 	struct source *source;
 	const struct filter *filter;
 	struct function_rule *rules; /* by function id */
@@ -30,7 +30,7 @@ struct trace {
 	struct descriptions descriptions;
 	struct trace_summary summary;
 	const struct filter *filter;
-	struct view filtered, unfiltered; /* made when first needed */
+	struct lens filtered, unfiltered; /* made when first needed */
 	struct time_range range;
 	bool selects_tasks;
 	struct map selected;
@@ -39,7 +39,7 @@ struct trace {
 };
 
 /* trace.c */
-const struct view *trace_view(struct trace *trace, bool unfiltered);
+const struct lens *trace_lens(struct trace *trace, bool unfiltered);
 
 static inline void trace_report_progress(const struct trace *trace, uint64_t done, uint64_t total)
 {
@@ -48,8 +48,8 @@ static inline void trace_report_progress(const struct trace *trace, uint64_t don
 }
 
 /* walk.c */
-struct trace_walk *walk_begin(struct trace *trace, const struct view *view,
+struct trace_walk *walk_begin(struct trace *trace, const struct lens *lens,
 			      const struct walk_options *options);
 
-/* sift.c: copies the calls that `view` has through the trace's filter, as a recording would. */
-void sift(struct trace *trace, const struct view *view, struct memory_trace *copy);
+/* sift.c: copies the calls that `lens` has through the trace's filter, as a recording would. */
+void sift(struct trace *trace, const struct lens *lens, struct memory_trace *copy);

@@ -18,7 +18,7 @@ typedef VECTOR(struct carried_call) carried_stack;
 
 struct visit {
 	struct trace *trace;
-	const struct view *view;
+	const struct lens *lens;
 	const struct call_visitor *visitor;
 	VECTOR(size_t) starts; /* the first block of each share, and then the end */
 	pthread_mutex_t lock;
@@ -112,7 +112,7 @@ static void join_share(struct visit *visit, struct tally *tally, size_t share)
 static void tally_share(const struct worker *worker, struct tally *tally, size_t share)
 {
 	const struct visit *visit = worker->visit;
-	const struct store *store = &visit->view->source->store;
+	const struct store *store = &visit->lens->source->store;
 	size_t end = visit->starts.items[share + 1];
 	struct restart restart = restart_at(store, 0);
 	bool is_resuming = true;
@@ -136,7 +136,7 @@ static void *work(void *argument)
 	struct visit *visit = worker->visit;
 	struct tally tally;
 
-	tally_init(&tally, visit->trace, visit->view, visit->visitor, worker->number);
+	tally_init(&tally, visit->trace, visit->lens, visit->visitor, worker->number);
 	for (;;) {
 		pthread_mutex_lock(&visit->lock);
 
@@ -152,11 +152,11 @@ static void *work(void *argument)
 	return NULL;
 }
 
-static void visit_sections(struct trace *trace, const struct view *view,
+static void visit_sections(struct trace *trace, const struct lens *lens,
 			   const struct call_visitor *visitor)
 {
-	const struct store *store = &view->source->store;
-	struct visit visit = { trace, view, visitor, .lock = PTHREAD_MUTEX_INITIALIZER,
+	const struct store *store = &lens->source->store;
+	struct visit visit = { trace, lens, visitor, .lock = PTHREAD_MUTEX_INITIALIZER,
 			       .joined_more = PTHREAD_COND_INITIALIZER };
 	struct worker workers[MAX_WORKERS] = { { .visit = &visit } };
 	size_t count = 1;
@@ -246,10 +246,10 @@ size_t trace_worker_count(const struct trace *trace)
 
 void trace_visit_calls(struct trace *trace, const struct call_visitor *visitor)
 {
-	const struct view *view = trace_view(trace, false);
+	const struct lens *lens = trace_lens(trace, false);
 
-	if (!needs_a_walk(trace) && has_no_gaps(&view->source->store))
-		visit_sections(trace, view, visitor);
+	if (!needs_a_walk(trace) && has_no_gaps(&lens->source->store))
+		visit_sections(trace, lens, visitor);
 	else
 		visit_by_walking(trace, visitor);
 }

@@ -112,20 +112,20 @@ static bool take_next_turn(struct trace_walk *walk)
 	return true;
 }
 
-struct trace_walk *walk_begin(struct trace *trace, const struct view *view,
+struct trace_walk *walk_begin(struct trace *trace, const struct lens *lens,
 			      const struct walk_options *options)
 {
 	struct trace_walk *walk = xcalloc(1, sizeof(*walk));
 
 	walk->trace = trace;
-	walk->view = view;
-	walk->store = &view->source->store;
+	walk->lens = lens;
+	walk->store = &lens->source->store;
 	walk->options = *options;
 	walk->selection = options->unfiltered ? NULL : trace->filter;
 	walk->range = options->unfiltered ? ALL_TIME : trace->range;
 	if (options->to && !trace->summary.untimed)
 		walk->range = (struct time_range){ options->from, options->to };
-	walk->root.scope = view->filter->root;
+	walk->root.scope = lens->filter->root;
 	walk->root.mutes_events = walk->selection && walk->selection->test;
 	walk->has_late_rules = walk->root.mutes_events || walk->root.scope.time_limit ||
 			       walk->range.from || walk->range.to != UINT64_MAX ||
@@ -144,7 +144,7 @@ struct trace_walk *walk_begin(struct trace *trace, const struct view *view,
 
 struct trace_walk *trace_walk_begin(struct trace *trace, const struct walk_options *options)
 {
-	return walk_begin(trace, trace_view(trace, options->unfiltered), options);
+	return walk_begin(trace, trace_lens(trace, options->unfiltered), options);
 }
 
 /* Whether a step at this time can go before all that is still to be fed. */
@@ -185,7 +185,7 @@ static bool is_leaf(struct trace_walk *walk, struct player *player, size_t end_i
 {
 	if (unlikely(!player->is_ready)) {
 		if (!walk->options.hidden_events &&
-		    scope_is_shut(walk->view->filter,
+		    scope_is_shut(walk->lens->filter,
 				  player->stack.frames[walk->entered_level - 1].scope))
 			return true;
 		while (!player->is_ready && !walk->is_fed && walk->held_blocks < MAX_HELD_BLOCKS &&

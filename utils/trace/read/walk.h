@@ -78,7 +78,7 @@ struct heap_item {
 
 struct trace_walk {
 	struct trace *trace;
-	const struct view *view;
+	const struct lens *lens;
 	struct store *store;
 	struct walk_options options;
 	struct time_range range;

@@ -4,6 +4,8 @@
 #include "utils/trace/write/sieve.h"
 
 #define DESCRIPTION_CHUNK_SIZE (256 << 10)
+/* So few tasks that they keep within MAX_IDS_PER_BYTE however well they compress. */
+#define TASK_CHUNK_SIZE (20 << 10)
 
 static struct bytes pack(struct chunk_builder *chunk, struct description_stream *stream,
 			 struct chunk_header header)
@@ -180,7 +182,7 @@ void describe_store_catalogue(struct trace_writer *writer)
 	pthread_mutex_unlock(&catalogue->lock);
 }
 
-static void store_tasks(struct trace_writer *writer, struct output *snapshot)
+static void store_tasks(struct trace_writer *writer, struct sink *snapshot)
 {
 	if (!writer->tasks.bytes.size)
 		return;
@@ -188,13 +190,13 @@ static void store_tasks(struct trace_writer *writer, struct output *snapshot)
 	struct bytes chunk = pack(&writer->chunk, &writer->tasks, writer->tasks_header);
 
 	if (snapshot)
-		output_add(snapshot, chunk);
+		sink_add(snapshot, chunk);
 	else
 		writer_store(writer, chunk);
 }
 
 static void add_task(struct trace_writer *writer, const struct task_writer *task,
-		     struct output *snapshot)
+		     struct sink *snapshot)
 {
 	struct chunk_header *header = &writer->tasks_header;
 	uint32_t goid = MIN(task->description.info.goid, UINT32_MAX);
@@ -210,7 +212,7 @@ static void add_task(struct trace_writer *writer, const struct task_writer *task
 	header->tasks = writer->task_count;
 	description_add(&writer->tasks, &(struct description){ DESCRIBE_TASK, task->id,
 							       .task = task->description });
-	if (writer->tasks.bytes.size >= DESCRIPTION_CHUNK_SIZE)
+	if (writer->tasks.bytes.size >= TASK_CHUNK_SIZE)
 		store_tasks(writer, snapshot);
 }
 
@@ -219,7 +221,7 @@ void describe_task(struct trace_writer *writer, const struct task_writer *task)
 	add_task(writer, task, NULL);
 }
 
-void describe_live_tasks(struct trace_writer *writer, struct output *snapshot)
+void describe_live_tasks(struct trace_writer *writer, struct sink *snapshot)
 {
 	for (const struct task_writer *task = writer->first_task; task; task = task->next)
 		add_task(writer, task, snapshot);

@@ -43,13 +43,13 @@ void ring_add(struct ring *ring, struct bytes chunk)
 		drop_oldest(ring);
 }
 
-void ring_save(const struct ring *ring, struct output *output)
+void ring_save(const struct ring *ring, struct sink *sink)
 {
 	if (ring->has_dropped)
-		output->flags |= CHUNK_EXCERPT;
-	output_add(output, buffer_bytes(&ring->descriptions));
+		sink->flags |= CHUNK_EXCERPT;
+	sink_add(sink, buffer_bytes(&ring->descriptions));
 	vector_for_each(section, &ring->sections)
-		output_add(output, buffer_bytes(section));
+		sink_add(sink, buffer_bytes(section));
 }
 
 void ring_free(struct ring *ring)

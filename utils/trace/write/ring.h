@@ -1,7 +1,7 @@
 /* Keeps the latest sections of a recording in memory. All zeros, with a size, is an empty one. */
 #pragma once
 
-#include "utils/trace/write/output.h"
+#include "utils/trace/write/sink.h"
 
 struct ring {
 	uint64_t capacity, size;
@@ -11,5 +11,5 @@ struct ring {
 };
 
 void ring_add(struct ring *ring, struct bytes chunk);
-void ring_save(const struct ring *ring, struct output *output);
+void ring_save(const struct ring *ring, struct sink *sink);
 void ring_free(struct ring *ring);

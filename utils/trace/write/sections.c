@@ -15,8 +15,8 @@ static void store_draft(struct trace_writer *writer, enum chunk_kind kind)
 	draft->header.block = ++writer->blocks;
 	draft->header.functions = writer_function_count(writer);
 	draft->header.tasks = writer->task_count;
-	if (writer->output.stop_cause)
-		writer->output.lost_calls += draft->header.calls;
+	if (writer->sink.stop_cause)
+		writer->sink.lost_calls += draft->header.calls;
 	else
 		writer_store(writer, draft_pack(draft, &writer->chunk));
 	draft_clear(draft);

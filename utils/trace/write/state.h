@@ -48,7 +48,7 @@ struct catalogue_draft {
 };
 
 struct trace_writer {
-	struct output output;
+	struct sink sink;
 	struct ring ring; /* in use if it has a capacity */
 	struct chunk_builder chunk;
 	struct sieve *sieve; /* NULL without a filter */
@@ -82,7 +82,7 @@ void writer_store(struct trace_writer *writer, struct bytes chunk);
 /* describe.c */
 void describe_init(struct trace_writer *writer);
 void describe_task(struct trace_writer *writer, const struct task_writer *task);
-void describe_live_tasks(struct trace_writer *writer, struct output *snapshot);
+void describe_live_tasks(struct trace_writer *writer, struct sink *snapshot);
 void describe_store(struct trace_writer *writer);
 void describe_store_catalogue(struct trace_writer *writer);
 void describe_free(struct trace_writer *writer);

@@ -4,12 +4,12 @@
 
 #define FIRST_STACK_CAPACITY 5
 
-static struct trace_writer *create(const struct trace_writer_options *options, struct output output)
+static struct trace_writer *create(const struct trace_writer_options *options, struct sink sink)
 {
 	struct trace_writer *writer = xcalloc(1, sizeof(*writer));
 
-	writer->output = output;
-	writer->output.flags = options->untimed ? CHUNK_UNTIMED : 0;
+	writer->sink = sink;
+	writer->sink.flags = options->untimed ? CHUNK_UNTIMED : 0;
 	writer->ring.capacity = options->ring_size;
 	writer->untimed = options->untimed;
 	if (options->filter && filter_changes_recording(options->filter))
@@ -22,19 +22,19 @@ static struct trace_writer *create(const struct trace_writer_options *options, s
 struct trace_writer *trace_writer_create(const struct trace_writer_options *options,
 					 struct error *error)
 {
-	struct output output;
+	struct sink sink;
 
 	if (options->untimed && options->filter && !filter_suits_untimed(options->filter, error))
 		return NULL;
-	if (!output_open(&output, options->directory, options->max_size, error))
+	if (!sink_open(&sink, options->directory, options->max_size, error))
 		return NULL;
-	return create(options, output);
+	return create(options, sink);
 }
 
 struct trace_writer *writer_create_in_memory(const struct trace_writer_options *options,
 					     struct memory_trace *memory)
 {
-	return create(options, (struct output){ .memory = memory, .max_size = UINT64_MAX });
+	return create(options, (struct sink){ .memory = memory, .max_size = UINT64_MAX });
 }
 
 static void writer_free(struct trace_writer *writer)
@@ -52,7 +52,7 @@ void writer_store(struct trace_writer *writer, struct bytes chunk)
 	if (writer->ring.capacity)
 		ring_add(&writer->ring, chunk);
 	else
-		output_add(&writer->output, chunk);
+		sink_add(&writer->sink, chunk);
 }
 
 void trace_writer_flush(struct trace_writer *writer)
@@ -63,7 +63,7 @@ void trace_writer_flush(struct trace_writer *writer)
 
 bool trace_writer_is_full(const struct trace_writer *writer)
 {
-	return writer->output.stop_cause;
+	return writer->sink.stop_cause;
 }
 
 static uint64_t end_time(const struct trace_writer *writer, uint64_t time)
@@ -76,9 +76,9 @@ bool trace_writer_finish(struct trace_writer *writer, uint64_t time, struct erro
 	while (writer->first_task)
 		task_end(writer->first_task, time, false);
 	trace_writer_flush(writer);
-	ring_save(&writer->ring, &writer->output);
+	ring_save(&writer->ring, &writer->sink);
 
-	bool good = output_close(&writer->output, end_time(writer, time), error);
+	bool good = sink_close(&writer->sink, end_time(writer, time), error);
 
 	writer_free(writer);
 	return good;
@@ -88,27 +88,27 @@ void trace_writer_discard(struct trace_writer *writer)
 {
 	while (writer->first_task)
 		task_end(writer->first_task, 0, false);
-	directory_discard(&writer->output.directory);
+	directory_discard(&writer->sink.directory);
 	writer_free(writer);
 }
 
 bool trace_writer_snapshot(struct trace_writer *writer, const char *directory, uint64_t time,
 			   struct error *error)
 {
-	struct output snapshot;
+	struct sink snapshot;
 
 	if (!writer->ring.capacity)
 		return fail(error, "only a recording with --ring can save a snapshot");
-	if (!output_open(&snapshot, directory, writer->output.max_size, error))
+	if (!sink_open(&snapshot, directory, writer->sink.max_size, error))
 		return false;
-	snapshot.flags = writer->output.flags;
+	snapshot.flags = writer->sink.flags;
 	if (writer->sieve)
 		for (struct task_writer *task = writer->first_task; task; task = task->next)
 			sieve_catch_up(task, time);
 	trace_writer_flush(writer);
 	ring_save(&writer->ring, &snapshot);
 	describe_live_tasks(writer, &snapshot);
-	return output_close(&snapshot, end_time(writer, time), error);
+	return sink_close(&snapshot, end_time(writer, time), error);
 }
 
 struct task_writer *writer_begin_task(struct trace_writer *writer, const struct task_info *info,

@@ -4,7 +4,7 @@
 #include "utils/trace/layout/chunk.h"
 #include "utils/trace/write/directory.h"
 
-struct output {
+struct sink {
 	struct trace_directory directory;
 	struct memory_trace *memory; /* in place of the directory, or NULL */
 	uint64_t size, chunks;	     /* in the data file */
@@ -14,10 +14,10 @@ struct output {
 	uint64_t lost_calls;
 };
 
-bool output_open(struct output *output, const char *path, uint64_t max_size, struct error *error);
+bool sink_open(struct sink *sink, const char *path, uint64_t max_size, struct error *error);
 
 /* Stores a run of whole chunks. Once stopped, it takes only descriptions, while they fit. */
-void output_add(struct output *output, struct bytes chunks);
+void sink_add(struct sink *sink, struct bytes chunks);
 
 /* False, with the loss in words, if it had stopped. */
-bool output_close(struct output *output, uint64_t time, struct error *error);
+bool sink_close(struct sink *sink, uint64_t time, struct error *error);

@@ -1,0 +1,147 @@
+/* Reads the records of one thread's TID.dat in a uftrace.data directory. */
+#include "utils/trace/uftrace/log.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "utils/trace/read/file.h"
+
+#define RECORD_SIZE 16
+#define RECORD_MAGIC 5
+#define DEPTHS 1024 /* a record holds its depth modulo this */
+#define MAX_VALUES_SIZE 1024
+#define WINDOW_SIZE (128 << 10)
+#define FIRST_EVENT_ID 100001
+#define LAST_EVENT_ID 2000000
+
+struct stored_record {
+	uint64_t time;
+	uint64_t type : 2, has_payload : 1, magic : 3, depth : 10, address : 48;
+};
+
+void log_open(struct log *log, struct import *import, const struct thread *thread)
+{
+	*log = (struct log){ import, thread, map_get_pointer(&import->first_images, thread->pid),
+			     .time = import->first_time };
+}
+
+void log_close(struct log *log)
+{
+	buffer_free(&log->window);
+}
+
+void log_park(struct log *log)
+{
+	buffer_free(&log->window);
+	log->is_at_end = false;
+}
+
+static void refill(struct log *log)
+{
+	uint64_t size = 0;
+	char name[32];
+
+	snprintf(name, sizeof(name), "%u.dat", log->thread->tid);
+
+	int file = file_open_in(log->import->directory, name, &size);
+
+	log->offset += log->used;
+	log->used = log->window.size = 0;
+	log->is_damaged |= log->offset > size;
+	size = MIN(size - MIN(size, log->offset), WINDOW_SIZE);
+	if (file >= 0) {
+		log->window.size =
+			file_read_at(file, buffer_room(&log->window, size), size, log->offset);
+		close(file);
+	}
+	log->is_at_end = log->window.size < WINDOW_SIZE;
+}
+
+static const struct image *image_at(const struct image *image, uint64_t time)
+{
+	while (image->later && image->later->start <= time)
+		image = image->later;
+	return image;
+}
+
+static bool could_come_next(const struct log *log, const struct stored_record *record)
+{
+	if (record->magic != RECORD_MAGIC)
+		return false;
+	if (record->type == RECORD_LOST)
+		return !record->time && !record->depth && !record->has_payload;
+	if (record->time < log->time || record->time > log->import->last_time)
+		return false;
+	if (record->type == RECORD_EVENT)
+		return record->address >= FIRST_EVENT_ID && record->address <= LAST_EVENT_ID;
+	return record->depth == (log->depth - (record->type == RECORD_EXIT) + DEPTHS) % DEPTHS ||
+	       session_has_symbol(image_at(log->image, record->time)->session, &log->import->files,
+				  record->address);
+}
+
+/*
+ * Values carry no length: uftrace works it out again from its options and its own tables. Here
+ * they end at the first thing that has a record's magic, a time between the last record's and the
+ * recording's end, and either the right depth or the address of a function.
+ */
+static void skip_values(struct log *log)
+{
+	struct stored_record record;
+	size_t end = log->used + MAX_VALUES_SIZE;
+
+	for (; log->used <= end && log->used + RECORD_SIZE <= log->window.size; log->used += 8) {
+		memcpy(&record, log->window.bytes + log->used, RECORD_SIZE);
+		if (could_come_next(log, &record))
+			return;
+	}
+	log->is_damaged |= log->used > end;
+	log->used = log->window.size;
+}
+
+static void skip_event_payload(struct log *log)
+{
+	uint16_t size = 0;
+
+	if (log->used + sizeof(size) <= log->window.size)
+		memcpy(&size, log->window.bytes + log->used, sizeof(size));
+	log->used += ALIGN_UP(size + sizeof(size), 8);
+}
+
+static bool take_record(struct log *log, struct stored_record *stored)
+{
+	if (!log->is_at_end && log->used + MAX_VALUES_SIZE + 2 * RECORD_SIZE > log->window.size)
+		refill(log);
+	if (log->is_in_values)
+		skip_values(log);
+	if (log->is_damaged || log->used + RECORD_SIZE > log->window.size) {
+		log->is_damaged |= log->used != log->window.size;
+		return false;
+	}
+	memcpy(stored, log->window.bytes + log->used, RECORD_SIZE);
+	log->used += RECORD_SIZE;
+	log->is_damaged = stored->magic != RECORD_MAGIC;
+	return !log->is_damaged;
+}
+
+bool log_next(struct log *log, struct log_record *record)
+{
+	struct stored_record stored;
+
+	if (!log->image || !take_record(log, &stored))
+		return false;
+	log->is_in_values = stored.has_payload && stored.type != RECORD_EVENT;
+	if (stored.has_payload && stored.type == RECORD_EVENT)
+		skip_event_payload(log);
+	log->time = MAX(log->time, stored.time);
+	log->image = image_at(log->image, log->time);
+	*record = (struct log_record){ log->time, stored.type, log->depth, stored.address };
+	if (stored.type == RECORD_ENTRY || stored.type == RECORD_EXIT) {
+		/* The nearest depth with these low bits. */
+		int64_t change = (stored.depth - log->depth + DEPTHS / 2) & (DEPTHS - 1);
+
+		record->depth += change - DEPTHS / 2;
+		record->depth += record->depth < 0 ? DEPTHS : 0;
+		log->depth = record->depth + (stored.type == RECORD_ENTRY);
+	}
+	return true;
+}

@@ -1,0 +1,37 @@
+/* Turns the addresses in a uftrace.data directory into functions of a trace. */
+#pragma once
+
+#include "utils/base/map.h"
+#include "utils/base/vector.h"
+#include "utils/trace/writer.h"
+
+struct symbol_files {
+	const char *directory;
+	struct trace_writer *writer;
+	bool is_relative, has_sizes; /* how the .sym files are written */
+	struct map modules;	     /* by the hash of the path */
+	struct map unnamed;	     /* address -> function */
+};
+
+struct mapping {
+	uint64_t start, end;
+	struct module *module;
+};
+
+/* The address space of one program image. */
+struct session {
+	VECTOR(struct mapping) mappings;
+	bool is_sorted;
+	struct map functions; /* by address */
+};
+
+void session_load_map(struct session *session, struct symbol_files *files, const char *id);
+void session_add_library(struct session *session, struct symbol_files *files, const char *path,
+			 uint64_t start);
+bool session_has_symbol(struct session *session, struct symbol_files *files, uint64_t address);
+
+/* An address without a symbol is a function of its own. */
+uint32_t session_function(struct session *session, struct symbol_files *files, uint64_t address);
+
+void session_free(struct session *session);
+void symbol_files_free(struct symbol_files *files);
