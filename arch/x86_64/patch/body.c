@@ -6,9 +6,6 @@
 
 static const char *const profiler_entries[] = { "mcount", "_mcount", "__fentry__" };
 
-/* Before Go 1.18 this returns to its own call, which it finds five bytes back. */
-#define REPEATED_CALL "runtime.deferreturn"
-
 void body_free(struct body *body)
 {
 	decoder_free(body->decoder);
@@ -148,7 +145,7 @@ static void pin(struct body *body, uint64_t address)
 	uint32_t index = body_index_at(body, address);
 
 	if (index != NONE)
-		body->code.items[index].marks |= PINNED;
+		body->code.items[index].marks |= PINNED | REACHED_INDIRECTLY;
 }
 
 struct transfer body_describe_transfer(const struct body *body, uint32_t index)
@@ -179,7 +176,8 @@ static void add_transfer(struct body *body, uint32_t index, enum transfer_kind k
 	transfer.kind = kind;
 	if (kind == TRANSFER_TAIL_JUMP)
 		instruction->marks |= IS_TAIL_JUMP;
-	if (kind == TRANSFER_CALL && name && body->is_gc && strcmp(name, REPEATED_CALL) == 0) {
+	if (kind == TRANSFER_CALL && name && body->repeats_deferreturn &&
+	    strcmp(name, "runtime.deferreturn") == 0) {
 		instruction->marks |= IMMOVABLE;
 	} else if (kind == TRANSFER_CALL && name && !body->is_gc) {
 		for (size_t i = 0; i < COUNT_OF(profiler_entries); i++)
@@ -245,7 +243,7 @@ static enum patch_verdict classify(struct body *body, uint32_t index, bool has_t
 	    memcmp(instruction->bytes, sets_frame_pointer, sizeof(sets_frame_pointer)) == 0)
 		body->has_frame_pointer = true;
 	if (body->foreign_targets.count && map_get(&body->foreign_targets, instruction->address))
-		instruction->marks |= PINNED;
+		pin(body, instruction->address);
 
 	if (is_jump(instruction) || operation == OP_INDIRECT_JUMP)
 		return classify_jump(body, index, has_table);

@@ -14,6 +14,7 @@ enum instruction_mark {
 	IMMOVABLE = 1 << 3,
 	IN_PROLOGUE = 1 << 4, /* of the stack check, or of its path that grows the stack */
 	IS_TAIL_JUMP = 1 << 5,
+	REACHED_INDIRECTLY = 1 << 6,
 };
 
 struct instruction {
@@ -35,6 +36,7 @@ struct body {
 	struct binary *binary;
 	struct decoder *decoder;
 	bool is_gc, is_running;
+	bool repeats_deferreturn;
 	struct map foreign_targets;
 
 	VECTOR(struct instruction) code;
@@ -71,6 +73,11 @@ static inline bool falls_through(const struct instruction *instruction)
 
 	return operation != OP_JUMP && operation != OP_INDIRECT_JUMP && operation != OP_RETURN &&
 	       operation != OP_STOP && operation != OP_BREAKPOINT && !(instruction->marks & DEAD);
+}
+
+static inline bool is_jumped_to(const struct instruction *instruction)
+{
+	return instruction->first_source != NONE || (instruction->marks & REACHED_INDIRECTLY);
 }
 
 /* Where the instruction calls or jumps to; its kind is left to the caller. */

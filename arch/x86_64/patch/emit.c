@@ -9,6 +9,8 @@
 enum opcode {
 	OPCODE_IGNORED_PREFIX = 0x2e,
 	OPCODE_SHORT_BRANCH = 0x70,
+	OPCODE_PUSH_FLAGS = 0x9c,
+	OPCODE_POP_FLAGS = 0x9d,
 	OPCODE_RETURN = 0xc3,
 	OPCODE_BREAKPOINT = 0xcc,
 	OPCODE_CALL = 0xe8,
@@ -75,15 +77,40 @@ static bool has_probe(const struct emitter *emitter, uint32_t instruction, enum 
 	       next->moment == moment;
 }
 
+/*
+ * The probe is to see the stack as the callee's ret did. A call destroys the flags, and in gc all
+ * registers; but if it never returns, the code after it is reached only by jumps, with all live.
+ */
+static void emit_return_probe(struct emitter *emitter, const struct instruction *next,
+			      struct probe probe)
+{
+	bool keeps_registers = emitter->windows->body->is_gc;
+
+	if (!is_jumped_to(next)) {
+		emit_stack_shift(emitter, -8);
+		emit_probe(emitter, probe);
+		emit_stack_shift(emitter, 8);
+		return;
+	}
+	EMIT(emitter, OPCODE_PUSH_FLAGS);
+	if (keeps_registers) /* r12 to [rsp - 16], r13 to [rsp - 24] */
+		EMIT(emitter, 0x4c, 0x89, 0x64, 0x24, 0xf0, 0x4c, 0x89, 0x6c, 0x24, 0xe8);
+	emit_probe(emitter, probe);
+	if (keeps_registers)
+		EMIT(emitter, 0x4c, 0x8b, 0x64, 0x24, 0xf0, 0x4c, 0x8b, 0x6c, 0x24, 0xe8);
+	EMIT(emitter, OPCODE_POP_FLAGS);
+}
+
 static void emit_probes(struct emitter *emitter, uint32_t instruction, enum probe_moment moment)
 {
 	while (has_probe(emitter, instruction, moment)) {
-		/* The probe is to see the stack as the callee's ret did. */
+		struct probe probe = emitter->probes.items[emitter->next_probe++].probe;
+
 		if (moment == ON_RETURN_HERE)
-			emit_stack_shift(emitter, -8);
-		emit_probe(emitter, emitter->probes.items[emitter->next_probe++].probe);
-		if (moment == ON_RETURN_HERE)
-			emit_stack_shift(emitter, 8);
+			emit_return_probe(emitter, &emitter->windows->body->code.items[instruction],
+					  probe);
+		else
+			emit_probe(emitter, probe);
 	}
 }
 

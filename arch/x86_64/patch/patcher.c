@@ -32,11 +32,16 @@ struct patcher *patcher_create(const struct patcher_options *options, struct err
 		return NULL;
 
 	struct patcher *patcher = xcalloc(1, sizeof(*patcher));
+	struct binary_symbol unused;
 
 	patcher->options = *options;
 	patcher->body.binary = options->binary;
 	patcher->body.decoder = decoder;
 	patcher->body.is_gc = binary_info(options->binary)->toolchain == TOOLCHAIN_GC;
+	/* jmpdefer makes deferreturn return to its own call, which it looks for five bytes back. */
+	patcher->body.repeats_deferreturn =
+		patcher->body.is_gc &&
+		binary_find_symbol(options->binary, "runtime.jmpdefer", &unused);
 	patcher->body.is_running = options->is_running;
 	patcher->windows.fixes_faults = options->settings->runtime != RUNTIME_THREADS;
 	patcher->emitter.options = &patcher->options;
@@ -130,14 +135,15 @@ bool patcher_probe_before(struct patcher *patcher, const struct transfer *transf
 	return true;
 }
 
-/* After a call that never returns come a trap, padding, or the end of the function. */
+/* After a call that never returns come a trap, the path that grows the stack, or nothing. */
 static bool may_return(const struct body *body, uint32_t call)
 {
 	const struct instruction *code = body->code.items;
 	uint32_t next = call + 1;
 
 	for (; next < body->code.count; next++) {
-		if (code[next].address != code[next - 1].address + code[next - 1].shape.size)
+		if (code[next].address != code[next - 1].address + code[next - 1].shape.size ||
+		    (code[next].marks & IN_PROLOGUE))
 			return false;
 		if (code[next].shape.operation != OP_NOP)
 			return code[next].shape.operation != OP_BREAKPOINT &&
@@ -152,6 +158,10 @@ bool patcher_probe_around(struct patcher *patcher, const struct transfer *call, 
 	struct windows_mark mark = windows_mark(&patcher->windows);
 	bool returns = may_return(&patcher->body, call->instruction);
 
+	/* Such a probe needs more stack than gc guarantees in a function without a check. */
+	if (returns && patcher->body.is_gc && !patcher->body.entry &&
+	    is_jumped_to(&patcher->body.code.items[call->instruction + 1]))
+		return false;
 	if (!windows_cover(&patcher->windows, call->instruction) ||
 	    (returns && !windows_cover(&patcher->windows, call->instruction + 1))) {
 		windows_roll_back(&patcher->windows, mark);

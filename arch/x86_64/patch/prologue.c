@@ -40,6 +40,7 @@ static void find_gc_entry(struct body *body)
 			call == NONE ? NULL : body_describe_transfer(body, call).callee;
 
 		if (callee && strncmp(callee->symbol, grows_stack, sizeof(grows_stack) - 1) == 0) {
+			body->code.items[branch->target].marks |= IN_PROLOGUE;
 			body->code.items[call].marks |= IMMOVABLE;
 			body->entry = i + 1;
 		}
