@@ -27,6 +27,8 @@ struct command {
 	const char *description;	/* paragraphs, parted by \n; help wraps them */
 	int min_operands, max_operands; /* the second may be ANY_NUMBER */
 	bool runs_program;		/* options end at the first operand */
+	/* Optional: for a command whose program need not be its first operand. */
+	bool (*is_program)(const char *operand);
 	/* Its groups, besides the common one that every command has. */
 	const struct option_group *groups[MAX_GROUPS];
 	struct example examples[MAX_EXAMPLES];

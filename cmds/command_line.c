@@ -206,6 +206,19 @@ static bool read_operand(struct parser *parser, char *word, bool may_be_command)
 	return true;
 }
 
+/* Whether the last operand is a program, to which all further words belong. */
+static bool has_reached_program(const struct parser *parser)
+{
+	const struct command *command = parser->command;
+
+	if (!parser->operands.count || !command->runs_program)
+		return false;
+	vector_for_each(given, &parser->given)
+		if (given->letter == 'p' || !strcmp(given->name, "pid"))
+			return false;
+	return !command->is_program || command->is_program(*vector_last(&parser->operands));
+}
+
 static bool read_words(struct parser *parser)
 {
 	bool options_ended = false, ok = true;
@@ -220,8 +233,7 @@ static bool read_words(struct parser *parser)
 			ok = read_long_option(parser, word + 2);
 		else
 			ok = read_short_options(parser, word + 1);
-		if (parser->operands.count && parser->command->runs_program)
-			options_ended = true;
+		options_ended = options_ended || has_reached_program(parser);
 	}
 	return ok;
 }

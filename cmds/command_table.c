@@ -1,7 +1,7 @@
 /* Every command, in the order that help lists them. */
 #include "cmds/command.h"
 
-extern const struct command record_command, live_command, functions_command;
+extern const struct command record_command, live_command, probe_command, functions_command;
 extern const struct command replay_command, report_command, graph_command;
 extern const struct command slow_command, latency_command, goroutines_command;
 extern const struct command info_command, dump_command, help_command;
@@ -10,6 +10,7 @@ extern const struct command info_command, dump_command, help_command;
 const struct command *const commands[] = {
 	&record_command,
 	&live_command,
+	&probe_command,
 	&replay_command,
 	&report_command,
 	&graph_command,

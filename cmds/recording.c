@@ -36,8 +36,8 @@ struct target_options {
 	enum record_clock clock;
 };
 
-static bool store_seconds(const struct option_spec *option UNUSED, const char *value, void *field,
-			  struct error *error)
+bool store_seconds(const struct option_spec *option UNUSED, const char *value, void *field,
+		   struct error *error)
 {
 	return (parse_time_in(value, NS_PER_SECOND, field) && *(uint64_t *)field) ||
 	       fail(error, "'%s' is not a length of time; write one like 10s or 500ms", value);
@@ -92,6 +92,13 @@ struct plan_options given_patches(const struct invocation *invocation)
 	const struct plan_options *given = invocation_options(invocation, &patch_group);
 
 	return given ? *given : (struct plan_options){ 0 };
+}
+
+bool has_target_options(const struct invocation *invocation)
+{
+	const struct target_options *given = invocation_options(invocation, &target_group);
+
+	return given->pid || given->duration || given->budget > 0 || given->clock;
 }
 
 bool is_attaching(const struct invocation *invocation)

@@ -10,9 +10,15 @@ extern const struct option_group patch_group;
 /* -p, --duration, --budget and --clock */
 extern const struct option_group target_group;
 
+/* uint64_t nanoseconds, not 0; a bare number counts seconds. */
+option_store store_seconds;
+
 #define DEFAULT_MAX_SIZE ((uint64_t)8 << 30)
 
 struct plan_options given_patches(const struct invocation *invocation);
+
+/* True if any option of target_group was given. */
+bool has_target_options(const struct invocation *invocation);
 
 /* True if -p was given. */
 bool is_attaching(const struct invocation *invocation);

@@ -19,13 +19,29 @@ static bool explain_nothing_selected(const struct planner *planner, const struct
 		    file->path, pattern_text(planner->patch.items[0].pattern), file->path);
 }
 
-static bool names_a_library(const struct planner *planner, const struct plan_file *file)
+static bool names_a_module(const struct planner *planner)
 {
 	vector_for_each(item, &planner->patch)
 		if (item->suffix)
 			return true;
-	return binary_info(file->binary)->toolchain == TOOLCHAIN_GCCGO &&
-	       !file_holds_go_runtime(file);
+	return false;
+}
+
+static bool names_a_library(const struct planner *planner, const struct plan_file *file)
+{
+	return names_a_module(planner) ||
+	       (binary_info(file->binary)->toolchain == TOOLCHAIN_GCCGO &&
+		!file_holds_go_runtime(file));
+}
+
+bool planner_check_modules(const struct planner *planner, const module_list *modules,
+			   struct error *error)
+{
+	vector_for_each(file, &planner->files)
+		if ((*file)->traced_count)
+			return true;
+	return !planner->options.only_patched || names_a_module(planner) ||
+	       explain_nothing_selected(planner, modules->items[0].file, error);
 }
 
 bool planner_check_program(struct planner *planner, struct plan_file *file, struct error *error)

@@ -114,6 +114,10 @@ bool planner_survey(struct planner *planner, struct plan_file *file, struct erro
 /* Surveys a program, and refuses it if it would leave nothing to trace. */
 bool planner_check_program(struct planner *planner, struct plan_file *file, struct error *error);
 
+/* Once its libraries are surveyed too: refuses it if `only_patched` has found nothing in them. */
+bool planner_check_modules(const struct planner *planner, const module_list *modules,
+			   struct error *error);
+
 /* One module of one process. */
 struct module_job {
 	const module_list *modules;

@@ -171,7 +171,7 @@ static bool prepare(struct update *update, struct code_runs *runs, struct error 
 		if (!planner_survey(installer->planner, module->file, error))
 			return false;
 
-	bool is_done = true;
+	bool is_done = planner_check_modules(installer->planner, &image->modules, error);
 
 	for (size_t i = 0; is_done && i < image->modules.count; i++) {
 		/* A gc program's C libraries are not traced, and know nothing of its threads. */

@@ -65,7 +65,7 @@ static void make_function_fields(const struct json_dump *dump, uint32_t id, stru
 	}
 }
 
-static void print_call(const struct json_dump *dump, const struct call *call)
+const char *dump_json_exit_fields(enum call_exit how)
 {
 	static const char *const exits[] = {
 		[EXIT_RETURN] = KEY("exit") "\"return\"",
@@ -74,6 +74,12 @@ static void print_call(const struct json_dump *dump, const struct call *call)
 		[EXIT_JUMPED] = KEY("exit") "\"return\"" KEY("jumped") "true",
 		[EXIT_LOST] = KEY("exit") "\"open\"" KEY("lost") "true",
 	};
+
+	return exits[how];
+}
+
+static void print_call(const struct json_dump *dump, const struct call *call)
+{
 	struct buffer *fields = &dump->function_fields[call->function];
 	struct output *out = dump->out;
 
@@ -84,7 +90,7 @@ static void print_call(const struct json_dump *dump, const struct call *call)
 	print_number(out, KEY("depth"), call->depth);
 	print_time(dump, KEY("start"), call->start);
 	print_time(dump, KEY("end"), call->end);
-	output_text(out, exits[call->exit]);
+	output_text(out, dump_json_exit_fields(call->exit));
 	if (unlikely(call->origin == ORIGIN_UNDER_WAY))
 		output_text(out, KEY("under_way") "true");
 	print_text(out, KEY("args"), view_arguments(dump->view, call));
