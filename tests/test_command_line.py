@@ -73,7 +73,7 @@ def test_every_command_has_help_whose_examples_use_real_options(tracer):
         assert text == tracer.output("help", name)
         for common in ("--no-pager", "--no-event", "--libmcount-path", "--color"):
             assert common in text
-        examples = re.findall(r"^  tracer ([^&|>\n]*)", text.split("Examples:")[1], re.MULTILINE)
+        examples = re.findall(r"^  tracer (.*?)(?: [&|>]+ |$)", text.split("Examples:")[1], re.MULTILINE)
         assert examples, name
         for example in examples:
             tracer.output("--help", *shlex.split(example))

@@ -52,7 +52,7 @@ def test_a_sleep(tracer, toolchain):
     assert "in main.backOff(120)" in cause and f"sleep at {site('sleep')}, woken by a timer" in cause
     report = [json.loads(line) for line in tracer.output("report", "--json").splitlines()]
     row = next(row for row in report if row["name"] == "main.backOff")
-    assert row["calls"] == 200 and row["waiting"] > 290 * MS and row["max"] >= 300 * MS
+    assert row["calls"] == 200 and row["waiting"] > 150 * MS and row["max"] > 290 * MS
 
 
 @both_toolchains

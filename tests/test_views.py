@@ -151,6 +151,20 @@ def test_report_columns_and_order(traced):
     assert leaf["p50"] == pytest.approx(2000, rel=0.016) and leaf["waiting"] is None
 
 
+@pytest.mark.parametrize("options", [(), ("--tid", "4711")])
+def test_a_threads_time_off_the_cpu_has_its_own_row(tracer, options):
+    script = Script()
+    thread = script.task()
+    thread.wait("linux:schedule", MS)
+    with thread.inside("read"):
+        thread.work(US)
+        thread.wait("linux:schedule", 5 * US)
+    script.write(tracer.data)
+    assert {name: (row["total"], row["self"], row["calls"])
+            for name, row in rows(tracer, *options).items()} == {
+        "read": (6 * US, US, 1), "linux:schedule": (5 * US, 5 * US, 1)}
+
+
 def test_report_by_task(traced):
     assert traced.output("report", "--task") == """\
   Total time   Self time     TID   Num funcs  Task name
@@ -250,6 +264,20 @@ def test_cxx_names_in_each_style(tracer):
     script.write(tracer.data)
     for style, name in (("simple", "ns::f"), ("full", "ns::f(int)"), ("no", "_ZN2ns1fEi")):
         assert list(rows(tracer, "--demangle", style)) == [name]
+
+
+@pytest.mark.parametrize("options", [(), ("--tid", "4711")])
+def test_overloads_that_call_each_other_count_once(tracer, options):
+    script = Script()
+    for key, symbol in (("int", "_Z1fi"), ("long", "_Z1fl")):
+        script.function("f", symbol=symbol)
+        script.functions[key] = script.functions.pop("f")
+    thread = script.task()
+    with thread.inside("int"):
+        thread.call("long", US)
+    script.write(tracer.data)
+    assert [(row["calls"], row["total"]) for row in rows(tracer, *options).values()] == [(2, US)]
+    assert rows(tracer, "--demangle", "full", *options)["f(long)"]["total"] == US
 
 
 @pytest.mark.parametrize("name, words", [

@@ -188,8 +188,10 @@ static inline void check_visits(struct trace *trace, const listing *lines)
 		uint64_t sums[3] = { 0 };
 		void *states[] = { &sums[0], &sums[1], &sums[2] };
 
-		trace_visit_calls(trace, &(struct call_visitor){ states, workers, digest_call,
-								 extend_path, NULL });
+		trace_visit_calls(trace, &(struct call_visitor){ .states = states,
+								 .workers = workers,
+								 .call = digest_call,
+								 .place = extend_path });
 		CHECK_THAT(sums[0] + sums[1] + sums[2] == wanted, "%zu workers visit other calls",
 			   workers);
 	}

@@ -12,7 +12,8 @@ struct gathering {
 
 struct worker {
 	struct call_stats **by_function; /* NULL until a call is seen */
-	bool wants_spread, has_waits;
+	struct map by_reason;		 /* call_stats of waits, if they get rows */
+	bool wants_spread, lists_waits, has_waits;
 };
 
 static const struct call_stats no_calls = { .total.min = UINT64_MAX, .self.min = UINT64_MAX };
@@ -89,6 +90,14 @@ static void start_worker(void *context, void *state)
 	worker->by_function = xcalloc((size_t)trace_summary(gathering->trace)->functions + 1,
 				      sizeof(*worker->by_function));
 	worker->wants_spread = gathering->profile->wants_spread;
+	worker->lists_waits = !trace_summary(gathering->trace)->has_goroutines;
+}
+
+static void add_call_without_waits(struct call_stats *stats, struct call call, bool wants_spread)
+{
+	call.self = running_time(call.self, call.self_idle);
+	call.self_idle = (struct idle_time){ 0 };
+	add_call(stats, &call, wants_spread);
 }
 
 static void visit_call(void *state, const struct call *call)
@@ -98,7 +107,30 @@ static void visit_call(void *state, const struct call *call)
 
 	if (unlikely(!*stats))
 		*stats = xmemdup(&no_calls, sizeof(no_calls));
-	add_call(*stats, call, worker->wants_spread);
+	if (unlikely(call->self_idle.waiting | call->self_idle.runnable) && worker->lists_waits)
+		add_call_without_waits(*stats, *call, worker->wants_spread);
+	else
+		add_call(*stats, call, worker->wants_spread);
+}
+
+static void visit_wait(void *state, const struct wait_info *wait)
+{
+	struct worker *worker = state;
+	struct idle_time idle = { wait->blocked, wait->runnable };
+	uint64_t time = wait->blocked + wait->runnable;
+
+	if (!worker->lists_waits)
+		return;
+	if (!map_get_pointer(&worker->by_reason, wait->reason))
+		map_put_pointer(&worker->by_reason, wait->reason,
+				xmemdup(&no_calls, sizeof(no_calls)));
+	add_call(map_get_pointer(&worker->by_reason, wait->reason),
+		 &(struct call){ .is_outermost = true,
+				 .total = time,
+				 .self = time,
+				 .total_idle = idle,
+				 .self_idle = idle },
+		 worker->wants_spread);
 }
 
 static void visit_event(void *state, uint32_t task UNUSED, const struct task_event *event)
@@ -108,25 +140,30 @@ static void visit_event(void *state, uint32_t task UNUSED, const struct task_eve
 	worker->has_waits |= event->kind == EVENT_WAIT;
 }
 
+/* Frees `stats`. */
+static void move_to_row(const struct gathering *gathering, const char *name, uint32_t function,
+			struct call_stats *stats)
+{
+	struct profile_row *row =
+		row_named(gathering->profile, name, trace_function(gathering->trace, function));
+
+	merge_stats(&row->stats, stats);
+	histogram_free(&stats->durations);
+	free(stats);
+}
+
 static void merge_worker(void *context, void *state)
 {
 	const struct gathering *gathering = context;
 	struct worker *worker = state;
 
-	for (size_t id = 0; id <= trace_summary(gathering->trace)->functions; id++) {
-		struct call_stats *stats = worker->by_function[id];
-
-		if (!stats)
-			continue;
-
-		struct profile_row *row =
-			row_named(gathering->profile, names_text(gathering->names, id),
-				  trace_function(gathering->trace, id));
-
-		merge_stats(&row->stats, stats);
-		histogram_free(&stats->durations);
-		free(stats);
-	}
+	for (size_t id = 0; id <= trace_summary(gathering->trace)->functions; id++)
+		if (worker->by_function[id])
+			move_to_row(gathering, names_text(gathering->names, id), id,
+				    worker->by_function[id]);
+	map_for_each(entry, &worker->by_reason)
+		move_to_row(gathering, trace_text(gathering->trace, entry->key), 0, entry->pointer);
+	map_free(&worker->by_reason);
 	gathering->profile->has_waits |= worker->has_waits;
 	free(worker->by_function);
 }
@@ -189,18 +226,42 @@ static void add_by_value(const struct gathering *gathering)
 	value_decoder_free(decoder);
 }
 
+/* Overloads share a row, so one that calls another is recursion too. NULL if no names clash. */
+static uint32_t *find_namesakes(const struct trace *trace, struct names *names)
+{
+	size_t count = (size_t)trace_summary(trace)->functions + 1;
+	uint32_t *namesakes = xcalloc(count, sizeof(*namesakes));
+	bool any = false;
+
+	for (uint32_t id = 1; id < count; id++) {
+		namesakes[id] =
+			trace_function_was_called(trace, id) ? names_representative(names, id) : id;
+		any |= namesakes[id] != id;
+	}
+	if (any)
+		return namesakes;
+	free(namesakes);
+	return NULL;
+}
+
 void profile_add_trace(struct profile *profile, struct trace *trace, struct names *names)
 {
 	if (profile->by_value) {
 		add_by_value(&(struct gathering){ profile, trace, names });
 		return;
 	}
+
+	uint32_t *namesakes = find_namesakes(trace, names);
+
 	visit_trace(trace, &(struct visit){ .state_size = sizeof(struct worker),
 					    .context = &(struct gathering){ profile, trace, names },
 					    .start = start_worker,
 					    .call = visit_call,
 					    .event = visit_event,
+					    .wait_in_call = visit_wait,
+					    .namesakes = namesakes,
 					    .merge = merge_worker });
+	free(namesakes);
 }
 
 const struct profile_row *profile_find(const struct profile *profile, const char *name)

@@ -1,4 +1,7 @@
-/* Totals calls by function name, over one trace or several. */
+/*
+ * Totals calls by function name, over one trace or several. As in uftrace, the time that a thread
+ * was switched out is no part of a self time, but has a row of its own.
+ */
 #pragma once
 
 #include "utils/analysis/histogram.h"
@@ -28,8 +31,8 @@ struct profile_row {
 /* All zeros is an empty one. */
 struct profile {
 	bool wants_spread; /* set beforehand: also gather percentiles and deviations */
-	const char
-		*by_value; /* set beforehand: rows only for calls with this value, one for each */
+	/* Set beforehand: rows only for calls with this value, one for each. */
+	const char *by_value;
 	bool has_waits;
 	VECTOR(struct profile_row) rows; /* in no order */
 	struct text_set row_names;	 /* row i has the number i + 1 */

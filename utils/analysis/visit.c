@@ -20,7 +20,9 @@ void visit_trace(struct trace *trace, const struct visit *visit)
 							 .workers = workers,
 							 .call = visit->call,
 							 .place = visit->place,
-							 .event = visit->event });
+							 .event = visit->event,
+							 .wait_in_call = visit->wait_in_call,
+							 .namesakes = visit->namesakes });
 	for (size_t i = 0; i < workers; i++) {
 		visit->merge(visit->context, states[i]);
 		free(states[i]);

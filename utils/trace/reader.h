@@ -182,6 +182,10 @@ struct call_visitor {
 	uint64_t (*place)(void *state, uint64_t caller_place, uint32_t function);
 	/* Optional: every event but EVENT_THREAD, hidden or not. */
 	void (*event)(void *state, uint32_t task, const struct task_event *event);
+	/* Optional, with `event`: the waits that lie within a shown call, once more. */
+	void (*wait_in_call)(void *state, const struct wait_info *wait);
+	/* Optional, by function: the one function that stands for it in call.is_outermost. */
+	const uint32_t *namesakes;
 };
 
 /* How many workers are worth having for this trace on this machine; at least 1. */

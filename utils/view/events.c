@@ -59,8 +59,6 @@ static void describe_wait(const struct view *view, const struct wait_info *wait,
 	/* The kernel's events are spelled as uftrace spells them. */
 	if (!strncmp(reason, "linux:", strlen("linux:"))) {
 		buffer_add_text(text, reason);
-		if (!wait->blocked && wait->runnable)
-			buffer_add_text(text, " (pre-empted)");
 		return;
 	}
 	buffer_printf(text, "%s %s",

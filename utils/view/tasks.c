@@ -143,7 +143,7 @@ void tasks_print_tree(struct view *view)
 		outline_prepend(nodes, parent, id);
 	}
 	output_printf(view->out, "========== TASK GRAPH ==========\n");
-	output_printf(view->out, "# TOTAL TIME   SELF TIME  %7s     TASK NAME\n",
+	output_printf(view->out, "# TOTAL TIME   SELF TIME  %6s     TASK NAME\n",
 		      summary->has_goroutines ? "GOID" : "TID");
 	for (uint32_t id = nodes[0].first_child; id; id = nodes[id].next_sibling)
 		outline_print(&(struct outline){ .nodes = nodes,

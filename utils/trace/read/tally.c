@@ -20,7 +20,8 @@ static void count_open_calls(struct tally *tally, int change)
 
 	for (uint32_t level = 1; level <= stack->depth; level++)
 		if (stack->frames[level - 1].shown_level == level)
-			tally->open_calls[stack->frames[level - 1].function] += change;
+			tally->open_calls[namesake(tally->visitor,
+						   stack->frames[level - 1].function)] += change;
 }
 
 static void switch_to(struct tally *tally, struct tallied_task *task)
@@ -75,7 +76,8 @@ HOT void enter(struct tally *tally, struct stack *stack, const struct entry_reco
 	if (likely(scope_enter(lens->filter, &frame->scope, &lens->rules[entry->function]) ==
 		   ADMITTED)) {
 		stack_show_prepared(stack, frame);
-		frame->is_outermost = !tally->open_calls[entry->function]++;
+		frame->is_outermost =
+			!tally->open_calls[namesake(tally->visitor, entry->function)]++;
 		if (tally->visitor->place)
 			frame->place =
 				tally->visitor->place(tally->state, frame->place, entry->function);
@@ -125,7 +127,7 @@ HOT void leave(struct tally *tally, uint32_t id, struct tallied_task *task, stru
 	struct frame *caller = stack_level(stack, &tally->root, caller_level);
 	bool is_shown = frame->shown_level == level;
 
-	tally->open_calls[frame->function] -= is_shown;
+	tally->open_calls[namesake(tally->visitor, frame->function)] -= is_shown;
 	if (unlikely(level <= task->inherited)) {
 		task->inherited--;
 		set_aside(tally, (struct border_call){ *frame, exit, id, level, caller->function,
@@ -154,6 +156,8 @@ static uint32_t tally_event(struct tally *tally, const struct segment *segment, 
 		uint32_t level = stack_level(stack, &tally->root, stack->depth)->shown_level;
 
 		frame_add_wait(stack_level(stack, &tally->root, level), &event, ALL_TIME);
+		if (level && tally->visitor->wait_in_call)
+			tally->visitor->wait_in_call(tally->state, &event.wait);
 	}
 	if (tally->visitor->event)
 		tally->visitor->event(tally->state, segment->task, &event);

@@ -38,6 +38,11 @@ void tally_init(struct tally *tally, const struct trace *trace, const struct len
 		const struct call_visitor *visitor, size_t worker);
 void tally_free(struct tally *tally);
 
+static inline uint32_t namesake(const struct call_visitor *visitor, uint32_t function)
+{
+	return visitor->namesakes ? visitor->namesakes[function] : function;
+}
+
 /* `restart` is for the checkpoint at the start of a trace; without it, frames are inherited. */
 void tally_block(struct tally *tally, size_t index, const struct restart *restart);
 

@@ -189,7 +189,7 @@ static void visit_by_walking(struct trace *trace, const struct call_visitor *vis
 
 	for (const struct step *step; (step = trace_walk_next(walk));) {
 		struct call call = step->call;
-		uint64_t key = (uint64_t)call.task << 32 | call.function;
+		uint64_t key = (uint64_t)call.task << 32 | namesake(visitor, call.function);
 		uint64_t open = map_get(&open_calls, key);
 
 		if (step->kind == STEP_ENTRY) {
@@ -203,6 +203,8 @@ static void visit_by_walking(struct trace *trace, const struct call_visitor *vis
 			visitor->call(state, &call);
 		} else if (visitor->event) {
 			visitor->event(state, step->task, &step->event);
+			if (step->depth && step->event.kind == EVENT_WAIT && visitor->wait_in_call)
+				visitor->wait_in_call(state, &step->event.wait);
 		}
 	}
 	map_free(&open_calls);
