@@ -314,6 +314,20 @@ static __attribute__((noinline, flatten)) size_t follow_all(const struct capture
 	return capture.used;
 }
 
+/* The common case needs no queue, and so keeps its state in registers. */
+static __attribute__((noinline, flatten)) size_t follow_flat(const struct capture_program *program,
+							     const struct capture_step *step,
+							     uint8_t *payload)
+{
+	struct capture capture = { .payload = payload,
+				   .used = program->fixed_size,
+				   .queue = program->max_payload };
+
+	for (; step->code != CAPTURE_END; step++)
+		follow_slice(&capture, step->at, step->size, step->count);
+	return capture.used;
+}
+
 size_t capture_run(const struct capture_program *program, const struct registers *registers,
 		   uint8_t *payload)
 {
@@ -334,6 +348,8 @@ size_t capture_run(const struct capture_program *program, const struct registers
 				*(loose_word *)(to + done) = *from++;
 		} else if (step->code == CAPTURE_CONSTANT) {
 			*(loose_half *)to = step->offset;
+		} else if (program->is_flat) {
+			return follow_flat(program, step, payload);
 		} else {
 			return follow_all(program, step - program->steps, payload);
 		}

@@ -18,10 +18,21 @@ static inline uint8_t *buffer_room(struct buffer *buffer, size_t size)
 	return buffer->bytes + buffer->size;
 }
 
+/* As memcpy(), but without a call for the one or two words that most captured values are. */
+static inline void copy_bytes_inline(uint8_t *to, const void *from, size_t size)
+{
+	if (size >= 8 && size <= 16) {
+		memcpy(to, from, 8);
+		memcpy(to + size - 8, (const uint8_t *)from + size - 8, 8);
+	} else if (size) {
+		memcpy(to, from, size);
+	}
+}
+
 static inline void buffer_add(struct buffer *buffer, const void *bytes, size_t size)
 {
 	if (size)
-		memcpy(buffer_room(buffer, size), bytes, size);
+		copy_bytes_inline(buffer_room(buffer, size), bytes, size);
 	buffer->size += size;
 }
 

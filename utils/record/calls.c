@@ -256,6 +256,59 @@ static const struct record *take_slowly(struct recorder *recorder, struct task *
 	return next + 1;
 }
 
+static inline bool returns_from(uint64_t word, uint64_t frame)
+{
+	return (word ^ RECORD_EXIT) == frame && record_kind(word) == RECORD_EXIT;
+}
+
+static inline bool nests_under(uint64_t word, uint64_t frame)
+{
+	return key_distance(frame, word) > 0 && !(frame & FRAME_LEFT);
+}
+
+/* As take_quickly(), for entries and exits with values. Returns the first record not taken. */
+static const struct record *take_with_values(struct recorder *recorder, struct task *task,
+					     const struct record *next, const struct record *end)
+{
+	while (next < end && record_kind(next->word) == RECORD_VALUES && !task->observed.count) {
+		struct bytes values = { (const uint8_t *)(next + 1), record_id(next->word) };
+		const struct record *last = next + 1 + records_for(values.size);
+
+		if (values.size > CAPTURE_MAX_PAYLOAD || last >= end || !task->frames.count)
+			break;
+
+		uint64_t word = last->word, top = top_frame(task);
+		uint64_t time = recorder->installer.untimed
+					? task->last_time
+					: timeline_time(&recorder->timeline, last->stamp);
+		bool is_exit = returns_from(word, top);
+
+		if (record_id(word) >= recorder->sites.count ||
+		    time > recorder->round_time + IMPOSSIBLE_LEAD)
+			break;
+
+		struct site_state *site = &recorder->sites.items[record_id(word)];
+
+		if (!site->function ||
+		    (!is_exit && (record_kind(word) != RECORD_ENTER || !nests_under(word, top))))
+			break;
+		if (!site->has_plain_values)
+			values = annotated_values(recorder, task, site_of_word(recorder, word),
+						  is_exit, values);
+		if (is_exit) {
+			task_exit(task->writer, time, EXIT_RETURN, values);
+			task->frames.count--;
+		} else {
+			task_enter(task->writer, time, site->function, ORIGIN_ENTERED, values);
+			vector_push(&task->frames, word ^ RECORD_ENTER);
+			site->calls++;
+		}
+		task->last_time = time;
+		next = last + 1;
+	}
+	return next;
+}
+
 /* The hot loop: plain entries, and the exits that match them. Stops at anything else. */
 static size_t take_quickly(struct recorder *recorder, struct task *task,
 			   const struct record *records, size_t count, struct call_step *steps)
@@ -276,16 +329,13 @@ static size_t take_quickly(struct recorder *recorder, struct task *task,
 		uint64_t word = records[taken].word;
 		uint32_t function = 0;
 
-		if (depth > observed_depth && (word ^ RECORD_EXIT) == frames[depth - 1] &&
-		    record_kind(word) == RECORD_EXIT) {
+		if (depth > observed_depth && returns_from(word, frames[depth - 1])) {
 			depth--;
 		} else {
 			uint32_t id = record_id(word);
 
 			if (record_kind(word) != RECORD_ENTER || id >= site_count ||
-			    depth == capacity ||
-			    (depth && (key_distance(frames[depth - 1], word) <= 0 ||
-				       (frames[depth - 1] & FRAME_LEFT))))
+			    depth == capacity || (depth && !nests_under(word, frames[depth - 1])))
 				break;
 			function = sites[id].function;
 			if (!function)
@@ -312,7 +362,11 @@ const struct record *calls_take(struct recorder *recorder, struct task *task,
 						      MIN((size_t)(end - next), STEP_BATCH), steps);
 
 		if (!taken) {
-			next = take_slowly(recorder, task, next, end);
+			const struct record *rest =
+				task->watched_key ? next
+						  : take_with_values(recorder, task, next, end);
+
+			next = rest > next ? rest : take_slowly(recorder, task, next, end);
 			continue;
 		}
 		if (steps[taken - 1].time > recorder->round_time + IMPOSSIBLE_LEAD)

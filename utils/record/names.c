@@ -60,6 +60,8 @@ uint32_t function_of_site(struct recorder *recorder, uint32_t id)
 	if (site->kind != SITE_TAIL_JUMP && !state->observed_name && !state->snapshot_limit &&
 	    !map_get(&recorder->dropped_sites, id))
 		recorder->sites.items[id].function = site->callee->trace_id;
+	recorder->sites.items[id].has_plain_values =
+		site->callee->values && !site->callee->values->needs_annotation;
 	return site->callee->trace_id;
 }
 

@@ -98,6 +98,7 @@ struct site_state {
 	uint32_t
 		function; /* the trace's id, or 0 if its records need more than the hot loop does */
 	uint32_t calls;	  /* since the budget last looked */
+	bool has_plain_values; /* they need no annotation */
 };
 
 struct function_state {

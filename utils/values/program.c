@@ -272,6 +272,10 @@ const struct capture_program *program_build(const slot_list *slots,
 	program->limits = settings->limits;
 	program->descriptors = settings->descriptors;
 	note_registers(program, copies, room);
+	program->is_flat = !builder.routines.count;
+	for (const struct capture_step *step = program->steps + copies; step->code != CAPTURE_END;
+	     step++)
+		program->is_flat &= step->code == CAPTURE_SLICE;
 	room += program->fixed_size + (room ? CAPTURE_TASK_SIZE : VALUE_WORD);
 	program->max_payload = MIN(ALIGN_UP(room, VALUE_WORD), builder.budget);
 	vector_free(&steps);

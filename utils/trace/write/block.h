@@ -67,8 +67,10 @@ static inline void draft_add_payload(struct block_draft *draft, const uint8_t *f
 	size_t size = fields_end - fields + values.size;
 	uint8_t *at = put_varint(buffer_room(extras, MAX_VARINT_SIZE + size), size);
 
-	at = put_bytes(mempcpy(at, fields, fields_end - fields), values);
-	extras->size = at - extras->bytes;
+	while (fields < fields_end)
+		*at++ = *fields++;
+	copy_bytes_inline(at, values.data, values.size);
+	extras->size = at + values.size - extras->bytes;
 }
 
 /* The block as a chunk. */

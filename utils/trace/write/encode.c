@@ -14,7 +14,7 @@ static inline uint64_t prepare_record(struct task_writer *task, uint64_t time)
 	return time;
 }
 
-static inline void add_record(struct task_writer *task, uint16_t code, uint64_t time)
+HOT void add_record(struct task_writer *task, uint16_t code, uint64_t time)
 {
 	struct block_draft *draft = &task->writer->draft;
 
