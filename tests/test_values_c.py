@@ -35,7 +35,8 @@ def test_c(tracer, flags):
     assert re.fullmatch(r'"ok", NULL, <unreadable 0x[0-9a-f]+000>', first)
     assert second == 'NULL, "ok!"..., <unreadable 0x8>'
     cloned = [call for call in trace.calls if call.name.startswith("cloned")]
-    assert [(call.args, call.results) for call in cloned] == [("11, 1", "11"), ("11, 2", "22")]
+    assert [(call.args, call.results) for call in cloned] == [
+        ("11, 1, 1.5", "12"), ("11, 2, 1.5", "24")]
     assert [trace.one(name).args for name in ("mmap", "open", "signal", "write")] == [
         "0, 8192, PROT_READ|PROT_WRITE, MAP_PRIVATE|MAP_ANONYMOUS, -1, 0",
         '"/dev/null", O_WRONLY|O_APPEND|O_CLOEXEC', "SIGUSR1, NULL", r'1, "done\n", 5']

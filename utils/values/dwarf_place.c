@@ -6,23 +6,32 @@
 struct expression {
 	const Dwarf_Op *operations;
 	size_t count;
+	Dwarf_Attribute attribute;
+	bool starts_later; /* than the address that was asked for */
 };
 
-/* The list's first entry for the address: a later one may describe the value after a change. */
+/*
+ * The list's first entry for the address, since a later one may describe the value after a change.
+ * Failing that, the first of all.
+ */
 static struct expression expression_at(Dwarf_Die *die, unsigned name, uint64_t address)
 {
+	struct expression first = { 0 };
 	Dwarf_Attribute attribute;
 	Dwarf_Addr base, start, end;
 	Dwarf_Op *operations;
 	size_t count;
 
 	if (!dwarf_attr(die, name, &attribute))
-		return (struct expression){ 0 };
+		return first;
 	for (ptrdiff_t next = 0; (next = dwarf_getlocations(&attribute, next, &base, &start, &end,
-							    &operations, &count)) > 0;)
+							    &operations, &count)) > 0;) {
 		if (start == address || (start < address && address < end))
-			return (struct expression){ operations, count };
-	return (struct expression){ 0 };
+			return (struct expression){ operations, count, attribute, false };
+		if (!first.starts_later)
+			first = (struct expression){ operations, count, attribute, true };
+	}
+	return first;
 }
 
 static bool read_constant(const Dwarf_Op *operation, uint64_t *number)
@@ -33,16 +42,31 @@ static bool read_constant(const Dwarf_Op *operation, uint64_t *number)
 	return is_literal || (operation->atom >= DW_OP_const1u && operation->atom <= DW_OP_consts);
 }
 
+static bool read_block(Dwarf_Block block, uint64_t size, uint64_t *number)
+{
+	if (block.length != size || size > sizeof(*number))
+		return false;
+	memcpy(number, block.data, size);
+	return true;
+}
+
 static bool read_piece(struct expression part, enum convention convention,
 		       bool frame_is_caller_stack, struct piece *piece)
 {
 	const Dwarf_Op *first = part.operations;
+	Dwarf_Block block;
 
 	if (part.count == 2 && first[1].atom == DW_OP_stack_value) {
 		piece->source = PIECE_CONSTANT;
 		return piece->size <= VALUE_WORD && read_constant(first, &piece->from);
 	}
-	if (part.count != 1)
+	if (part.count == 1 && first->atom == DW_OP_implicit_value) {
+		piece->source = PIECE_CONSTANT;
+		return !dwarf_getlocation_implicit_value(&part.attribute, first, &block) &&
+		       read_block(block, piece->size, &piece->from);
+	}
+	/* A constant that replaced a parameter is told from the end of the prologue on. */
+	if (part.count != 1 || part.starts_later)
 		return false;
 	if (first->atom == DW_OP_call_frame_cfa ||
 	    (first->atom == DW_OP_fbreg && frame_is_caller_stack)) {
@@ -69,11 +93,9 @@ static struct place constant_place(Dwarf_Attribute *attribute, uint64_t size)
 	Dwarf_Block block;
 	Dwarf_Word number = 0;
 
-	if (size > VALUE_WORD)
-		return place;
-	if (dwarf_formblock(attribute, &block) == 0 && block.length == size)
-		memcpy(&number, block.data, size);
-	else if (dwarf_formudata(attribute, &number))
+	if (size > VALUE_WORD ||
+	    (dwarf_formblock(attribute, &block) ? dwarf_formudata(attribute, &number)
+						: !read_block(block, size, &number)))
 		return place;
 	place.is_known = place_add(&place, (struct piece){ PIECE_CONSTANT, number, 0, size });
 	return place;
@@ -93,8 +115,9 @@ struct place dwarf_place_at_entry(Dwarf_Die *function, Dwarf_Die *parameter, uin
 	if (dwarf_attr(parameter, DW_AT_const_value, &constant))
 		return constant_place(&constant, size);
 	while (rest.count) {
-		struct expression part = { rest.operations, 0 };
+		struct expression part = rest;
 
+		part.count = 0;
 		while (part.count < rest.count && part.operations[part.count].atom != DW_OP_piece)
 			part.count++;
 
@@ -110,8 +133,8 @@ struct place dwarf_place_at_entry(Dwarf_Die *function, Dwarf_Die *parameter, uin
 		     !place_add(&place, piece)))
 			return (struct place){ 0 };
 		offset += piece.size;
-		rest = (struct expression){ rest.operations + part.count + is_piece,
-					    rest.count - part.count - is_piece };
+		rest.operations += part.count + is_piece;
+		rest.count -= part.count + is_piece;
 	}
 	place.is_known = !size || (place.count && (offset == size || convention != CONVENTION_C));
 	return place;

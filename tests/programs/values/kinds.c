@@ -96,9 +96,10 @@ KEPT void at_page_end(const char *whole, const char *endless, const char *wild)
 	calls += whole && endless && wild;
 }
 
-/* Called with one constant, so that an optimiser makes a copy without it. */
-static __attribute__((noinline)) int cloned(int constant, int changing)
+/* Called with constants, so that an optimiser makes a copy without them. */
+static __attribute__((noinline)) int cloned(int constant, int changing, double scale)
 {
+	constant += (int)scale;
 	return (++calls & 0) + constant * changing;
 }
 
@@ -120,8 +121,8 @@ int main(int count, char **words)
 	at_page_end(pages + 4093, NULL, pages + 4096);
 	pages[4095] = '!';
 	at_page_end(NULL, pages + 4093, (const char *)8);
-	calls = cloned(11, count);
-	calls = cloned(11, count + 1);
+	calls = cloned(11, count, 1.5);
+	calls = cloned(11, count + 1, 1.5);
 	close(open("/dev/null", O_WRONLY | O_APPEND | O_CLOEXEC));
 	signal(SIGUSR1, SIG_DFL);
 	return write(1, "done\nnot this", 5) != 5 || getenv(words[0]);
