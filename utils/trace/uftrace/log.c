@@ -64,13 +64,28 @@ static const struct image *image_at(const struct image *image, uint64_t time)
 	return image;
 }
 
+static bool is_plausible_time(const struct log *log, uint64_t time)
+{
+	return time >= log->time && time <= log->import->last_time;
+}
+
+/* A value of 0 and then the next record's time can look like one. */
+static bool could_be_loss(const struct log *log, const struct stored_record *record)
+{
+	uint64_t words[2];
+
+	memcpy(words, record, sizeof(words));
+	return !record->time && !record->depth && !record->has_payload &&
+	       !is_plausible_time(log, words[1]);
+}
+
 static bool could_come_next(const struct log *log, const struct stored_record *record)
 {
 	if (record->magic != RECORD_MAGIC)
 		return false;
 	if (record->type == RECORD_LOST)
-		return !record->time && !record->depth && !record->has_payload;
-	if (record->time < log->time || record->time > log->import->last_time)
+		return could_be_loss(log, record);
+	if (!is_plausible_time(log, record->time))
 		return false;
 	if (record->type == RECORD_EVENT)
 		return record->address >= FIRST_EVENT_ID && record->address <= LAST_EVENT_ID;
