@@ -266,13 +266,24 @@ static inline bool nests_under(uint64_t word, uint64_t frame)
 	return key_distance(frame, word) > 0 && !(frame & FRAME_LEFT);
 }
 
-/* As take_quickly(), for entries and exits with values. Returns the first record not taken. */
+/*
+ * As take_quickly(), for entries and exits with values, and a plain one between two such.
+ * Returns the first record that it did not take.
+ */
 static const struct record *take_with_values(struct recorder *recorder, struct task *task,
 					     const struct record *next, const struct record *end)
 {
-	while (next < end && record_kind(next->word) == RECORD_VALUES && !task->observed.count) {
-		struct bytes values = { (const uint8_t *)(next + 1), record_id(next->word) };
-		const struct record *last = next + 1 + records_for(values.size);
+	while (end - next > 1 && !task->observed.count) {
+		struct bytes values = no_values;
+		const struct record *last = next;
+
+		if (record_kind(next->word) == RECORD_VALUES) {
+			values = (struct bytes){ (const uint8_t *)(next + 1),
+						 record_id(next->word) };
+			last += 1 + records_for(values.size);
+		} else if (record_kind(next[1].word) != RECORD_VALUES) {
+			break;
+		}
 
 		if (values.size > CAPTURE_MAX_PAYLOAD || last >= end || !task->frames.count)
 			break;
@@ -292,7 +303,7 @@ static const struct record *take_with_values(struct recorder *recorder, struct t
 		if (!site->function ||
 		    (!is_exit && (record_kind(word) != RECORD_ENTER || !nests_under(word, top))))
 			break;
-		if (!site->has_plain_values)
+		if (values.size && !site->has_plain_values)
 			values = annotated_values(recorder, task, site_of_word(recorder, word),
 						  is_exit, values);
 		if (is_exit) {
