@@ -54,6 +54,8 @@ def test_views_agree(tracer, seed):
     for row in report:
         assert row["running"] + row["waiting"] + row["runnable"] == row["total"]
     assert collections.Counter(re.findall(r"(f\d)\(\)", tracer.output("replay"))) == calls
+    coloured = tracer.output("replay", "--color=yes")
+    assert re.sub(r"\x1b\[\d+m", "", coloured) == tracer.output("replay")
     in_graph = collections.Counter()
     for count, name in re.findall(r"\((\d+)\) (f\d)", tracer.output("graph")):
         in_graph[name] += int(count)

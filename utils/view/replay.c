@@ -8,14 +8,15 @@
 #include "utils/view/events.h"
 #include "utils/view/replay_fields.h"
 
-/* Short texts are copied at this fixed size, which is faster than at their own. */
+/* The quick path copies texts in pieces of this fixed size, which is faster than at their own. */
 enum {
-	QUICK_COPY = 64
+	PIECE = 32,
+	MAX_QUICK_LINE = OUTPUT_MAX_ROOM - MAX_USUAL_MARGIN - 2 * PIECE
 };
 
 /* A function's name, ready to print. */
 struct label {
-	char *text; /* with at least QUICK_COPY readable bytes */
+	char *text; /* followed by PIECE readable bytes */
 	size_t size;
 	const char *style; /* from a color trigger, or NULL */
 	bool wants_backtrace;
@@ -28,6 +29,7 @@ struct replay {
 	struct replay_margin margin;
 	struct trace_walk *walk;
 	struct label *labels; /* by function */
+	bool is_plain;	      /* no option adds to a line or changes it */
 	uint32_t task;	      /* of the last line */
 	size_t task_indent;
 	uint32_t *columns; /* by task, from 1, with --column-view */
@@ -63,7 +65,7 @@ static void make_label(struct replay *replay, uint32_t id)
 		buffer_add_byte(&text, '@');
 		buffer_add_printable(&text, function->module);
 	}
-	memset(buffer_room(&text, QUICK_COPY), 0, QUICK_COPY);
+	memset(buffer_room(&text, PIECE), 0, PIECE);
 	replay->labels[id] = (struct label){ (char *)text.bytes, text.size,
 					     replay->out->color ? style_named(marks.color) : NULL,
 					     marks.backtrace };
@@ -76,28 +78,15 @@ static inline const struct label *label_of(struct replay *replay, uint32_t funct
 	return &replay->labels[function];
 }
 
-static inline void print_label(struct output *out, const struct label *label)
+static void print_label(struct output *out, const struct label *label)
 {
-	if (likely(label->size <= QUICK_COPY)) {
-		memcpy(output_room(out, QUICK_COPY), label->text, QUICK_COPY);
-		out->next += label->size;
-	} else {
-		output_bytes(out, label->text, label->size);
-	}
+	output_bytes(out, label->text, label->size);
 }
 
-static inline void start_line(struct replay *replay, const struct step *step, uint64_t duration)
+static void start_line(struct replay *replay, const struct step *step, uint64_t duration)
 {
-	struct output *out = replay->out;
-	size_t indent = replay->task_indent + 2 * (size_t)step->depth;
-
 	replay_margin_print(&replay->margin, step, duration);
-	if (likely(indent <= QUICK_COPY)) {
-		memset(output_room(out, QUICK_COPY), ' ', QUICK_COPY);
-		out->next += indent;
-	} else {
-		output_repeat(out, ' ', indent);
-	}
+	output_repeat(replay->out, ' ', replay->task_indent + 2 * (size_t)step->depth);
 }
 
 /* ---- Calls ---- */
@@ -154,7 +143,7 @@ static void print_backtrace(struct replay *replay, const struct step *step)
 }
 
 /* Returns whether there were any. */
-static inline bool print_results(struct replay *replay, const struct call *call)
+static bool print_results(struct replay *replay, const struct call *call)
 {
 	const char *results = likely(!call->results.size) ? NULL : view_results(replay->view, call);
 
@@ -165,8 +154,8 @@ static inline bool print_results(struct replay *replay, const struct call *call)
 	return true;
 }
 
-static inline void print_name_and_arguments(struct replay *replay, const struct label *label,
-					    const struct call *call)
+static void print_name_and_arguments(struct replay *replay, const struct label *label,
+				     const struct call *call)
 {
 	struct output *out = replay->out;
 	const char *arguments =
@@ -186,7 +175,7 @@ static inline void print_name_and_arguments(struct replay *replay, const struct 
 	output_char(out, ')');
 }
 
-static inline void print_entry(struct replay *replay, const struct step *step)
+static void print_entry(struct replay *replay, const struct step *step)
 {
 	const struct call *call = &step->call;
 	const struct label *label = label_of(replay, call->function);
@@ -213,7 +202,7 @@ static inline void print_entry(struct replay *replay, const struct step *step)
 	replay->was_merged[step->task] = is_whole;
 }
 
-static inline void print_exit(struct replay *replay, const struct step *step)
+static void print_exit(struct replay *replay, const struct step *step)
 {
 	const struct call *call = &step->call;
 	struct output *out = replay->out;
@@ -234,6 +223,42 @@ static inline void print_exit(struct replay *replay, const struct step *step)
 	if (unlikely(call->exit != EXIT_RETURN))
 		print_comment(out, STYLE_YELLOW, exit_marks[call->exit]);
 	output_char(out, '\n');
+}
+
+/*
+ * Prints what the two above would for a call with nothing to remark, which nearly all are, in half
+ * their time. False if the call is not one of those.
+ */
+static inline bool print_quickly(struct replay *replay, const struct step *step)
+{
+	const struct call *call = &step->call;
+	const struct label *label = label_of(replay, call->function);
+	size_t indent = replay->task_indent + 2 * (size_t)step->depth;
+	bool is_exit = step->kind == STEP_EXIT;
+
+	if (unlikely(call->origin != ORIGIN_ENTERED || call->exit != EXIT_RETURN ||
+		     call->args.size || call->results.size || step->is_outside_range ||
+		     label->wants_backtrace || indent + label->size > MAX_QUICK_LINE))
+		return false;
+
+	char *at = output_room(replay->out, OUTPUT_MAX_ROOM);
+
+	at = replay_margin_put_usual(at, &replay->margin, step,
+				     is_exit || step->is_leaf ? call->end - call->start
+							      : NO_DURATION);
+	for (size_t done = 0; done < indent; done += PIECE)
+		memset(at + done, ' ', PIECE);
+	at = is_exit ? put_text(at + indent, "} /* ") : at + indent;
+	for (size_t done = 0; done < label->size; done += PIECE)
+		memcpy(at + done, label->text + done, PIECE);
+	at += label->size;
+	if (is_exit)
+		at = put_text(at, " */\n");
+	else
+		at = step->is_leaf ? put_text(at, "();\n") : put_text(at, "() {\n");
+	replay->out->next = at;
+	replay->was_merged[step->task] = !is_exit && step->is_leaf;
+	return true;
 }
 
 /* ---- Events and tasks ---- */
@@ -338,6 +363,8 @@ static inline void print_step(struct replay *replay, const struct step *step)
 	}
 	if (unlikely(step->task != replay->task))
 		switch_task(replay, step);
+	if (likely(replay->is_plain && step->kind != STEP_EVENT && print_quickly(replay, step)))
+		return;
 	if (step->kind == STEP_ENTRY)
 		print_entry(replay, step);
 	else if (step->kind == STEP_EXIT)
@@ -406,6 +433,8 @@ bool replay_print(struct view *view, const struct replay_options *options, struc
 		return fail(error, "--column-offset is at most %d", MAX_COLUMN_OFFSET);
 	if (!replay_margin_start(&replay.margin, view, options->fields, error))
 		return false;
+	replay.is_plain = replay_margin_is_usual(&replay.margin) && !view->out->color &&
+			  !view->srcline && !options->no_merge && !options->no_comment;
 	replay.labels = xcalloc((size_t)summary->functions + 1, sizeof(*replay.labels));
 	replay.was_merged = xcalloc((size_t)summary->tasks + 1, sizeof(*replay.was_merged));
 	if (options->column_view)

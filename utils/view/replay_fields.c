@@ -220,18 +220,23 @@ void replay_margin_print_heading(const struct replay_margin *margin)
 	output_text(out, margin->view->srcline ? "   FUNCTION [SOURCE]\n" : "   FUNCTION\n");
 }
 
+bool replay_margin_is_usual(const struct replay_margin *margin)
+{
+	return margin->fields == USUAL_FIELDS;
+}
+
+char *replay_margin_put_usual(char *at, struct replay_margin *margin, const struct step *step,
+			      uint64_t duration)
+{
+	at = put_optional_duration(put_text(at, " "), duration, false);
+	return put_text(put_task(put_text(at, " "), margin, step), " | ");
+}
+
 void replay_margin_print(struct replay_margin *margin, const struct step *step, uint64_t duration)
 {
 	struct output *out = margin->view->out;
 	size_t index;
 
-	if (likely(margin->fields == USUAL_FIELDS)) {
-		char *at = put_text(output_room(out, 3 * MAX_NUMBER_SIZE), " ");
-
-		at = put_text(put_optional_duration(at, duration, out->color), " ");
-		out->next = put_text(put_task(at, margin, step), " | ");
-		return;
-	}
 	for_each_field(index, margin->fields) {
 		out->next = put_text(output_room(out, 1 + MAX_NUMBER_SIZE), " ");
 		if (index == FIELD_DURATION)

@@ -30,7 +30,16 @@ void replay_margin_print_heading(const struct replay_margin *margin);
 /* Starts the line of a step, up to where its indentation begins. */
 void replay_margin_print(struct replay_margin *margin, const struct step *step, uint64_t duration);
 
-/* The same for a line about a step: only its task shows, and `word` in place of a duration. */
+enum {
+	MAX_USUAL_MARGIN = 3 * MAX_NUMBER_SIZE
+};
+
+/* Whether it has just the duration and the task, and so can be written by the next function. */
+bool replay_margin_is_usual(const struct replay_margin *margin);
+char *replay_margin_put_usual(char *at, struct replay_margin *margin, const struct step *step,
+			      uint64_t duration);
+
+/* Starts a line about a step: only its task shows, and `word` in place of a duration. */
 void replay_margin_print_word(struct replay_margin *margin, const struct step *step,
 			      const char *word);
 
