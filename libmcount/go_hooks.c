@@ -7,6 +7,7 @@ enum goroutine_status {
 	STATUS_RUNNING,
 	STATUS_SYSCALL,
 	STATUS_WAITING,
+	STATUS_DEAD = 6,
 };
 
 #define LAYOUT (agent.settings.go)
@@ -36,17 +37,41 @@ static void note_about(const struct writing *writing, enum note_type type, uint6
 			 (struct note){ .a = goid_of(g), .b = b, .c = c });
 }
 
+static bool is_frame_of(uint64_t g, uint64_t frame)
+{
+	return frame >= field_of(g, LAYOUT.g_stack_low) &&
+	       frame <= field_of(g, LAYOUT.g_stack_high) - 2 * sizeof(uint64_t);
+}
+
+void note_callers(const struct writing *writing, uint64_t g, const struct registers *registers)
+{
+	uint64_t address = return_address(registers);
+	uint64_t frame = frame_pointer(registers);
+
+	*met_goid(goid_of(g)) = goid_of(g);
+	for (uint32_t count = 1; count <= MAX_CALLERS && is_frame_of(g, frame); count++) {
+		const uint64_t *slot = return_slot_of_frame(frame);
+
+		frame = word_at(frame);
+		write_task_note(
+			writing, goid_of(g), NOTE_CALLER,
+			(struct note){
+				.a = address,
+				.b = frame_key((uintptr_t)slot - field_of(g, LAYOUT.g_stack_high)),
+				.c = count == MAX_CALLERS || !is_frame_of(g, frame) });
+		address = *slot;
+	}
+}
+
 /* Follows gc's frame pointers. gccgo's runtime keeps none. */
 static void find_callers(uint64_t g, struct park_place *place)
 {
 	size_t count = 0;
 
 	if (agent.settings.runtime == RUNTIME_GC) {
-		uint64_t low = field_of(g, LAYOUT.g_stack_low);
-		uint64_t high = field_of(g, LAYOUT.g_stack_high) - 2 * sizeof(uint64_t);
 		uint64_t frame = field_of(g, LAYOUT.g_sched_frame);
 
-		for (; count < PARK_DEPTH && frame >= low && frame <= high; frame = word_at(frame))
+		for (; count < PARK_DEPTH && is_frame_of(g, frame); frame = word_at(frame))
 			place->callers[count++] = (uint32_t)(*return_slot_of_frame(frame) -
 							     agent.settings.runtime_bias);
 	}
@@ -93,6 +118,10 @@ static void change_status(const struct writing *writing, const struct registers 
 		note_about(writing, NOTE_STILL_RUNNING, g, 0, 0);
 	} else if ((from == STATUS_RUNNING || from == STATUS_SYSCALL) && to == STATUS_RUNNABLE) {
 		note_about(writing, NOTE_YIELD, g, 0, 0);
+	} else if (from == STATUS_DEAD && (to == STATUS_RUNNABLE || to == STATUS_WAITING) &&
+		   writing->thread) {
+		writing->thread->new_g = g;
+		writing->thread->new_g_is_parked = to == STATUS_WAITING;
 	}
 }
 
@@ -101,16 +130,23 @@ static void execute(const struct writing *writing, uint64_t g)
 {
 	if (agent.settings.records_events)
 		write_switch(writing, NOTE_RESUME, agent_clock(), goid_of(g));
-	else if (writing->thread)
+	if (writing->thread && (!agent.settings.records_events || has_unknown_callers(goid_of(g))))
 		writing->thread->goid = NO_GOID;
 }
 
-static void create(const struct writing *writing, uint64_t g)
+static void create(const struct writing *writing)
 {
+	struct agent_thread *thread = writing->thread;
+	uint64_t g = thread ? thread->new_g : 0;
+
+	if (!g)
+		return;
+	thread->new_g = 0;
+	if (agent.settings.is_attached)
+		*met_goid(goid_of(g)) = goid_of(g);
 	write_task_note(writing, goid_of(user_g()), NOTE_CREATE,
-			(struct note){ .a = goid_of(g),
-				       .b = field_of(g, LAYOUT.g_go_pc),
-				       .c = field_of(g, LAYOUT.g_start_pc) });
+			(struct note){ goid_of(g), field_of(g, LAYOUT.g_go_pc),
+				       field_of(g, LAYOUT.g_start_pc), thread->new_g_is_parked });
 }
 
 /* gc has chosen the frame in which a recovered goroutine goes on. */
@@ -133,10 +169,8 @@ void run_go_hook(enum hook hook, const struct registers *registers, const struct
 		execute(writing, go_argument(registers, 0, 0));
 	} else if (hook == HOOK_SYSCALL_ENTER || hook == HOOK_SYSCALL_EXIT) {
 		note_about(writing, NOTE_SYSCALL, user_g(), hook == HOOK_SYSCALL_ENTER, 0);
-	} else if (hook == HOOK_CREATED_RESULT) {
-		create(writing, gc_argument(registers, 0));
-	} else if (hook == HOOK_CREATED_ARGUMENT) {
-		create(writing, go_argument(registers, 0, 0));
+	} else if (hook == HOOK_CREATED) {
+		create(writing);
 	} else if (hook == HOOK_GOROUTINE_END) {
 		note_about(writing, NOTE_GOROUTINE_END, user_g(),
 			   drops_of(writing, goid_of(user_g())), 0);

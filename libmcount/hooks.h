@@ -8,6 +8,21 @@
 void run_libc_hook(enum hook hook, const struct registers *registers, struct writing *writing);
 void run_go_hook(enum hook hook, const struct registers *registers, const struct writing *writing);
 
+static inline uint64_t *met_goid(uint64_t goid)
+{
+	return &((struct agent_threads *)pointer_to(agent.settings.threads))
+			->met_goids[goid % MET_GOIDS];
+}
+
+/* True for a gc goroutine that may have been in traced calls since before an attach. */
+static inline bool has_unknown_callers(uint64_t goid)
+{
+	return agent.settings.is_attached && agent.settings.runtime == RUNTIME_GC && goid &&
+	       *met_goid(goid) != goid;
+}
+
+void note_callers(const struct writing *writing, uint64_t g, const struct registers *registers);
+
 /* True if the signal was the agent's own, and the runtime's handler must not see it. */
 bool on_signal(const struct registers *registers);
 void on_preempt_return(const struct registers *registers);

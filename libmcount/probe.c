@@ -104,6 +104,8 @@ __attribute__((visibility("default"))) bool tracer_probe(const struct registers 
 	if (unlikely(agent.stopped || is_forking(g)))
 		return false;
 	writing_begin(&writing, g, stack_pointer(registers));
+	if (unlikely(has_unknown_callers(goid_of(g))))
+		note_callers(&writing, g, registers);
 	record_call(&writing, g, registers, site);
 	writing_end(&writing);
 	return false;

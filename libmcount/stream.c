@@ -36,7 +36,7 @@ static int32_t claim_chunk(void)
 			if (chunk >= 0 || !backlog)
 				return chunk;
 		}
-		if (agent.settings.drops_when_full)
+		if (agent.settings.is_attached)
 			break;
 		session->waiters = 1;
 		wake_recorder();
@@ -58,7 +58,7 @@ bool stream_advance(struct agent_thread *thread)
 	struct session *session = agent_session();
 
 	/* Dropping is cheap, or an overloaded program would be slowed further. */
-	if (agent.settings.drops_when_full && session->backlog >= agent.settings.backlog_limit) {
+	if (agent.settings.is_attached && session->backlog >= agent.settings.backlog_limit) {
 		recorder_is_listening();
 		return false;
 	}

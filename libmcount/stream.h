@@ -43,6 +43,7 @@ static inline void *note_fill(struct record *record, enum note_type type, uint64
 	body->a = note.a;
 	body->b = note.b;
 	body->c = note.c;
+	body->d = note.d;
 	return body + 1;
 }
 

@@ -39,8 +39,7 @@ enum hook {
 	HOOK_RECOVERY,
 	HOOK_EXECUTE,
 	HOOK_GOROUTINE_END,
-	HOOK_CREATED_RESULT,
-	HOOK_CREATED_ARGUMENT,
+	HOOK_CREATED,
 	HOOK_STATUS,
 	HOOK_COROUTINE_SWITCH,
 	HOOK_SEMAPHORE,
@@ -121,7 +120,7 @@ struct agent_settings {
 	uint32_t image;
 	uint8_t runtime, clock;
 	bool untimed;
-	bool drops_when_full;
+	bool is_attached; /* it then drops records rather than wait */
 	bool records_events;
 	bool stack_arguments;	  /* gc's older calling convention */
 	bool catches_faults;	  /* HOOK_SIGNAL is in place */
@@ -157,13 +156,15 @@ struct agent_thread {
 	struct agent_thread *next_in_bucket, *guest;
 	uint32_t pid, tid;
 	uint32_t stream; /* counted from 1 */
-	bool is_vforking, is_known;
+	bool is_vforking, is_known, new_g_is_parked;
 	uint64_t semaphore, semaphore_goid;
 	uint64_t fork_token;
+	uint64_t new_g; /* that has no id yet */
 };
 
 #define THREAD_BUCKETS 4096U
 #define MAX_THREADS 12288U
+#define MET_GOIDS 16384U
 
 /* Mapped so that a forked child finds it all zeros. */
 struct agent_threads {
@@ -171,4 +172,5 @@ struct agent_threads {
 	_Atomic uint32_t lock;
 	uint32_t overflow_count, known_count, sweep;
 	uint16_t known[MAX_THREADS];
+	uint64_t met_goids[MET_GOIDS]; /* whose callers were noted, after an attach */
 };

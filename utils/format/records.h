@@ -66,12 +66,14 @@ enum note_type {
 	NOTE_SWITCH, /* a: goid, or 0 for the thread itself; b: its count of dropped records */
 	NOTE_UNWIND, /* the innermost calls with keys from a up to b are gone */
 	NOTE_FORK,   /* a: the token that the child will show */
+	NOTE_CALLER, /* a call from before the attach; a: a return address in it; b: its key; c: 1
+			if last */
 	NOTE_THREAD_EXIT,
-	NOTE_MAKE_CONTEXT,  /* a, b: the bounds of its stack */
-	NOTE_SET_CONTEXT,   /* a: the stack pointer to go on from */
-	NOTE_CREATE,	    /* a: the new goid; b, c: its go statement and its function */
-	NOTE_RESUME,	    /* as NOTE_SWITCH, from the scheduler */
-	NOTE_PARK,	    /* a: goid; b: the runtime's wait reason; c: the channel or lock */
+	NOTE_MAKE_CONTEXT, /* a, b: the bounds of its stack */
+	NOTE_SET_CONTEXT,  /* a: the stack pointer to go on from */
+	NOTE_CREATE, /* a: the new goid; b, c: its go statement and function; d: 1 if parked */
+	NOTE_RESUME, /* as NOTE_SWITCH, from the scheduler */
+	NOTE_PARK,   /* a: goid; b: the runtime's wait reason; c: the channel or lock */
 	NOTE_STILL_RUNNING, /* a: goid; its last NOTE_PARK was no wait */
 	NOTE_YIELD,	    /* a: goid; it stays runnable */
 	NOTE_READY,	    /* a: goid; b: the waker's goid or 0; c: 1 if woken one by one */
@@ -82,13 +84,14 @@ enum note_type {
 };
 
 struct note {
-	uint64_t a, b, c, unused;
+	uint64_t a, b, c, d;
 };
 
 /* A wait reason that is not among the runtime's numbers. */
 #define PARK_FOR_COROUTINE 256
 
 #define PARK_DEPTH 12
+#define MAX_CALLERS 256
 
 /* Return addresses less the runtime's load bias, innermost first, padded with zeros. */
 struct park_place {

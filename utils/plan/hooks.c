@@ -25,8 +25,8 @@ enum hook_condition {
 	WITH_EVENTS = 1 << 6,
 	WITH_FOLLOWING = 1 << 7,
 	WITH_ATTACH = 1 << 8,
-	WITH_REGISTER_ABI = 1 << 9,
-	WITH_ANY = WITH_THREADS | WITH_EVENTS | WITH_FOLLOWING | WITH_ATTACH | WITH_REGISTER_ABI,
+
+	WITH_ANY = WITH_THREADS | WITH_EVENTS | WITH_FOLLOWING | WITH_ATTACH,
 };
 
 struct hook_rule {
@@ -68,9 +68,8 @@ static const struct hook_rule rules[] = {
 	  .place = PLACE_RETURN },
 
 	{ RULE(HOOK_STATUS, IN_GO | WITH_EVENTS, "runtime.casgstatus") },
-	{ RULE(HOOK_CREATED_RESULT, IN_GC | WITH_EVENTS | WITH_REGISTER_ABI, "runtime.newproc1"),
-	  .place = PLACE_RETURN },
-	{ RULE(HOOK_CREATED_ARGUMENT, IN_GCCGO | WITH_EVENTS, "runtime.makeGContext") },
+	{ RULE(HOOK_CREATED, IN_GC | WITH_EVENTS, "runtime.newproc1"), .place = PLACE_RETURN },
+	{ RULE(HOOK_CREATED, IN_GCCGO | WITH_EVENTS, "runtime.makeGContext") },
 	{ RULE(HOOK_COROUTINE_SWITCH, IN_GC | WITH_EVENTS, "runtime.coroswitch_m") },
 	{ RULE(HOOK_SEMAPHORE, IN_GO | WITH_EVENTS, "runtime.semacquire1") },
 	{ RULE(HOOK_SEMAPHORE, IN_GO | WITH_EVENTS, "sync.runtime_notifyListWait",
@@ -233,8 +232,7 @@ static uint32_t circumstances_of(const struct planner *planner, const struct mod
 {
 	return (job->settings->runtime == RUNTIME_THREADS ? WITH_THREADS : 0) |
 	       (planner->options.events ? WITH_EVENTS : 0) |
-	       (job->is_attached ? WITH_ATTACH : WITH_FOLLOWING) |
-	       (job->settings->stack_arguments ? 0 : WITH_REGISTER_ABI);
+	       (job->is_attached ? WITH_ATTACH : WITH_FOLLOWING);
 }
 
 bool plan_hooks(struct planner *planner, const struct module_job *job, struct patcher *patcher,

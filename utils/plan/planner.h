@@ -27,6 +27,7 @@ struct function_plan {
 	const char *refusal; /* why it cannot be traced, where that is known */
 	bool is_selected;
 	bool shows_library_calls;
+	bool shows_waits; /* gccgo: its calls that may wait are watched, to tell the line */
 	bool is_instrumented;
 	bool is_continued; /* its body is another function, which is traced in its stead */
 	bool jumps_out;	   /* it has a tail call, so its callers watch for its return */
@@ -46,6 +47,13 @@ struct plan_file {
 	size_t untraced_calls; /* library calls with no room for their probes */
 	struct map site_of_transfer, callee_of_target;
 };
+
+/* NULL if nothing was planned for it. */
+static inline const struct function_plan *plan_of(const struct plan_file *file,
+						  const struct code_function *function)
+{
+	return function && file->plans ? &file->plans[function - file->functions] : NULL;
+}
 
 struct loaded_module {
 	struct plan_file *file;
@@ -70,7 +78,7 @@ struct callee {
 enum site_kind {
 	SITE_FUNCTION,
 	SITE_LIBRARY_CALL,
-	SITE_WATCH, /* around a call to a function that may end in a jump */
+	SITE_WATCH, /* around a call that is not shown, but may end in a jump or wait */
 	SITE_TAIL_JUMP,
 };
 

@@ -32,12 +32,6 @@ static struct probe probe_of(enum record_kind kind, uint32_t site, const struct 
 	return probe;
 }
 
-static const struct function_plan *plan_of(const struct plan_file *file,
-					   const struct code_function *function)
-{
-	return function && file->plans ? &file->plans[function - file->functions] : NULL;
-}
-
 /* Names an import as its own module does, and notices if that module traces it. */
 static void resolve_import(const struct placing *placing, struct callee *callee)
 {
@@ -206,7 +200,10 @@ static void probe_call(const struct placing *placing, const struct transfer *tra
 	bool is_jump = transfer->kind == TRANSFER_TAIL_JUMP;
 	bool is_new = !map_get(&placing->file->site_of_transfer, site.address);
 
-	if (!site.callee && (is_jump || !may_jump_out(placing->planner, site.to)))
+	const char *symbol = transfer->callee ? transfer->callee->symbol : transfer->import;
+	bool may_wait = placing->plan->shows_waits && !site.to && symbol && call_may_wait(symbol);
+
+	if (!site.callee && (is_jump || !(may_wait || may_jump_out(placing->planner, site.to))))
 		return;
 	site.kind = is_jump ? SITE_TAIL_JUMP : site.callee ? SITE_LIBRARY_CALL : SITE_WATCH;
 
@@ -241,7 +238,7 @@ static void plan_function(const struct placing *placing)
 		verdict = probe_function(placing->patcher, placing);
 	if (verdict != PATCH_OK)
 		patcher_forget_probes(placing->patcher);
-	else if (plan->site || plan->shows_library_calls)
+	else if (plan->site || plan->shows_library_calls || plan->shows_waits)
 		probe_calls(placing);
 	/* The survey had found room, but for a process with another kind of runtime. */
 	if (verdict != PATCH_OK && plan->site)
@@ -260,7 +257,7 @@ static void plan_functions(struct placing *placing)
 		placing->function = &file->functions[i];
 		placing->plan = &file->plans[i];
 		if (placing->plan->site || placing->plan->shows_library_calls ||
-		    placing->plan->is_instrumented)
+		    placing->plan->shows_waits || placing->plan->is_instrumented)
 			plan_function(placing);
 	}
 	if (file->untraced_calls)

@@ -113,6 +113,16 @@ bool call_is_ignored(const char *symbol)
 	       name_is_listed(symbol, go_system_functions, COUNT_OF(go_system_functions));
 }
 
+bool call_may_wait(const char *symbol)
+{
+	static const char *const others[] = { "sync.Mutex.Lock",    "sync.RWMutex.Lock",
+					      "sync.RWMutex.RLock", "sync.WaitGroup.Wait",
+					      "sync.Cond.Wait",	    "time.Sleep" };
+
+	return name_is_listed(symbol, go_statements, COUNT_OF(go_statements)) ||
+	       name_is_listed(symbol, others, COUNT_OF(others));
+}
+
 bool call_is_noise(const char *name, uint32_t code_flags)
 {
 	static const char package[] = "runtime.";

@@ -13,6 +13,9 @@ bool call_is_ignored(const char *symbol);
  */
 bool call_is_noise(const char *name, uint32_t code_flags);
 
+/* True for the functions through which Go code waits most often. */
+bool call_may_wait(const char *symbol);
+
 /* False if filters, or its being noise, mean that the function would never be shown. */
 bool callee_is_wanted(const struct planner *planner, const struct callee *callee);
 

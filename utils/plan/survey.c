@@ -125,7 +125,11 @@ static void survey_function(struct survey *survey, const struct code_function *f
 			(survey->info->instrumented || options->force || survey->patterns.count);
 	bool is_default = !options->only_patched && (function->flags & CODE_MAIN_MODULE);
 
-	if (!is_named && !is_default && !is_own_c && !survey->info->instrumented &&
+	/* With libgo linked in, decoding every function for this would slow the start. */
+	bool is_own_go = survey->info->toolchain == TOOLCHAIN_GCCGO && options->events &&
+			 !file_holds_go_runtime(survey->file);
+
+	if (!is_named && !is_default && !is_own_c && !is_own_go && !survey->info->instrumented &&
 	    !options->surveys_all)
 		return;
 	plan->refusal = map_get(&survey->hooked, function->address)
@@ -142,6 +146,8 @@ static void survey_function(struct survey *survey, const struct code_function *f
 
 	plan->is_instrumented = patcher_is_instrumented(survey->patcher);
 	is_default |= plan->is_instrumented && !options->only_patched;
+	plan->shows_waits = verdict == PATCH_OK && survey->info->toolchain == TOOLCHAIN_GCCGO &&
+			    options->events && (is_own_go || is_named || is_default);
 	plan->is_continued = !is_gc && has_continuation(survey, function);
 	if (plan->is_continued || is_unpatched(survey, function))
 		return;

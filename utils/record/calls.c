@@ -113,11 +113,11 @@ void calls_leave_all(struct recorder *recorder, struct task *task, uint64_t time
 		leave(recorder, task, time, how, no_values);
 }
 
-void calls_inherit(struct recorder *recorder, struct task *task, uint64_t time,
-		   const frame_list *frames)
+void calls_adopt(struct recorder *recorder, struct task *task, const frame_list *frames,
+		 enum call_origin origin)
 {
 	vector_for_each(frame, frames)
-		enter(recorder, task, time, *frame, ORIGIN_INHERITED, no_values);
+		enter(recorder, task, task->last_time, *frame, origin, no_values);
 }
 
 /* Whether the innermost frame is over, given that a call is entered at `word`. */
@@ -147,6 +147,7 @@ static void take_entry(struct recorder *recorder, struct task *task, uint64_t ti
 		leave_unseen(recorder, task, time);
 	if (site_of_word(recorder, word)->kind == SITE_WATCH) {
 		task->watched_key = record_key(word);
+		task->watch_site = record_id(word);
 		return;
 	}
 	if (task->frames.count && (top_frame(task) & FRAME_LEFT) &&
@@ -216,8 +217,9 @@ static void take_tail_jump(struct recorder *recorder, struct task *task, uint64_
 }
 
 /* Takes any one record, with its values. */
-static const struct record *take_slowly(struct recorder *recorder, struct task *task,
-					const struct record *next, const struct record *end)
+static const struct record *take_slowly(struct recorder *recorder, struct stream *stream,
+					struct task *task, const struct record *next,
+					const struct record *end)
 {
 	struct record record = *next;
 	struct bytes values = no_values;
@@ -241,6 +243,7 @@ static const struct record *take_slowly(struct recorder *recorder, struct task *
 		    (site_of_word(recorder, record.word)->kind == SITE_TAIL_JUMP) ||
 	    time > recorder->round_time + IMPOSSIBLE_LEAD)
 		return NULL;
+	thread_waits_write(recorder, stream, time);
 	if (recorder->dropped_sites.count && is_dropped(recorder, record.word))
 		return next + 1;
 	if (values.size)
@@ -271,7 +274,8 @@ static inline bool nests_under(uint64_t word, uint64_t frame)
  * Returns the first record that it did not take.
  */
 static const struct record *take_with_values(struct recorder *recorder, struct task *task,
-					     const struct record *next, const struct record *end)
+					     const struct record *next, const struct record *end,
+					     uint64_t latest)
 {
 	while (end - next > 1 && !task->observed.count) {
 		struct bytes values = no_values;
@@ -294,8 +298,7 @@ static const struct record *take_with_values(struct recorder *recorder, struct t
 					: timeline_time(&recorder->timeline, last->stamp);
 		bool is_exit = returns_from(word, top);
 
-		if (record_id(word) >= recorder->sites.count ||
-		    time > recorder->round_time + IMPOSSIBLE_LEAD)
+		if (record_id(word) >= recorder->sites.count || time > latest)
 			break;
 
 		struct site_state *site = &recorder->sites.items[record_id(word)];
@@ -322,7 +325,8 @@ static const struct record *take_with_values(struct recorder *recorder, struct t
 
 /* The hot loop: plain entries, and the exits that match them. Stops at anything else. */
 static size_t take_quickly(struct recorder *recorder, struct task *task,
-			   const struct record *records, size_t count, struct call_step *steps)
+			   const struct record *records, size_t count, uint64_t latest,
+			   struct call_step *steps)
 {
 	const struct timeline timeline = recorder->installer.untimed
 						 ? (struct timeline){ .time = task->last_time }
@@ -338,8 +342,11 @@ static size_t take_quickly(struct recorder *recorder, struct task *task,
 
 	for (; taken < count; taken++) {
 		uint64_t word = records[taken].word;
+		uint64_t time = timeline_time(&timeline, records[taken].stamp);
 		uint32_t function = 0;
 
+		if (unlikely(time > latest))
+			break;
 		if (depth > observed_depth && returns_from(word, frames[depth - 1])) {
 			depth--;
 		} else {
@@ -354,34 +361,33 @@ static size_t take_quickly(struct recorder *recorder, struct task *task,
 			sites[id].calls++;
 			frames[depth++] = word ^ RECORD_ENTER;
 		}
-		steps[taken] = (struct call_step){ timeline_time(&timeline, records[taken].stamp),
-						   function };
+		steps[taken] = (struct call_step){ time, function };
 	}
 	task->frames.count = depth;
 	return taken;
 }
 
-const struct record *calls_take(struct recorder *recorder, struct task *task,
+const struct record *calls_take(struct recorder *recorder, struct stream *stream,
 				const struct record *next, const struct record *end)
 {
+	struct task *task = stream_task(recorder, stream, stream->switch_time);
 	struct call_step steps[STEP_BATCH];
 
 	while (next && next < end && record_kind(next->word) != RECORD_NOTE) {
-		size_t taken = task->watched_key
-				       ? 0
-				       : take_quickly(recorder, task, next,
-						      MIN((size_t)(end - next), STEP_BATCH), steps);
+		uint64_t latest =
+			MIN(thread_waits_due(stream), recorder->round_time + IMPOSSIBLE_LEAD);
+		size_t count = task->watched_key ? 0 : MIN((size_t)(end - next), STEP_BATCH);
+		size_t taken = take_quickly(recorder, task, next, count, latest, steps);
 
 		if (!taken) {
 			const struct record *rest =
-				task->watched_key ? next
-						  : take_with_values(recorder, task, next, end);
+				task->watched_key
+					? next
+					: take_with_values(recorder, task, next, end, latest);
 
-			next = rest > next ? rest : take_slowly(recorder, task, next, end);
+			next = rest > next ? rest : take_slowly(recorder, stream, task, next, end);
 			continue;
 		}
-		if (steps[taken - 1].time > recorder->round_time + IMPOSSIBLE_LEAD)
-			return NULL;
 		task->last_time = steps[taken - 1].time;
 		task_write_steps(task->writer, steps, taken);
 		next += taken;

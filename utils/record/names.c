@@ -147,13 +147,16 @@ uint32_t location_of_park(struct recorder *recorder, const struct task *task,
 	struct process *process = task->process;
 	const struct site *site =
 		task->frames.count ? site_of_word(recorder, *vector_last(&task->frames)) : NULL;
+	if (task->watched_key)
+		site = &recorder->planner->sites.items[task->watch_site];
+
 	uint64_t key = (uintptr_t)(site ? site->file : NULL) * 31 + (site ? site->address : 0);
 
 	if (process->image->runtime == RUNTIME_GC) {
 		key = 0;
 		for (size_t i = 0; i < PARK_DEPTH; i++)
 			key = (key + place->callers[i]) * 0x9e3779b97f4a7c15U;
-	} else if (!site || site->kind != SITE_LIBRARY_CALL) {
+	} else if (!site || (site->kind != SITE_LIBRARY_CALL && site->kind != SITE_WATCH)) {
 		return 0;
 	}
 

@@ -5,6 +5,7 @@ static void switch_task(struct recorder *recorder, struct stream *stream,
 			const struct stamped_note *note)
 {
 	stream->goid = note->note.a;
+	stream->callers.count = 0;
 	stream->drops = (uint32_t)note->note.b;
 	stream->switch_time = note->time;
 
@@ -103,11 +104,37 @@ static void end_goroutine(struct recorder *recorder, struct stream *stream,
 	task_finish(recorder, task, note->time);
 }
 
+/* The calls that a goroutine was in when it was first seen, innermost first. */
+static void add_caller(struct recorder *recorder, struct stream *stream,
+		       const struct stamped_note *note)
+{
+	const struct loaded_module *program = &stream->process->image->modules.items[0];
+	const struct code_function *function =
+		binary_function_at(program->file->binary, note->note.a - program->bias - 1);
+	const struct function_plan *plan = plan_of(program->file, function);
+	frame_list *callers = &stream->callers;
+
+	if (plan && plan->site && !map_get(&recorder->dropped_sites, plan->site)) {
+		vector_reserve(callers, callers->count + 1);
+		memmove(callers->items + 1, callers->items,
+			callers->count++ * sizeof(callers->items[0]));
+		callers->items[0] = record_key(note->note.b) | site_word(0, plan->site);
+	}
+	if (!note->note.c && callers->count < MAX_CALLERS)
+		return;
+
+	struct task *task = callers->count ? stream_task(recorder, stream, note->time) : NULL;
+
+	if (task && !task->frames.count)
+		calls_adopt(recorder, task, callers, ORIGIN_UNDER_WAY);
+	callers->count = 0;
+}
+
 void take_note(struct recorder *recorder, struct stream *stream, const struct stamped_note *note)
 {
 	struct task *task = NULL;
 
-	stream->process->last_time = note->time;
+	thread_waits_write(recorder, stream, note->time);
 	switch (note->type) {
 	case NOTE_SWITCH:
 	case NOTE_RESUME:
@@ -134,6 +161,9 @@ void take_note(struct recorder *recorder, struct stream *stream, const struct st
 		break;
 	case NOTE_SET_CONTEXT:
 		set_context(recorder, stream, note);
+		break;
+	case NOTE_CALLER:
+		add_caller(recorder, stream, note);
 		break;
 	case NOTE_GOROUTINE_END:
 		end_goroutine(recorder, stream, note);

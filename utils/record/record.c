@@ -59,7 +59,9 @@ static bool begin_trace(struct recorder *recorder, struct error *error)
 		(struct fixed_texts){ .starting = trace_add_text(recorder->writer, "starting"),
 				      .preempted = trace_add_text(recorder->writer, "preempted"),
 				      .syscall = trace_add_text(recorder->writer, "syscall"),
-				      .world = trace_add_text(recorder->writer, "stop the world") };
+				      .world = trace_add_text(recorder->writer, "stop the world"),
+				      .schedule =
+					      trace_add_text(recorder->writer, "linux:schedule") };
 	return true;
 }
 
@@ -79,6 +81,7 @@ static bool start_program(struct recording *recording, struct error *error)
 		signals_forward_to(recorder->pid);
 	}
 	recorder->start = monotonic_time();
+	thread_waits_start(recorder);
 	return true;
 }
 
@@ -161,6 +164,7 @@ static void release(struct recording *recording)
 	signals_forward_to(0);
 	signals_leave_channel();
 	channel_close(&recorder->channel);
+	switches_close(&recorder->switches);
 	tracee_close(&recording->attachment.tracee);
 	free(recording->launch.path);
 	for (size_t i = 0; i < REMEMBERED_FORKS; i++)

@@ -8,6 +8,7 @@
 #include "utils/record/record.h"
 #include "utils/record/timeline.h"
 #include "utils/target/installer.h"
+#include "utils/target/switches.h"
 
 /* A frame is the word of the record that entered it, with these in place of the kind. */
 enum frame_flag {
@@ -40,6 +41,7 @@ struct task {
 	uint64_t last_time;
 	uint32_t tid, drops;
 	uint64_t watched_key; /* of the call that is about to be entered, or 0 */
+	uint32_t watch_site;
 	uint32_t tail_target; /* the site that the innermost frame jumped to */
 	bool had_gap, is_system, is_exiting;
 
@@ -58,7 +60,7 @@ struct process {
 	uint32_t pid, parent_pid, trace_id;
 	bool is_foreign; /* in another pid namespace */
 	const struct image *image;
-	uint64_t start, last_time;
+	uint64_t start;
 	struct map tasks;		 /* goroutines or contexts, by id */
 	VECTOR(struct context) contexts; /* by address */
 	uint64_t context_count;
@@ -68,6 +70,11 @@ struct process {
 	uint32_t reason_texts[PARK_FOR_COROUTINE + 1];
 	uint64_t fork_token;
 	bool has_ended;
+};
+
+struct thread_wait {
+	uint64_t start, end; /* `end` is 0 until it is known */
+	bool is_preemption;
 };
 
 struct stream {
@@ -84,6 +91,9 @@ struct stream {
 	uint64_t switch_time;
 	uint32_t drops;
 	struct task *thread;
+	VECTOR(struct thread_wait) waits;
+	size_t next_wait;
+	frame_list callers; /* from NOTE_CALLERs, until the last of them */
 };
 
 /* The open calls of a parent, kept for its child. */
@@ -112,7 +122,7 @@ struct snapshot_rule {
 };
 
 struct fixed_texts {
-	uint32_t starting, preempted, syscall, world;
+	uint32_t starting, preempted, syscall, world, schedule;
 };
 
 #define REMEMBERED_FORKS 1024
@@ -156,6 +166,7 @@ struct recorder {
 	struct map dropped_sites;
 	struct fixed_texts texts;
 	struct buffer values;
+
 	uint64_t records_read, notes_read;
 
 	VECTOR(struct snapshot_rule) snapshot_rules;
@@ -165,6 +176,8 @@ struct recorder {
 
 	pid_t pid; /* of the program */
 	uint64_t start;
+	struct switch_source switches;
+	bool has_tried_switches;
 	struct budget budget;
 	struct catalogue catalogue;
 	size_t caveats_stored;
@@ -180,14 +193,14 @@ void streams_drain(struct recorder *recorder);
 void streams_forget_ended(struct recorder *recorder);
 
 /* calls.c: returns the first note, or `end`; NULL if the records make no sense. */
-const struct record *calls_take(struct recorder *recorder, struct task *task,
+const struct record *calls_take(struct recorder *recorder, struct stream *stream,
 				const struct record *next, const struct record *end);
 void calls_unwind(struct recorder *recorder, struct task *task, uint64_t time, uint64_t low,
 		  uint64_t high);
 void calls_leave_all(struct recorder *recorder, struct task *task, uint64_t time,
 		     enum call_exit how);
-void calls_inherit(struct recorder *recorder, struct task *task, uint64_t time,
-		   const frame_list *frames);
+void calls_adopt(struct recorder *recorder, struct task *task, const frame_list *frames,
+		 enum call_origin origin);
 uint32_t innermost_function(struct recorder *recorder, const struct task *task);
 
 /* tasks.c */
@@ -212,7 +225,15 @@ struct stamped_note {
 void take_note(struct recorder *recorder, struct stream *stream, const struct stamped_note *note);
 void take_scheduler_note(struct recorder *recorder, struct stream *stream,
 			 const struct stamped_note *note);
+void task_begin_wait(struct task *task, enum run_state state, uint64_t time, uint32_t reason);
 void task_end_wait(struct task *task, uint64_t time, bool is_unfinished);
+
+/* thread_waits.c. A wait is written before the first record that is later than it is due. */
+void thread_waits_start(struct recorder *recorder);
+void thread_waits_collect(struct recorder *recorder);
+uint64_t thread_waits_due(const struct stream *stream);
+void thread_waits_write(const struct recorder *recorder, struct stream *stream, uint64_t time);
+void thread_waits_finish(const struct recorder *recorder, struct stream *stream, uint64_t time);
 
 /* names.c: ids in the trace, which are given out on first use. */
 uint32_t function_of_site(struct recorder *recorder, uint32_t site);

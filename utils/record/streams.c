@@ -142,8 +142,7 @@ static enum step take_next(struct recorder *recorder, struct stream *stream, str
 	if (record_kind(next->word) == RECORD_NOTE)
 		return take_one_note(recorder, stream, host, end, latest);
 
-	const struct record *stop = calls_take(
-		recorder, stream_task(recorder, host, host->switch_time), next, &chunks[end]);
+	const struct record *stop = calls_take(recorder, host, next, &chunks[end]);
 
 	/* Every chunk ends in a note. */
 	if (!stop || stop == next || (stop - chunks) % CHUNK_RECORDS == 0)
@@ -255,6 +254,8 @@ void streams_forget_ended(struct recorder *recorder)
 					   false);
 		channel_free_stream(&recorder->channel, stream->index);
 		recorder->known_streams[stream->index / 64] &= ~(1ULL << stream->index % 64);
+		vector_free(&stream->waits);
+		vector_free(&stream->callers);
 		free(stream);
 	}
 	recorder->streams.count = kept;
@@ -276,6 +277,7 @@ void streams_drain(struct recorder *recorder)
 		discover(recorder);
 		read_ends(recorder, of_guests);
 	}
+	thread_waits_collect(recorder);
 	recorder->ready.count = 0;
 	vector_for_each(item, &recorder->streams) {
 		struct stream *stream = *item;
@@ -286,5 +288,8 @@ void streams_drain(struct recorder *recorder)
 			vector_push(&recorder->ready, stream);
 	}
 	merge(recorder);
+	vector_for_each(stream, &recorder->streams)
+		if ((*stream)->process && !has_records(*stream))
+			thread_waits_write(recorder, *stream, recorder->round_time);
 	streams_forget_ended(recorder);
 }

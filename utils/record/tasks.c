@@ -82,7 +82,7 @@ struct task *task_begin(struct recorder *recorder, struct process *process, stru
 	if (task->id)
 		map_put_pointer(&process->tasks, task->id, task);
 	if (fork)
-		calls_inherit(recorder, task, info.start, &fork->frames);
+		calls_adopt(recorder, task, &fork->frames, ORIGIN_INHERITED);
 	return task;
 }
 
@@ -136,8 +136,10 @@ void process_end(struct recorder *recorder, struct process *process, uint64_t ti
 	VECTOR(struct task *) tasks = { 0 };
 
 	vector_for_each(stream, &recorder->streams)
-		if ((*stream)->process == process)
+		if ((*stream)->process == process) {
+			thread_waits_finish(recorder, *stream, time);
 			stream_finish_thread(recorder, *stream, time, false);
+		}
 	map_for_each(entry, &process->tasks)
 		vector_push(&tasks, entry->pointer);
 	vector_sort(&tasks, compare_tasks);

@@ -31,7 +31,7 @@ void task_end_wait(struct task *task, uint64_t time, bool is_unfinished)
 	task->last_time = event.time;
 }
 
-static void begin_wait(struct task *task, enum run_state state, uint64_t time, uint32_t reason)
+void task_begin_wait(struct task *task, enum run_state state, uint64_t time, uint32_t reason)
 {
 	task->state = state;
 	task->wait_start = task->ready_time = time;
@@ -78,7 +78,11 @@ static void create(struct recorder *recorder, struct stream *stream,
 	struct task *child = task_begin(recorder, process, info);
 
 	child->drops = *drop_counter(recorder->channel.session, info.goid, 0);
-	begin_wait(child, STATE_RUNNABLE, note->time, recorder->texts.starting);
+	if (note->note.d)
+		task_begin_wait(child, STATE_BLOCKED, note->time,
+				text_of_wait_reason(recorder, process, PARK_FOR_COROUTINE));
+	else
+		task_begin_wait(child, STATE_RUNNABLE, note->time, recorder->texts.starting);
 	if (parent)
 		task_write_event(parent->writer,
 				 &(struct task_event){ .kind = EVENT_CREATE,
@@ -105,7 +109,7 @@ static void wake(struct recorder *recorder, struct stream *stream, struct task *
 {
 	/* The collector stops a goroutine without parking it, and readies it afterwards. */
 	if (task->state != STATE_BLOCKED) {
-		begin_wait(task, STATE_RUNNABLE, note->time, recorder->texts.preempted);
+		task_begin_wait(task, STATE_RUNNABLE, note->time, recorder->texts.preempted);
 		return;
 	}
 
@@ -151,20 +155,21 @@ void take_scheduler_note(struct recorder *recorder, struct stream *stream,
 
 	if (note->type == NOTE_PARK) {
 		task->wait_reason = (uint16_t)MIN(note->note.b, PARK_FOR_COROUTINE);
-		begin_wait(task, STATE_BLOCKED, note->time,
-			   text_of_wait_reason(recorder, stream->process, task->wait_reason));
+		task_begin_wait(task, STATE_BLOCKED, note->time,
+				text_of_wait_reason(recorder, stream->process, task->wait_reason));
 		task->wait.object = note->note.c;
 		task->wait.location = location_of_park(recorder, task, note->place);
 	} else if (note->type == NOTE_READY) {
 		wake(recorder, stream, task, note);
 	} else if (note->type == NOTE_YIELD) {
-		begin_wait(task, STATE_RUNNABLE, note->time, recorder->texts.preempted);
+		task_begin_wait(task, STATE_RUNNABLE, note->time, recorder->texts.preempted);
 	} else if (note->type == NOTE_STILL_RUNNING) {
 		task->state = STATE_RUNNING;
 	} else if (note->type == NOTE_SYSCALL) {
 		task_end_wait(task, note->time, false);
 		if (note->note.b)
-			begin_wait(task, STATE_IN_SYSCALL, note->time, recorder->texts.syscall);
+			task_begin_wait(task, STATE_IN_SYSCALL, note->time,
+					recorder->texts.syscall);
 	} else if (note->type == NOTE_WORLD) {
 		note_world(recorder, task, note);
 	}

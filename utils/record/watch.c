@@ -50,13 +50,16 @@ static bool serve(struct recorder *recorder, struct error *error)
 		return true;
 
 	bool is_starting = recorder->installer.is_starting;
+	bool is_served = serve_request(&recorder->installer, &caller, error);
 
-	if (serve_request(&recorder->installer, &caller, error))
-		return true;
+	/* While the program still waits, so that it has no thread yet that would be missed. */
+	if (is_served)
+		thread_waits_start(recorder);
+	caller_dismiss(&caller);
 	/* A process may be killed at any moment, and that loses nothing. */
-	if (!is_starting && !caller.is_gone)
+	if (!is_served && !is_starting && !caller.is_gone)
 		planner_add_caveat(recorder->planner, "%s", error->message);
-	return !is_starting;
+	return is_served || !is_starting;
 }
 
 static void drain(struct recorder *recorder)
@@ -224,6 +227,11 @@ void watch_finish(struct recorder *recorder, const struct program_end *end)
 				   "%llu records were dropped because the buffers were "
 				   "full; trace fewer functions, or use --budget",
 				   (unsigned long long)dropped);
+	if (recorder->switches.lost)
+		planner_add_caveat(
+			recorder->planner,
+			"the kernel dropped %llu context switches, so some waits count as running",
+			(unsigned long long)recorder->switches.lost);
 	if (recorder->installer.is_starting)
 		planner_add_caveat(recorder->planner,
 				   "the program ended before it could be traced");

@@ -86,8 +86,7 @@ static bool find_installation(struct target *target, const struct agent_file *fi
 	const struct agent_settings *settings = &found->agent.settings;
 
 	if (!target->read(target, found->agent_address, &found->agent, sizeof(found->agent)) ||
-	    found->agent.version != AGENT_VERSION ||
-	    (settings->image && !settings->drops_when_full) ||
+	    found->agent.version != AGENT_VERSION || (settings->image && !settings->is_attached) ||
 	    settings->region_count > MAX_REGIONS || !read_regions(target, found))
 		return fail(
 			error,

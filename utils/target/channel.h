@@ -54,7 +54,7 @@ struct caller {
 	struct channel *channel;
 	enum request request;
 	uint64_t agent;
-	bool is_gone;
+	bool is_gone, is_dismissed;
 };
 
 /* In mailbox.c. True if a request is waiting; it must then be ended with caller_dismiss(). */

@@ -143,7 +143,6 @@ static bool serve_follow(struct installer *installer, struct caller *caller, str
 	struct held_thread thread = { .pid = caller->target.pid, .tid = caller->target.tid };
 
 	if (!is_member(installer, &caller->target) || !thread_seize(&thread)) {
-		caller_dismiss(caller);
 		return fail(error,
 			    "a program that the traced one started is not traced: ptrace of it is "
 			    "not permitted, or it is in another PID namespace");
@@ -163,6 +162,5 @@ bool serve_request(struct installer *installer, struct caller *caller, struct er
 	if (!is_done && installer->is_starting)
 		kill(installer->program, SIGKILL);
 	installer->is_starting = false;
-	caller_dismiss(caller);
 	return is_done;
 }

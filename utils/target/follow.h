@@ -11,7 +11,7 @@
 bool follow_exec(struct installer *installer, struct held_thread *thread, struct caller *caller,
 		 struct error *error);
 
-/* Does what an agent asked for, and dismisses it. */
+/* Does what an agent asked for. */
 bool serve_request(struct installer *installer, struct caller *caller, struct error *error);
 
 /* True for a file that would lose its privileges under ptrace or LD_PRELOAD. */

@@ -1,9 +1,7 @@
 /* Stops every thread of a running process, and finds where each will go on. */
 #include "utils/target/freeze.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "utils/base/clock.h"
@@ -28,22 +26,17 @@ static bool is_zombie(pid_t tid)
 static int seize_new_threads(struct freeze *freeze, struct map *seen, struct error *error)
 {
 	pid_t pid = freeze->target->pid;
-	char path[64];
+	id_list threads = { 0 };
 	int count = 0;
 
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-
-	DIR *tasks = opendir(path);
-
-	if (!tasks) {
+	if (!list_threads(pid, &threads)) {
 		explain_refused_ptrace(pid, error);
 		return -1;
 	}
-	for (const struct dirent *entry; count >= 0 && (entry = readdir(tasks));) {
-		struct held_thread thread = { .pid = pid,
-					      .tid = (pid_t)strtol(entry->d_name, NULL, 10) };
+	for (size_t i = 0; count >= 0 && i < threads.count; i++) {
+		struct held_thread thread = { .pid = pid, .tid = threads.items[i] };
 
-		if (!thread.tid || map_get(seen, (uint64_t)thread.tid))
+		if (map_get(seen, (uint64_t)thread.tid))
 			continue;
 		map_put(seen, (uint64_t)thread.tid, 1);
 		count++;
@@ -55,7 +48,7 @@ static int seize_new_threads(struct freeze *freeze, struct map *seen, struct err
 			count = -1;
 		}
 	}
-	closedir(tasks);
+	vector_free(&threads);
 	return count;
 }
 

@@ -118,6 +118,9 @@ void caller_dismiss(struct caller *caller)
 {
 	struct mailbox *mailbox = &caller->channel->session->mailbox;
 
+	if (caller->is_dismissed)
+		return;
+	caller->is_dismissed = true;
 	pass_turn(mailbox, ORDER_DONE);
 	if (caller->is_gone)
 		mailbox->holder = 0;

@@ -1,6 +1,7 @@
 /* A process's memory map. */
 #include "utils/target/maps.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -29,6 +30,23 @@ bool read_proc_file(pid_t pid, const char *name, struct buffer *contents)
 		contents->size += (size_t)got;
 	close(descriptor);
 	return got == 0;
+}
+
+bool list_threads(pid_t pid, id_list *threads)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+
+	DIR *tasks = opendir(path);
+
+	if (!tasks)
+		return false;
+	for (const struct dirent *entry; (entry = readdir(tasks));)
+		if (entry->d_name[0] != '.')
+			vector_push(threads, (pid_t)strtol(entry->d_name, NULL, 10));
+	closedir(tasks);
+	return true;
 }
 
 static char *next_field(char *text)

@@ -27,5 +27,9 @@ const struct mapping *maps_find(const struct maps *maps, const char *path);
 uint64_t maps_free_place(const struct maps *maps, uint64_t start, uint64_t end, uint64_t size,
 			 uint64_t reach);
 
+typedef VECTOR(pid_t) id_list;
+
+bool list_threads(pid_t pid, id_list *threads);
+
 /* Appends /proc/PID/NAME to the buffer. */
 bool read_proc_file(pid_t pid, const char *name, struct buffer *contents);

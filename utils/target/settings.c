@@ -170,7 +170,7 @@ bool describe_runtime(const struct installer *installer, struct target *target,
 	settings->clock_gettime =
 		installer->clock == CLOCK_KIND_MONOTONIC ? find_vdso_clock(maps) : 0;
 	settings->untimed = installer->untimed;
-	settings->drops_when_full = installer->is_attached;
+	settings->is_attached = installer->is_attached;
 	settings->records_events = installer->planner->options.events;
 	settings->chunk_count = installer->channel->chunk_count;
 	settings->backlog_limit = installer->channel->backlog_limit;
