@@ -217,9 +217,7 @@ int recording_run(const struct record_options *options, bool *has_run)
 	filter_free((struct filter *)options->trace.filter);
 	if (has_run)
 		*has_run = outcome.has_run;
-	return outcome.has_wait_status && status_of(outcome.wait_status)
-		       ? status_of(outcome.wait_status)
-		       : status;
+	return outcome.has_wait_status ? status_of(outcome.wait_status) : status;
 }
 
 char *temporary_trace_create(struct error *error)

@@ -160,7 +160,9 @@ static struct agent_thread *interrupt(struct agent_thread *host)
 
 	if (!room)
 		return NULL;
-	note_fill(room, NOTE_INTERRUPTION, 0, (struct note){ .a = *host->position });
+	/* The host may have finished a record, and never get to publish it. */
+	stream_commit(host, 0);
+	note_fill(room, NOTE_INTERRUPTION, 0, (struct note){ .a = (uintptr_t)host->next });
 	stream_commit(guest, note_length(NOTE_INTERRUPTION));
 	guest->goid = NO_GOID;
 	return guest;
