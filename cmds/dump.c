@@ -3,26 +3,53 @@
 
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"
+#include "utils/export/export.h"
 
 enum dump_format {
 	FORMAT_RAW,
 	FORMAT_JSON,
+	FORMAT_CHROME,
+	FORMAT_PERFETTO,
+	FORMAT_PPROF,
+	FORMAT_FLAME_GRAPH,
+	FORMAT_GRAPHVIZ,
+	FORMAT_MERMAID,
+	FORMAT_OTLP,
+	FORMAT_CSV,
 	FORMAT_COUNT,
 };
 
 struct dump_options {
 	enum dump_format format;
+	uint64_t sample_time;
+	const char *uftrace_directory;
 };
 
 /* A format is a row in each of these two tables and an option. */
 static const char *const format_names[FORMAT_COUNT + 1] = {
-	[FORMAT_RAW] = "normal",
-	[FORMAT_JSON] = "json",
+	[FORMAT_RAW] = "normal",	[FORMAT_JSON] = "json",
+	[FORMAT_CHROME] = "chrome",	[FORMAT_PERFETTO] = "perfetto",
+	[FORMAT_PPROF] = "pprof",	[FORMAT_FLAME_GRAPH] = "flame-graph",
+	[FORMAT_GRAPHVIZ] = "graphviz", [FORMAT_MERMAID] = "mermaid",
+	[FORMAT_OTLP] = "otlp",		[FORMAT_CSV] = "csv",
 };
 
-static bool (*const writers[FORMAT_COUNT])(struct view *view, struct error *error) = {
-	[FORMAT_RAW] = dump_raw,
-	[FORMAT_JSON] = dump_json,
+static const struct format {
+	/* One of the two. */
+	bool (*write)(struct view *view, struct error *error);
+	bool (*write_samples)(struct view *view, uint64_t sample_time, struct error *error);
+	bool is_binary;
+} formats[FORMAT_COUNT] = {
+	[FORMAT_RAW] = { dump_raw },
+	[FORMAT_JSON] = { dump_json },
+	[FORMAT_CHROME] = { export_chrome },
+	[FORMAT_PERFETTO] = { export_perfetto, .is_binary = true },
+	[FORMAT_PPROF] = { export_pprof, .is_binary = true },
+	[FORMAT_FLAME_GRAPH] = { .write_samples = export_flame_graph },
+	[FORMAT_GRAPHVIZ] = { export_graphviz },
+	[FORMAT_MERMAID] = { export_mermaid },
+	[FORMAT_OTLP] = { export_otlp, .is_binary = true },
+	[FORMAT_CSV] = { export_csv },
 };
 
 #define FORMAT(name, which)                                                                        \
@@ -30,6 +57,19 @@ static bool (*const writers[FORMAT_COUNT])(struct view *view, struct error *erro
 
 static const struct option_spec options[] = {
 	{ FORMAT("json", FORMAT_JSON), "JSON Lines: an object for each call and event" },
+	{ FORMAT("perfetto", FORMAT_PERFETTO),
+	  "a timeline for Perfetto, with a track for each task" },
+	{ FORMAT("chrome", FORMAT_CHROME), "the same timeline as Chrome's trace event JSON" },
+	{ FORMAT("pprof", FORMAT_PPROF), "calls, running and waiting time by stack, for pprof" },
+	{ FORMAT("flame-graph", FORMAT_FLAME_GRAPH), "folded stacks, for flame graph tools" },
+	{ OPTION("sample-time", 0, "TIME", store_time, struct dump_options, sample_time),
+	  "the time that one sample of --flame-graph stands for" },
+	{ FORMAT("graphviz", FORMAT_GRAPHVIZ), "the call graph, for dot" },
+	{ FORMAT("mermaid", FORMAT_MERMAID), "the call tree, as a web page with a Mermaid chart" },
+	{ FORMAT("otlp", FORMAT_OTLP), "an OpenTelemetry span for each call, as OTLP protobuf" },
+	{ FORMAT("csv", FORMAT_CSV), "a row for each call, for SQL engines" },
+	{ OPTION("uftrace", 0, "DIR", store_text, struct dump_options, uftrace_directory),
+	  "write a uftrace.data directory, with a thread for each task" },
 	{ OPTION("format", 0, "FORMAT", store_choice, struct dump_options, format), NULL,
 	  format_names },
 };
@@ -41,8 +81,20 @@ static const struct option_group dump_group = {
 static bool show_dump(struct reading *reading, struct view *view, struct error *error)
 {
 	const struct dump_options *given = invocation_options(reading->invocation, &dump_group);
+	const struct format *format = &formats[given->format];
+	const char *name = format_names[given->format];
 
-	return writers[given->format](view, error);
+	if (given->sample_time && !format->write_samples)
+		return fail(error,
+			    "--sample-time goes with --flame-graph; add that, or leave it out");
+	if (given->uftrace_directory && given->format != FORMAT_RAW)
+		return fail(error, "--uftrace and --%s are two formats; choose one", name);
+	if (given->uftrace_directory)
+		return export_uftrace(view, given->uftrace_directory, error);
+	if (format->is_binary && view->out->is_terminal)
+		return fail(error, "--%s is binary, and not for a terminal; add > FILE", name);
+	return format->write ? format->write(view, error)
+			     : format->write_samples(view, given->sample_time, error);
 }
 
 static int run_dump(const struct invocation *invocation)
@@ -59,6 +111,8 @@ const struct command dump_command = {
 	.examples = {
 		{ "tracer dump --json -F main.handle", "each call of main.handle and of its callees" },
 		{ "tracer dump --goid 1", "the raw steps of the main goroutine" },
+		{ "tracer dump --perfetto > trace.pftrace", "a timeline to open in Perfetto" },
+		{ "tracer dump --pprof > profile.pb.gz", "a profile for go tool pprof" },
 	},
 	.run = run_dump,
 };

@@ -168,6 +168,37 @@ void call_tree_extract(struct call_tree *part, const struct call_tree *tree, con
 	link_children(part);
 }
 
+bool call_tree_limit_depth(struct call_tree *tree, uint32_t levels)
+{
+	const struct tree_node *nodes = tree->nodes.items;
+	uint32_t *depths = xcalloc(tree->nodes.count, sizeof(*depths));
+	bool is_deeper = false;
+
+	for (size_t i = 1; i < tree->nodes.count; i++) {
+		depths[i] = depths[nodes[i].parent] + 1;
+		is_deeper |= depths[i] > levels;
+	}
+	if (is_deeper) {
+		uint32_t *parents = xcalloc(tree->nodes.count, sizeof(*parents)); /* for callees */
+		struct call_tree limited;
+
+		start_tree(&limited);
+		for (size_t i = 1; i < tree->nodes.count; i++) {
+			uint32_t parent = parents[nodes[i].parent];
+			uint32_t place = child_of(&limited, parent, nodes[i].function);
+
+			merge_node(&limited.nodes.items[place], &nodes[i]);
+			parents[i] = depths[i] < levels ? place : parent;
+		}
+		link_children(&limited);
+		free(parents);
+		call_tree_free(tree);
+		*tree = limited;
+	}
+	free(depths);
+	return is_deeper;
+}
+
 void call_tree_free(struct call_tree *tree)
 {
 	vector_free(&tree->nodes);

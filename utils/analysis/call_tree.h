@@ -36,4 +36,10 @@ typedef VECTOR(uint32_t) node_list;
 void call_tree_extract(struct call_tree *part, const struct call_tree *tree, const bool *wanted,
 		       node_list *sites);
 
+/*
+ * Moves every node that lies below `levels` up to that level, under its ancestor on the one before.
+ * Counts and self times stay right, but not the totals of that level. False if none was deeper.
+ */
+bool call_tree_limit_depth(struct call_tree *tree, uint32_t levels);
+
 void call_tree_free(struct call_tree *tree);

@@ -1,10 +1,12 @@
 /* The lines of `tracer info`: the machine, the command and how the program ended. */
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
+#include "utils/base/clock.h"
 #include "utils/record/state.h"
 
 static void PRINTF_LIKE(3, 4)
@@ -81,6 +83,8 @@ void facts_at_start(struct recorder *recorder)
 	trace_set_fact(recorder->writer, "pattern", match ? match : "regex");
 	trace_set_fact(recorder->writer, "clock",
 		       recorder->installer.untimed ? "none" : clocks[recorder->installer.clock]);
+	set_fact(recorder, CLOCK_OFFSET_FACT, "%" PRIu64,
+		 clock_time(CLOCK_REALTIME) - monotonic_time());
 	describe_machine(recorder);
 }
 

@@ -8,6 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The key of a fact: nanoseconds from 1970 to the zero of the trace's clock, in decimal. */
+#define CLOCK_OFFSET_FACT "clock offset"
+
 enum language {
 	LANGUAGE_C, /* and C++ */
 	LANGUAGE_GCCGO,
