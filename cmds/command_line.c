@@ -2,10 +2,13 @@
  * Turns the command line into an invocation. Options may come before the command is known, so
  * they are first only collected, and stored once it is.
  */
+#include <unistd.h>
+
 #include "cmds/common_options.h"
 #include "cmds/option_file.h"
 #include "cmds/uftrace_only.h"
 #include "utils/base/near.h"
+#include "utils/target/launch.h"
 
 enum {
 	MAX_OPTION_FILES = 64,
@@ -185,6 +188,27 @@ static bool read_short_options(struct parser *parser, const char *letters)
 	return true;
 }
 
+/* A word that names no program, but nearly a command, was meant as one. */
+static bool is_mistyped_command(const char *word, struct error *error)
+{
+	struct near_names near = { .wanted = word };
+	struct buffer advice = { 0 };
+
+	for (size_t i = 0; commands[i] && !strpbrk(word, "/."); i++)
+		near_names_offer(&near, commands[i]->name);
+	if (!near.count)
+		return false;
+
+	char *program = find_program(word, error);
+	bool is_mistyped = !program && access(word, F_OK);
+
+	near_names_suggest(&near, "", &advice);
+	error_set(error, "%s is neither a command nor a program%s", word, buffer_text(&advice));
+	buffer_free(&advice);
+	free(program);
+	return is_mistyped;
+}
+
 /* The first word that is no option names the command, or else the default command's program. */
 static bool read_operand(struct parser *parser, char *word, bool may_be_command)
 {
@@ -197,11 +221,11 @@ static bool read_operand(struct parser *parser, char *word, bool may_be_command)
 		if (lacking)
 			return fail(parser->error, "%s is a uftrace command that tracer lacks: %s",
 				    word, lacking->advice);
+		if (is_mistyped_command(word, parser->error))
+			return false;
 	}
 	if (!parser->command)
 		parser->command = command_named(DEFAULT_COMMAND);
-	if (!parser->command)
-		return fail(parser->error, "%s is not a command; see 'tracer --help'", word);
 	vector_push(&parser->operands, word);
 	return true;
 }

@@ -80,8 +80,7 @@ struct view *reading_reopen_unfiltered(struct reading *reading, const struct vie
 	return reading->whole;
 }
 
-bool *reading_find_operand(const struct reading *reading, const struct view *view,
-			   struct error *error)
+bool *reading_find_operand(const struct reading *reading, struct view *view, struct error *error)
 {
 	const char *text = reading->invocation->operands[0];
 	enum pattern_syntax syntax;
@@ -91,14 +90,15 @@ bool *reading_find_operand(const struct reading *reading, const struct view *vie
 
 	struct pattern *pattern = pattern_create(text, syntax, error);
 	bool *matches = pattern ? functions_matching(view->trace, pattern) : NULL;
+	struct buffer why = { 0 };
 
+	if (matches && explain_partly_inlined(view->trace, pattern, &why))
+		view_note(view, "%s", buffer_text(&why));
 	if (pattern && !matches) {
-		struct buffer why = { 0 };
-
 		explain_unmatched(view->trace, pattern, &why);
 		error_set(error, "%s matches no call: %s", text, buffer_text(&why));
-		buffer_free(&why);
 	}
+	buffer_free(&why);
 	pattern_free(pattern);
 	return matches;
 }
@@ -117,7 +117,7 @@ static bool matches_some_call(const struct reading *reading, size_t index)
 	return false;
 }
 
-static void say_unmatched(const struct reading *reading)
+static void say_about_filters(const struct reading *reading)
 {
 	for (size_t i = 0; i < filter_pattern_count(reading->filter); i++) {
 		const struct filter_pattern *pattern = filter_pattern_at(reading->filter, i);
@@ -126,10 +126,16 @@ static void say_unmatched(const struct reading *reading)
 				     !strcmp(pattern->option, "-F") ||
 				     !strcmp(pattern->option, "-C");
 		struct buffer text = { 0 };
+		struct trace *trace = reading->views.items[0]->trace;
+		bool is_worth_saying;
 
-		if (!matches_some_call(reading, i) &&
-		    (explain_unmatched_filter(reading->views.items[0]->trace, pattern, &text) ||
-		     expects_calls))
+		if (matches_some_call(reading, i))
+			is_worth_saying = !pattern->is_location &&
+					  explain_partly_inlined(trace, pattern->pattern, &text);
+		else
+			is_worth_saying =
+				explain_unmatched_filter(trace, pattern, &text) || expects_calls;
+		if (is_worth_saying)
 			command_say("%s", buffer_text(&text));
 		buffer_free(&text);
 	}
@@ -149,7 +155,7 @@ static void say_notes(const struct reading *reading)
 	/* The recorder has just said its caveats itself. */
 	bool repeats_caveats = reading->applied == reading->filter;
 
-	say_unmatched(reading);
+	say_about_filters(reading);
 	vector_for_each(view, &reading->views) {
 		vector_for_each(note, &(*view)->notes)
 			say_about(reading, *view, *note);

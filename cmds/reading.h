@@ -27,8 +27,7 @@ struct view *reading_reopen_unfiltered(struct reading *reading, const struct vie
 				       struct error *error);
 
 /* Which functions the first operand names, by id, for the caller to free; NULL if none. */
-bool *reading_find_operand(const struct reading *reading, const struct view *view,
-			   struct error *error);
+bool *reading_find_operand(const struct reading *reading, struct view *view, struct error *error);
 
 /* Prints `view`, which is the first trace. */
 typedef bool reading_job(struct reading *reading, struct view *view, struct error *error);

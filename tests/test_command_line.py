@@ -45,6 +45,7 @@ def test_options_may_follow_an_operand_and_end_at_two_dashes(traced):
     ("replay --colr=no", "did you mean --color?"),
     ("replay -k", "-k (--kernel) is a uftrace option that tracer lacks"),
     ("--max-stack 9 replay", "--max-stack is a uftrace option that tracer lacks"),
+    ("relpay", "did you mean replay?"),
     ("recv", "recv is a uftrace command that tracer lacks"),
     ("replay --avg-self", "--avg-self is an option of report, not of replay"),
     ("replay -F", "-F needs a value"),
@@ -73,7 +74,7 @@ def test_every_command_has_help_whose_examples_use_real_options(tracer):
         assert text == tracer.output("help", name)
         for common in ("--no-pager", "--no-event", "--libmcount-path", "--color"):
             assert common in text
-        examples = re.findall(r"^  tracer (.*?)(?: [&|>]+ |$)", text.split("Examples:")[1], re.MULTILINE)
+        examples = re.findall(r"(?m)^  tracer (.*?)(?: [&|>]+ |$)", text.split("Examples:")[1])
         assert examples, name
         for example in examples:
             tracer.output("--help", *shlex.split(example))

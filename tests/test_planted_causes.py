@@ -49,7 +49,8 @@ def test_a_full_channel_is_blamed_on_its_consumer(tracer, toolchain):
 def test_a_sleep(tracer, toolchain):
     text, cause = explain(tracer, toolchain, "sleep")
     assert "main.handle(120, " in text
-    assert "in main.backOff(120)" in cause and f"sleep at {site('sleep')}, woken by a timer" in cause
+    assert "in main.backOff(120)" in cause
+    assert f"sleep at {site('sleep')}, woken by a timer" in cause
     report = [json.loads(line) for line in tracer.output("report", "--json").splitlines()]
     row = next(row for row in report if row["name"] == "main.backOff")
     assert row["calls"] == 200 and row["waiting"] > 150 * MS and row["max"] > 290 * MS
@@ -92,8 +93,8 @@ REASONS = {"chan receive": "chan receive", "chan send": "chan send", "select": "
 
 
 def old_transitions(text):
-    for time, kind, actor, subject in re.findall(r"^(\d+) (Go\w+) p=\S+ g=(\d+) off=\d+(?: g=(\d+))?",
-                                                 text, re.MULTILINE):
+    for time, kind, actor, subject in re.findall(
+            r"(?m)^(\d+) (Go\w+) p=\S+ g=(\d+) off=\d+(?: g=(\d+))?", text):
         if kind in REASONS:
             yield int(time), REASONS[kind], int(actor), int(actor)
         elif kind in ("GoCreate", "GoUnblock"):

@@ -301,6 +301,16 @@ def test_a_name_that_matches_nothing_is_explained(tracer, name, words):
     assert tracer.run("replay", "-F", "main.handle").stderr == ""
 
 
+def test_a_function_that_was_inlined_only_in_places_is_pointed_out(tracer):
+    script = Script()
+    script.task().call("half", US)
+    script.catalogue("half", "traced")
+    script.catalogue("half", "inlined", "main")
+    script.write(tracer.data)
+    for words in (["report", "-F", "half"], ["latency", "half"]):
+        assert "also inlined into main; build with -fno-inline" in tracer.run(*words).stderr
+
+
 def test_the_programs_text_stays_text(tracer):
     script = Script("gc")
     goroutine = script.task(runs=HOSTILE)

@@ -90,7 +90,7 @@ bool explain_unmatched(struct trace *trace, const struct pattern *pattern, struc
 			 &(struct catalogue_entry){ trace_function(trace, id)->name, "",
 						    CATALOGUE_TRACED });
 	if (!findings.count) {
-		buffer_add_text(text, count ? "such a function does not exist in the program"
+		buffer_add_text(text, count ? "that function does not exist in the program"
 					    : "the trace knows no such function");
 		near_names_suggest(&findings.near, "", text);
 		return true;
@@ -102,6 +102,25 @@ bool explain_unmatched(struct trace *trace, const struct pattern *pattern, struc
 		buffer_printf(text, " (%zu more functions match, none with a call)",
 			      findings.count - 1);
 	return is_surprising;
+}
+
+bool explain_partly_inlined(struct trace *trace, const struct pattern *pattern, struct buffer *text)
+{
+	size_t count = 0;
+	const struct catalogue_entry *catalogue =
+		pattern_is_exact(pattern) ? trace_catalogue(trace, &count) : NULL;
+
+	for (size_t i = 0; i < count; i++)
+		if (catalogue[i].status == CATALOGUE_INLINED &&
+		    pattern_matches(pattern, catalogue[i].name)) {
+			buffer_printf(text,
+				      "%s was also inlined into %s; build with %s so that those "
+				      "calls show",
+				      catalogue[i].name, catalogue[i].detail,
+				      flag_against_inlining(trace));
+			return true;
+		}
+	return false;
 }
 
 bool explain_unmatched_filter(struct trace *trace, const struct filter_pattern *filter,

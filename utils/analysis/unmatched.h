@@ -14,3 +14,7 @@ bool explain_unmatched(struct trace *trace, const struct pattern *pattern, struc
 /* The same for the pattern of a filter option, which it names. */
 bool explain_unmatched_filter(struct trace *trace, const struct filter_pattern *filter,
 			      struct buffer *text);
+
+/* For a pattern that does match calls: true, with a sentence, if inlining hid others. */
+bool explain_partly_inlined(struct trace *trace, const struct pattern *pattern,
+			    struct buffer *text);

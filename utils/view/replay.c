@@ -392,6 +392,9 @@ static void print_remaining(struct replay *replay)
 			end++;
 		output_text(out, task->info.kind == TASK_GOROUTINE ? "\ngoroutine: " : "\ntask: ");
 		output_number(out, task_number(task));
+		if (task->info.kind == TASK_GOROUTINE &&
+		    task->pid != trace_process(replay->view->trace, 1)->pid)
+			output_printf(out, " of process %" PRIu32, task->pid);
 		output_char(out, '\n');
 		for (size_t i = end; i-- > first;) {
 			output_char(out, '[');

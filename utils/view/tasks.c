@@ -12,9 +12,17 @@ const char *task_name(const struct view *view, uint32_t task, const struct task_
 
 	if (info->start_function)
 		return trace_location(view->trace, info->start_function)->function;
-	if (info->kind != TASK_THREAD && stats && stats->first_function)
+	if (stats && stats->first_function)
 		return names_text(view->names, stats->first_function);
 	return task_program(view->trace, task);
+}
+
+/* As in uftrace, a list of threads names each by its program. */
+static const char *listed_name(const struct view *view, uint32_t task,
+			       const struct task_stats *stats)
+{
+	return task_name(view, task,
+			 trace_task(view->trace, task)->info.kind == TASK_THREAD ? NULL : stats);
 }
 
 bool task_is_listed(const struct view *view, uint32_t task, const struct task_stats *stats)
@@ -59,7 +67,7 @@ static void add_task_rows(struct table *table, const struct view *view)
 		if (!stats->calls && !stats->call_time)
 			continue;
 
-		uint64_t *values = table_add_row(table, task_name(view, id, stats), NULL);
+		uint64_t *values = table_add_row(table, listed_name(view, id, stats), NULL);
 
 		values[TOTAL] = stats->call_time;
 		values[SELF] = stats->call_running;
@@ -123,7 +131,7 @@ static void print_task_name(void *context, uint32_t task)
 {
 	const struct task_tree *tree = context;
 
-	output_printable(tree->view->out, task_name(tree->view, task, &tree->tasks.tasks[task]));
+	output_printable(tree->view->out, listed_name(tree->view, task, &tree->tasks.tasks[task]));
 }
 
 void tasks_print_tree(struct view *view)

@@ -4,7 +4,10 @@
 #include "utils/analysis/task_stats.h"
 #include "utils/view/view.h"
 
-/* The function that a goroutine runs, or a thread's program. It lasts as long as the view. */
+/*
+ * The function that a task runs, or failing that its program. `stats` may be NULL. The name lasts
+ * as long as the view.
+ */
 const char *task_name(const struct view *view, uint32_t task, const struct task_stats *stats);
 
 /* Whether it passes --tid and --goid, and is not hidden as one of the runtime's own. */
