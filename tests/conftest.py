@@ -1,4 +1,6 @@
 """Fixtures and options for every test."""
+import gc
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -13,6 +15,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: runs only with --long")
+    gc.set_threshold(200_000)  # a large dump otherwise spends a third of its time being collected
 
 
 def pytest_collection_modifyitems(config, items):

@@ -117,7 +117,7 @@ def in_namespaces(kinds: Sequence[str], script: str, *arguments: Word) -> list[W
     return ["unshare", "--map-root-user", *kinds, "sh", "-ec", script, "sh", *arguments]
 
 
-def wait_until(condition: Callable[[], Optional[T]], what: str, seconds: float = 60) -> T:
+def wait_until(condition: Callable[[], Optional[T]], what: str, seconds: float = 120) -> T:
     """Polls until the condition gives something true, and returns that."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -133,6 +133,15 @@ def process_state(pid: int) -> str:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
     except (FileNotFoundError, ProcessLookupError):
         return "X"
+
+
+@contextlib.contextmanager
+def stopped(pid: int) -> Iterator[None]:
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
 
 
 def only_child(pid: int) -> int:

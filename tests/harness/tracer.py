@@ -38,8 +38,8 @@ class Trace:
         self.events: dict[str, list[dict[str, Any]]] = collections.defaultdict(list)
         self.by_name: dict[str, list[Call]] = {}
         innermost: dict[TaskKey, Call] = {}
-        for line in dump.split("\n")[:-1]:
-            fields = json.loads(line)
+        # One parse of all the lines is much faster than one for each.
+        for fields in json.loads("[" + dump.rstrip("\n").replace("\n", ",") + "]"):
             if fields["type"] != "call":
                 self.events[fields["type"]].append(fields)
             if fields["type"] not in ("call", "frame"):

@@ -1,0 +1,114 @@
+"""Real programs from Debian's packages, and work for them to do."""
+import contextlib
+import http.client
+import os
+import re
+import shutil
+import signal
+import socket
+from pathlib import Path
+from typing import Iterator
+
+from harness.paths import PROGRAMS, cache_folder
+from harness.process import Running, Word, run, start, wait_until
+from harness.toolchains import BUILD_CAPS, contents
+from harness.tracer import Tracer
+
+GOFMT = Path("/usr/lib/go-1.19/bin/gofmt")
+HUGO = Path("/usr/bin/hugo")
+RUNTIME = re.compile(r"runtime[./]|internal/runtime/")
+CADDYFILE = """{
+    admin off
+    auto_https off
+}
+http://127.0.0.1:%d {
+    bind 127.0.0.1
+    encode gzip
+    templates
+    file_server
+}
+"""
+
+
+def goldmark() -> Path:
+    """programs/go/markdown, built by gccgo with -pg throughout. The first build takes minutes."""
+    source = PROGRAMS / "go/markdown"
+    with cache_folder("goldmark") as folder:
+        program, built_from = folder / "markdown", folder / "source"
+        if not built_from.exists() or built_from.read_bytes() != contents(source):
+            run(["go-12", "build", "-gccgoflags=all=-pg", "-o", program, "."], source,
+                {"GO111MODULE": "off", "GOPATH": "/usr/share/gocode", "GOROOT": None},
+                BUILD_CAPS).checked()
+            built_from.write_bytes(contents(source))
+    return program
+
+
+def caddy() -> Path:
+    """Unpacked, not installed: installing the package would start a web server on the machine."""
+    if installed := shutil.which("caddy"):
+        return Path(installed)
+    with cache_folder("caddy") as folder:
+        if not (folder / "usr").exists():
+            run(["apt-get", "download", "caddy"], folder, caps=BUILD_CAPS).checked()
+            run(["dpkg-deb", "--extract", *folder.glob("caddy_*.deb"), folder]).checked()
+    return folder / "usr/bin/caddy"
+
+
+def write_hugo_site(folder: Path, pages: int) -> None:
+    files = {
+        "config.toml": 'baseURL = "/"\ntitle = "Site"\n',
+        "layouts/_default/single.html": "<h1>{{ .Title }}</h1>{{ .TableOfContents }}{{ .Content }}",
+        "layouts/_default/list.html": "{{ range .Pages }}<p>{{ .Title }} {{ .Summary }}{{ end }}",
+    }
+    for n in range(pages):
+        files[f"content/page{n}.md"] = (
+            f"---\ntitle: Page {n}\ndate: 2020-01-{n % 28 + 1:02}\ntags: [tag{n % 3}]\n---\n"
+            f"## Heading\nSome *text* on page {n}.\n```go\nfunc f() int {{ return {n} }}\n```\n")
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def fetch(port: int, path: str) -> tuple[int, bytes]:
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as client:
+        client.request("GET", path)
+        response = client.getresponse()
+        return response.status, response.read()
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextlib.contextmanager
+def caddy_serving(folder: Path, *launcher: Word) -> Iterator[tuple[Running, int]]:
+    """Caddy, started by `launcher` if there is one, serving a template on a loopback port."""
+    with socket.socket() as spare:
+        spare.bind(("127.0.0.1", 0))
+        port = spare.getsockname()[1]
+    (folder / "Caddyfile").write_text(CADDYFILE % port)
+    (folder / "index.html").write_text('<p>{{ .Req.URL.RawQuery | upper }}</p>\n')
+    homes = {name: str(folder) for name in ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME")}
+    with start([*launcher, caddy(), "run"], folder, homes) as server:
+        wait_until(lambda: is_listening(port) or server.popen.poll() is not None, "caddy")
+        assert server.popen.poll() is None, server.finish()
+        yield server, port
+        os.kill(server.pid, signal.SIGTERM)
+        server.finish().checked()
+
+
+def requests_per_second(port: int, seconds: int) -> float:
+    """A bounded load on the server that caddy_serving() started; every answer must be good."""
+    report = run(["wrk", "--threads=1", "--connections=8", f"--duration={seconds}s",
+                  "--timeout=30s", f"http://127.0.0.1:{port}/?load"]).checked().stdout
+    assert "Non-2xx" not in report and "Socket errors" not in report, report
+    return float(re.findall(r"Requests/sec: *([\d.]+)", report)[0])
+
+
+def patched_share(tracer: Tracer, program: Path) -> float:
+    """Of the functions outside the runtime, with -P . selecting all."""
+    listing = tracer.output("functions", "-P", ".", program)
+    verdicts = [verdict for verdict, name in re.findall(r"^(traced|skipped) +(.*)", listing, re.M)
+                if not RUNTIME.match(name)]
+    return verdicts.count("traced") / len(verdicts)

@@ -1,0 +1,50 @@
+"""Drives programs/*/service.*, and sees from outside whether its code is patched."""
+import contextlib
+import os
+import re
+from pathlib import Path
+from typing import Iterator
+
+from harness.process import Running, Word, start, wait_until
+
+
+class Code:
+    """The machine code of a running program, as it was when this was made."""
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+        own = re.escape(os.readlink(f"/proc/{pid}/exe"))
+        found = re.search(rf"^(\w+)-(\w+) r-xp .* {own}$", self.maps(), re.M)
+        assert found, self.maps()
+        self.start, self.end = int(found[1], 16), int(found[2], 16)
+        self.original = self.read()
+
+    def maps(self) -> str:
+        return Path(f"/proc/{self.pid}/maps").read_text()
+
+    def read(self) -> bytes:
+        with open(f"/proc/{self.pid}/mem", "rb") as memory:
+            return os.pread(memory.fileno(), self.end - self.start, self.start)
+
+    def is_patched(self) -> bool:
+        return self.read() != self.original
+
+    def wait_for_patches(self, tracer: Running) -> None:
+        wait_until(lambda: self.is_patched() or tracer.popen.poll() is not None, "the patches")
+        assert tracer.popen.poll() is None, tracer.finish()
+
+
+def ask(service: Running, first: int, count: int) -> None:
+    """Has requests handled, and checks the answer."""
+    service.write_line(f"{first} {count}")
+    assert int(service.read_line()) == sum(range(first, first + count))
+
+
+@contextlib.contextmanager
+def serving(*command: Word) -> Iterator[Running]:
+    """A service that is answering, and that must still answer and end well afterwards."""
+    with start(command) as service:
+        ask(service, 0, 10)
+        yield service
+        ask(service, 0, 1000)
+        service.finish().checked()
