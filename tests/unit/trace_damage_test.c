@@ -1,5 +1,7 @@
 /* A trace that is cut, damaged, unfinished or only a ring's worth shows true calls, and says so. */
 #include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -181,6 +183,31 @@ static void check_unfinished_and_full(void)
 	truth_free(&truth);
 }
 
+/* A limit that comes after the writer has looked makes a write fail half-way, as on a full disk. */
+static void check_failed_write(void)
+{
+	struct truth truth = make_truth((struct script_shape){ 5000, 4, 8, 10, 1000000, 8 });
+	struct trace_writer *writer =
+		write_script(&truth.script, (struct trace_writer_options){ .directory = "trace" });
+	struct rlimit usual;
+	struct error error;
+
+	signal(SIGXFSZ, SIG_IGN);
+	CHECK(getrlimit(RLIMIT_FSIZE, &usual) == 0);
+	CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 3000, usual.rlim_max }) == 0);
+
+	bool is_whole = trace_writer_finish(writer, truth.script.end, &error);
+
+	CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0 && !is_whole);
+	check_honest(&truth, true);
+
+	struct trace *trace = open_trace("trace", NULL);
+
+	CHECK(strstr(trace_damage(trace)->items[0], "recording stopped early"));
+	trace_close(trace);
+	truth_free(&truth);
+}
+
 static void check_snapshot(const struct truth *truth, const char *directory, bool is_excerpt)
 {
 	struct trace *trace = open_trace(directory, NULL);
@@ -226,6 +253,7 @@ int main(void)
 	check_every_byte();
 	check_recovery();
 	check_unfinished_and_full();
+	check_failed_write();
 	for (int round = 0; round < 6; round++)
 		check_ring(1 + random_below(40000), true);
 	check_ring(64 << 20, false);

@@ -134,14 +134,8 @@ static void check_rules(void)
 		filter_free(filter);
 	}
 
-	struct filter *filter = filter_of("F=f1 N=f9 H=nothing");
-	struct trace *trace = open_trace("fixed", filter);
-	size_t position = 0;
+	struct filter *filter = filter_of("F=f1");
 
-	CHECK_TEXT(pattern_text(trace_next_unmatched(trace, &position)->pattern), "f9");
-	CHECK_TEXT(trace_next_unmatched(trace, &position)->option, "-H");
-	CHECK(!trace_next_unmatched(trace, &position));
-	trace_close(trace);
 	filter_set_value_test(filter, wants_two_not_four, NULL);
 	check_shows(filter, "a value test", "23))");
 	filter_free(filter);

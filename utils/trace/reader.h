@@ -10,7 +10,6 @@
 #include "utils/trace/model.h"
 
 struct filter;
-struct filter_pattern;
 struct trace;
 
 /* Opens a trace or a uftrace.data directory. `filter` must outlive it; NULL hides nothing. */
@@ -80,9 +79,6 @@ struct catalogue_entry {
 
 /* Every function of the program, called or not. Read from disk when first asked for. */
 const struct catalogue_entry *trace_catalogue(struct trace *trace, size_t *count);
-
-/* The filter's patterns that match no called function: one each time, from *position = 0. */
-const struct filter_pattern *trace_next_unmatched(const struct trace *trace, size_t *position);
 
 /* ---- Calls ---- */
 

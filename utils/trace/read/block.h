@@ -82,8 +82,8 @@ static inline bool is_entry_code(uint32_t code)
 }
 
 /* False if there is no such function. */
-static inline bool decode_entry(uint32_t code, struct bytes payload, uint32_t functions,
-				struct entry_record *entry)
+HOT bool decode_entry(uint32_t code, struct bytes payload, uint32_t functions,
+		      struct entry_record *entry)
 {
 	uint64_t function = code;
 

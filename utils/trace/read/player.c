@@ -15,6 +15,7 @@ struct player *player_for(struct trace_walk *walk, uint32_t task)
 	else
 		player = xcalloc(1, sizeof(*player));
 	player->task = task;
+	player->stack.top = &walk->root;
 	map_put_pointer(&walk->players, task, player);
 	return player;
 }
@@ -67,7 +68,7 @@ void player_remove(struct trace_walk *walk, struct player *player)
 		stop_playing(walk, player);
 	}
 	player->is_ready = false;
-	stack_clear(&player->stack);
+	stack_clear(&player->stack, &walk->root);
 	map_remove(&walk->players, player->task);
 	if (walk->spare_players.count < MAX_SPARES) {
 		vector_push(&walk->spare_players, player);
@@ -240,8 +241,8 @@ HOT bool play_entry(struct trace_walk *walk, struct player *player, uint32_t cod
 	if (unlikely(code == CODE_RESUME))
 		restart_adjust(&playing->piece->restart, records->time, &entry);
 
-	struct frame *frame = stack_prepare(&player->stack, &walk->root, &entry);
-	const struct frame *caller = stack_level(&player->stack, &walk->root, player->stack.depth);
+	struct frame *frame = stack_prepare(&player->stack, &entry);
+	const struct frame *caller = player->stack.top;
 
 	frame->mutes_events = caller->mutes_events;
 	frame->matches_values = caller->matches_values;
@@ -259,13 +260,13 @@ HOT bool play_entry(struct trace_walk *walk, struct player *player, uint32_t cod
 		}
 		frame->mutes_events = true;
 	}
-	player->stack.depth++;
+	stack_push(&player->stack, frame);
 	return false;
 }
 
 HOT void pop(struct trace_walk *walk, struct player *player)
 {
-	const struct frame *frame = stack_pop(&player->stack);
+	const struct frame *frame = stack_pop(&player->stack, &walk->root);
 
 	if (unlikely(frame->owns_args))
 		vector_push(&walk->spent_values, (void *)frame->args);
@@ -279,12 +280,12 @@ HOT bool play_exit(struct trace_walk *walk, struct player *player)
 
 	if (unlikely(!stack->depth))
 		return false;
-	if (unlikely(stack->frames[stack->depth - 1].shown_level != stack->depth)) {
+	if (unlikely(stack->top->shown_level != stack->depth)) {
 		pop(walk, player);
 		return false;
 	}
 	next->kind = STEP_EXIT;
-	next->time = MAX(next->exit.time, stack->frames[stack->depth - 1].start);
+	next->time = MAX(next->exit.time, stack->top->start);
 	return true;
 }
 
@@ -309,7 +310,7 @@ static bool play_event(struct trace_walk *walk, struct player *player, uint32_t 
 {
 	struct next_step *next = &player->playing->next;
 	struct task_event *event = &next->event;
-	const struct frame *top = stack_level(&player->stack, &walk->root, player->stack.depth);
+	const struct frame *top = player->stack.top;
 
 	event->time = player->playing->piece->records.time;
 	if (!decode_event(code, payload, &walk->lens->source->tasks, event) ||
@@ -322,8 +323,7 @@ static bool play_event(struct trace_walk *walk, struct player *player, uint32_t 
 	if (event->time < walk->range.from || event_start(event) > walk->range.to)
 		return false;
 	if (event->kind == EVENT_WAIT)
-		frame_add_wait(stack_level(&player->stack, &walk->root, top->shown_level), event,
-			       walk->range);
+		frame_add_wait(stack_shown(&player->stack, &walk->root), event, walk->range);
 	next->kind = STEP_EVENT;
 	next->time = event->time;
 	next->is_hidden = !is_event_shown(walk, top, code, event) ||
@@ -370,7 +370,7 @@ HOT bool play_record(struct trace_walk *walk, struct player *player)
 /* Ends the innermost call, where its exit will not be read. */
 static bool play_cut(struct trace_walk *walk, struct player *player)
 {
-	const struct frame *top = &player->stack.frames[player->stack.depth - 1];
+	const struct frame *top = player->stack.top;
 	const struct piece *piece = player->playing->piece;
 	struct exit_record *exit = &player->playing->next.exit;
 
@@ -405,60 +405,74 @@ void player_advance(struct trace_walk *walk, struct player *player)
 	player->is_ready = is_ready;
 }
 
-HOT void deliver_entry(struct trace_walk *walk, struct player *player, const struct frame *shown)
+HOT void deliver_entry(struct trace_walk *walk, struct player *player)
 {
 	struct next_step *next = &player->playing->next;
+	struct stack *stack = &player->stack;
+	struct frame *frame = stack_above(stack);
 	struct call *call = &walk->step.call;
 
-	frame_describe(&player->stack.frames[player->stack.depth], shown->function, &next->exit,
-		       call);
+	frame_describe(frame, stack_shown(stack, &walk->root)->function, &next->exit, call);
 	call->total = call->self = 0;
 	call->total_idle = call->self_idle = (struct idle_time){ 0 };
-	walk->entered_level = ++player->stack.depth;
-	if (unlikely(next->owns_results))
+	walk->step.depth = call->depth;
+	stack_push(stack, frame);
+	walk->entered_level = stack->depth;
+	if (unlikely(next->owns_results)) {
 		vector_push(&walk->spent_values, (void *)next->exit.results.data);
-	next->owns_results = false;
+		next->owns_results = false;
+	}
 }
 
-HOT void deliver_exit(struct trace_walk *walk, struct player *player, const struct frame *frame)
+HOT void deliver_exit(struct trace_walk *walk, struct player *player)
 {
-	struct stack *stack = &player->stack;
+	const struct frame *frame = player->stack.top;
 	struct call *call = &walk->step.call;
 
 	pop(walk, player);
 
-	struct frame *caller = stack_level(
-		stack, &walk->root, stack_level(stack, &walk->root, stack->depth)->shown_level);
+	struct frame *caller = stack_shown(&player->stack, &walk->root);
 
 	frame_describe(frame, caller->function, &player->playing->next.exit, call);
-	sums_settle(&frame->sums, overlap(call->start, call->end, walk->range), &caller->sums,
-		    call);
+	walk->step.depth = call->depth;
+	sums_settle(&frame->sums,
+		    walk->has_late_rules ? overlap(call->start, call->end, walk->range)
+					 : call->end - call->start,
+		    &caller->sums, call);
+}
+
+static void deliver_event(struct trace_walk *walk, const struct player *player)
+{
+	const struct frame *shown = stack_shown(&player->stack, &walk->root);
+	struct step *step = &walk->step;
+
+	step->depth = shown->shown_count;
+	step->is_hidden = player->playing->next.is_hidden;
+	step->event = player->playing->next.event;
+	step->call = (struct call){ .function = shown->function,
+				    .start = shown->start,
+				    .place = shown->place };
 }
 
 void player_deliver(struct trace_walk *walk, struct player *player)
 {
 	const struct next_step *next = &player->playing->next;
-	const struct frame *top = stack_level(&player->stack, &walk->root, player->stack.depth);
-	const struct frame *shown = stack_level(&player->stack, &walk->root, top->shown_level);
 	struct step *step = &walk->step;
 
 	step->kind = next->kind;
 	step->tid = player->tid;
-	step->depth = top->shown_count - (next->kind == STEP_EXIT);
-	step->time = MIN(MAX(next->time, walk->range.from), walk->range.to);
-	step->is_outside_range = step->time != next->time;
-	step->is_leaf = step->is_hidden = false;
-	if (next->kind == STEP_ENTRY) {
-		deliver_entry(walk, player, shown);
-	} else if (next->kind == STEP_EXIT) {
-		deliver_exit(walk, player, top);
-	} else {
-		step->is_hidden = next->is_hidden;
-		step->event = next->event;
-		step->call = (struct call){ .function = shown->function,
-					    .start = shown->start,
-					    .place = shown->place };
+	step->time = next->time;
+	step->is_leaf = step->is_outside_range = step->is_hidden = false;
+	if (unlikely(walk->has_late_rules)) {
+		step->time = MIN(MAX(next->time, walk->range.from), walk->range.to);
+		step->is_outside_range = step->time != next->time;
 	}
+	if (next->kind == STEP_ENTRY)
+		deliver_entry(walk, player);
+	else if (likely(next->kind == STEP_EXIT))
+		deliver_exit(walk, player);
+	else
+		deliver_event(walk, player);
 	step->task = step->call.task = player->task;
 	if (unlikely(!has_records(player->playing)) || !play_record(walk, player))
 		player_advance(walk, player);

@@ -6,6 +6,8 @@ void stack_grow(struct stack *stack)
 {
 	stack->capacity += MAX(stack->capacity / 2, 1);
 	stack->frames = xreallocarray(stack->frames, stack->capacity, sizeof(*stack->frames));
+	if (stack->depth)
+		stack->top = &stack->frames[stack->depth - 1];
 }
 
 void stack_keep_args(struct stack *stack)
@@ -18,10 +20,10 @@ void stack_keep_args(struct stack *stack)
 	}
 }
 
-void stack_clear(struct stack *stack)
+void stack_clear(struct stack *stack, struct frame *root)
 {
 	while (stack->depth) {
-		const struct frame *frame = stack_pop(stack);
+		const struct frame *frame = stack_pop(stack, root);
 
 		if (frame->owns_args)
 			free((void *)frame->args);

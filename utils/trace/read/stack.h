@@ -28,6 +28,7 @@ struct frame {
 /* Frame `level` is frames[level - 1]. Level 0 is a root that all tasks share. */
 struct stack {
 	struct frame *frames;
+	struct frame *top; /* the root while it is empty */
 	uint32_t depth, capacity;
 	uint32_t owned; /* frames up to this level do not point into a block */
 };
@@ -38,23 +39,38 @@ void stack_grow(struct stack *stack);
 void stack_keep_args(struct stack *stack);
 
 /* Leaves an empty stack that keeps its memory. */
-void stack_clear(struct stack *stack);
+void stack_clear(struct stack *stack, struct frame *root);
 
-static inline struct frame *stack_level(const struct stack *stack, struct frame *root,
-					uint32_t level)
+/* The innermost frame that is shown, or the root. */
+HOT struct frame *stack_shown(const struct stack *stack, struct frame *root)
 {
+	uint32_t level = stack->top->shown_level;
+
+	if (likely(level == stack->depth))
+		return stack->top;
 	return level ? &stack->frames[level - 1] : root;
 }
 
-/* Fills the frame above the top, as a hidden one; stack->depth is left to the caller. */
-HOT struct frame *stack_prepare(struct stack *stack, struct frame *root,
-				const struct entry_record *entry)
+/* Where the next frame goes. */
+HOT struct frame *stack_above(const struct stack *stack)
+{
+	return stack->depth ? stack->top + 1 : stack->frames;
+}
+
+HOT void stack_push(struct stack *stack, struct frame *prepared)
+{
+	stack->top = prepared;
+	stack->depth++;
+}
+
+/* Fills the frame above the top, as a hidden one; it is still to be pushed. */
+HOT struct frame *stack_prepare(struct stack *stack, const struct entry_record *entry)
 {
 	if (unlikely(stack->depth == stack->capacity))
 		stack_grow(stack);
 
-	const struct frame *caller = stack_level(stack, root, stack->depth);
-	struct frame *frame = &stack->frames[stack->depth];
+	const struct frame *caller = stack->top;
+	struct frame *frame = stack_above(stack);
 
 	frame->start = entry->start;
 	frame->place = caller->place;
@@ -78,11 +94,13 @@ static inline void stack_show_prepared(const struct stack *stack, struct frame *
 }
 
 /* The frame stays readable until the next is prepared; its arguments are the caller's to free. */
-static inline struct frame *stack_pop(struct stack *stack)
+HOT struct frame *stack_pop(struct stack *stack, struct frame *root)
 {
-	stack->depth--;
+	struct frame *frame = stack->top;
+
+	stack->top = --stack->depth ? frame - 1 : root;
 	stack->owned = MIN(stack->owned, stack->depth);
-	return &stack->frames[stack->depth];
+	return frame;
 }
 
 static inline uint64_t overlap(uint64_t start, uint64_t end, struct time_range range)

@@ -35,11 +35,11 @@ static void switch_to(struct tally *tally, struct tallied_task *task)
 		count_open_calls(tally, 1);
 }
 
-static void task_free(struct tallied_task *task)
+static void task_free(struct tally *tally, struct tallied_task *task)
 {
 	if (!task)
 		return;
-	stack_clear(&task->stack);
+	stack_clear(&task->stack, &tally->root);
 	free(task->stack.frames);
 	free(task);
 }
@@ -48,7 +48,7 @@ void tally_reset(struct tally *tally)
 {
 	switch_to(tally, NULL);
 	map_for_each(entry, &tally->tasks)
-		task_free(entry->pointer);
+		task_free(tally, entry->pointer);
 	map_free(&tally->tasks);
 	vector_for_each(call, &tally->border) {
 		if (call->frame.owns_args)
@@ -61,7 +61,7 @@ void tally_reset(struct tally *tally)
 void tally_free(struct tally *tally)
 {
 	tally_reset(tally);
-	task_free(tally->spare);
+	task_free(tally, tally->spare);
 	free(tally->open_calls);
 	vector_free(&tally->border);
 	stream_reader_free(&tally->reader);
@@ -71,7 +71,7 @@ void tally_free(struct tally *tally)
 HOT void enter(struct tally *tally, struct stack *stack, const struct entry_record *entry)
 {
 	const struct lens *lens = tally->lens;
-	struct frame *frame = stack_prepare(stack, &tally->root, entry);
+	struct frame *frame = stack_prepare(stack, entry);
 
 	if (likely(scope_enter(lens->filter, &frame->scope, &lens->rules[entry->function]) ==
 		   ADMITTED)) {
@@ -82,7 +82,7 @@ HOT void enter(struct tally *tally, struct stack *stack, const struct entry_reco
 			frame->place =
 				tally->visitor->place(tally->state, frame->place, entry->function);
 	}
-	stack->depth++;
+	stack_push(stack, frame);
 }
 
 HOT void finish(struct tally *tally, uint32_t task, const struct frame *frame,
@@ -122,16 +122,15 @@ HOT void leave(struct tally *tally, uint32_t id, struct tallied_task *task, stru
 	if (unlikely(!level))
 		return;
 
-	const struct frame *frame = stack_pop(stack);
-	uint32_t caller_level = stack_level(stack, &tally->root, level - 1)->shown_level;
-	struct frame *caller = stack_level(stack, &tally->root, caller_level);
+	const struct frame *frame = stack_pop(stack, &tally->root);
+	struct frame *caller = stack_shown(stack, &tally->root);
 	bool is_shown = frame->shown_level == level;
 
 	tally->open_calls[namesake(tally->visitor, frame->function)] -= is_shown;
 	if (unlikely(level <= task->inherited)) {
 		task->inherited--;
 		set_aside(tally, (struct border_call){ *frame, exit, id, level, caller->function,
-						       caller_level });
+						       caller->shown_level });
 		return;
 	}
 	if (likely(is_shown))
@@ -153,10 +152,8 @@ static uint32_t tally_event(struct tally *tally, const struct segment *segment, 
 	if (event.kind == EVENT_THREAD)
 		return event.tid;
 	if (event.kind == EVENT_WAIT) {
-		uint32_t level = stack_level(stack, &tally->root, stack->depth)->shown_level;
-
-		frame_add_wait(stack_level(stack, &tally->root, level), &event, ALL_TIME);
-		if (level && tally->visitor->wait_in_call)
+		frame_add_wait(stack_shown(stack, &tally->root), &event, ALL_TIME);
+		if (stack->top->shown_level && tally->visitor->wait_in_call)
 			tally->visitor->wait_in_call(tally->state, &event.wait);
 	}
 	if (tally->visitor->event)
@@ -208,6 +205,7 @@ static bool tally_segment(struct tally *tally, const struct segment *segment,
 
 	if (!known) {
 		task = tally->spare ? tally->spare : xcalloc(1, sizeof(*task));
+		task->stack.top = &tally->root;
 		tally->spare = NULL;
 	}
 	switch_to(tally, task);
@@ -221,7 +219,7 @@ static bool tally_segment(struct tally *tally, const struct segment *segment,
 	}
 	if (known)
 		map_remove(&tally->tasks, segment->task);
-	task_free(tally->spare);
+	task_free(tally, tally->spare);
 	tally->spare = task;
 	return is_intact;
 }

@@ -256,20 +256,3 @@ const struct catalogue_entry *trace_catalogue(struct trace *trace, size_t *count
 	*count = trace->descriptions.catalogue.count;
 	return trace->descriptions.catalogue.items;
 }
-
-static bool matches_a_called_function(const struct trace *trace, size_t pattern)
-{
-	for (uint32_t id = 1; id <= trace->summary.functions; id++)
-		if (trace_function_was_called(trace, id) &&
-		    filter_pattern_matches(trace->filter, pattern, trace_function(trace, id)))
-			return true;
-	return false;
-}
-
-const struct filter_pattern *trace_next_unmatched(const struct trace *trace, size_t *position)
-{
-	while (*position < filter_pattern_count(trace->filter))
-		if (!matches_a_called_function(trace, (*position)++))
-			return filter_pattern_at(trace->filter, *position - 1);
-	return NULL;
-}

@@ -1,6 +1,8 @@
 /* Turns a task's calls and events into records, and keeps its open calls. */
 #include "utils/trace/write/state.h"
 
+#define STEPS_AT_ONCE 4096
+
 /* Returns the time that the next record gets. */
 static inline uint64_t prepare_record(struct task_writer *task, uint64_t time)
 {
@@ -63,7 +65,8 @@ void encode_entry(struct task_writer *task, uint64_t time, uint32_t function,
 		task->capacity += task->capacity / 2;
 		task->calls = xreallocarray(task->calls, task->capacity, sizeof(*task->calls));
 	}
-	task->calls[task->depth++] = (struct open_call){ task->time, function, task->tid, 0 };
+	task->calls[task->depth++] =
+		(struct open_call){ .start = task->time, .function = function, .tid = task->tid };
 	task->description.calls += origin != ORIGIN_INHERITED;
 	writer->draft.header.calls += origin != ORIGIN_INHERITED;
 	writer->called.bytes[function] = true;
@@ -124,6 +127,25 @@ void encode_event(struct task_writer *task, const struct task_event *event, bool
 		draft->header.flags |= CHUNK_HAS_WAITS;
 }
 
+/* Takes the records up to `mark` and `code` into the block, and returns how many they are. */
+static size_t count_plain_steps(struct task_writer *task, const uint8_t *mark, const uint16_t *code)
+{
+	struct block_draft *draft = &task->writer->draft;
+	struct columns *columns = &draft->columns;
+	const uint16_t *first_code = columns->codes + columns->code_count;
+	size_t records = mark - columns->marks - columns->count, entries = code - first_code;
+	uint8_t *called = task->writer->called.bytes;
+
+	while (code > first_code)
+		called[*--code] = true;
+	task->description.calls += entries;
+	draft->header.calls += entries;
+	draft->header.high = MAX(draft->header.high, task->time);
+	columns->count += records;
+	columns->code_count += entries;
+	return records;
+}
+
 /*
  * The recorder's hot loop. It does not branch on whether a step is an entry or a return, which
  * no processor predicts, and stops at the first step that needs more than a plain record.
@@ -131,56 +153,48 @@ void encode_event(struct task_writer *task, const struct task_event *event, bool
 HOT size_t encode_plain_steps(struct task_writer *task, const struct call_step *steps, size_t count,
 			      bool timed)
 {
-	struct block_draft *draft = &task->writer->draft;
-	struct columns *columns = &draft->columns;
+	struct columns *columns = &task->writer->draft.columns;
 	const struct call_detail *detail = task_last_detail(task);
 	const uint32_t floor = MAX(task->settled, detail ? detail->depth + 1 : 0);
-	struct open_call *calls = task->calls + floor;
-	const size_t room = task->capacity - floor;
-	size_t depth = task->depth - floor;
+	char *const lowest = (char *)(task->calls + floor);
+	const size_t room = (task->capacity - floor) * sizeof(*task->calls);
+	size_t offset = (task->depth - floor) * sizeof(*task->calls);
 	uint8_t *mark = columns->marks + columns->count;
 	uint16_t *code = columns->codes + columns->code_count;
-	uint8_t *called = task->writer->called.bytes;
-	const uint32_t tid = task->tid;
+	const uint64_t tid = (uint64_t)task->tid << 32;
 	uint64_t time = task->time;
 
-	count = MIN(count, MAX_BLOCK_RECORDS - columns->count);
-	for (const struct call_step *end = steps + count; steps < end; steps++) {
+	count = MIN(MIN(count, STEPS_AT_ONCE), MAX_BLOCK_RECORDS - columns->count);
+
+	const uint8_t *end = mark + count;
+	uint8_t *extra = buffer_room(&columns->extras, count * MAX_VARINT_SIZE);
+
+	for (; mark < end; steps++) {
 		size_t function = steps->function, enters = function != 0;
-		size_t next_depth = depth + 2 * enters - 1;
+		size_t next = offset + (2 * enters - 1) * sizeof(*task->calls);
 		uint64_t delay = timed ? steps->time - time : 0;
 
-		if (unlikely(next_depth >= room || function >= FIRST_PAYLOAD_CODE))
+		if (unlikely(next >= room || function >= FIRST_PAYLOAD_CODE))
 			break;
 		if (unlikely(delay >= LONG_DELAY)) {
 			if (steps->time < time)
 				break;
-			buffer_add_varint(&columns->extras, delay);
-			time += delay - LONG_DELAY;
+			extra = put_varint(extra, delay);
 			delay = LONG_DELAY;
 		}
-		time += delay;
-		*mark++ = (delay << DELAY_SHIFT) + enters;
+		time = timed ? steps->time : time;
+		/* A return writes these too, where they do no harm. */
+		((struct open_call *)(lowest + offset))->start = time;
+		((struct open_call *)(lowest + offset))->function_and_tid = function | tid;
 		*code = function;
 		code += enters;
-		called[function] = true;
-		calls[depth].start = time;
-		calls[depth].function = function;
-		calls[depth].tid = tid;
-		depth = next_depth;
+		*mark++ = (delay << DELAY_SHIFT) + enters;
+		offset = next;
 	}
-
-	size_t done = mark - columns->marks - columns->count;
-	size_t entries = code - columns->codes - columns->code_count;
-
-	task->description.calls += entries;
-	task->depth = floor + depth;
+	task->depth = floor + offset / sizeof(*task->calls);
 	task->time = time;
-	draft->header.calls += entries;
-	draft->header.high = MAX(draft->header.high, time);
-	columns->count += done;
-	columns->code_count += entries;
-	return done;
+	columns->extras.size = extra - columns->extras.bytes;
+	return count_plain_steps(task, mark, code);
 }
 
 void encode_steps(struct task_writer *task, const struct call_step *steps, size_t count)

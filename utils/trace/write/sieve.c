@@ -5,6 +5,7 @@
 
 #define MAX_HELD_EVENTS (1 << 20)
 #define MAX_SWITCHES 4096
+#define STEPS_AT_ONCE 256
 
 struct trace_switch {
 	uint64_t time;
@@ -15,6 +16,7 @@ struct sieve {
 	const struct filter *filter;
 	VECTOR(struct function_rule) rules;   /* by function id */
 	VECTOR(struct trace_switch) switches; /* the latest, by time */
+	bool may_hold, may_switch;
 	bool on_before_switches;
 	bool has_finished;
 	uint64_t finish;
@@ -49,6 +51,9 @@ struct sieve *sieve_create(const struct filter *filter)
 	struct sieve *sieve = xcalloc(1, sizeof(*sieve));
 
 	sieve->filter = filter;
+	sieve->may_hold = filter->root.time_limit || filter->used & (RULE_TIME | RULE_CALLER);
+	sieve->may_switch =
+		filter->starts_off || filter->used & (RULE_TRACE_ON | RULE_TRACE_OFF | RULE_FINISH);
 	sieve->on_before_switches = !filter->starts_off;
 	vector_push(&sieve->rules, (struct function_rule){ 0 });
 	return sieve;
@@ -118,7 +123,7 @@ static void pull_triggers(struct sieve *sieve, unsigned flags, uint64_t time)
 	}
 }
 
-static struct scope current_scope(const struct task_sieve *held)
+HOT struct scope current_scope(const struct task_sieve *held)
 {
 	return held->calls.count ? vector_last(&held->calls)->scope : held->root;
 }
@@ -194,8 +199,8 @@ static void store_all_held(struct task_writer *task)
 		store_lowest_held(task);
 }
 
-static bool has_earned_its_place(const struct task_writer *task, const struct held_call *call,
-				 uint64_t time)
+HOT bool has_earned_its_place(const struct task_writer *task, const struct held_call *call,
+			      uint64_t time)
 {
 	const struct sieve *sieve = task->writer->sieve;
 	unsigned flags = sieve->rules.items[call->function].flags;
@@ -216,67 +221,111 @@ void sieve_catch_up(struct task_writer *task, uint64_t time)
 		store_lowest_held(task);
 }
 
-void sieve_entry(struct task_writer *task, uint64_t time, uint32_t function,
-		 enum call_origin origin, struct bytes values)
+/* True if the entry is to be stored at once, which is left to the caller. */
+HOT bool admit_entry(struct task_writer *task, uint64_t time, uint32_t function,
+		     enum call_origin origin, struct bytes values)
 {
 	struct sieve *sieve = task->writer->sieve;
 	struct task_sieve *held = task->sieve;
 	const struct function_rule *rule = &sieve->rules.items[function];
-	struct held_call call = { time,
-				  current_scope(held),
-				  function,
-				  held->events.count,
-				  held->values.size,
-				  REFUSED,
-				  origin };
+	bool holds_nothing = held->decided == held->calls.count;
 
-	call.admission = scope_enter(sieve->filter, &call.scope, rule);
-	if (unlikely(rule->flags) && !call.scope.blocked)
-		pull_triggers(sieve, rule->flags, time);
-	if (!is_on(sieve, time))
-		call.admission = REFUSED;
-	held->decided += call.admission == REFUSED && held->decided == held->calls.count;
-	vector_push(&held->calls, call);
-	if (call.admission == REFUSED)
-		return;
+	vector_reserve(&held->calls, held->calls.count + 1);
+
+	struct held_call *call = &held->calls.items[held->calls.count];
+
+	call->scope = current_scope(held);
+	call->admission = scope_enter(sieve->filter, &call->scope, rule);
+	held->calls.count++;
+	if (unlikely(sieve->may_switch)) {
+		if (!call->scope.blocked)
+			pull_triggers(sieve, rule->flags, time);
+		if (!is_on(sieve, time))
+			call->admission = REFUSED;
+	}
+	if (holds_nothing && (call->admission == REFUSED || !sieve->may_hold)) {
+		held->decided++;
+		return call->admission != REFUSED;
+	}
+	call->start = time;
+	call->function = function;
+	call->origin = origin;
+	call->events_before = held->events.count;
+	call->values_before = held->values.size;
+	if (call->admission == REFUSED)
+		return false;
 	buffer_add(&held->values, values.data, values.size);
-	if (has_earned_its_place(task, &call, time))
+	if (unlikely(has_earned_its_place(task, call, time)))
 		store_all_held(task);
+	return false;
 }
 
-static void drop_innermost(struct task_writer *task, uint64_t time)
+HOT void drop_innermost(struct task_writer *task, uint64_t time)
 {
 	struct task_sieve *held = task->sieve;
 	const struct held_call *call = &held->calls.items[--held->calls.count];
 
-	if (call->admission == ADMITTED && call->events_before < held->events.count)
+	if (unlikely(call->events_before < held->events.count) && call->admission == ADMITTED)
 		held->events.items[call->events_before].hidden_until = held->events.count;
 	held->values.size = call->values_before;
 	if (held->decided == held->calls.count)
 		advance(task);
-	else
+	else if (unlikely(has_earned_its_place(task, &held->calls.items[held->decided], time)))
 		sieve_catch_up(task, time);
 }
 
-void sieve_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values)
+/* True if the exit is to be stored, which is left to the caller. */
+HOT bool admit_exit(struct task_writer *task, uint64_t time)
 {
 	struct task_sieve *held = task->sieve;
 
-	if (!held->calls.count)
-		return;
+	if (unlikely(!held->calls.count))
+		return false;
 
 	const struct held_call *call = vector_last(&held->calls);
 
 	if (held->decided < held->calls.count) {
 		if (call->admission == REFUSED || !has_earned_its_place(task, call, time)) {
 			drop_innermost(task, time);
-			return;
+			return false;
 		}
 		store_all_held(task);
 	}
 	held->decided = --held->calls.count;
-	if (call->admission != REFUSED)
+	return call->admission != REFUSED;
+}
+
+void sieve_entry(struct task_writer *task, uint64_t time, uint32_t function,
+		 enum call_origin origin, struct bytes values)
+{
+	if (admit_entry(task, time, function, origin, values))
+		encode_entry(task, time, function, origin, values);
+}
+
+void sieve_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values)
+{
+	if (admit_exit(task, time))
 		encode_exit(task, time, how, values);
+}
+
+void sieve_steps(struct task_writer *task, const struct call_step *steps, size_t count)
+{
+	/* A held call can be stored at any step, and must not overtake the steps before it. */
+	const size_t batch = task->writer->sieve->may_hold ? 1 : STEPS_AT_ONCE;
+	struct call_step admitted[STEPS_AT_ONCE];
+	size_t waiting = 0;
+
+	for (const struct call_step *step = steps; step < steps + count; step++) {
+		if (step->function ? admit_entry(task, step->time, step->function, ORIGIN_ENTERED,
+						 (struct bytes){ 0 })
+				   : admit_exit(task, step->time))
+			admitted[waiting++] = *step;
+		if (waiting == batch) {
+			encode_steps(task, admitted, waiting);
+			waiting = 0;
+		}
+	}
+	encode_steps(task, admitted, waiting);
 }
 
 /* Hidden events are stored too: a wait in a hidden call is still a wait of its callers. */

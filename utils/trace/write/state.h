@@ -11,7 +11,12 @@
 
 struct open_call {
 	uint64_t start;
-	uint32_t function, tid;
+	union {
+		struct {
+			uint32_t function, tid;
+		};
+		uint64_t function_and_tid; /* for one store */
+	};
 	uint32_t block; /* that it was entered in; set when that block is stored */
 };
 

@@ -185,16 +185,10 @@ void task_end(struct task_writer *task, uint64_t time, bool finished)
 
 void task_write_steps(struct task_writer *task, const struct call_step *steps, size_t count)
 {
-	if (!task->sieve) {
+	if (task->sieve)
+		sieve_steps(task, steps, count);
+	else
 		encode_steps(task, steps, count);
-		return;
-	}
-	for (size_t i = 0; i < count; i++)
-		if (steps[i].function)
-			task_enter(task, steps[i].time, steps[i].function, ORIGIN_ENTERED,
-				   (struct bytes){ 0 });
-		else
-			task_exit(task, steps[i].time, EXIT_RETURN, (struct bytes){ 0 });
 }
 
 void task_enter(struct task_writer *task, uint64_t time, uint32_t function, enum call_origin origin,
