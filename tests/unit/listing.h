@@ -301,6 +301,7 @@ static inline listing list_script(const struct script *script)
 	struct model_task *tasks = xcalloc(script->tasks + 1, sizeof(*tasks));
 	listing lines = { 0 };
 
+	vector_reserve(&lines, script->actions.count);
 	vector_for_each(action, &script->actions)
 		model_action(&lines, &tasks[action->task], action);
 	for (struct model_task *task = tasks; task <= tasks + script->tasks; task++) {

@@ -120,9 +120,16 @@ static const char *path_field(char *line, const char *key)
 	return path;
 }
 
+static const struct thread *import_thread(const struct import *import, uint32_t tid)
+{
+	uint32_t number = map_get(&import->thread_numbers, tid);
+
+	return number && import->threads.count ? &import->threads.items[number - 1] : NULL;
+}
+
 static void add_thread(struct import *import, uint32_t tid, uint32_t pid, uint32_t parent_pid)
 {
-	if (map_get(&import->thread_numbers, tid))
+	if (import_thread(import, tid))
 		return;
 	vector_push(&import->threads,
 		    (struct thread){ .tid = tid, .pid = pid, .parent_pid = parent_pid });
@@ -175,11 +182,10 @@ static void add_fork(struct import *import, struct image image, uint32_t parent_
 
 static void add_library(struct import *import, char *line)
 {
-	uint32_t number = map_get(&import->thread_numbers, number_field(line, " tid="));
+	const struct thread *thread = import_thread(import, number_field(line, " tid="));
 	uint64_t start = strtoull(field(line, " base="), NULL, 16);
-	const struct image *image = number ? map_get_pointer(&import->last_images,
-							     import->threads.items[number - 1].pid)
-					   : NULL;
+	const struct image *image =
+		thread ? map_get_pointer(&import->last_images, thread->pid) : NULL;
 
 	if (image)
 		session_add_library(image->session, &import->files, path_field(line, " libname=\""),

@@ -69,14 +69,13 @@ static bool is_plausible_time(const struct log *log, uint64_t time)
 	return time >= log->time && time <= log->import->last_time;
 }
 
-/* A value of 0 and then the next record's time can look like one. */
-static bool could_be_loss(const struct log *log, const struct stored_record *record)
+/* The last word of the values and the next record's time can together look like a record. */
+static bool ends_in_a_time(const struct log *log, const struct stored_record *record)
 {
 	uint64_t words[2];
 
 	memcpy(words, record, sizeof(words));
-	return !record->time && !record->depth && !record->has_payload &&
-	       !is_plausible_time(log, words[1]);
+	return is_plausible_time(log, words[1]);
 }
 
 static bool could_come_next(const struct log *log, const struct stored_record *record)
@@ -84,14 +83,20 @@ static bool could_come_next(const struct log *log, const struct stored_record *r
 	if (record->magic != RECORD_MAGIC)
 		return false;
 	if (record->type == RECORD_LOST)
-		return could_be_loss(log, record);
+		return !record->time && !record->depth && !record->has_payload &&
+		       !ends_in_a_time(log, record);
 	if (!is_plausible_time(log, record->time))
 		return false;
 	if (record->type == RECORD_EVENT)
-		return record->address >= FIRST_EVENT_ID && record->address <= LAST_EVENT_ID;
-	return record->depth == (log->depth - (record->type == RECORD_EXIT) + DEPTHS) % DEPTHS ||
-	       session_has_symbol(image_at(log->image, record->time)->session, &log->import->files,
-				  record->address);
+		return record->address >= FIRST_EVENT_ID && record->address <= LAST_EVENT_ID &&
+		       (!ends_in_a_time(log, record) || record->has_payload);
+
+	bool has_depth =
+		record->depth == (log->depth - (record->type == RECORD_EXIT) + DEPTHS) % DEPTHS;
+	bool has_symbol = session_has_symbol(image_at(log->image, record->time)->session,
+					     &log->import->files, record->address);
+
+	return ends_in_a_time(log, record) ? has_depth && has_symbol : has_depth || has_symbol;
 }
 
 /*

@@ -71,10 +71,17 @@ static uint64_t end_time(const struct trace_writer *writer, uint64_t time)
 	return writer->untimed ? writer->latest : MAX(time, writer->latest);
 }
 
+static void end_all_tasks(struct trace_writer *writer, uint64_t time)
+{
+	for (struct task_writer *task = writer->first_task, *next; task; task = next) {
+		next = task->next;
+		task_end(task, time, false);
+	}
+}
+
 bool trace_writer_finish(struct trace_writer *writer, uint64_t time, struct error *error)
 {
-	while (writer->first_task)
-		task_end(writer->first_task, time, false);
+	end_all_tasks(writer, time);
 	trace_writer_flush(writer);
 	ring_save(&writer->ring, &writer->sink);
 
@@ -86,8 +93,7 @@ bool trace_writer_finish(struct trace_writer *writer, uint64_t time, struct erro
 
 void trace_writer_discard(struct trace_writer *writer)
 {
-	while (writer->first_task)
-		task_end(writer->first_task, 0, false);
+	end_all_tasks(writer, 0);
 	directory_discard(&writer->sink.directory);
 	writer_free(writer);
 }
