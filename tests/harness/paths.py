@@ -12,6 +12,8 @@ WORKLOADS = TESTS / "workloads"
 BUILD = Path(os.environ.get("TRACER_BUILD", ROOT / "build")).resolve()
 TRACER = BUILD / "tracer"
 CACHE = BUILD / "test-cache"
+# Where the install scripts put what Debian lacks.
+TOOL_CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tracer"
 
 
 @contextlib.contextmanager

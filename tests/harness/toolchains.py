@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 from typing import Sequence, Union
 
-from harness.paths import PROGRAMS, cache_folder
+from harness.paths import PROGRAMS, TOOL_CACHE, cache_folder
 from harness.process import Caps, Environment, Result, Word, run
 
 BUILD_CAPS = Caps(seconds=900, memory=None)
@@ -105,8 +105,7 @@ def contents(source: Source) -> bytes:
 
 def installed_go(label: str) -> str:
     """The go command that scripts/install-go put in the user's cache."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    return str(cache / "tracer" / f"go-{label}" / "bin" / "go")
+    return str(TOOL_CACHE / f"go-{label}" / "bin" / "go")
 
 
 GCC = Toolchain("gcc", "gcc", "gcc")

@@ -7,6 +7,7 @@
 #include "utils/export/export.h"
 #include "utils/export/protobuf.h"
 #include "utils/export/wall_clock.h"
+#include "utils/view/events.h"
 
 /* Field numbers and constants of opentelemetry-proto, each after the name of its message. */
 enum {
@@ -291,8 +292,9 @@ static void take_event(struct otlp *otlp, struct lane *lane, const struct step *
 	const struct task_event *event = &step->event;
 	struct open_span *span = lane->spans.count ? vector_last(&lane->spans) : NULL;
 
-	if (event->kind == EVENT_CREATE &&
-	    !trace_task(otlp->view->trace, event->child)->info.is_system)
+	if (event_is_clutter(otlp->view, step, true))
+		return;
+	if (event->kind == EVENT_CREATE)
 		find_lane(otlp, event->child)->starter = current_span(lane);
 	if (event->kind == EVENT_WAIT) {
 		pass_wakes_before(otlp, wait_woken(event) + 1);

@@ -3,6 +3,7 @@
 
 #include "utils/analysis/visit.h"
 #include "utils/export/thread_ids.h"
+#include "utils/view/events.h"
 #include "utils/view/tasks.h"
 
 struct lane {
@@ -86,26 +87,30 @@ static void add_wait(struct layout *layout, struct lane *lane, const struct task
 	uint64_t start = MAX(lane->free_from, wait_start(event));
 	uint64_t woken = MAX(start, wait_woken(event));
 	uint64_t end = MAX(woken, event->time);
+	struct slice first = { reason, "wait", start, woken, .details = &layout->details };
 
-	lane->free_from = end;
-	if (!event->wait.blocked && event->wait.cause != WAKE_TASK) {
-		add_slice(layout, lane->track,
-			  (struct slice){ reason, "runnable", start, end, &layout->details, 0, 0 });
-		return;
+	if (!event->wait.blocked) {
+		first.category = "runnable";
+		first.end = end;
 	}
-	add_slice(layout, lane->track,
-		  (struct slice){ reason, "wait", start, woken, &layout->details, 0, 0 });
+	add_slice(layout, lane->track, first);
+	if (first.end < end)
+		add_slice(layout, lane->track,
+			  (struct slice){ "runnable", "runnable", woken, .end = end });
+	lane->free_from = end;
 
 	uint64_t arrow = mark_waker(layout, &event->wait, woken);
 
-	if (arrow || end > woken)
+	if (arrow)
 		add_slice(layout, lane->track,
-			  (struct slice){ "runnable", "wake", woken, end, .arrow_to = arrow });
+			  (struct slice){ "woken", "wake", end, end, .arrow_to = arrow });
 }
 
 /* On a track of their own, for they need not nest with the calls of the task that made them. */
-static void add_pause(struct layout *layout, uint32_t pid, const struct task_event *event)
+static void add_pause(struct layout *layout, const struct step *step)
 {
+	const struct task_event *event = &step->event;
+	uint32_t pid = trace_task(layout->view->trace, step->task)->pid;
 	struct track track = { pid, map_get(&layout->pause_tids, pid) };
 
 	if (!track.tid) {
@@ -150,9 +155,13 @@ static inline void add_step(struct layout *layout, const struct step *step)
 	struct lane *lane = &layout->lanes[step->task];
 	const struct call *call = &step->call;
 
-	if (unlikely(step->kind == STEP_EVENT && step->event.kind == EVENT_PAUSE)) {
-		add_pause(layout, trace_task(layout->view->trace, step->task)->pid, &step->event);
-		return;
+	if (unlikely(step->kind == STEP_EVENT)) {
+		if (event_is_clutter(layout->view, step, lane->track.tid))
+			return;
+		if (step->event.kind == EVENT_PAUSE) {
+			add_pause(layout, step);
+			return;
+		}
 	}
 	if (unlikely(!lane->track.tid))
 		open_lane(layout, lane, step);

@@ -10,6 +10,7 @@
 #include "utils/export/export.h"
 #include "utils/export/thread_ids.h"
 #include "utils/export/uftrace_folder.h"
+#include "utils/view/events.h"
 
 enum record_type {
 	RECORD_ENTRY = 0,
@@ -147,6 +148,8 @@ static void add_step(struct uftrace *uftrace, const struct step *step)
 	const struct call *call = &step->call;
 	uint64_t address = uftrace->addresses[call->function];
 
+	if (step->kind == STEP_EVENT && event_is_clutter(uftrace->view, step, false))
+		return;
 	if (step->depth >= MAX_LEVELS)
 		uftrace->too_deep += step->kind == STEP_ENTRY;
 	else if (step->kind == STEP_EVENT)

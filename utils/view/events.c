@@ -120,3 +120,15 @@ uint64_t event_duration(const struct task_event *event)
 		return event->wait.blocked + event->wait.runnable;
 	return event->kind == EVENT_PAUSE ? event->pause.duration : 0;
 }
+
+bool event_is_clutter(const struct view *view, const struct step *step, bool outside_calls_too)
+{
+	const struct task_event *event = &step->event;
+
+	if (event->kind == EVENT_LOST || event->kind == EVENT_PAUSE || view->show_noise)
+		return false;
+	if (event->kind == EVENT_CREATE && trace_task(view->trace, event->child)->info.is_system)
+		return true;
+	return !step->depth &&
+	       (!outside_calls_too || trace_task(view->trace, step->task)->info.is_system);
+}

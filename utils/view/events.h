@@ -18,3 +18,9 @@ const char *wake_cause_words(enum wake_cause cause);
 
 /* How long it took, or 0. */
 uint64_t event_duration(const struct task_event *event);
+
+/*
+ * The runtime's own goroutines, and whatever is not traced, wait all the time. The last parameter
+ * asks for the events that lie outside any call, but for the runtime's.
+ */
+bool event_is_clutter(const struct view *view, const struct step *step, bool outside_calls_too);

@@ -291,20 +291,6 @@ static void print_event(struct replay *replay, const struct step *step)
 		     event_text(replay, step));
 }
 
-/* The runtime's own goroutines, and whatever is not traced, wait all the time. */
-static bool is_clutter(const struct replay *replay, const struct step *step)
-{
-	const struct task_event *event = &step->event;
-
-	if (event->kind == EVENT_LOST || event->kind == EVENT_PAUSE || replay->view->show_noise)
-		return false;
-	if (event->kind == EVENT_CREATE &&
-	    trace_task(replay->view->trace, event->child)->info.is_system)
-		return true;
-	return !step->depth && (!replay->options.event_full ||
-				trace_task(replay->view->trace, step->task)->info.is_system);
-}
-
 static void switch_task(struct replay *replay, const struct step *step)
 {
 	struct trace *trace = replay->view->trace;
@@ -416,7 +402,8 @@ static void print_steps(struct replay *replay)
 		replay_margin_print_heading(&replay->margin);
 	replay->walk = trace_walk_begin(replay->view->trace, &walk);
 	while (!replay->out->is_closed && (step = trace_walk_next(replay->walk))) {
-		if (unlikely(step->kind == STEP_EVENT) && is_clutter(replay, step))
+		if (unlikely(step->kind == STEP_EVENT) &&
+		    event_is_clutter(replay->view, step, replay->options.event_full))
 			continue;
 		if (unlikely(replay->options.flat))
 			print_flat(replay, step);
