@@ -5,7 +5,7 @@ import pytest
 
 from harness.paths import PROGRAMS
 from harness.process import run
-from harness.toolchains import GCC, GXX
+from harness.toolchains import GCC, GXX, Toolchain
 
 KINDS = PROGRAMS / "values" / "kinds.c"
 ANN = '{name: "Ann", city: "Oslo", next: NULL, age: %d, balance: -3}'
@@ -41,6 +41,12 @@ def test_c(tracer, flags):
         "0, 8192, PROT_READ|PROT_WRITE, MAP_PRIVATE|MAP_ANONYMOUS, -1, 0",
         '"/dev/null", O_WRONLY|O_APPEND|O_CLOEXEC', "SIGUSR1, NULL", r'1, "done\n", 5']
     assert trace.one("getenv").results == "NULL"
+
+
+def test_signature_changed_by_clang(tracer):
+    trace = tracer.record("-a", Toolchain("clang", "gcc", "clang").build(KINDS, "-O1", "-w"))
+    assert trace.one("in_memory").args == C_VALUES["in_memory"][0]
+    assert re.fullmatch(r"(11|\?), 2, (1\.5|\?)", trace.named("cloned")[1].args)
 
 
 def test_separate_debug_file(tracer, tmp_path):

@@ -26,6 +26,7 @@ def test_kinds(tracer, toolchain):
     trace = tracer.dump()
     assert shown(trace, "Lookup") == ('"alice", [1, 2, 3], &{X: 1, Y: 2}', "42, nil")
     assert shown(trace, "Point.Moved") == ("{X: 1, Y: 2}, 3", "{X: 4, Y: 5}")
+    assert shown(trace, "Set.Has") == ("map(len 2), 2", "true")
     assert re.fullmatch(r'&\{Name: "first", Next: 0x[0-9a-f]+\}', shown(trace, "Chain")[0])
     assert all_arguments(trace, "Hold") == [
         "main.Point{X: 1, Y: 2}", '[]string(["a", "b"])', "interface(?)",

@@ -63,7 +63,10 @@ class Generator:
         if pick <= 2:
             return f"math.Float{bits}frombits({self.random.getrandbits(bits)})"
         if pick == 3:
-            return f"float{bits}(math.Ldexp(1, {self.random.randint(-120, 120)}))"
+            power = self.random.randint(-120, 120)
+            if (bits, power) == (32, -12):  # halfway between two spellings; Go's versions differ
+                power = 12
+            return f"float{bits}(math.Ldexp(1, {power}))"
         return f"float{bits}({self.random.randint(-9999, 9999)}e{self.random.randint(-8, 6)})"
 
     def text(self) -> str:

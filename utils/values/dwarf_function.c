@@ -262,7 +262,17 @@ static void read_arguments(struct reader *reader, Dwarf_Die *parent, bool is_clo
 	}
 }
 
-/* gccgo passes a value receiver by its address, as "pointer", and copies it to a variable. */
+/* Whether an interface holds the value itself. */
+static bool is_one_pointer(const struct value_type *type)
+{
+	if (type->kind == VALUE_STRUCT && type->member_count == 1)
+		return is_one_pointer(type->members[0].type);
+	if (type->kind == VALUE_ARRAY && type->extent == 1)
+		return is_one_pointer(type->element);
+	return value_kind_is_pointer(type->kind);
+}
+
+/* gccgo passes a value receiver as an interface holds it, named "pointer", then copies it. */
 static void restore_value_receiver(struct reader *reader)
 {
 	struct slot *receiver = reader->prototype->arguments.items;
@@ -287,7 +297,7 @@ static void restore_value_receiver(struct reader *reader)
 		return;
 	receiver->name = "";
 	receiver->type = dwarf_type_of(reader->types, &target);
-	receiver->place.is_indirect = true;
+	receiver->place.is_indirect = !is_one_pointer(receiver->type);
 	die_for_each_child(child, &reader->declared) {
 		if (dwarf_tag(&child) == DW_TAG_variable && !*receiver->name && !last &&
 		    dwarf_type_of(reader->types, &child) == receiver->type)
@@ -295,13 +305,21 @@ static void restore_value_receiver(struct reader *reader)
 	}
 }
 
+/* clang's optimiser changes the signature of a private function under its own name. */
+static bool may_be_changed_by_clang(struct reader *reader)
+{
+	Dwarf_Die *die = &reader->concrete;
+	bool is_optimised =
+		die_flag(die, DW_AT_call_all_calls) || die_flag(die, DW_AT_GNU_all_call_sites);
+
+	return is_optimised && !die_flag(die, DW_AT_external) && die_is_produced_by(die, "clang");
+}
+
 static bool read_system_v(struct reader *reader)
 {
 	const char *symbol = reader->function->symbol;
 	struct prototype *prototype = reader->prototype;
-	bool may_drop_results =
-		strstr(symbol, ".isra.") ||
-		die_number(&reader->concrete, DW_AT_calling_convention, 0) == DW_CC_nocall;
+	bool may_drop_results = strstr(symbol, ".isra.") || may_be_changed_by_clang(reader);
 	bool is_clone = may_drop_results || strstr(symbol, ".constprop.");
 
 	/* The part that was split off a function is entered with its variables, not its arguments.

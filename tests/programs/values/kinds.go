@@ -49,6 +49,11 @@ func Lookup(name string, ids []int, at *Point) (int, error) { Calls++; return 42
 //go:noinline
 func (p Point) Moved(by int) Point { Calls++; return Point{p.X + by, p.Y + by} }
 
+type Set map[int]bool
+
+//go:noinline
+func (s Set) Has(n int) bool { Calls++; return s[n] }
+
 //go:noinline
 func Chain(head *Node) { Calls++ }
 
@@ -119,6 +124,7 @@ func failures() {
 func main() {
 	Lookup("alice", []int{1, 2, 3}, &Point{1, 2})
 	Point{1, 2}.Moved(3)
+	Set{1: true, 2: true}.Has(2)
 	ring := &Node{Name: "first"}
 	ring.Next = ring
 	Chain(ring)
