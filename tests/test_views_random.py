@@ -31,11 +31,11 @@ def random_script(chance, nonsense):
         elif nonsense:
             time, number = (lambda: chance.getrandbits(chance.choice([8, 20, 64])),
                             lambda: chance.choice([chance.randrange(9), 2**32 - 1]))
-            task.add("wait", time(), time(), number(), "select", number(), chance.randrange(5),
+            task.add("wait", time(), time(), number(), "semacquire", number(), chance.randrange(5),
                      number(), number(), chance.randrange(2))
             task.add("create", number())
         elif other.now > task.now:
-            task.wait("select", other, on=chance.randrange(3), runnable=chance.randrange(1000))
+            task.wait("semacquire", other, on=chance.randrange(3), runnable=chance.randrange(1000))
     return script
 
 
@@ -48,7 +48,7 @@ def test_views_agree(tracer, seed):
         if call.name not in (caller.name for caller in call.ancestors()):
             totals[call.name] += call.end - call.start
     report = [json.loads(line) for line in tracer.output("report", "--json").splitlines()]
-    report = [row for row in report if row["name"] != "select"]
+    report = [row for row in report if row["name"] != "semacquire"]
     assert {row["name"]: row["calls"] for row in report} == calls
     assert {row["name"]: row["total"] for row in report} == totals
     for row in report:

@@ -191,6 +191,18 @@ def test_slow_follows_wakers_where_the_object_is_unknown(tracer):
     assert re.search(r"Cause: .* in main.compact\(\)", text)
 
 
+def test_selects_that_share_a_channel_are_no_queue(tracer):
+    script = Script("gc")
+    client, server, other_client, other_server = (script.task() for _ in range(4))
+    other_server.call("main.unrelated", 9 * MS)
+    other_client.wait("select", other_server, on=LOCK)
+    with client.inside("main.ask"):
+        server.call("main.answer", 10 * MS)
+        client.wait("select", server, on=LOCK)
+    script.write(tracer.data)
+    assert "Cause: 10.0 ms (100%) in main.answer()" in tracer.output("slow", "main.ask")
+
+
 def test_slow_follows_a_waker_to_its_starter(tracer):
     script = Script("gc")
     client, server = script.task(), script.task()

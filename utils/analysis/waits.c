@@ -1,6 +1,8 @@
 /* The waits within some periods of a trace, to be looked up by task or by what was waited on. */
 #include "utils/analysis/waits.h"
 
+#include <string.h>
+
 #include "utils/analysis/visit.h"
 
 struct gathering {
@@ -13,6 +15,11 @@ struct worker {
 	struct gathering *gathering;
 	struct wait_index index;
 };
+
+bool waits_on_one_object(const struct trace *trace, uint32_t reason)
+{
+	return strcmp(trace_text(trace, reason), "select") != 0;
+}
 
 static bool is_within(const period_list *periods, uint32_t task, uint64_t from, uint64_t to)
 {
@@ -115,7 +122,8 @@ void wait_index_build(struct wait_index *index, struct trace *trace, const perio
 	vector_sort(&index->waits, compare_waits);
 	complete_objects(index);
 	vector_for_each(wait, &index->waits)
-		if (wait->object && wait->cause == WAKE_TASK)
+		if (wait->object && wait->cause == WAKE_TASK &&
+		    waits_on_one_object(trace, wait->reason))
 			vector_push(&index->handovers, wait);
 	vector_sort(&index->handovers, compare_handovers);
 }

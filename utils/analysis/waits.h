@@ -46,6 +46,9 @@ const struct wait *const *wait_index_earlier_handovers(const struct wait_index *
 						       const struct wait *wait, uint64_t from,
 						       size_t *count);
 
+/* A select waits on several channels, of which the trace names only one. */
+bool waits_on_one_object(const struct trace *trace, uint32_t reason);
+
 enum task_state {
 	STATE_RUNNING,
 	STATE_BLOCKED,

@@ -8,9 +8,10 @@
 #include "utils/view/outline.h"
 #include "utils/view/slow_cause.h"
 
-/* A node with less than this part of the call's time is left out of its tree. */
+/* A tree shows its largest nodes, and none with under a hundredth of the call's time. */
 enum {
-	SMALLEST_PART = 100
+	MAX_TREE_LINES = 30,
+	SMALLEST_PART = 100,
 };
 
 struct comparison {
@@ -98,15 +99,39 @@ static void print_label(void *context, uint32_t index)
 	buffer_free(&text);
 }
 
+/* Of two with the same time, a parent comes before its child. */
+static int compare_nodes(const void *left, const void *right, void *context)
+{
+	const struct time_node *nodes = context;
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+
+	return nodes[a].total != nodes[b].total ? COMPARE(nodes[b].total, nodes[a].total)
+						: COMPARE(a, b);
+}
+
+/* Siblings come largest first. */
+static struct outline_node *link_largest(const struct time_tree *tree)
+{
+	struct time_node *nodes = tree->nodes.items;
+	struct outline_node *links = xcalloc(tree->nodes.count, sizeof(*links));
+	uint32_t *order = xcalloc(tree->nodes.count, sizeof(*order));
+	size_t count = 0;
+
+	for (uint32_t i = 1; i < tree->nodes.count; i++)
+		if (nodes[i].total > nodes[0].total / SMALLEST_PART)
+			order[count++] = i;
+	qsort_r(order, count, sizeof(*order), compare_nodes, nodes);
+	for (count = MIN(count, MAX_TREE_LINES); count--;)
+		outline_prepend(links, nodes[order[count]].parent, order[count]);
+	free(order);
+	return links;
+}
+
 static void print_tree(struct comparison *comparison)
 {
-	const struct time_node *nodes = comparison->slow.nodes.items;
-	struct outline_node *links = xcalloc(comparison->slow.nodes.count, sizeof(*links));
+	struct outline_node *links = link_largest(&comparison->slow);
 	struct output *out = comparison->view->out;
 
-	for (size_t i = comparison->slow.nodes.count - 1; i; i--)
-		if (nodes[i].total > nodes[0].total / SMALLEST_PART)
-			outline_prepend(links, nodes[i].parent, (uint32_t)i);
 	if (links[0].first_child) {
 		output_text(out, comparison->typical_calls
 					 ? "        TIME     TYPICAL   DIFFERENCE\n"

@@ -2,6 +2,7 @@
  */
 #include <inttypes.h>
 
+#include "utils/analysis/waits.h"
 #include "utils/base/map.h"
 #include "utils/view/events.h"
 #include "utils/view/goroutines.h"
@@ -131,7 +132,7 @@ static void print_wait(struct view *view, const struct crowd *crowd, const struc
 	struct buffer text = { 0 };
 
 	buffer_add_text(&text, trace_text(view->trace, wait->reason));
-	if (wait->object && crowd->shares_object)
+	if (wait->object && crowd->shares_object && waits_on_one_object(view->trace, wait->reason))
 		buffer_printf(&text, " on 0x%" PRIx64, wait->object);
 	describe_location(view->trace, wait->location, &text);
 	if (wait->location)
