@@ -144,8 +144,12 @@ void take_note(struct recorder *recorder, struct stream *stream, const struct st
 		task = stream_known_task(stream);
 		if (task)
 			calls_unwind(recorder, task, note->time, note->note.a, note->note.b);
-		if (stream->goid && recorder->options->trace.ring_size)
+		/* Only the first: routine recoveries would use up the automatic snapshots. */
+		if (stream->goid && recorder->options->trace.ring_size &&
+		    !recorder->has_recovered) {
+			recorder->has_recovered = true;
 			recorder->snapshot_reason = "a panic";
+		}
 		break;
 	case NOTE_FORK:
 		task = stream_known_task(stream);

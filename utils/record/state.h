@@ -173,6 +173,7 @@ struct recorder {
 	const char *snapshot_reason; /* set while one is wanted */
 	uint64_t next_snapshot;
 	unsigned snapshot_count, automatic_snapshots;
+	bool has_recovered; /* from a panic, in any goroutine */
 
 	pid_t pid; /* of the program */
 	uint64_t start;
