@@ -32,6 +32,7 @@ static void check_records(void)
 	uint32_t code = records_take(&records, &payload);
 
 	CHECK(!is_entry_code(code) && !decode_event(code, payload, &tasks, &event));
+	CHECK(records_remain(&records));
 	code = records_take(&records, &payload);
 	CHECK(decode_event(code, payload, &tasks, &event) && event.lost == 5 && records.time == 3);
 }
