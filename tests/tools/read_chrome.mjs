@@ -2,7 +2,9 @@
 // Runs in the folder that has the npm packages.
 import fs from "node:fs";
 
+// What the engine expects of a browser, and Node 18 lacks.
 globalThis.DOMRect ??= class {};
+URL.parse ??= () => null;
 const engine = await import(
   `${process.cwd()}/node_modules/@paulirish/trace_engine/models/trace/trace.js`);
 const { Meta, Renderer, Flows } = engine.Handlers.ModelHandlers;

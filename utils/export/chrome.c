@@ -106,7 +106,7 @@ static inline void start_call_event(struct chrome *chrome, char phase, struct tr
 	struct buffer *name = &chrome->names[function];
 
 	if (unlikely(!name->bytes)) {
-		buffer_add_text(name, ",\"cat\":\"call\",\"name\":");
+		buffer_add_text(name, ",\"name\":");
 		buffer_add_json(name, names_text(chrome->view->names, function));
 	}
 	start_event(chrome, phase, track, time);
