@@ -87,3 +87,23 @@ void histogram_free(struct histogram *histogram)
 	free(histogram->buckets);
 	*histogram = (struct histogram){ 0 };
 }
+
+#define HIGHEST_BIT 63
+
+unsigned histogram_row_of(uint64_t duration)
+{
+	return HIGHEST_BIT - (unsigned)__builtin_clzll(duration | 1);
+}
+
+uint64_t histogram_row_start(unsigned row)
+{
+	if (row > HIGHEST_BIT)
+		return UINT64_MAX;
+	return row ? UINT64_C(1) << row : 0;
+}
+
+uint64_t histogram_row_count(const struct histogram *durations, unsigned row)
+{
+	return histogram_count_between(durations, histogram_row_start(row),
+				       histogram_row_start(row + 1));
+}

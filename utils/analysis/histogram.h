@@ -50,5 +50,10 @@ uint64_t histogram_percentile(const struct histogram *histogram, unsigned per_mi
 /* How many values lie in [low, high); exact where the bounds are 0 or powers of two. */
 uint64_t histogram_count_between(const struct histogram *histogram, uint64_t low, uint64_t high);
 
+/* Rows to draw: row n holds the values whose highest set bit is bit n. */
+unsigned histogram_row_of(uint64_t duration);
+uint64_t histogram_row_start(unsigned row);
+uint64_t histogram_row_count(const struct histogram *durations, unsigned row);
+
 /* Leaves it empty, and usable. */
 void histogram_free(struct histogram *histogram);

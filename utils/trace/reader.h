@@ -35,6 +35,9 @@ struct trace_summary {
 
 const struct trace_summary *trace_summary(const struct trace *trace);
 
+/* The period that the filter selects, within the trace's own. */
+void trace_selected_period(const struct trace *trace, uint64_t *from, uint64_t *to);
+
 struct trace_task {
 	struct task_info info;
 	uint32_t id, pid;

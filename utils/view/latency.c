@@ -6,8 +6,7 @@
 #include "utils/analysis/latency.h"
 
 enum {
-	BAR_WIDTH = 40,
-	HIGHEST_BIT = 63
+	BAR_WIDTH = 40
 };
 
 static void print_percentiles(struct output *out, const struct histogram *durations)
@@ -27,41 +26,23 @@ static void print_percentiles(struct output *out, const struct histogram *durati
 	output_char(out, '\n');
 }
 
-/* Row n holds the durations whose highest set bit is bit n. */
-static unsigned row_of(uint64_t duration)
-{
-	return HIGHEST_BIT - (unsigned)__builtin_clzll(duration | 1);
-}
-
-static uint64_t row_start(unsigned row)
-{
-	if (row > HIGHEST_BIT)
-		return UINT64_MAX;
-	return row ? UINT64_C(1) << row : 0;
-}
-
-static uint64_t row_count(const struct histogram *durations, unsigned row)
-{
-	return histogram_count_between(durations, row_start(row), row_start(row + 1));
-}
-
 static void print_bars(struct output *out, const struct histogram *durations)
 {
-	unsigned first = row_of(durations->min), last = row_of(durations->max);
+	unsigned first = histogram_row_of(durations->min), last = histogram_row_of(durations->max);
 	uint64_t most = 1;
 
 	for (unsigned row = first; row <= last; row++)
-		most = MAX(most, row_count(durations, row));
+		most = MAX(most, histogram_row_count(durations, row));
 	output_text(out, "        FROM       BELOW       CALLS\n");
 	for (unsigned row = first; row <= last; row++) {
-		uint64_t count = row_count(durations, row);
+		uint64_t count = histogram_row_count(durations, row);
 		/* Rounded up, so that one slow call among millions still shows. */
 		size_t length = (size_t)(((__uint128_t)count * BAR_WIDTH + most - 1) / most);
 
 		output_text(out, "  ");
-		output_duration(out, row_start(row));
+		output_duration(out, histogram_row_start(row));
 		output_text(out, "  ");
-		output_duration(out, row_start(row + 1));
+		output_duration(out, histogram_row_start(row + 1));
 		output_printf(out, "  %10" PRIu64 " |", count);
 		output_repeat(out, '#', length);
 		output_repeat(out, ' ', BAR_WIDTH - length);

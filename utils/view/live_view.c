@@ -89,13 +89,6 @@ static const char *time_of_day(struct live_view *view, uint64_t time)
 
 static void print_line(struct live_view *view, const struct live_call *call)
 {
-	static const char *const endings[] = {
-		[EXIT_RETURN] = ";\n",
-		[EXIT_UNWOUND] = "; /* unwound */\n",
-		[EXIT_OPEN] = "; /* still running at the end */\n",
-		[EXIT_JUMPED] = "; /* left by a jump */\n",
-		[EXIT_LOST] = "; /* its end was lost */\n",
-	};
 	struct output *out = view->out;
 	const char *values = values_text(view, call, 0);
 
@@ -109,7 +102,10 @@ static void print_line(struct live_view *view, const struct live_call *call)
 	output_printf(out, " | %s(%s)", call->name, values ? values : "");
 	if ((values = values_text(view, call, FORMAT_RESULTS | FORMAT_GROUPED)))
 		output_printf(out, " = %s", values);
-	output_text(out, endings[call->exit]);
+	if (exit_marks[call->exit])
+		output_printf(out, "; /* %s */\n", exit_marks[call->exit]);
+	else
+		output_text(out, ";\n");
 }
 
 static void print_json_text(struct output *out, const char *key, const char *text)

@@ -94,20 +94,10 @@ static void start_line(struct replay *replay, const struct step *step, uint64_t 
 /* An exit that was not seen gets no line, so its entry says why. */
 static const char *entry_mark(const struct step *step)
 {
-	if (step->call.origin == ORIGIN_INHERITED)
-		return "inherited from the parent process";
-	if (step->call.origin == ORIGIN_UNDER_WAY)
-		return "already under way";
+	if (step->call.origin != ORIGIN_ENTERED)
+		return origin_marks[step->call.origin];
 	return step->is_outside_range ? "entered before the time range" : NULL;
 }
-
-static const char *const exit_marks[] = {
-	[EXIT_RETURN] = NULL,
-	[EXIT_UNWOUND] = "unwound",
-	[EXIT_OPEN] = "open",
-	[EXIT_JUMPED] = "left by a jump",
-	[EXIT_LOST] = "its end was lost",
-};
 
 static void print_comment(struct output *out, const char *style, const char *text)
 {

@@ -225,31 +225,49 @@ static void print_difference(struct view *const *views, size_t count, struct vie
 	profile_free(&profile);
 }
 
-bool report_functions(struct view *const *views, size_t count, struct view *other,
-		      const struct report_options *options, struct error *error)
+bool report_table_build(struct table *table, struct profile *profile, struct view *const *views,
+			size_t count, const struct view *other,
+			const struct report_options *options, struct error *error)
 {
 	unsigned width = views[0]->out->width;
 	struct circumstances given = { .is_diff = other,
 				       .is_narrow = width && width < WIDE_TERMINAL };
-	struct profile profile = { .by_value = options->by_value };
-	struct diff_policy policy;
-	struct table table;
 
 	for (size_t i = 0; i < count; i++)
 		consider_trace(&given, views[i]);
 	if (other)
 		consider_trace(&given, other);
 	/* Once to refuse bad options before the long part, and again when the waits are known. */
-	if (!diff_policy_parse(&policy, options->diff_policy, options->sort_column, error) ||
-	    !lay_out(&table, options, given, error))
+	if (!lay_out(table, options, given, error))
 		return false;
-	profile.wants_spread = needs_spread(&table);
+	*profile = (struct profile){ .by_value = options->by_value,
+				     .wants_spread = needs_spread(table) };
 	for (size_t i = 0; i < count; i++)
-		profile_add_trace(&profile, views[i]->trace, views[i]->names);
-	given.has_waits = profile.has_waits;
-	lay_out(&table, options, given, error);
-	fill_table(&table, &profile);
-	table_sort(&table);
+		profile_add_trace(profile, views[i]->trace, views[i]->names);
+	given.has_waits = profile->has_waits;
+	lay_out(table, options, given, error);
+	fill_table(table, profile);
+	table_sort(table);
+	return true;
+}
+
+bool report_check_options(const struct report_options *options, struct error *error)
+{
+	struct table table;
+
+	return lay_out(&table, options, (struct circumstances){ 0 }, error);
+}
+
+bool report_functions(struct view *const *views, size_t count, struct view *other,
+		      const struct report_options *options, struct error *error)
+{
+	struct profile profile;
+	struct diff_policy policy;
+	struct table table;
+
+	if (!diff_policy_parse(&policy, options->diff_policy, options->sort_column, error) ||
+	    !report_table_build(&table, &profile, views, count, other, options, error))
+		return false;
 	if (other)
 		print_difference(views, count, other, &table, &policy, options->by_value);
 	else

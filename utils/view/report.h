@@ -1,6 +1,7 @@
 /* Prints calls totalled by function or by task. */
 #pragma once
 
+#include "utils/analysis/profile.h"
 #include "utils/view/table.h"
 
 enum report_average {
@@ -22,6 +23,14 @@ struct report_options {
 /* Adds up the traces of `views`. With `other`, shows how that one differs from them. */
 bool report_functions(struct view *const *views, size_t count, struct view *other,
 		      const struct report_options *options, struct error *error);
+
+/* The sorted table that it prints, for other views. The rows' names belong to `profile`. */
+bool report_table_build(struct table *table, struct profile *profile, struct view *const *views,
+			size_t count, const struct view *other,
+			const struct report_options *options, struct error *error);
+
+/* Refuses the fields and sort keys that building the table would. */
+bool report_check_options(const struct report_options *options, struct error *error);
 
 bool report_tasks(struct view *const *views, size_t count, const struct report_options *options,
 		  struct error *error);

@@ -25,22 +25,9 @@ struct inquiry {
 
 /* ---- Words ---- */
 
-static void describe_call(struct view *view, const struct call *call, struct buffer *text)
-{
-	const char *values = view_arguments(view, call);
-
-	buffer_printf(text, "%s(%s)", names_text(view->names, call->function),
-		      values ? values : "");
-}
-
 void describe_calls(struct view *view, const struct time_node *node, struct buffer *text)
 {
 	describe_call(view, &node->call, text);
-
-	const char *results = view_results(view, &node->call);
-
-	if (results)
-		buffer_printf(text, " = %s", results);
 	if (node->calls > 1)
 		buffer_printf(text, " [%s%" PRIu64 " calls]",
 			      view_arguments(view, &node->call) ? "the longest of " : "",

@@ -84,3 +84,35 @@ const char *task_program(struct trace *trace, uint32_t task)
 	return file_base_name(
 		trace_process(trace, trace_task(trace, task)->info.process)->executable);
 }
+
+void describe_call(struct view *view, const struct call *call, struct buffer *text)
+{
+	const char *values = view_arguments(view, call);
+
+	buffer_printf(text, "%s(%s)", names_text(view->names, call->function),
+		      values ? values : "");
+	if ((values = view_results(view, call)))
+		buffer_printf(text, " = %s", values);
+}
+
+const char *const origin_marks[] = {
+	[ORIGIN_ENTERED] = NULL,
+	[ORIGIN_INHERITED] = "inherited from the parent process",
+	[ORIGIN_UNDER_WAY] = "already under way",
+};
+
+const char *const exit_marks[] = {
+	[EXIT_RETURN] = NULL,
+	[EXIT_UNWOUND] = "unwound",
+	[EXIT_OPEN] = "open",
+	[EXIT_JUMPED] = "left by a jump",
+	[EXIT_LOST] = "its end was lost",
+};
+
+void describe_call_ends(const struct call *call, struct buffer *text)
+{
+	const char *origin = origin_marks[call->origin], *exit = exit_marks[call->exit];
+
+	buffer_printf(text, "%s%s%s", origin ? origin : "", origin && exit ? ", " : "",
+		      exit ? exit : "");
+}

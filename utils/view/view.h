@@ -43,3 +43,12 @@ struct short_text task_label(struct trace *trace, uint32_t task);
 const char *task_program(struct trace *trace, uint32_t task);
 
 const char *file_base_name(const char *path);
+
+/* "name(arguments) = results", with the values that there are. Not yet safe for a terminal. */
+void describe_call(struct view *view, const struct call *call, struct buffer *text);
+
+/* Words for each way to begin or end a call; NULL for the usual way. */
+extern const char *const origin_marks[], *const exit_marks[];
+
+/* Both marks, such as "already under way, unwound"; nothing for a plain call. */
+void describe_call_ends(const struct call *call, struct buffer *text);

@@ -181,6 +181,12 @@ const struct trace_summary *trace_summary(const struct trace *trace)
 	return &trace->summary;
 }
 
+void trace_selected_period(const struct trace *trace, uint64_t *from, uint64_t *to)
+{
+	*from = MIN(MAX(trace->range.from, trace->summary.start), trace->summary.end);
+	*to = MAX(MIN(trace->range.to, trace->summary.end), *from);
+}
+
 #define item_or_blank(table, id) (&(table).items[(id) < (table).count ? (id) : 0])
 
 const struct process_info *trace_process(const struct trace *trace, uint32_t id)
