@@ -364,6 +364,19 @@ def test_deep_stacks_are_shortened_and_that_is_said(tracer):
     assert re.search(r" 1024  recurse", consumers.uftrace(tracer.folder / "out", "report"))
 
 
+def test_a_tree_of_many_stacks_keeps_each(tracer):
+    script = Script()
+    thread = script.task()
+    for caller in range(200):
+        with thread.inside(f"f{caller}"):
+            for callee in range(200):
+                thread.call(f"f{callee}", (caller + callee + 1) * US)
+    script.write(tracer.data)
+    assert tracer.output("dump", "--flame-graph", "--sample-time", "1us").splitlines() == [
+        f"f{caller};f{callee} {caller + callee + 1}"
+        for caller in range(200) for callee in range(200)]
+
+
 def test_an_untimed_trace_gives_counts_or_a_refusal(tracer):
     request().write(tracer.data, timed=False)
     assert tracer.output("dump", "--flame-graph").startswith("main.main 1\n")

@@ -1,44 +1,102 @@
 /* Calls merged by their call stack. */
 #include "utils/analysis/call_tree.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "utils/analysis/visit.h"
 
-static const struct tree_node blank_node = { .total_min = UINT64_MAX,
-					     .self_min = UINT64_MAX,
-					     .first_start = UINT64_MAX };
+enum {
+	MIN_SLOTS = 64,
+	NODES_PER_RELEASE = 1 << 14,
+};
 
-static void start_tree(struct call_tree *tree)
+static void add_node(struct call_tree *tree, uint32_t parent, uint32_t function, bool has_extremes)
+{
+	vector_push(&tree->nodes,
+		    (struct tree_node){ function, parent, .first_start = UINT64_MAX });
+	if (has_extremes)
+		vector_push(&tree->extremes, (struct node_extremes){ .total_min = UINT64_MAX,
+								     .self_min = UINT64_MAX });
+}
+
+static void start_tree(struct call_tree *tree, bool has_extremes)
 {
 	*tree = (struct call_tree){ 0 };
-	vector_push(&tree->nodes, blank_node);
+	add_node(tree, TREE_ROOT, 0, has_extremes);
+}
+
+/* The slot that holds the node, or the free one where it belongs. */
+static inline uint32_t *find_slot(const struct call_tree *tree, uint32_t parent, uint32_t function)
+{
+	uint64_t hash = ((uint64_t)function << 32 | parent) * UINT64_C(0x9e3779b97f4a7c15);
+
+	for (size_t i = hash >> (64 - __builtin_ctzll(tree->slot_count));; i++) {
+		uint32_t *slot = &tree->slots[i & (tree->slot_count - 1)];
+		const struct tree_node *node = &tree->nodes.items[*slot];
+
+		if (!*slot || (node->parent == parent && node->function == function))
+			return slot;
+	}
+}
+
+static void drop_slots(struct call_tree *tree)
+{
+	free(tree->slots);
+	tree->slots = NULL;
+	tree->slot_count = 0;
+}
+
+static void grow_slots(struct call_tree *tree)
+{
+	free(tree->slots);
+	tree->slot_count = MAX(MIN_SLOTS, 2 * tree->slot_count);
+	tree->slots = xcalloc(tree->slot_count, sizeof(*tree->slots));
+	for (size_t i = 1; i < tree->nodes.count; i++)
+		*find_slot(tree, tree->nodes.items[i].parent, tree->nodes.items[i].function) = i;
 }
 
 static uint32_t child_of(struct call_tree *tree, uint32_t parent, uint32_t function)
 {
-	uint64_t key = (uint64_t)parent << 32 | function;
-	uint32_t child = (uint32_t)map_get(&tree->children, key);
+	if (unlikely(2 * tree->nodes.count > tree->slot_count))
+		grow_slots(tree);
 
-	if (child)
-		return child;
-	child = (uint32_t)tree->nodes.count;
-	vector_push(&tree->nodes, blank_node);
-	tree->nodes.items[child].parent = parent;
-	tree->nodes.items[child].function = function;
-	map_put(&tree->children, key, child);
-	return child;
+	uint32_t *slot = find_slot(tree, parent, function);
+
+	if (!*slot) {
+		*slot = (uint32_t)tree->nodes.count;
+		add_node(tree, parent, function, tree->extremes.count);
+	}
+	return *slot;
 }
 
-static inline void merge_node(struct tree_node *into, const struct tree_node *from)
+static inline void merge_sums(struct tree_node *into, const struct tree_node *from)
 {
 	into->calls += from->calls;
 	into->total += from->total;
 	into->self += from->self;
 	idle_time_add(&into->self_idle, from->self_idle);
+	into->first_start = MIN(into->first_start, from->first_start);
+}
+
+static inline void merge_extremes(struct node_extremes *into, const struct node_extremes *from)
+{
 	into->total_min = MIN(into->total_min, from->total_min);
 	into->total_max = MAX(into->total_max, from->total_max);
 	into->self_min = MIN(into->self_min, from->self_min);
 	into->self_max = MAX(into->self_max, from->self_max);
-	into->first_start = MIN(into->first_start, from->first_start);
+}
+
+/* Adds a node of another tree to the child of `parent` for `function`, and returns that. */
+static uint32_t merge_node(struct call_tree *tree, uint32_t parent, uint32_t function,
+			   const struct call_tree *other, size_t node)
+{
+	uint32_t place = child_of(tree, parent, function);
+
+	merge_sums(&tree->nodes.items[place], &other->nodes.items[node]);
+	if (tree->extremes.count)
+		merge_extremes(&tree->extremes.items[place], &other->extremes.items[node]);
+	return place;
 }
 
 static int compare_first_start(const void *left, const void *right, void *nodes)
@@ -56,6 +114,7 @@ static void link_children(struct call_tree *tree)
 	size_t count = tree->nodes.count - 1;
 	uint32_t *order = xcalloc(count + 1, sizeof(*order));
 
+	drop_slots(tree);
 	for (size_t i = 0; i < count; i++)
 		order[i] = (uint32_t)i + 1;
 	qsort_r(order, count, sizeof(*order), compare_first_start, nodes);
@@ -77,9 +136,9 @@ struct building {
 	struct names *names;
 };
 
-static void start_worker(void *context UNUSED, void *state)
+static void start_worker(void *context, void *state)
 {
-	start_tree(state);
+	start_tree(state, ((const struct building *)context)->tree->extremes.count);
 }
 
 /* In a worker's tree, first_child remembers the last child asked for, which saves most look-ups. */
@@ -99,16 +158,25 @@ static void visit_call(void *state, const struct call *call)
 {
 	struct call_tree *tree = state;
 
-	merge_node(&tree->nodes.items[call->place],
+	merge_sums(&tree->nodes.items[call->place],
 		   &(struct tree_node){ .calls = counts_as_call(call),
 					.total = call->total,
 					.self = call->self,
 					.self_idle = call->self_idle,
-					.total_min = call->total,
-					.total_max = call->total,
-					.self_min = call->self,
-					.self_max = call->self,
 					.first_start = call->start });
+	if (tree->extremes.count)
+		merge_extremes(&tree->extremes.items[call->place],
+			       &(struct node_extremes){ call->total, call->total, call->self,
+							call->self });
+}
+
+/* Gives back the memory of nodes that are merged, so that a large tree is never held twice. */
+static void release_nodes(struct tree_node *first, size_t count)
+{
+	size_t page = (size_t)getpagesize(), skipped = -(uintptr_t)first % page;
+
+	madvise((char *)first + skipped, ALIGN_DOWN(count * sizeof(*first) - skipped, page),
+		MADV_DONTNEED);
 }
 
 static void merge_worker(void *context, void *state)
@@ -118,25 +186,28 @@ static void merge_worker(void *context, void *state)
 	const struct tree_node *nodes = from->nodes.items;
 	uint32_t *places = xcalloc(from->nodes.count, sizeof(*places));
 
+	drop_slots(from);
 	/* First marks the nodes to keep: some were placed for calls that turned out hidden. */
 	for (size_t i = from->nodes.count - 1; i; i--)
 		if (places[i] || nodes[i].first_start != UINT64_MAX)
 			places[i] = places[nodes[i].parent] = 1;
 	places[TREE_ROOT] = TREE_ROOT;
 	for (size_t i = 1; i < from->nodes.count; i++) {
-		if (!places[i])
-			continue;
-		places[i] = child_of(building->tree, places[nodes[i].parent],
-				     names_representative(building->names, nodes[i].function));
-		merge_node(&building->tree->nodes.items[places[i]], &nodes[i]);
+		if (i % NODES_PER_RELEASE == 0)
+			release_nodes(from->nodes.items + i - NODES_PER_RELEASE, NODES_PER_RELEASE);
+		if (places[i])
+			places[i] = merge_node(
+				building->tree, places[nodes[i].parent],
+				names_representative(building->names, nodes[i].function), from, i);
 	}
 	free(places);
 	call_tree_free(from);
 }
 
-void call_tree_build(struct call_tree *tree, struct trace *trace, struct names *names)
+static void build(struct call_tree *tree, struct trace *trace, struct names *names,
+		  bool has_extremes)
 {
-	start_tree(tree);
+	start_tree(tree, has_extremes);
 	/* Without times, only one worker's order of meeting calls can order the children. */
 	visit_trace(trace, &(struct visit){ .state_size = sizeof(struct call_tree),
 					    .context = &(struct building){ tree, names },
@@ -148,12 +219,22 @@ void call_tree_build(struct call_tree *tree, struct trace *trace, struct names *
 	link_children(tree);
 }
 
+void call_tree_build(struct call_tree *tree, struct trace *trace, struct names *names)
+{
+	build(tree, trace, names, false);
+}
+
+void call_tree_build_with_extremes(struct call_tree *tree, struct trace *trace, struct names *names)
+{
+	build(tree, trace, names, true);
+}
+
 void call_tree_extract(struct call_tree *part, const struct call_tree *tree, const bool *wanted,
 		       node_list *sites)
 {
 	uint32_t *places = xcalloc(tree->nodes.count, sizeof(*places));
 
-	start_tree(part);
+	start_tree(part, tree->extremes.count);
 	for (uint32_t i = 1; i < tree->nodes.count; i++) {
 		const struct tree_node *node = &tree->nodes.items[i];
 
@@ -161,8 +242,7 @@ void call_tree_extract(struct call_tree *part, const struct call_tree *tree, con
 			continue;
 		if (!places[node->parent])
 			vector_push(sites, i);
-		places[i] = child_of(part, places[node->parent], node->function);
-		merge_node(&part->nodes.items[places[i]], node);
+		places[i] = merge_node(part, places[node->parent], node->function, tree, i);
 	}
 	free(places);
 	link_children(part);
@@ -182,12 +262,11 @@ bool call_tree_limit_depth(struct call_tree *tree, uint32_t levels)
 		uint32_t *parents = xcalloc(tree->nodes.count, sizeof(*parents)); /* for callees */
 		struct call_tree limited;
 
-		start_tree(&limited);
+		start_tree(&limited, false);
 		for (size_t i = 1; i < tree->nodes.count; i++) {
 			uint32_t parent = parents[nodes[i].parent];
-			uint32_t place = child_of(&limited, parent, nodes[i].function);
+			uint32_t place = merge_node(&limited, parent, nodes[i].function, tree, i);
 
-			merge_node(&limited.nodes.items[place], &nodes[i]);
 			parents[i] = depths[i] < levels ? place : parent;
 		}
 		link_children(&limited);
@@ -202,5 +281,6 @@ bool call_tree_limit_depth(struct call_tree *tree, uint32_t levels)
 void call_tree_free(struct call_tree *tree)
 {
 	vector_free(&tree->nodes);
-	map_free(&tree->children);
+	vector_free(&tree->extremes);
+	drop_slots(tree);
 }

@@ -14,18 +14,27 @@ struct tree_node {
 	uint32_t first_child, next_sibling; /* 0 for none; in the order first called */
 	uint64_t calls, total, self;
 	struct idle_time self_idle;
-	uint64_t total_min, total_max, self_min, self_max;
 	uint64_t first_start;
+};
+
+struct node_extremes {
+	uint64_t total_min, total_max, self_min, self_max;
 };
 
 /* The root has no function; its total is that of its children. */
 struct call_tree {
 	VECTOR(struct tree_node) nodes;
-	struct map children; /* by parent and function */
+	VECTOR(struct node_extremes) extremes; /* by node; empty unless asked for */
+	/* While it is built: a hash table of nodes by parent and function; a map is 4 times as big.
+	 */
+	uint32_t *slots;
+	size_t slot_count;
 };
 
 /* Of every call that the filter shows. */
 void call_tree_build(struct call_tree *tree, struct trace *trace, struct names *names);
+void call_tree_build_with_extremes(struct call_tree *tree, struct trace *trace,
+				   struct names *names);
 
 typedef VECTOR(uint32_t) node_list;
 

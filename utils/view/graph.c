@@ -23,11 +23,11 @@ static const struct graph_field {
 	{ "self", " SELF TIME", SUM, offsetof(struct tree_node, self) },
 	{ "addr", "   ADDRESS  ", ADDRESS, 0 },
 	{ "total-avg", " TOTAL AVG", AVERAGE, offsetof(struct tree_node, total) },
-	{ "total-min", " TOTAL MIN", EXTREME, offsetof(struct tree_node, total_min) },
-	{ "total-max", " TOTAL MAX", EXTREME, offsetof(struct tree_node, total_max) },
+	{ "total-min", " TOTAL MIN", EXTREME, offsetof(struct node_extremes, total_min) },
+	{ "total-max", " TOTAL MAX", EXTREME, offsetof(struct node_extremes, total_max) },
 	{ "self-avg", "  SELF AVG", AVERAGE, offsetof(struct tree_node, self) },
-	{ "self-min", "  SELF MIN", EXTREME, offsetof(struct tree_node, self_min) },
-	{ "self-max", "  SELF MAX", EXTREME, offsetof(struct tree_node, self_max) },
+	{ "self-min", "  SELF MIN", EXTREME, offsetof(struct node_extremes, self_min) },
+	{ "self-max", "  SELF MAX", EXTREME, offsetof(struct node_extremes, self_max) },
 };
 
 struct graph {
@@ -37,9 +37,9 @@ struct graph {
 	const char *root_name;
 };
 
-static void print_field(const struct graph *graph, const struct graph_field *field,
-			const struct tree_node *node)
+static void print_field(const struct graph *graph, const struct graph_field *field, uint32_t index)
 {
+	const struct tree_node *node = &graph->tree->nodes.items[index];
 	struct output *out = graph->view->out;
 
 	if (field->kind == ADDRESS) {
@@ -48,7 +48,10 @@ static void print_field(const struct graph *graph, const struct graph_field *fie
 		return;
 	}
 
-	uint64_t value = *(const uint64_t *)((const char *)node + field->offset);
+	const char *figures = field->kind == EXTREME
+				      ? (const char *)&graph->tree->extremes.items[index]
+				      : (const char *)node;
+	uint64_t value = *(const uint64_t *)(figures + field->offset);
 
 	if (field->kind != SUM && !node->calls)
 		output_repeat(out, ' ', DURATION_WIDTH);
@@ -63,7 +66,7 @@ static void print_margin(void *context, uint32_t node)
 	for (size_t i = 0; i < COUNT_OF(graph_fields); i++)
 		if (graph->fields & FIELD_BIT(i)) {
 			output_text(graph->view->out, "  ");
-			print_field(graph, &graph_fields[i], &graph->tree->nodes.items[node]);
+			print_field(graph, &graph_fields[i], node);
 		}
 	if (graph->fields)
 		output_text(graph->view->out, " : ");
@@ -196,7 +199,7 @@ bool graph_print(struct view *view, const struct graph_options *options, const c
 	for (size_t i = 0; i < COUNT_OF(graph_fields); i++)
 		if (trace_summary(view->trace)->untimed && graph_fields[i].kind != ADDRESS)
 			graph.fields &= ~FIELD_BIT(i);
-	call_tree_build(&tree, view->trace, view->names);
+	call_tree_build_with_extremes(&tree, view->trace, view->names);
 	output_printf(view->out, "# Function Call Graph for '%s'\n", graph.root_name);
 	if (wanted)
 		print_function(&graph, &tree, wanted);
