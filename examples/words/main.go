@@ -6,13 +6,14 @@ import (
 	"strings"
 )
 
-// The compiler would inline a function this small, and an inlined call cannot be traced.
+// The compiler would inline functions this small, and an inlined call cannot be traced.
 //
 //go:noinline
 func count(line string) int {
 	return len(strings.Fields(line))
 }
 
+//go:noinline
 func worker(line string, counts chan<- int) {
 	counts <- count(line)
 }

@@ -1,4 +1,5 @@
 """Real programs from Debian's packages, and work for them to do."""
+import collections
 import contextlib
 import http.client
 import os
@@ -16,7 +17,7 @@ from harness.tracer import Tracer
 
 GOFMT = Path("/usr/lib/go-1.19/bin/gofmt")
 HUGO = Path("/usr/bin/hugo")
-RUNTIME = re.compile(r"runtime[./]|internal/runtime/")
+RUNTIME = re.compile(r"^\w+ +runtime[./]|part of Go's runtime$")
 CADDYFILE = """{
     admin off
     auto_https off
@@ -106,9 +107,9 @@ def requests_per_second(port: int, seconds: int) -> float:
     return float(re.findall(r"Requests/sec: *([\d.]+)", report)[0])
 
 
-def patched_share(tracer: Tracer, program: Path) -> float:
+def patched_share(tracer: Tracer, program: Path, with_assembly: bool = False) -> float:
     """Of the functions outside the runtime, with -P . selecting all."""
-    listing = tracer.output("functions", "-P", ".", program)
-    verdicts = [verdict for verdict, name in re.findall(r"^(traced|skipped) +(.*)", listing, re.M)
-                if not RUNTIME.match(name)]
-    return verdicts.count("traced") / len(verdicts)
+    lines = [line for line in tracer.output("functions", "-P", ".", program).splitlines()
+             if not RUNTIME.search(line) and (with_assembly or "it is assembly" not in line)]
+    verdicts = collections.Counter(line.split()[0] for line in lines)
+    return verdicts["traced"] / (verdicts["traced"] + verdicts["skipped"])

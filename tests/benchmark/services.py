@@ -1,0 +1,76 @@
+"""Rows for attaching to a running service."""
+import functools
+import os
+import signal
+import statistics
+
+from benchmark.bench import OWN_PROGRAMS, Bench
+from benchmark.table import Figure, Rows, Target
+from harness.process import start
+from harness.real_programs import caddy_serving, requests_per_second
+from harness.service import Code
+from harness.toolchains import GO_NEW
+
+rows = Rows()
+FUNCTIONS = 1000
+
+
+def watcher_source() -> str:
+    """programs/watcher.go, with the functions that it calls."""
+    functions = [f"//go:noinline\nfunc f{n}(n int) int {{ return step(n) + {n} }}\n"
+                 for n in range(FUNCTIONS)]
+    table = ", ".join(f"f{n}" for n in range(FUNCTIONS))
+    return "\n".join([(OWN_PROGRAMS / "watcher.go").read_text(), *functions,
+                      f"var functions = []func(int) int{{{table}}}\n"])
+
+
+@rows.add("ms", Target(20))
+def attach_pause(bench: Bench) -> Figure:
+    """longest pause that a process sees in an attach and detach, 1,000 functions; median"""
+    with start([GO_NEW.build(watcher_source())]) as watcher:
+        def longest_pause() -> float:
+            watcher.write_line()
+            return int(watcher.read_line()) / 1e6
+
+        pauses = []
+        for _ in range(bench.size(9, 1)):
+            longest_pause()
+            bench.tracer.output("record", "-p", watcher.pid, "--duration", "50ms")
+            pauses.append(longest_pause())
+    assert f"main.f{FUNCTIONS - 1}" in bench.tracer.call_counts(), "nothing was traced"
+    return Figure(statistics.median(pauses))
+
+
+@functools.cache
+def caddy_throughput(bench: Bench) -> tuple[float, float, float]:
+    """Before, during and after an attach, on a new server each round; the best of each."""
+    rounds = []
+    seconds = bench.size(3, 1)
+    for _ in range(bench.size(3, 1)):
+        with caddy_serving(bench.folder) as (server, port):
+            code = Code(server.pid)
+            requests_per_second(port, 1)
+            before = requests_per_second(port, seconds)
+            with bench.tracer.start("record", "-p", server.pid, "--budget", "5%") as recorder:
+                code.wait_for_patches(recorder)
+                requests_per_second(port, bench.size(2, 1))  # for the budget to settle
+                during = requests_per_second(port, seconds)
+                os.kill(recorder.pid, signal.SIGINT)
+                recorder.finish().checked()
+            rounds.append((before, during, requests_per_second(port, seconds)))
+    before, during, after = (max(rates) for rates in zip(*rounds))
+    return before, during, after
+
+
+@rows.add("/s", Target(0.9, of_ratio=True, is_least=True))
+def caddy_budget(bench: Bench) -> Figure:
+    """requests that caddy serves on loopback, its own module traced with --budget 5%"""
+    before, during, _ = caddy_throughput(bench)
+    return Figure(during, "untraced", before)
+
+
+@rows.add("/s", Target(0.97, of_ratio=True, is_least=True))
+def caddy_detached(bench: Bench) -> Figure:
+    """requests that caddy serves after the detach; the target is the noise"""
+    before, _, after = caddy_throughput(bench)
+    return Figure(after, "untraced", before)
