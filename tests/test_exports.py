@@ -327,6 +327,8 @@ def test_recorded_values_and_waits_reach_each_consumer(recorded):
     assert f'main.echo("{AWKWARD_VALUE}") = "{AWKWARD_VALUE}";' in consumers.uftrace(
         recorded.folder / "out", "replay")
     assert "amp" not in recorded.output("dump", "--chrome", "--no-args")
+    chosen = recorded.output("dump", "--csv", "--where", 'text != ""')
+    assert re.findall(r'"(main\.\w+)"', chosen) == ["main.echo", "main.measure"]
 
 
 def readable(tracer, option, *filters):

@@ -1,5 +1,4 @@
 /* A uftrace.data directory of version 4, in which each task is a thread. */
-#include <elf.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -10,33 +9,14 @@
 #include "utils/export/export.h"
 #include "utils/export/thread_ids.h"
 #include "utils/export/uftrace_folder.h"
+#include "utils/trace/uftrace/layout.h"
 #include "utils/view/events.h"
 
-enum record_type {
-	RECORD_ENTRY = 0,
-	RECORD_EXIT = 1,
-	RECORD_EVENT = 3,
-};
-
 enum {
-	RECORD_HAS_PAYLOAD = 1 << 2,
-	RECORD_MAGIC = 5 << 3,
-	RECORD_DEPTH_SHIFT = 6,
-	RECORD_ADDRESS_SHIFT = 16,
-	MAX_LEVELS = 1024,
 	MAX_VALUE_TEXT = 98,
 	MAX_EVENT_NAME = 200,
 	FIRST_USER_EVENT = 1000000,
 	PENDING_LIMIT = 64 << 10,
-};
-
-enum feature {
-	FEATURE_SESSIONS = 1 << 1,
-	FEATURE_ARGUMENTS = 1 << 3,
-	FEATURE_RESULTS = 1 << 4,
-	FEATURE_RELATIVE_SYMBOLS = 1 << 5,
-	FEATURE_MAX_STACK = 1 << 6,
-	FEATURE_EVENTS = 1 << 7,
 };
 
 enum info_section {
@@ -46,15 +26,6 @@ enum info_section {
 	INFO_VALUE_SPECS = 1 << 10,
 	INFO_PATTERN_TYPE = 1 << 12,
 	INFO_VERSION = 1 << 13,
-};
-
-struct info_header {
-	char magic[8];
-	uint32_t version;
-	uint16_t size;
-	uint8_t byte_order, word_class;
-	uint64_t features, sections;
-	uint16_t max_stack, unused[3];
 };
 
 struct thread {
@@ -118,13 +89,12 @@ static void add_values(struct uftrace *uftrace, const char *values)
 static void add_record(struct uftrace *uftrace, const struct step *step, enum record_type type,
 		       uint64_t time, uint64_t address, const char *values)
 {
-	const uint64_t record[] = { time, type | (values ? RECORD_HAS_PAYLOAD : 0) | RECORD_MAGIC |
-						  step->depth << RECORD_DEPTH_SHIFT |
-						  address << RECORD_ADDRESS_SHIFT };
+	const struct stored_record record = { time,	    type,	 values != NULL,
+					      RECORD_MAGIC, step->depth, address };
 
 	if (!uftrace->threads.count || vector_last(&uftrace->threads)->task != step->task)
 		start_thread(uftrace, step->task, time);
-	buffer_add(&uftrace->pending, record, sizeof(record));
+	buffer_add(&uftrace->pending, &record, sizeof(record));
 	if (values)
 		add_values(uftrace, values);
 	if (uftrace->pending.size >= PENDING_LIMIT)
@@ -150,7 +120,7 @@ static void add_step(struct uftrace *uftrace, const struct step *step)
 
 	if (step->kind == STEP_EVENT && event_is_clutter(uftrace->view, step, false))
 		return;
-	if (step->depth >= MAX_LEVELS)
+	if (step->depth >= DEPTHS)
 		uftrace->too_deep += step->kind == STEP_ENTRY;
 	else if (step->kind == STEP_EVENT)
 		add_record(uftrace, step, RECORD_EVENT, step->event.time,
@@ -241,17 +211,16 @@ static void write_info(struct uftrace *uftrace)
 {
 	const struct trace *trace = uftrace->view->trace;
 	struct info_header header = {
-		.magic = "Ftrace!",
-		.version = 4,
+		.magic = UFTRACE_MAGIC,
+		.version = UFTRACE_VERSION,
 		.size = sizeof(header),
-		.byte_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB,
-		.word_class = ELFCLASS64,
+		.endian = LITTLE_ENDIAN_DATA,
+		.class = CLASS_64_BIT,
 		.features = FEATURE_SESSIONS | FEATURE_RELATIVE_SYMBOLS | FEATURE_MAX_STACK |
-			    FEATURE_EVENTS |
-			    (uftrace->has_values ? FEATURE_ARGUMENTS | FEATURE_RESULTS : 0),
+			    FEATURE_EVENTS | (uftrace->has_values ? FEATURE_VALUES : 0),
 		.sections = INFO_PROGRAM | INFO_COMMAND_LINE | INFO_TASKS | INFO_PATTERN_TYPE |
 			    INFO_VERSION | (uftrace->has_values ? INFO_VALUE_SPECS : 0),
-		.max_stack = MAX_LEVELS,
+		.max_stack = DEPTHS,
 	};
 	FILE *file = uftrace_file_open(&uftrace->folder, "info");
 
@@ -287,7 +256,7 @@ bool export_uftrace(struct view *view, const char *directory, struct error *erro
 	if (uftrace.too_deep)
 		view_note(view,
 			  "uftrace holds %d levels, so %" PRIu64 " deeper call%s went unwritten",
-			  MAX_LEVELS, uftrace.too_deep, plural(uftrace.too_deep));
+			  DEPTHS, uftrace.too_deep, plural(uftrace.too_deep));
 	free(uftrace.addresses);
 	thread_ids_free(&uftrace.ids);
 	vector_free(&uftrace.threads);

@@ -6,29 +6,9 @@
 
 #include "utils/base/units.h"
 #include "utils/trace/read/file.h"
+#include "utils/trace/uftrace/layout.h"
 #include "utils/trace/uftrace/state.h"
 #include "utils/trace/uftrace/text.h"
-
-#define UFTRACE_MAGIC "Ftrace!"
-#define UFTRACE_VERSION 4
-#define LITTLE_ENDIAN_DATA 1
-#define CLASS_64_BIT 2
-
-enum feature {
-	FEATURE_KERNEL = 1 << 2,
-	FEATURE_VALUES = 1 << 3 | 1 << 4,
-	FEATURE_RELATIVE_SYMBOLS = 1 << 5,
-	FEATURE_SYMBOL_SIZES = 1 << 12,
-};
-
-struct info_header {
-	char magic[8];
-	uint32_t version;
-	uint16_t size;
-	uint8_t endian, class;
-	uint64_t features, sections;
-	uint8_t rest[8];
-};
 
 static const struct {
 	const char *start, *key;

@@ -7,17 +7,10 @@
 #include "utils/trace/read/file.h"
 
 #define RECORD_SIZE 16
-#define RECORD_MAGIC 5
-#define DEPTHS 1024 /* a record holds its depth modulo this */
 #define MAX_VALUES_SIZE 1024
 #define WINDOW_SIZE (128 << 10)
 #define FIRST_EVENT_ID 100001
 #define LAST_EVENT_ID 2000000
-
-struct stored_record {
-	uint64_t time;
-	uint64_t type : 2, has_payload : 1, magic : 3, depth : 10, address : 48;
-};
 
 void log_open(struct log *log, struct import *import, const struct thread *thread)
 {

@@ -2,14 +2,8 @@
 #pragma once
 
 #include "utils/base/buffer.h"
+#include "utils/trace/uftrace/layout.h"
 #include "utils/trace/uftrace/state.h"
-
-enum record_type {
-	RECORD_ENTRY,
-	RECORD_EXIT,
-	RECORD_LOST,
-	RECORD_EVENT,
-};
 
 struct log_record {
 	uint64_t time;
