@@ -4,7 +4,7 @@
 extern const struct command record_command, live_command, probe_command, functions_command;
 extern const struct command replay_command, report_command, graph_command;
 extern const struct command slow_command, latency_command, goroutines_command;
-extern const struct command html_command;
+extern const struct command tui_command, html_command;
 extern const struct command info_command, dump_command, help_command;
 
 /* clang-format off */
@@ -18,6 +18,7 @@ const struct command *const commands[] = {
 	&slow_command,
 	&latency_command,
 	&goroutines_command,
+	&tui_command,
 	&html_command,
 	&info_command,
 	&dump_command,

@@ -179,6 +179,11 @@ static void close_view(struct view *view)
 	free(view);
 }
 
+void reading_close_last(struct reading *reading)
+{
+	close_view(reading->views.items[--reading->views.count]);
+}
+
 static bool create_filters(struct reading *reading, bool was_filtered, struct error *error)
 {
 	struct filter_options given = given_filters(reading->invocation);

@@ -22,6 +22,9 @@ struct reading {
 /* Opens another trace, which is closed with the rest. */
 struct view *reading_open(struct reading *reading, const char *directory, struct error *error);
 
+/* Closes the trace opened last, whose caveats are then not said. */
+void reading_close_last(struct reading *reading);
+
 /* The trace of `view` once more, with all but the runtime's noise shown. At most once. */
 struct view *reading_reopen_unfiltered(struct reading *reading, const struct view *view,
 				       struct error *error);
