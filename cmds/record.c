@@ -18,7 +18,7 @@ static const struct option_spec options[] = {
 	{ OPTION("max-size", 0, "SIZE", store_size, struct storage_options, max_size),
 	  "stop writing at this size, or with 0 never (default: 8G); the program runs on" },
 	{ OPTION("ring", 0, "SIZE", store_size, struct storage_options, ring_size),
-	  "keep only the latest SIZE in memory; save it at exit, on SIGUSR1 and at the first panic" },
+	  "keep only the latest SIZE in memory; save it at exit, the first panic and SIGUSR1" },
 	{ OPTION("snapshot-on", 0, "FUNC>TIME", store_list, struct storage_options, snapshot_rules),
 	  "also save the ring, as DIR.1, DIR.2 and so on, when a call of FUNC takes longer" },
 	{ OPTION("show-runtime", 0, NULL, store_flag, struct storage_options, noise),

@@ -1,11 +1,15 @@
-"""A live probe of a Go service, what the flight recorder keeps, and the hint at high cost."""
+"""A live probe of a Go service, the flight recorder, the overhead budget and the clocks."""
 import json
 import os
+import re
 import signal
 
+import pytest
+
 from harness.paths import WORKLOADS
+from harness.process import wait_until
 from harness.service import Code, ask, serving
-from harness.toolchains import GCC, GO_NEW
+from harness.toolchains import GCC, GCCGO, GO_NEW
 
 
 def test_probe_prints_each_call_as_it_finishes(tracer):
@@ -32,10 +36,47 @@ def test_ring_keeps_the_latest_calls_and_the_open_ones(tracer):
     assert trace.parents("printf") == {"main"} and trace.count("atol") == 0
 
 
+def test_snapshot_catches_a_rare_slow_request(tracer):
+    said = tracer.run("record", "--ring", "8M", "-a", "--snapshot-on", "main.handle>350ms",
+                      GO_NEW.program("service"), stdin="0 10000\n").checked().stderr
+    snapshot = re.findall(r"snapshot in (\S+) after a slow call", said)[-1]
+    explanation = tracer.output("slow", "-d", snapshot, "main.handle")
+    assert "7777" in explanation and "main.stall" in explanation
+
+
+def test_snapshot_on_a_signal(tracer):
+    with tracer.start("record", "--ring", "8M", GCC.program("service")) as recorder:
+        ask(recorder, 0, 5)
+        os.kill(recorder.pid, signal.SIGUSR1)
+        wait_until((tracer.folder / "tracer.data.1").exists, "a snapshot")
+        ask(recorder, 0, 5)
+        recorder.finish().checked()
+    assert tracer.dump("-d", "tracer.data.1", "-D", 2).one("serve").exit == "open"
+
+
 def test_ring_is_saved_on_a_fatal_panic(tracer):
     trace = tracer.record("--ring", "1M", GO_NEW.build(WORKLOADS / "panic_fatal.go"), status=2)
     assert (trace.count("main.fall"), trace.count("main.lastWords")) == (4, 1)
 
 
+@pytest.mark.parametrize("toolchain", [GCC, GO_NEW], ids=str)
+def test_budget_drops_the_hot_function_and_says_so(tracer, toolchain):
+    program = toolchain.build(WORKLOADS / f"fib{toolchain.suffix}")
+    tracer.record_unchanged(program, 38, options=("--budget", "5%"))
+    counts = tracer.call_counts()
+    assert 0 < counts[toolchain.function("fib")] < 126_491_971
+    assert counts[toolchain.function("main")] == 1
+    for view in (["report"], ["graph", "-D", "2"], ["replay", "-D", "2"], ["info"]):
+        result = tracer.run(*view).checked()
+        assert re.search(r"budget.*fib|fib.*budget", result.stderr + result.stdout), view
+
+
 def test_hint_where_tracing_cost_much(tracer):
     assert "fib" in tracer.run("record", GO_NEW.build(WORKLOADS / "fib.go"), 33).checked().stderr
+
+
+@pytest.mark.parametrize("clock", ["none", "mono"])
+@pytest.mark.parametrize("toolchain", [GCCGO, GO_NEW], ids=str)
+def test_every_clock_keeps_order_nesting_and_counts(tracer, toolchain, clock):
+    program = toolchain.build(WORKLOADS / "panic_recover.go")
+    assert tracer.record("--clock", clock, program).shape() == tracer.record(program).shape()

@@ -58,4 +58,7 @@ def cases():
 def test_workload(tracer, build, source):
     keeps_calls = comments(source, "with -O2: ") if "-O2" in build.flags else []
     program = build.toolchain.build(source, *build.flags, *" ".join(keeps_calls).split())
-    check_program(tracer, program, wants_of(source, values=STRIPPED not in build.flags))
+    wants = wants_of(source, values=STRIPPED not in build.flags)
+    if build.toolchain.name == "go1.17":  # whose DWARF has no results
+        wants = [want for want in wants if want.kind != "results"]
+    check_program(tracer, program, wants)

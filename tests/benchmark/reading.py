@@ -15,7 +15,8 @@ A_TENTH = Target(1 / 10, of_ratio=True)
 SCREEN_LINES = 50
 AGGREGATES = (("report",), ("dump", "--flame-graph"), ("dump", "--graphviz"), ("dump", "--pprof"))
 GOROUTINE_VIEWS = ("goroutines", "report")
-TUI_KEYS = ("j", "k", "r", "j", "g")
+END_KEY = "\x1bOF"
+TUI_KEYS = ("j", "k", "R", "T", "L", END_KEY, "G")
 
 
 def beside_uftrace(bench: Bench, *words: Word) -> Figure:

@@ -8,7 +8,7 @@ from typing import Sequence
 
 from harness.process import Word
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 20
 QUIET_SECONDS = 0.03
 
 
@@ -49,5 +49,5 @@ class Terminal:
             pass
         pressed = time.perf_counter()
         os.write(self.screen, key.encode())
-        assert self.read(PATIENCE_SECONDS), f"the key '{key}' drew nothing"
+        assert self.read(PATIENCE_SECONDS), f"the key {key!r} drew nothing"
         return time.perf_counter() - pressed
