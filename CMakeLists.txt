@@ -46,3 +46,17 @@ foreach(stage ${stages})
   get_filename_component(folder ${stage} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+
+# tracer finds libmcount relative to itself, so the whole prefix can be moved.
+install(TARGETS tracer DESTINATION bin)
+install(TARGETS mcount DESTINATION lib/tracer)
+install(FILES README.md LICENSE DESTINATION share/doc/tracer)
+install(DIRECTORY doc DESTINATION share/doc/tracer)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The tracer authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "function-graph tracer for Go, C and C++")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_STRIP_FILES ON)
+include(CPack)
