@@ -73,7 +73,7 @@ enum note_type {
 	NOTE_SET_CONTEXT,  /* a: the stack pointer to go on from */
 	NOTE_CREATE, /* a: the new goid; b, c: its go statement and function; d: 1 if parked */
 	NOTE_RESUME, /* as NOTE_SWITCH, from the scheduler */
-	NOTE_PARK,   /* a: goid; b: the runtime's wait reason; c: the channel or lock */
+	NOTE_PARK,   /* a: goid; b: the runtime's wait reason; c: a channel, or with d a lock */
 	NOTE_STILL_RUNNING, /* a: goid; its last NOTE_PARK was no wait */
 	NOTE_YIELD,	    /* a: goid; it stays runnable */
 	NOTE_READY,	    /* a: goid; b: the waker's goid or 0; c: 1 if woken one by one */

@@ -69,14 +69,6 @@ static void turn_off_probes(struct recorder *recorder)
 	tracee_close(&tracee);
 }
 
-/* Their exits will not be seen, so the next record of the task ends them as lost. */
-static void mark_open_calls(const struct recorder *recorder, struct task *task)
-{
-	for (size_t i = 0; task && i < task->frames.count; i++)
-		if (map_get(&recorder->dropped_sites, record_id(task->frames.items[i])))
-			task->frames.items[i] |= FRAME_LEFT;
-}
-
 static void drop(struct recorder *recorder, const struct hot_site *sites, size_t count)
 {
 	struct buffer sentence = { 0 };
@@ -101,10 +93,10 @@ static void drop(struct recorder *recorder, const struct hot_site *sites, size_t
 	buffer_free(&sentence);
 	turn_off_probes(recorder);
 	vector_for_each(stream, &recorder->streams)
-		mark_open_calls(recorder, (*stream)->thread);
+		calls_mark_dropped(recorder, (*stream)->thread);
 	map_for_each(process, &recorder->processes)
 		map_for_each(task, &((struct process *)process->pointer)->tasks)
-			mark_open_calls(recorder, task->pointer);
+			calls_mark_dropped(recorder, task->pointer);
 }
 
 void budget_enforce(struct recorder *recorder, uint64_t now)

@@ -113,6 +113,18 @@ void calls_leave_all(struct recorder *recorder, struct task *task, uint64_t time
 		leave(recorder, task, time, how, no_values);
 }
 
+/* Their exits will not be seen, so each ends as lost as soon as it is the innermost. */
+void calls_mark_dropped(struct recorder *recorder, struct task *task)
+{
+	if (!task)
+		return;
+	vector_for_each(frame, &task->frames)
+		if (is_dropped(recorder, *frame))
+			*frame |= FRAME_LEFT;
+	while (task->frames.count && is_dropped(recorder, top_frame(task)))
+		leave(recorder, task, task->last_time, EXIT_LOST, no_values);
+}
+
 void calls_adopt(struct recorder *recorder, struct task *task, const frame_list *frames,
 		 enum call_origin origin)
 {

@@ -47,7 +47,7 @@ struct task {
 
 	enum run_state state;
 	uint16_t wait_reason; /* the runtime's number */
-	uint64_t wait_start, ready_time;
+	uint64_t wait_start, ready_time, last_lock;
 	struct wait_info wait;
 };
 
@@ -198,6 +198,7 @@ const struct record *calls_take(struct recorder *recorder, struct stream *stream
 				const struct record *next, const struct record *end);
 void calls_unwind(struct recorder *recorder, struct task *task, uint64_t time, uint64_t low,
 		  uint64_t high);
+void calls_mark_dropped(struct recorder *recorder, struct task *task);
 void calls_leave_all(struct recorder *recorder, struct task *task, uint64_t time,
 		     enum call_exit how);
 void calls_adopt(struct recorder *recorder, struct task *task, const frame_list *frames,

@@ -127,6 +127,19 @@ static void wake(struct recorder *recorder, struct stream *stream, struct task *
 	}
 }
 
+/* A goroutine that was woken but lost the race for its lock parks again, maybe on another thread.
+ */
+static uint64_t lock_of(const struct process *process, struct task *task, uint64_t last_asked_for)
+{
+	const char *reason = wait_reason_name(process, task->wait_reason);
+
+	if (strncmp(reason, "sync.", strlen("sync.")) != 0 && strcmp(reason, "semacquire") != 0)
+		return 0;
+	if (last_asked_for)
+		task->last_lock = last_asked_for;
+	return task->last_lock;
+}
+
 static void note_world(struct recorder *recorder, struct task *task,
 		       const struct stamped_note *note)
 {
@@ -157,7 +170,8 @@ void take_scheduler_note(struct recorder *recorder, struct stream *stream,
 		task->wait_reason = (uint16_t)MIN(note->note.b, PARK_FOR_COROUTINE);
 		task_begin_wait(task, STATE_BLOCKED, note->time,
 				text_of_wait_reason(recorder, stream->process, task->wait_reason));
-		task->wait.object = note->note.c;
+		task->wait.object =
+			note->note.d ? lock_of(stream->process, task, note->note.c) : note->note.c;
 		task->wait.location = location_of_park(recorder, task, note->place);
 	} else if (note->type == NOTE_READY) {
 		wake(recorder, stream, task, note);
