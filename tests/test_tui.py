@@ -156,6 +156,19 @@ def test_no_line_is_lost_or_doubled_between_batches(tracer, terminal):
         terminal.press("P", rows=[f"f{n}_();" for n in range(number, number + 21)])
 
 
+def test_long_table_is_sorted_too(tracer, terminal):
+    script = Script("gc")
+    for number in range(50001):
+        task = script.task("main.longest" if number == 777 else "main.other")
+        task.call("main.work", 2 if number == 777 else 1)
+        task.finish()
+    script.write(tracer.data)
+    terminal.open()
+    for key, column in [("T", "*ID"), ("s", "*Calls"), ("s", "*Lifetime")]:
+        terminal.press(key, title="Goroutines", shows=column)
+    terminal.press(cursor="main.longest")
+
+
 def test_source_line_and_filters(tracer, terminal):
     (tracer.folder / "counting.c").write_text(COUNTING.replace("200000", "2"))
     tracer.run("record", GCC.build(tracer.folder / "counting.c")).checked()

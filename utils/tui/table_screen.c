@@ -5,8 +5,12 @@
 #include "utils/tui/screen.h"
 #include "utils/view/tasks.h"
 
+/* A longer table is sorted in the background, by loading it again. */
+#define MAX_ROWS_SORTED_AT_ONCE 50000
+
 struct table_screen {
 	struct screen screen;
+	void (*build)(struct screen *screen);
 	struct table table;
 	struct report_options options;
 	struct profile profile;
@@ -112,7 +116,7 @@ static void fill_row(const struct screen *screen, size_t index, struct row *row)
 	}
 }
 
-static void load_report(struct screen *screen)
+static void build_report(struct screen *screen)
 {
 	struct table_screen *self = (struct table_screen *)screen;
 	struct error checked_before;
@@ -123,7 +127,7 @@ static void load_report(struct screen *screen)
 	screen->count = self->table.row_count;
 }
 
-static void load_tasks(struct screen *screen)
+static void build_tasks(struct screen *screen)
 {
 	struct table *table = &((struct table_screen *)screen)->table;
 	struct view *view = screen->view;
@@ -161,6 +165,16 @@ static void load_tasks(struct screen *screen)
 	screen->count = table->row_count;
 }
 
+static void load(struct screen *screen)
+{
+	struct table_screen *self = (struct table_screen *)screen;
+
+	if (self->table.rows)
+		table_sort(&self->table);
+	else
+		self->build(screen);
+}
+
 static bool act(struct screen *screen, enum action action)
 {
 	struct table *table = &((struct table_screen *)screen)->table;
@@ -172,7 +186,9 @@ static bool act(struct screen *screen, enum action action)
 		*key = (*key + 1) % table->column_count;
 	while (!table_shows(table, *key) && table->columns[*key].unit != UNIT_NAME);
 	table->sort_key_count = 1;
-	table_sort(table);
+	screen->is_loaded = table->row_count <= MAX_ROWS_SORTED_AT_ONCE;
+	if (screen->is_loaded)
+		table_sort(table);
 	screen->cursor = 0;
 	return true;
 }
@@ -200,19 +216,20 @@ static void free_screen(struct screen *screen)
 
 struct screen *report_screen_create(struct view *view, const struct report_options *options)
 {
-	static const struct screen_kind kind = { describe,    fill_row,
-						 free_screen, .load = load_report,
-						 .act = act,  .focus = focus };
-	struct table_screen self = { { .kind = &kind, .view = view }, .options = *options };
+	static const struct screen_kind kind = { describe,     fill_row,   free_screen,
+						 .load = load, .act = act, .focus = focus };
+	struct table_screen self = { { .kind = &kind, .view = view },
+				     build_report,
+				     .options = *options };
 
 	return xmemdup(&self, sizeof(self));
 }
 
 struct screen *tasks_screen_create(struct view *view)
 {
-	static const struct screen_kind kind = { describe, fill_row, free_screen,
-						 .load = load_tasks, .act = act };
-	struct table_screen self = { .screen = { .kind = &kind, .view = view } };
+	static const struct screen_kind kind = { describe, fill_row, free_screen, .load = load,
+						 .act = act };
+	struct table_screen self = { { .kind = &kind, .view = view }, .build = build_tasks };
 
 	return xmemdup(&self, sizeof(self));
 }

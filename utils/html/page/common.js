@@ -73,6 +73,7 @@ function showTip(event, lines) {
 }
 
 const ROW_HEIGHT = 17;
+const FAINTEST = 0.2;
 const BOX_INK = "#1d2430";
 const UNMATCHED_COLOR = "#dfe3e8";
 
@@ -139,7 +140,10 @@ class Sheet {
   }
 
   box(item, color, label, x, y, width) {
+    // Slivers are faint, so that many brief ones do not pass for one long one.
+    this.pen.globalAlpha = clamp(width, FAINTEST, 1);
     this.fill(color, x, y, width > 3 ? width - 1 : Math.max(width, 1), ROW_HEIGHT - 1);
+    this.pen.globalAlpha = 1;
     this.write(BOX_INK, label, x, y, width);
     this.claim(item, x, y, Math.max(width, 2), ROW_HEIGHT);
   }
