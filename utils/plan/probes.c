@@ -261,10 +261,10 @@ static void plan_functions(struct placing *placing)
 			plan_function(placing);
 	}
 	if (file->untraced_calls)
-		planner_add_caveat(placing->planner,
-				   "%zu library calls in %s have no room for a probe "
-				   "and are not traced",
-				   file->untraced_calls, file->name);
+		planner_add_caveat(
+			placing->planner,
+			"library calls with no room for a probe are not traced: %zu in %s",
+			file->untraced_calls, file->name);
 }
 
 static struct patcher *create_patcher(const struct module_job *job, struct error *error)

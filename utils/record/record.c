@@ -162,7 +162,7 @@ static void release(struct recording *recording)
 	struct recorder *recorder = &recording->recorder;
 
 	signals_forward_to(0);
-	signals_leave_channel();
+	signals_give_back();
 	channel_close(&recorder->channel);
 	switches_close(&recorder->switches);
 	tracee_close(&recording->attachment.tracee);

@@ -71,7 +71,9 @@ bool signals_take_snapshot_request(void)
 	return atomic_exchange(&is_snapshot_asked, false);
 }
 
-void signals_leave_channel(void)
+void signals_give_back(void)
 {
 	woken = NULL;
+	for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+		signal(passed_on[i], SIG_DFL);
 }

@@ -14,5 +14,5 @@ bool signals_ask_to_stop(void);
 /* True once for each request. */
 bool signals_take_snapshot_request(void);
 
-/* Before the channel is closed. */
-void signals_leave_channel(void);
+/* Call it before the channel is closed. Ctrl-C then ends tracer again. */
+void signals_give_back(void);

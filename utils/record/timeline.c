@@ -16,17 +16,31 @@
 /* A larger error comes from a suspend or a migration, and is corrected at once. */
 #define LARGEST_STEERED_SHARE 100
 
-bool counter_is_trusted(void)
+static bool names_clock_source(const char *list, const char *source)
 {
-	FILE *file =
-		fopen("/sys/devices/system/clocksource/clocksource0/current_clocksource", "re");
-	char source[32] = "";
-	bool is_counter = file && fgets(source, sizeof(source), file) &&
-			  strcmp(source, COUNTER_CLOCK_SOURCE "\n") == 0;
+	char path[128];
+	char word[64];
+	bool is_named = false;
 
+	snprintf(path, sizeof(path), "/sys/devices/system/clocksource/clocksource0/%s_clocksource",
+		 list);
+
+	FILE *file = fopen(path, "re");
+
+	while (file && !is_named && fscanf(file, "%63s", word) == 1)
+		is_named = strcmp(word, source) == 0;
 	if (file)
 		fclose(file);
-	return is_counter;
+	return is_named;
+}
+
+/* A guest may prefer its hypervisor's clock, but the kernel withdraws a counter that it distrusts.
+ */
+bool counter_is_trusted(void)
+{
+	return names_clock_source("current", COUNTER_CLOCK_SOURCE) ||
+	       (names_clock_source("current", GUEST_CLOCK_SOURCE) &&
+		names_clock_source("available", COUNTER_CLOCK_SOURCE));
 }
 
 uint64_t timeline_now(const struct timeline *timeline)

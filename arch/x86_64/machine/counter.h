@@ -5,6 +5,7 @@
 
 /* The kernel picks this clock source only where the counter is steady and the same on all cores. */
 #define COUNTER_CLOCK_SOURCE "tsc"
+#define GUEST_CLOCK_SOURCE "kvm-clock"
 
 static inline uint64_t read_counter(void)
 {

@@ -49,11 +49,29 @@ static void emit_stack_shift(struct emitter *emitter, int8_t bytes)
 	EMIT(emitter, 0x48, 0x8d, 0x64, 0x24, (uint8_t)bytes); /* lea rsp, which keeps the flags */
 }
 
+/* A copy is appended on first use, which emit_function() sees to before it emits any code. */
+static uint32_t routines_of(struct emitter *emitter, struct probe probe)
+{
+	if (!needs_fitted_routine(probe, emitter->options->settings))
+		return 0;
+
+	const struct capture_program *values = probe.values;
+	uint64_t key =
+		values->register_count << 16 | values->registers[1] << 8 | values->registers[0];
+
+	if (!map_get(&emitter->fitted_routines, key))
+		map_put(&emitter->fitted_routines, key,
+			routines_copy_for(&emitter->module.trampolines, emitter->options, values));
+	return (uint32_t)map_get(&emitter->fitted_routines, key);
+}
+
 static void emit_probe(struct emitter *emitter, struct probe probe)
 {
 	vector_push(&emitter->module.probe_calls, (struct probe_call){ probe.word, here(emitter) });
 	EMIT(emitter, OPCODE_CALL);
-	emit_word(emitter, routine_for(probe, emitter->options->settings) - here(emitter) - 4);
+	emit_word(emitter, routines_of(emitter, probe) +
+				   routine_for(probe, emitter->options->settings) - here(emitter) -
+				   4);
 
 	uint32_t site = here(emitter);
 
@@ -388,8 +406,10 @@ void emit_function(struct emitter *emitter, const struct windows *windows)
 	emitter->windows = windows;
 	emitter->next_probe = 0;
 	emitter->probes_entry = false;
-	vector_for_each(probe, &emitter->probes)
+	vector_for_each(probe, &emitter->probes) {
 		emitter->probes_entry |= probe->moment == ON_ENTRY;
+		routines_of(emitter, probe->probe);
+	}
 	vector_sort(&emitter->probes, compare_probes);
 	vector_reserve(&emitter->labels, body->code.count);
 	for (uint32_t i = 0; i < body->code.count; i++)
@@ -458,4 +478,5 @@ void emitter_free(struct emitter *emitter)
 	vector_free(&emitter->labels);
 	vector_free(&emitter->references);
 	map_free(&emitter->copied_values);
+	map_free(&emitter->fitted_routines);
 }

@@ -44,7 +44,7 @@ struct emitter {
 	bool probes_entry;
 	VECTOR(struct labels) labels;
 	VECTOR(struct reference) references;
-	struct map copied_values;
+	struct map copied_values, fitted_routines;
 };
 
 void emit_function(struct emitter *emitter, const struct windows *windows);

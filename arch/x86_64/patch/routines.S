@@ -20,7 +20,11 @@ routine routines_start
 .Lstopped:	.quad 0
 
 /* Fills the record at \record and publishes it. Destroys rax and rdx. */
-.macro store thread, record, timed, gc
+.macro store thread, record, timed, gc, values
+.if \values
+	mov qword ptr [\record + 8], PARAMETER_VALUES_WORD
+	add \record, 32
+.endif
 .if \timed
 	rdtsc
 	mov [\record], eax
@@ -34,6 +38,9 @@ routine routines_start
 	mov rax, [rsp]
 	shl rdx, KEY_SHIFT
 	mov eax, [rax + 3]
+.if \values
+	and eax, SITE_MASK
+.endif
 	or rax, rdx
 	mov [\record + 8], rax
 	add \record, 16
@@ -52,7 +59,17 @@ routine routines_start
 	mov rsi, [rsp - 32]
 .endm
 
-.macro native_probe timed, goroutines
+/* Two stores whose source registers routines.c fills in. */
+.macro store_values name, place
+	.globl \name
+\name:	mov [\place], rax
+	mov [\place + 8], rax
+.endm
+
+.macro native_probe timed, goroutines, values=0, stores
+.if \values
+	store_values \stores, rsp-48
+.endif
 	mov [rsp - 8], rax
 	mov [rsp - 16], rcx
 	mov [rsp - 24], rdx
@@ -76,9 +93,16 @@ routine routines_start
 1:	cmp rax, [rcx + THREAD_GOID]
 	jne 2f
 	mov rsi, [rcx + THREAD_NEXT]
-	cmp rsi, [rcx + THREAD_LIMIT]
+	lea rax, [rsi + 32 * \values]
+	cmp rax, [rcx + THREAD_LIMIT]
 	jae 2f
-	store rcx, rsi, \timed, 0
+.if \values
+	mov rax, [rsp - 48]
+	mov rdx, [rsp - 40]
+	mov [rsi + 16], rax
+	mov [rsi + 24], rdx
+.endif
+	store rcx, rsi, \timed, 0, \values
 	mov [rax], esi
 	mov dword ptr [rcx + THREAD_BUSY], 0
 	restore_four
@@ -95,7 +119,7 @@ routine routines_start
  * gc guarantees no stack beyond the eight bytes of our call, and leaves only r12 and r13 free.
  * Its signal handlers run no traced code, so nothing can come between these stores.
  */
-.macro gc_probe timed
+.macro gc_probe timed, values=0, stores
 	mov r12, fs:[PARAMETER_G]
 	mov r12, [r12 + PARAMETER_G_M]
 	mov r12d, [r12 + PARAMETER_M_THREAD_ID]
@@ -110,11 +134,18 @@ routine routines_start
 	cmp r12, [r13 + THREAD_GOID]
 	jne 1f
 	mov r12, [r13 + THREAD_NEXT]
+.if \values
+	add r12, 32
+.endif
 	cmp r12, [r13 + THREAD_LIMIT]
 	jae 1f
+.if \values
+	sub r12, 32
+	store_values \stores, r12+16
+.endif
 	mov [r13 + THREAD_SPILL], rax
 	mov [r13 + THREAD_SPILL + 8], rdx
-	store r13, r12, \timed, 1
+	store r13, r12, \timed, 1, \values
 	mov [rax], r12d
 	mov rax, [r13 + THREAD_SPILL]
 	mov rdx, [r13 + THREAD_SPILL + 8]
@@ -198,6 +229,10 @@ routine routine_gccgo_timed
 	native_probe 1, 1
 routine routine_gccgo_untimed
 	native_probe 0, 1
+routine routine_threads_values
+	native_probe 1, 0, 1, stores_of_threads
+routine routine_gccgo_values
+	native_probe 1, 1, 1, stores_of_gccgo
 routine routine_native_full
 .Lnative_full:
 	native_full 0
@@ -207,6 +242,8 @@ routine routine_gc_timed
 	gc_probe 1
 routine routine_gc_untimed
 	gc_probe 0
+routine routine_gc_values
+	gc_probe 1, 1, stores_of_gc
 routine routine_gc_full
 .Lgc_full:
 	gc_full 0

@@ -11,6 +11,7 @@
 #define PARAMETER_G_SCHED_SP (PARAMETER_BASE + 5)
 #define PARAMETER_M_G0 (PARAMETER_BASE + 6)
 #define PARAMETER_M_THREAD_ID (PARAMETER_BASE + 7)
+#define PARAMETER_VALUES_WORD (PARAMETER_BASE + 8)
 
 /* Of struct agent_thread, struct registers and struct record; routines.c checks each. */
 #define THREAD_KEY 0
@@ -25,6 +26,7 @@
 #define REGISTERS_VECTORS 128
 #define REGISTERS_SIZE 384
 #define KEY_SHIFT 24
+#define SITE_MASK 0x7ffffff
 
 #ifndef __ASSEMBLER__
 #include "machine/patch.h"
@@ -32,6 +34,13 @@
 /* Copies the routines to the start of the trampolines. */
 void routines_copy(struct buffer *trampolines, const struct patcher_options *options);
 
-/* The offset of the routine that this probe calls. */
+/* Appends a copy fitted to a capture program that is just registers, and returns its offset. */
+uint32_t routines_copy_for(struct buffer *trampolines, const struct patcher_options *options,
+			   const struct capture_program *values);
+
+/* True if the probe's routine must be one of such a copy. */
+bool needs_fitted_routine(struct probe probe, const struct agent_settings *settings);
+
+/* The offset, within its copy, of the routine that this probe calls. */
 uint32_t routine_for(struct probe probe, const struct agent_settings *settings);
 #endif
