@@ -210,13 +210,14 @@ uint32_t location_of_start(struct recorder *recorder, struct process *process, u
 {
 	uint64_t known = map_get(&process->locations, address);
 	const struct loaded_module *module = known ? NULL : module_at(process->image, address);
-	struct source_frame frame = { 0 };
 
 	*is_system = known & LOCATION_SYSTEM;
 	if (!module)
 		return (uint32_t)(known >> LOCATION_FLAG_BITS);
-	frame = planner_started_function(module->file, address - module->bias,
-					 !is_shared_runtime(module));
+
+	struct source_frame frame = planner_started_function(module->file, address - module->bias,
+							     !is_shared_runtime(module));
+
 	if (frame.function && strcmp(frame.function, "runtime.main") == 0)
 		frame = (struct source_frame){ "main.main", { .file = "" } };
 	*is_system = frame.function && strncmp(frame.function, "runtime.", strlen("runtime.")) == 0;

@@ -238,7 +238,7 @@ void thread_waits_write(const struct recorder *recorder, struct stream *stream, 
 void thread_waits_finish(const struct recorder *recorder, struct stream *stream, uint64_t time);
 
 /* names.c: ids in the trace, which are given out on first use. */
-uint32_t function_of_site(struct recorder *recorder, uint32_t site);
+uint32_t function_of_site(struct recorder *recorder, uint32_t id);
 uint32_t location_of_park(struct recorder *recorder, const struct task *task,
 			  const struct park_place *place);
 uint32_t location_of_go_statement(struct recorder *recorder, struct process *process,

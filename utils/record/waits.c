@@ -121,7 +121,7 @@ static void wake(struct recorder *recorder, struct stream *stream, struct task *
 	task->ready_time = note->time;
 	task->wait.cause = cause_of_wake(wait_reason_name(stream->process, task->wait_reason),
 					 waker, note->note.c);
-	if (task->wait.cause == WAKE_TASK) {
+	if (waker && task->wait.cause == WAKE_TASK) {
 		task->wait.waker = task_writer_id(waker->writer);
 		task->wait.waker_call = innermost_function(recorder, waker);
 	}
