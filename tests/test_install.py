@@ -28,7 +28,8 @@ def check_installation(prefix, folder):
         assert run([*tracer, "record", "./abc"], folder).checked().stdout == "true\n"
         assert "main.c" in run([*tracer, "replay", "-F", "main.main"], folder).checked().stdout
     assert "tracer" in run([*tracer, "--version"], folder).checked().stdout
-    for name in ("man/man1/tracer-record.1", "bash-completion/completions/tracer", "doc/tracer/LICENSE"):
+    for name in ("man/man1/tracer-record.1", "bash-completion/completions/tracer",
+                 "doc/tracer/LICENSE"):
         assert (prefix / "share" / name).stat().st_size
 
 
@@ -38,7 +39,8 @@ def test_cmake_installs_to_a_prefix_that_can_be_moved(folder):
 
 
 def test_the_debian_package_holds_everything_and_names_its_libraries(folder, tmp_path):
-    run(["cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path], caps=Caps(memory=None)).checked()
+    run(["cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path],
+        caps=Caps(memory=None)).checked()
     (package,) = tmp_path.glob("*.deb")
     assert "libdw1" in run(["dpkg-deb", "--field", package, "Depends"]).checked().stdout
     run(["dpkg-deb", "--extract", package, folder / "root"]).checked()

@@ -11,14 +11,14 @@ DRIVER = """
 extern unsigned long calls[], (*const functions[])(unsigned long);
 int main(void)
 {
-	for (int i = 0; i < %d; i++) {
-		unsigned long sum = 0;
-		for (unsigned long x = 0; x < 24; x++)
-			sum = sum * 31 + functions[i](x * 0x9e3779b97f4a7c15 + i);
-		printf("sum %%lu\\n", sum);
-	}
-	for (int i = 0; i < %d; i++)
-		printf("f%%d %%lu\\n", i, calls[i]);
+    for (int i = 0; i < %d; i++) {
+        unsigned long sum = 0;
+        for (unsigned long x = 0; x < 24; x++)
+        	sum = sum * 31 + functions[i](x * 0x9e3779b97f4a7c15 + i);
+        printf("sum %%lu\\n", sum);
+    }
+    for (int i = 0; i < %d; i++)
+        printf("f%%d %%lu\\n", i, calls[i]);
 }
 """ % (FUNCTIONS, FUNCTIONS)
 # Of one to eleven bytes. They work on rax, and some on the flags of the instruction before.
@@ -61,7 +61,8 @@ class Function:
 
     def ending(self, block):
         rng = self.rng
-        exits = [self.leave("ret"), self.leave("ret"), ["mov rdi, rax", *self.leave("jmp labs@PLT")]]
+        exits = [self.leave("ret"), self.leave("ret"),
+                 ["mov rdi, rax", *self.leave("jmp labs@PLT")]]
         if self.number:
             exits.append(["mov rdi, rax", *self.leave(f"jmp f{rng.randrange(self.number)}")])
         if self.frame:

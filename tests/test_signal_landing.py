@@ -75,7 +75,8 @@ def written_code(pid, program):
             if "x" in permissions and not path:
                 ours.append(range(start, end))
             elif "x" in permissions and path[0] == str(program):
-                live, original = os.pread(memory.fileno(), end - start, start), text[int(offset, 16):]
+                live = os.pread(memory.fileno(), end - start, start)
+                original = text[int(offset, 16):]
                 patched |= {start + i for i, byte in enumerate(live[:len(original)])
                             if byte != original[i]}
     return patched, ours
