@@ -14,7 +14,7 @@ int main(void)
     for (int i = 0; i < %d; i++) {
         unsigned long sum = 0;
         for (unsigned long x = 0; x < 24; x++)
-        	sum = sum * 31 + functions[i](x * 0x9e3779b97f4a7c15 + i);
+            sum = sum * 31 + functions[i](x * 0x9e3779b97f4a7c15 + i);
         printf("sum %%lu\\n", sum);
     }
     for (int i = 0; i < %d; i++)
