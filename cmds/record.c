@@ -37,6 +37,7 @@ static bool add_storage(const struct storage_options *storage, struct record_opt
 	recording->trace.ring_size = storage->ring_size;
 	recording->snapshot_rules = storage->snapshot_rules;
 	recording->plan.noise = storage->noise;
+	recording->leaves_stdio = true;
 	if (storage->ring_size && storage->ring_size < SMALLEST_RING)
 		return fail(error, "--ring is too small; give it at least 64K");
 	if (storage->snapshot_rules.count && !storage->ring_size)

@@ -204,6 +204,8 @@ void writing_drop(const struct writing *writing, uint64_t goid)
 {
 	struct session *session = agent_session();
 
+	if (agent.stopped)
+		return;
 	session->dropped++;
 	++*drop_counter(session, goid, writing->key);
 	if (writing->thread)

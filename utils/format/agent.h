@@ -98,6 +98,7 @@ struct undo_entry {
 /* The trampolines of one module, with their tables at the given offsets. */
 struct agent_region {
 	uint64_t address;
+	uint64_t module_start, module_inode; /* to tell whether the module is still there */
 	uint32_t size;
 	uint32_t fixups, fixup_count;
 	uint32_t undo, undo_size;

@@ -11,6 +11,9 @@
 #include "utils/filter/filter.h"
 #include "utils/values/plan.h"
 
+/* Enough for binary_frames_at(). */
+#define MAX_INLINE_DEPTH 16
+
 struct plan_options {
 	text_list patch, unpatch; /* -P, -U */
 	const char *match;
@@ -58,6 +61,7 @@ static inline const struct function_plan *plan_of(const struct plan_file *file,
 struct loaded_module {
 	struct plan_file *file;
 	uint64_t bias;
+	uint64_t start, inode;	    /* of its first mapping */
 	struct agent_region region; /* all zeros if it was not patched */
 };
 

@@ -89,7 +89,8 @@ bool name_is_listed(const char *name, const char *const *globs, size_t count)
 	return false;
 }
 
-const char *refusal_by_rule(const struct plan_file *file, const struct code_function *function)
+const char *refusal_by_rule(const struct plan_file *file, const struct code_function *function,
+			    bool is_instrumented)
 {
 	const char *symbol = function->symbol;
 	enum toolchain toolchain = binary_info(file->binary)->toolchain;
@@ -101,7 +102,8 @@ const char *refusal_by_rule(const struct plan_file *file, const struct code_func
 	if (toolchain != TOOLCHAIN_C &&
 	    name_is_listed(symbol, go_system_functions, COUNT_OF(go_system_functions)))
 		return "it runs inside a system call or a fork";
-	if (toolchain != TOOLCHAIN_GC &&
+	/* libc's are not built with -pg; the program's own may share their names. */
+	if (toolchain != TOOLCHAIN_GC && !is_instrumented &&
 	    name_is_listed(symbol, c_system_functions, COUNT_OF(c_system_functions)))
 		return "it does not return as other functions do";
 	return NULL;

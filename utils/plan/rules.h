@@ -4,7 +4,8 @@
 #include "utils/plan/planner.h"
 
 /* Why the function must be left alone whatever its code is like, or NULL. */
-const char *refusal_by_rule(const struct plan_file *file, const struct code_function *function);
+const char *refusal_by_rule(const struct plan_file *file, const struct code_function *function,
+			    bool is_instrumented);
 
 /* True for a callee that no probe may come near, or that a compiler calls for its own ends. */
 bool call_is_ignored(const char *symbol);

@@ -2,8 +2,6 @@
 #include "utils/plan/planner.h"
 #include "utils/plan/rules.h"
 
-#define MAX_INLINE_DEPTH 16
-
 /* What a wrapper does besides the call that it stands for. */
 static const char *const wrapper_chores[] = {
 	"runtime.panic*", "runtime.morestack*", "runtime.race*", "runtime.goPanic*", "__*",

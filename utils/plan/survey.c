@@ -132,11 +132,6 @@ static void survey_function(struct survey *survey, const struct code_function *f
 	if (!is_named && !is_default && !is_own_c && !is_own_go && !survey->info->instrumented &&
 	    !options->surveys_all)
 		return;
-	plan->refusal = map_get(&survey->hooked, function->address)
-				? "tracer itself watches it"
-				: refusal_by_rule(survey->file, function);
-	if (plan->refusal)
-		return;
 
 	enum patch_verdict verdict = patcher_load(survey->patcher, function);
 	struct callee callee = { .file = survey->file,
@@ -145,6 +140,13 @@ static void survey_function(struct survey *survey, const struct code_function *f
 				 .flags = function->flags & CODE_GENERATED ? FUNCTION_NOISE : 0 };
 
 	plan->is_instrumented = patcher_is_instrumented(survey->patcher);
+	plan->refusal = map_get(&survey->hooked, function->address)
+				? "tracer itself watches it"
+				: refusal_by_rule(survey->file, function, plan->is_instrumented);
+	if (plan->refusal) {
+		plan->is_instrumented = false;
+		return;
+	}
 	is_default |= plan->is_instrumented && !options->only_patched;
 	plan->shows_waits = verdict == PATCH_OK && survey->info->toolchain == TOOLCHAIN_GCCGO &&
 			    options->events && (is_own_go || is_named || is_default);

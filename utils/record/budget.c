@@ -38,7 +38,7 @@ static int compare_hot_sites(const void *left, const void *right)
 	return (a->calls < b->calls) - (a->calls > b->calls);
 }
 
-static bool is_dropped(const struct recorder *recorder, uint64_t word)
+static bool serves_dropped_site(const struct recorder *recorder, uint64_t word)
 {
 	const struct site *site = site_of_word(recorder, word);
 
@@ -60,7 +60,8 @@ static void turn_off_probes(struct recorder *recorder)
 		return;
 	}
 	vector_for_each(probe, &installer->live_probes) {
-		if (record_kind(probe->word) != RECORD_NOTE && is_dropped(recorder, probe->word))
+		if (record_kind(probe->word) != RECORD_NOTE &&
+		    serves_dropped_site(recorder, probe->word))
 			tracee.target.write_code(&tracee.target, probe->address, &off, sizeof(off));
 		else
 			installer->live_probes.items[kept++] = *probe;

@@ -2,8 +2,6 @@
 #include "utils/plan/rules.h"
 #include "utils/record/state.h"
 
-#define MAX_INLINE_DEPTH 16
-
 /* A wait is blamed on the line that called into these. */
 static const char *const waiting_packages[] = { "runtime.*", "runtime/*", "sync.*", "internal/*",
 						"time.*" };

@@ -1,6 +1,7 @@
 /* One recording from start to end: what is set up, in which order, and what is left when it fails.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -65,6 +66,18 @@ static bool begin_trace(struct recorder *recorder, struct error *error)
 	return true;
 }
 
+static void leave_stdio(void)
+{
+	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	/* One that was closed at the start may be one of tracer's own files by now. */
+	for (int stream = STDIN_FILENO; nothing >= 0 && stream <= STDOUT_FILENO; stream++)
+		if (fcntl(stream, F_GETFD) == 0)
+			dup2(nothing, stream);
+	if (nothing >= 0)
+		close(nothing);
+}
+
 static bool start_program(struct recording *recording, struct error *error)
 {
 	struct recorder *recorder = &recording->recorder;
@@ -79,6 +92,8 @@ static bool start_program(struct recording *recording, struct error *error)
 			return false;
 		recorder->pid = recording->launch.pid;
 		signals_forward_to(recorder->pid);
+		if (recorder->options->leaves_stdio)
+			leave_stdio();
 	}
 	recorder->start = monotonic_time();
 	thread_waits_start(recorder);

@@ -25,7 +25,8 @@ struct record_options {
 	double budget;		  /* a share of the program's processor time; 0 for none */
 	text_list snapshot_rules; /* PATTERN>TIME */
 	const struct call_observer *observer;
-	bool keeps_trace; /* if not, only the observer sees the calls */
+	bool leaves_stdio; /* so that a pipe ends when the program closes it */
+	bool keeps_trace;  /* if not, only the observer sees the calls */
 	void (*say)(const char *format, ...) PRINTF_LIKE(1, 2);
 };
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <unistd.h>
 
 static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
 				 SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH };
@@ -22,8 +23,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	if (takes_snapshots && (number == SIGUSR1 || number == SIGUSR2)) {
 		is_snapshot_asked = true;
 	} else if (number != SIGCHLD && pid) {
-		/* The terminal signals the whole process group, and so may the program itself. */
-		if (info->si_code != SI_KERNEL && info->si_pid != pid)
+		/* The terminal signals the whole process group, and so may the program itself. Only
+		 * a hang-up goes to the session's leader alone. */
+		if (info->si_code == SI_KERNEL ? number == SIGHUP && getsid(0) == getpid()
+					       : info->si_pid != pid)
 			kill(pid, number);
 	} else if (number != SIGCHLD && number != SIGWINCH) {
 		stop_signal = number;

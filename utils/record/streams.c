@@ -270,7 +270,7 @@ void streams_drain(struct recorder *recorder)
 	recorder->watermark = timeline_now(&recorder->timeline);
 	recorder->round_time = timeline_time(&recorder->timeline, recorder->watermark);
 	recorder->chunks_this_round = 0;
-	recorder->is_damaged |= recorder->channel.session->version != AGENT_VERSION;
+	recorder->is_damaged |= !channel_is_intact(&recorder->channel);
 	/* Guests last: whatever interrupted a host's record is then seen no later than that record.
 	 */
 	for (int of_guests = 0; of_guests < 2 && !recorder->is_damaged; of_guests++) {

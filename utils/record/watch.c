@@ -1,8 +1,6 @@
 /* The recorder's main loop: serves the agents, drains their streams and notices what ends. */
 #include "utils/record/watch.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -69,11 +67,6 @@ static void drain(struct recorder *recorder)
 	streams_drain(recorder);
 }
 
-static bool is_dead(uint32_t pid)
-{
-	return kill((pid_t)(pid & INT32_MAX), 0) != 0 && errno == ESRCH;
-}
-
 static void end_process(struct recorder *recorder, uint64_t key, uint32_t last_image, uint64_t time)
 {
 	struct process *process = map_get_pointer(&recorder->processes, key);
@@ -93,7 +86,7 @@ static void drain_and_reap(struct watch *watch)
 			const struct process *process = entry->pointer;
 
 			if (!process->is_foreign && process->pid != (uint32_t)recorder->pid &&
-			    is_dead(process->pid))
+			    process_is_gone(process->pid))
 				vector_push(&dead, entry->key);
 		}
 		watch->next_reap = watch->now + REAP_INTERVAL;
@@ -119,8 +112,8 @@ static void notice_end(struct watch *watch)
 	if (end->has_ended)
 		return;
 	if (recorder->installer.is_attached)
-		end->has_ended =
-			!channel_has_users(&recorder->channel) || is_dead((uint32_t)recorder->pid);
+		end->has_ended = !channel_has_users(&recorder->channel) ||
+				 process_is_gone((uint32_t)recorder->pid);
 	else
 		end->has_ended = end->has_wait_status =
 			wait4(recorder->pid, &end->wait_status, WNOHANG, &end->usage) ==

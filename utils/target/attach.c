@@ -38,7 +38,15 @@ static bool read_table(struct target *target, uint64_t address, size_t size, str
 	return target->read(target, address, table->bytes, size);
 }
 
-static bool read_regions(struct target *target, struct installation *found)
+static bool is_still_loaded(const struct maps *maps, const struct agent_region *region)
+{
+	vector_for_each(mapping, &maps->mappings)
+		if (mapping->start == region->module_start)
+			return mapping->inode == region->module_inode;
+	return false;
+}
+
+static bool read_regions(struct target *target, const struct maps *maps, struct installation *found)
 {
 	const struct agent_settings *settings = &found->agent.settings;
 
@@ -48,6 +56,8 @@ static bool read_regions(struct target *target, struct installation *found)
 		uint64_t fixups_size = (uint64_t)region->fixup_count * sizeof(struct fixup);
 
 		tables->address = region->address;
+		if (!is_still_loaded(maps, region))
+			continue;
 		if (region->size > PATCH_REACH || fixups_size + region->undo_size > region->size ||
 		    !read_table(target, region->address + region->fixups, fixups_size,
 				&tables->fixups) ||
@@ -79,21 +89,22 @@ static bool find_installation(struct target *target, const struct agent_file *fi
 		found->block_end = session->end;
 		found->agent_address = found->block + file->agent;
 	}
-	maps_free(&maps);
-	if (!found->block)
-		return has_maps;
 
 	const struct agent_settings *settings = &found->agent.settings;
+	bool is_ours =
+		!session ||
+		(target->read(target, found->agent_address, &found->agent, sizeof(found->agent)) &&
+		 found->agent.version == AGENT_VERSION &&
+		 (!settings->image || settings->is_attached) &&
+		 settings->region_count <= MAX_REGIONS && read_regions(target, &maps, found));
 
-	if (!target->read(target, found->agent_address, &found->agent, sizeof(found->agent)) ||
-	    found->agent.version != AGENT_VERSION || (settings->image && !settings->is_attached) ||
-	    settings->region_count > MAX_REGIONS || !read_regions(target, found))
-		return fail(
-			error,
-			"process %d was started by tracer, or attached by another version of it; "
-			"restart the process to attach",
-			target->pid);
-	return true;
+	maps_free(&maps);
+	return has_maps &&
+	       (is_ours ||
+		fail(error,
+		     "process %d was started by tracer, or attached by another version of it; "
+		     "restart the process to attach",
+		     target->pid));
 }
 
 static bool is_mapped_by_us(const struct installation *found, uint64_t pc)
@@ -329,9 +340,12 @@ bool attach_check(struct attachment *attachment, pid_t pid, struct planner *plan
 	bool is_traceable =
 		tracee_open(&attachment->tracee, (struct held_thread){ .pid = pid }, error) &&
 		maps_read(&maps, pid, error) &&
-		list_modules(planner, pid, &maps, &modules, error) &&
+		list_modules(planner, pid, &maps, NULL, &modules, error) &&
 		planner_check_program(planner, modules.items[0].file, error);
 
+	if (is_traceable)
+		attachment->tracee.thread.restarts_waits =
+			binary_info(modules.items[0].file->binary)->toolchain == TOOLCHAIN_C;
 	vector_free(&modules);
 	maps_free(&maps);
 	return is_traceable;

@@ -57,7 +57,7 @@ static void announce_recorder(struct channel *channel)
 							  (uintptr_t)&channel->robust_entry) };
 	syscall(SYS_set_robust_list, &channel->robust_head, sizeof(channel->robust_head));
 	channel->session->version = AGENT_VERSION;
-	channel->session->recorder = (uint32_t)gettid();
+	channel->session->recorder = channel->recorder = (uint32_t)gettid();
 }
 
 bool channel_open(struct channel *channel, int descriptor, uint32_t chunk_count,
@@ -143,6 +143,19 @@ bool channel_is_mapped(const struct channel *channel, const struct maps *maps)
 	const struct mapping *mapping = maps_find(maps, "/memfd:" SESSION_NAME);
 
 	return mapping && mapping->inode == channel->inode;
+}
+
+bool channel_is_intact(const struct channel *channel)
+{
+	const struct session *session = channel->session;
+	uint32_t backlog = session->backlog;
+	uint32_t used = 0;
+
+	/* Only the recorder frees chunks, so those counted afterwards include every full one. */
+	for (size_t i = 0; i < COUNT_OF(session->used_chunks); i++)
+		used += (uint32_t)__builtin_popcountll(session->used_chunks[i]);
+	return session->version == AGENT_VERSION && session->recorder == channel->recorder &&
+	       backlog <= used;
 }
 
 void channel_doze(struct channel *channel, uint64_t nanoseconds)

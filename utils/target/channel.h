@@ -15,6 +15,7 @@ struct channel {
 	uint32_t chunk_count, backlog_limit;
 	int descriptor;
 	uint64_t inode;
+	uint32_t recorder;
 	atomic_bool was_rung;
 	/* Has the kernel mark the session when this thread dies. */
 	struct robust_list_head robust_head;
@@ -40,6 +41,9 @@ void channel_close(struct channel *channel);
 int channel_share(const struct channel *channel, struct error *error);
 bool channel_has_users(const struct channel *channel);
 bool channel_is_mapped(const struct channel *channel, const struct maps *maps);
+
+/* False once the program has overwritten what the agents go by. */
+bool channel_is_intact(const struct channel *channel);
 
 /* Sleeps until the time is up, an agent has work, or channel_ring() is called, even by a signal. */
 void channel_doze(struct channel *channel, uint64_t nanoseconds);

@@ -23,7 +23,8 @@ static bool is_zombie(pid_t tid)
 }
 
 /* Returns how many threads were new, or -1. */
-static int seize_new_threads(struct freeze *freeze, struct map *seen, struct error *error)
+static int seize_new_threads(struct freeze *freeze, const struct tracee *tracee, struct map *seen,
+			     struct error *error)
 {
 	pid_t pid = freeze->target->pid;
 	id_list threads = { 0 };
@@ -34,7 +35,9 @@ static int seize_new_threads(struct freeze *freeze, struct map *seen, struct err
 		return -1;
 	}
 	for (size_t i = 0; count >= 0 && i < threads.count; i++) {
-		struct held_thread thread = { .pid = pid, .tid = threads.items[i] };
+		struct held_thread thread = { .pid = pid,
+					      .tid = threads.items[i],
+					      .restarts_waits = tracee->thread.restarts_waits };
 
 		if (map_get(seen, (uint64_t)thread.tid))
 			continue;
@@ -83,7 +86,7 @@ bool freeze_begin(struct freeze *freeze, struct tracee *tracee, struct error *er
 	*freeze = (struct freeze){ .target = &tracee->target, .start = monotonic_time() };
 	/* Until no thread is left that could have started another. */
 	do {
-		new_threads = seize_new_threads(freeze, &seen, error);
+		new_threads = seize_new_threads(freeze, tracee, &seen, error);
 		while (stopped < freeze->threads.count) {
 			enum stop_kind stop = thread_wait(&freeze->threads.items[stopped]);
 

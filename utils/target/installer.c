@@ -9,6 +9,7 @@ struct update {
 	uint64_t agent;
 	struct agent_settings settings;
 	struct maps maps;
+	const struct image *earlier;
 	struct image *image;
 };
 
@@ -112,10 +113,8 @@ static void keep_modules(struct update *update, const struct image *earlier)
 	image->runtime_bias = earlier->runtime_bias;
 	update->settings.region_count = 0;
 	vector_for_each(module, &earlier->modules) {
-		struct loaded_module *kept = (struct loaded_module *)same_module(image, module);
+		bool kept = same_module(image, module);
 
-		if (kept)
-			kept->region = module->region;
 		if (kept && module->region.address && is_listed(update))
 			update->settings.regions[update->settings.region_count++] = module->region;
 		/* In Go a signal handler may be searching the region, and a budget may write to it.
@@ -133,8 +132,16 @@ static bool begin_update(struct update *update, struct error *error)
 
 	update->image = xcalloc(1, sizeof(*update->image));
 	update->image->pid = update->target->pid;
-	return maps_read(&update->maps, update->target->pid, error) &&
-	       list_modules(installer->planner, update->target->pid, &update->maps,
+	if (!maps_read(&update->maps, update->target->pid, error))
+		return false;
+	/* A pid from another namespace names some other process here. */
+	if (update->agent && !channel_is_mapped(installer->channel, &update->maps))
+		return fail(error,
+			    "a process in another PID namespace loaded code, which is not traced");
+	if (update->agent && !transfer_settings(update, false, error))
+		return false;
+	update->earlier = installer_image(installer, update->settings.image);
+	return list_modules(installer->planner, update->target->pid, &update->maps, update->earlier,
 			    &update->image->modules, error);
 }
 
@@ -147,19 +154,44 @@ static void end_update(struct update *update)
 	free(update->image);
 }
 
+static bool has_same_modules(const struct image *a, const struct image *b)
+{
+	size_t same = 0;
+
+	vector_for_each(module, &a->modules) {
+		const struct loaded_module *other = same_module(b, module);
+
+		same += other && other->region.address == module->region.address &&
+			other->inode == module->inode;
+	}
+	return same == a->modules.count && same == b->modules.count;
+}
+
+/* Returns its id. A program that loads and unloads plugins comes back to its recent images. */
+static uint32_t keep_image(struct update *update)
+{
+	enum {
+		RECENT_IMAGES = 16
+	};
+	struct installer *installer = update->installer;
+	struct image *image = update->image;
+	size_t count = installer->images.count;
+
+	for (size_t i = count - MIN(count, RECENT_IMAGES); update->earlier && i < count; i++)
+		if (installer->images.items[i]->lineage == update->earlier->lineage &&
+		    has_same_modules(installer->images.items[i], image))
+			return installer->images.items[i]->id;
+	vector_push(&installer->images, image);
+	image->id = (uint32_t)installer->images.count;
+	image->lineage = update->earlier ? update->earlier->lineage : image->id;
+	return image->id;
+}
+
 static bool prepare(struct update *update, struct code_runs *runs, struct error *error)
 {
 	struct installer *installer = update->installer;
 	struct image *image = update->image;
-
-	/* A pid from another namespace names some other process here. */
-	if (!channel_is_mapped(installer->channel, &update->maps))
-		return fail(error,
-			    "a process in another PID namespace loaded code, which is not traced");
-	if (!transfer_settings(update, false, error))
-		return false;
-
-	const struct image *earlier = installer_image(installer, update->settings.image);
+	const struct image *earlier = update->earlier;
 
 	if (earlier)
 		keep_modules(update, earlier);
@@ -179,9 +211,7 @@ static bool prepare(struct update *update, struct code_runs *runs, struct error 
 		    (image->runtime != RUNTIME_GC || i == 0))
 			is_done = install_module(update, &image->modules.items[i], runs, error);
 	}
-	vector_push(&installer->images, image);
-	image->id = update->settings.image = (uint32_t)installer->images.count;
-	image->lineage = earlier ? earlier->lineage : image->id;
+	update->settings.image = keep_image(update);
 	/* Even after a failure, so that the regions can be found and unmapped. */
 	struct error ignored;
 

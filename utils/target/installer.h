@@ -80,9 +80,9 @@ bool inject_agent(struct installer *installer, struct target *target, uint64_t *
 		  struct error *error);
 bool map_thread_table(struct target *target, uint64_t *address, struct error *error);
 
-/* In modules.c: the loaded files that can be opened, the program first. */
-bool list_modules(struct planner *planner, pid_t pid, const struct maps *maps, module_list *modules,
-		  struct error *error);
+/* In modules.c: the loaded files that can be opened or were in `earlier`, the program first. */
+bool list_modules(struct planner *planner, pid_t pid, const struct maps *maps,
+		  const struct image *earlier, module_list *modules, struct error *error);
 
 /* In settings.c: what the agent must know of the process's runtime. */
 bool describe_runtime(const struct installer *installer, struct target *target,

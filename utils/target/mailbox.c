@@ -1,6 +1,5 @@
 /* Prepares a process through a thread that waits in its agent, which needs no ptrace. */
 #include <errno.h>
-#include <signal.h>
 #include <sys/mman.h>
 
 #include "utils/target/channel.h"
@@ -97,7 +96,7 @@ bool channel_take_request(struct channel *channel, struct caller *caller)
 
 	if (mailbox->turn != TURN_RECORDER) {
 		/* A process that was killed while it held the mailbox would block all others. */
-		if (holder && kill((pid_t)(holder & INT32_MAX), 0) != 0 && errno == ESRCH)
+		if (holder && process_is_gone(holder))
 			atomic_compare_exchange_strong(&mailbox->holder, &holder, 0);
 		return false;
 	}

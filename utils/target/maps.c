@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -30,6 +31,11 @@ bool read_proc_file(pid_t pid, const char *name, struct buffer *contents)
 		contents->size += (size_t)got;
 	close(descriptor);
 	return got == 0;
+}
+
+bool process_is_gone(uint32_t pid)
+{
+	return kill((pid_t)(pid & INT32_MAX), 0) != 0 && errno == ESRCH;
 }
 
 bool list_threads(pid_t pid, id_list *threads)

@@ -29,6 +29,9 @@ uint64_t maps_free_place(const struct maps *maps, uint64_t start, uint64_t end, 
 
 typedef VECTOR(pid_t) id_list;
 
+/* Not yet for a zombie. `pid` may come from the shared memory. */
+bool process_is_gone(uint32_t pid);
+
 bool list_threads(pid_t pid, id_list *threads);
 
 /* Appends /proc/PID/NAME to the buffer. */

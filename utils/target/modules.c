@@ -55,8 +55,40 @@ static bool is_program_mapping(const char *program, const struct mapping *mappin
 	       strcmp(program + length, mapping->is_deleted ? " (deleted)" : "") == 0;
 }
 
-bool list_modules(struct planner *planner, pid_t pid, const struct maps *maps, module_list *modules,
-		  struct error *error)
+/* Such a one is not opened again: it may have been deleted or replaced, or the root changed. */
+static const struct loaded_module *still_loaded(const struct image *earlier,
+						const struct mapping *mapping)
+{
+	for (size_t i = 0; earlier && i < earlier->modules.count; i++)
+		if (earlier->modules.items[i].start == mapping->start &&
+		    earlier->modules.items[i].inode == mapping->inode)
+			return &earlier->modules.items[i];
+	return NULL;
+}
+
+static struct loaded_module open_module(struct planner *planner, pid_t pid,
+					const struct mapping *mapping, bool is_program,
+					struct error *error)
+{
+	char *path = path_to_open(pid, mapping, is_program);
+	struct error failure;
+	struct loaded_module module = { .file = planner_open(planner, path, mapping->path,
+							     is_program,
+							     is_program ? error : &failure),
+					.start = mapping->start,
+					.inode = mapping->inode };
+
+	free(path);
+	if (module.file)
+		module.bias = mapping->start -
+			      ALIGN_DOWN(binary_info(module.file->binary)->start, PAGE_BYTES);
+	else if (!is_program)
+		planner_add_caveat(planner, "%s cannot be read, and is not traced", mapping->path);
+	return module;
+}
+
+bool list_modules(struct planner *planner, pid_t pid, const struct maps *maps,
+		  const struct image *earlier, module_list *modules, struct error *error)
 {
 	char link[64];
 	char program[PATH_MAX] = "";
@@ -73,24 +105,17 @@ bool list_modules(struct planner *planner, pid_t pid, const struct maps *maps, m
 		if (!starts_module(maps, mapping))
 			continue;
 
-		bool is_program = !modules->items[0].file && is_program_mapping(program, mapping);
-		char *path = path_to_open(pid, mapping, is_program);
-		struct error failure;
-		struct loaded_module module = { .file = planner_open(
-							planner, path, mapping->path, is_program,
-							is_program ? error : &failure) };
+		const struct loaded_module *known = still_loaded(earlier, mapping);
+		struct loaded_module module =
+			known ? *known
+			      : open_module(planner, pid, mapping,
+					    !modules->items[0].file &&
+						    is_program_mapping(program, mapping),
+					    error);
 
-		free(path);
-		if (!module.file && !is_program)
-			planner_add_caveat(planner, "%s cannot be read, and is not traced",
-					   mapping->path);
-		if (!module.file)
-			continue;
-		module.bias = mapping->start -
-			      ALIGN_DOWN(binary_info(module.file->binary)->start, PAGE_BYTES);
-		if (is_program)
+		if (module.file && module.file->is_program)
 			modules->items[0] = module;
-		else
+		else if (module.file)
 			vector_push(modules, module);
 	}
 	return modules->items[0].file;

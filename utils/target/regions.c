@@ -151,6 +151,8 @@ bool install_region(struct installer *installer, struct target *target,
 	if (address < 0)
 		return fail_in_process(target, "map trampolines", address, error);
 	region->address = (uint64_t)address;
+	region->module_start = module->start;
+	region->module_inode = module->inode;
 	patcher_place(patcher, region->address);
 	vector_sort(&patched->patches, compare_patches);
 	buffer_add(&patched->trampolines, patched->fixups.items, region->undo - region->fixups);

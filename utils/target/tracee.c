@@ -89,6 +89,12 @@ enum stop_kind thread_wait(struct held_thread *thread)
 		else
 			usleep(SLEEP_MICROSECONDS);
 	}
+
+	struct thread_state state;
+
+	if (stop == STOP_INTERRUPT && thread->restarts_waits && thread_get_state(thread, &state) &&
+	    state_restart_wait(&state))
+		thread_set_state(thread, &state);
 	return stop;
 }
 

@@ -15,7 +15,8 @@ enum stop_kind {
 
 struct held_thread {
 	pid_t pid, tid;
-	int signal; /* that it stopped for, and gets when it goes on */
+	int signal;	     /* that it stopped for, and gets when it goes on */
+	bool restarts_waits; /* not in Go, which takes EINTR well, and would fire its timers late */
 };
 
 /* Starts to trace the thread and asks it to stop. Sets errno on failure. */

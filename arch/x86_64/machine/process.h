@@ -41,6 +41,9 @@ static inline long state_syscall_result(const struct thread_state *state)
 /* At a stop on entry to a system call. */
 void state_syscall(const struct thread_state *state, uint64_t call[SYSCALL_WORDS]);
 
+/* True if it made a wait that a ptrace stop cut short with EINTR start over instead. */
+bool state_restart_wait(struct thread_state *state);
+
 /* Does what the kernel would to restart an interrupted system call, so that it need not. */
 void state_settle(struct thread_state *state);
 

@@ -219,10 +219,15 @@ static enum patch_verdict classify_jump(struct body *body, uint32_t index, bool 
 
 	enum frame_state frame = binary_frame_state(body->binary, jump->address);
 
-	if (is_indirect && has_table && (frame != FRAME_EMPTY || looks_like_switch(body, index)))
-		return PATCH_OK;
-	if (is_indirect && frame != FRAME_EMPTY && !(jump->shape.flags & RIP_RELATIVE))
-		return PATCH_UNKNOWN_JUMP;
+	/* Where no frame was just left, a jump through a register may as well stay in the function.
+	 */
+	if (is_indirect && !(jump->shape.flags & RIP_RELATIVE) &&
+	    !(frame == FRAME_EMPTY && follows_epilogue(body, index))) {
+		if (has_table && (frame != FRAME_EMPTY || looks_like_switch(body, index)))
+			return PATCH_OK;
+		if (has_table || frame != FRAME_EMPTY || uses_red_zone(body))
+			return PATCH_UNKNOWN_JUMP;
+	}
 	if (frame == FRAME_IN_USE || jump->shape.operation == OP_FIXED)
 		body->knows_exits = false;
 	else
@@ -237,7 +242,7 @@ static enum patch_verdict classify(struct body *body, uint32_t index, bool has_t
 	enum operation operation = instruction->shape.operation;
 
 	if (operation == OP_FIXED || operation == OP_STOP ||
-	    (operation == OP_INDIRECT_CALL && (instruction->shape.flags & MAY_FAULT)))
+	    (operation == OP_INDIRECT_CALL && may_fault(body, instruction)))
 		instruction->marks |= IMMOVABLE;
 	if (instruction->shape.size == sizeof(sets_frame_pointer) &&
 	    memcmp(instruction->bytes, sets_frame_pointer, sizeof(sets_frame_pointer)) == 0)
@@ -286,8 +291,14 @@ enum patch_verdict body_load(struct body *body, const struct code_function *func
 	body->code.count = body->parts.count = body->transfers.count = 0;
 	body->is_instrumented = body->has_frame_pointer = false;
 	body->knows_exits = true;
-	if (!add_parts(body, function) || !link_branches(body))
+	if (!add_parts(body, function) || !link_branches(body)) {
+		/* Whether it was built to be traced must still be known, so that its loss is said.
+		 */
+		for (uint32_t i = 0; i < body->code.count; i++)
+			if (is_call(&body->code.items[i]))
+				add_transfer(body, i, TRANSFER_CALL);
 		return PATCH_UNDECODABLE;
+	}
 
 	size_t table_targets = body->addresses.count;
 

@@ -75,6 +75,12 @@ static inline bool falls_through(const struct instruction *instruction)
 	       operation != OP_STOP && operation != OP_BREAKPOINT && !(instruction->marks & DEAD);
 }
 
+static inline bool may_fault(const struct body *body, const struct instruction *instruction)
+{
+	return (instruction->shape.flags & MAY_FAULT) ||
+	       ((instruction->shape.flags & USES_FRAME_POINTER) && !body->has_frame_pointer);
+}
+
 static inline bool is_jumped_to(const struct instruction *instruction)
 {
 	return instruction->first_source != NONE || (instruction->marks & REACHED_INDIRECTLY);
@@ -89,3 +95,5 @@ enum patch_verdict find_entry(struct body *body);
 /* In jump_tables.c: adds every address in this function that an indirect jump may reach. */
 void find_indirect_targets(const struct body *body, address_list *targets);
 bool looks_like_switch(const struct body *body, uint32_t jump);
+bool follows_epilogue(const struct body *body, uint32_t jump);
+bool uses_red_zone(const struct body *body);

@@ -99,11 +99,13 @@ static void describe_memory(const cs_insn *instruction, const x86_op_mem *memory
 	bool is_thread_local = memory->segment == X86_REG_FS && memory->base == X86_REG_INVALID &&
 			       memory->index == X86_REG_INVALID;
 
+	if (memory->base == X86_REG_RSP)
+		shape->flags |= ON_STACK;
 	if (memory->scale == 8)
 		shape->flags |= INDEXES_WORDS;
 	if (memory->base == X86_REG_RIP) {
 		shape->flags |= RIP_RELATIVE;
-		shape->operand_offset = instruction->detail->x86.encoding.modrm_offset + 1;
+
 	} else if (memory->base == X86_REG_EIP) {
 		shape->operation = OP_FIXED;
 	} else if (instruction->id == X86_INS_LEA || instruction->id == X86_INS_NOP ||
@@ -148,6 +150,7 @@ static size_t describe(const cs_insn *instruction, struct shape *shape)
 	uint8_t modrm = instruction->bytes[modrm_offset];
 	bool has_index_byte = modrm < 0xc0 && (modrm & 7) == 4;
 
+	shape->operand_offset = (uint8_t)(modrm_offset + 1);
 	return MIN(modrm_offset + 1 + has_index_byte, shape->size);
 }
 

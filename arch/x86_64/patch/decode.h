@@ -28,11 +28,13 @@ enum operand_flag {
 	MAY_FAULT = 1 << 2,    /* by memory other than the stack or a variable, or by division */
 	USES_FRAME_POINTER = 1 << 3, /* may fault if rbp is no frame pointer */
 	INDEXES_WORDS = 1 << 4,	     /* a memory operand scaled by 8 */
+	ON_STACK = 1 << 5,	     /* a memory operand based on rsp */
 };
 
 /* What instructions have in common that differ only in displacements and immediates. */
 struct shape {
-	uint8_t size, operation, flags, operand_offset;
+	uint8_t size, operation, flags;
+	uint8_t operand_offset; /* of a branch's distance, or else just past the ModRM byte */
 };
 
 struct decoder;

@@ -211,10 +211,7 @@ static void emit_call(struct emitter *emitter, uint32_t index, const struct inst
 		EMIT(emitter, OPCODE_JUMP);
 		emit_outward(emitter, instruction_target(call));
 	} else {
-		uint32_t modrm = here(emitter) +
-				 (call->shape.flags & RIP_RELATIVE ? call->shape.operand_offset
-								   : call->shape.size) -
-				 1;
+		uint32_t modrm = here(emitter) + call->shape.operand_offset - 1;
 
 		emit_copy(emitter, call);
 		emitter->module.trampolines.bytes[modrm] ^= 0x30; /* from call to jmp */

@@ -106,3 +106,30 @@ bool looks_like_switch(const struct body *body, uint32_t jump)
 	}
 	return false;
 }
+
+/* True if the straight-line code before the jump had a frame, and gave it up. */
+bool follows_epilogue(const struct body *body, uint32_t jump)
+{
+	const struct instruction *code = body->code.items;
+
+	for (uint32_t i = jump; i > 0 && falls_through(&code[i - 1]) && code[i - 1].target == NONE;
+	     i--)
+		if (binary_frame_state(body->binary, code[i - 1].address) == FRAME_IN_USE)
+			return !is_call(&code[i - 1]);
+	return false;
+}
+
+/* Data below the stack pointer is live across a jump within the function, and a probe would destroy
+ * it. */
+bool uses_red_zone(const struct body *body)
+{
+	vector_for_each(instruction, &body->code) {
+		/* The ModRM byte says how long the displacement after the index byte is. */
+		const uint8_t *modrm = instruction->bytes + instruction->shape.operand_offset - 1;
+
+		if ((instruction->shape.flags & ON_STACK) && *modrm >= 0x40 &&
+		    modrm[*modrm < 0x80 ? 2 : 5] >= 0x80)
+			return true;
+	}
+	return false;
+}

@@ -80,12 +80,6 @@ bool span_has_island(const struct windows *windows, uint64_t address, uint32_t s
 	return false;
 }
 
-bool may_fault(const struct body *body, const struct instruction *instruction)
-{
-	return (instruction->shape.flags & MAY_FAULT) ||
-	       ((instruction->shape.flags & USES_FRAME_POINTER) && !body->has_frame_pointer);
-}
-
 static bool has_branch(const struct instruction *code, uint32_t start, uint32_t end)
 {
 	while (start < end && code[start].target == NONE)

@@ -45,4 +45,3 @@ void windows_roll_back(struct windows *windows, struct windows_mark mark);
 uint32_t window_end(const struct windows *windows, uint32_t start);
 uint32_t span_size(const struct body *body, uint32_t start, uint32_t end);
 bool span_has_island(const struct windows *windows, uint64_t address, uint32_t size);
-bool may_fault(const struct body *body, const struct instruction *instruction);

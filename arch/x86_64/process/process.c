@@ -1,6 +1,7 @@
 /* Another process's threads, as ptrace shows them. */
 #include "machine/process.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/syscall.h>
 
@@ -24,6 +25,24 @@ void state_syscall(const struct thread_state *state, uint64_t call[SYSCALL_WORDS
 	const uint64_t words[] = { r->orig_rax, r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9 };
 
 	memcpy(call, words, sizeof(words));
+}
+
+bool state_restart_wait(struct thread_state *state)
+{
+	static const uint64_t waits[] = { SYS_epoll_wait,   SYS_epoll_pwait, SYS_epoll_pwait2,
+					  SYS_semop,	    SYS_semtimedop,  SYS_rt_sigtimedwait,
+					  SYS_io_getevents, SYS_accept,	     SYS_accept4,
+					  SYS_recvfrom,	    SYS_recvmsg,     SYS_read };
+	struct user_regs_struct *r = &state->registers;
+
+	for (size_t i = 0; (long)r->rax == -EINTR && i < COUNT_OF(waits); i++) {
+		if (r->orig_rax == waits[i]) {
+			/* With this code it still fails if a signal handler runs. */
+			r->rax = (uint64_t)-RESTART_LAST;
+			return true;
+		}
+	}
+	return false;
 }
 
 void state_settle(struct thread_state *state)
