@@ -2,6 +2,7 @@
 #include "utils/record/state.h"
 
 #define STEP_BATCH 512
+#define PREFETCHED_RECORDS 64
 
 static const struct bytes no_values;
 
@@ -281,6 +282,29 @@ static inline bool nests_under(uint64_t word, uint64_t frame)
 	return key_distance(frame, word) > 0 && !(frame & FRAME_LEFT);
 }
 
+/* Stamps near one record's, which convert with a single multiplication. */
+struct span {
+	uint64_t stamp, time, scale;
+	uint64_t ticks; /* no stamp this far ahead, or behind, is in the span */
+};
+
+static struct span span_from(const struct recorder *recorder, const struct task *task,
+			     uint64_t stamp, uint64_t latest)
+{
+	if (recorder->installer.untimed)
+		return (struct span){ .time = task->last_time, .ticks = UINT64_MAX };
+
+	const struct timeline *timeline = &recorder->timeline;
+	const uint64_t longest = 1U << 30;
+	struct span span = { stamp, timeline_time(timeline, stamp), (uint64_t)timeline->scale, 0 };
+
+	if (span.time + longest <= latest)
+		span.ticks = longest / (1 + (span.scale >> TIMELINE_SCALE_BITS));
+	else if (span.time <= latest)
+		span.ticks = ((latest - span.time) << TIMELINE_SCALE_BITS) / MAX(span.scale, 1);
+	return span;
+}
+
 /*
  * As take_quickly(), for entries and exits with values, and a plain one between two such.
  * Returns the first record that it did not take.
@@ -289,9 +313,13 @@ static const struct record *take_with_values(struct recorder *recorder, struct t
 					     const struct record *next, const struct record *end,
 					     uint64_t latest)
 {
+	struct span span = { 0 };
+
 	while (end - next > 1 && !task->observed.count) {
 		struct bytes values = no_values;
 		const struct record *last = next;
+
+		__builtin_prefetch(next + PREFETCHED_RECORDS);
 
 		if (record_kind(next->word) == RECORD_VALUES) {
 			values = (struct bytes){ (const uint8_t *)(next + 1),
@@ -304,13 +332,15 @@ static const struct record *take_with_values(struct recorder *recorder, struct t
 		if (values.size > CAPTURE_MAX_PAYLOAD || last >= end || !task->frames.count)
 			break;
 
+		if (!span.ticks)
+			span = span_from(recorder, task, last->stamp, latest);
+
 		uint64_t word = last->word, top = top_frame(task);
-		uint64_t time = recorder->installer.untimed
-					? task->last_time
-					: timeline_time(&recorder->timeline, last->stamp);
+		uint64_t ticks = last->stamp - span.stamp;
+		uint64_t time = span.time + (ticks * span.scale >> TIMELINE_SCALE_BITS);
 		bool is_exit = returns_from(word, top);
 
-		if (record_id(word) >= recorder->sites.count || time > latest)
+		if (record_id(word) >= recorder->sites.count || ticks >= span.ticks)
 			break;
 
 		struct site_state *site = &recorder->sites.items[record_id(word)];
@@ -336,47 +366,62 @@ static const struct record *take_with_values(struct recorder *recorder, struct t
 }
 
 /* The hot loop: plain entries, and the exits that match them. Stops at anything else. */
-static size_t take_quickly(struct recorder *recorder, struct task *task,
-			   const struct record *records, size_t count, uint64_t latest,
-			   struct call_step *steps)
+static inline __attribute__((always_inline)) size_t
+take_plain(struct recorder *recorder, struct task *task, const struct record *record, size_t count,
+	   struct span span, bool is_timed, struct call_step *steps)
 {
-	const struct timeline timeline = recorder->installer.untimed
-						 ? (struct timeline){ .time = task->last_time }
-						 : recorder->timeline;
 	struct site_state *sites = recorder->sites.items;
 	const size_t site_count = recorder->sites.count;
-	uint64_t *frames = task->frames.items;
-	const size_t capacity = task->frames.capacity;
-	const size_t observed_depth =
-		task->observed.count ? vector_last(&task->observed)->depth : 0;
-	size_t depth = task->frames.count;
-	size_t taken = 0;
+	uint64_t *const bottom = task->frames.items;
+	uint64_t *const full = bottom + task->frames.capacity;
+	uint64_t *const observed =
+		bottom + (task->observed.count ? vector_last(&task->observed)->depth : 0);
+	uint64_t *next = bottom + task->frames.count;
+	struct call_step *step = steps;
 
-	for (; taken < count; taken++) {
-		uint64_t word = records[taken].word;
-		uint64_t time = timeline_time(&timeline, records[taken].stamp);
-		uint32_t function = 0;
+	for (const struct call_step *end = steps + count; step < end; step++, record++) {
+		uint64_t word = record->word;
+		uint64_t ticks = record->stamp - span.stamp;
 
-		if (unlikely(time > latest))
+		/* The records are in another core's cache. */
+		__builtin_prefetch(record + PREFETCHED_RECORDS);
+		if (is_timed && unlikely(ticks >= span.ticks))
 			break;
-		if (depth > observed_depth && returns_from(word, frames[depth - 1])) {
-			depth--;
-		} else {
-			uint32_t id = record_id(word);
+		if (word & RECORD_ENTER) {
+			uint64_t frame = word - RECORD_ENTER;
+			size_t id = record_id(frame);
 
-			if (record_kind(word) != RECORD_ENTER || id >= site_count ||
-			    depth == capacity || (depth && !nests_under(word, frames[depth - 1])))
+			if (unlikely(record_kind(frame) || id >= site_count || next == full ||
+				     !sites[id].function ||
+				     (next > bottom && !nests_under(frame, next[-1]))))
 				break;
-			function = sites[id].function;
-			if (!function)
-				break;
+			step->function = sites[id].function;
 			sites[id].calls++;
-			frames[depth++] = word ^ RECORD_ENTER;
+			*next++ = frame;
+		} else {
+			if (unlikely(next == observed || !returns_from(word, next[-1])))
+				break;
+			step->function = 0;
+			next--;
 		}
-		steps[taken] = (struct call_step){ time, function };
+		step->time = span.time + (is_timed ? ticks * span.scale >> TIMELINE_SCALE_BITS : 0);
 	}
-	task->frames.count = depth;
-	return taken;
+	task->frames.count = (size_t)(next - bottom);
+	return (size_t)(step - steps);
+}
+
+static __attribute__((noinline)) size_t take_quickly(struct recorder *recorder, struct task *task,
+						     const struct record *records, size_t count,
+						     uint64_t latest, struct call_step *steps)
+{
+	if (!task->frames.items || record_kind(records->word) == RECORD_VALUES)
+		return 0;
+
+	struct span span = span_from(recorder, task, records->stamp, latest);
+
+	return recorder->installer.untimed
+		       ? take_plain(recorder, task, records, count, span, false, steps)
+		       : take_plain(recorder, task, records, count, span, true, steps);
 }
 
 const struct record *calls_take(struct recorder *recorder, struct stream *stream,

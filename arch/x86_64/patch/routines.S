@@ -21,6 +21,7 @@ routine routines_start
 
 /* Fills the record at \record and publishes it. Destroys rax and rdx. */
 .macro store thread, record, timed, gc, values
+	prefetchw [\record + 1024] /* the recorder's core has the line */
 .if \values
 	mov qword ptr [\record + 8], PARAMETER_VALUES_WORD
 	add \record, 32

@@ -67,8 +67,14 @@ static inline void draft_add_payload(struct block_draft *draft, const uint8_t *f
 	size_t size = fields_end - fields + values.size;
 	uint8_t *at = put_varint(buffer_room(extras, MAX_VARINT_SIZE + size), size);
 
-	while (fields < fields_end)
-		*at++ = *fields++;
+	/* Most are a byte or two, for which a call of memcpy would cost more than all the rest. */
+	if (fields_end - fields == 1 || fields_end - fields == 2) {
+		at[0] = fields[0];
+		at[fields_end - fields - 1] = fields_end[-1];
+	} else {
+		memcpy(at, fields, fields_end - fields);
+	}
+	at += fields_end - fields;
 	copy_bytes_inline(at, values.data, values.size);
 	extras->size = at + values.size - extras->bytes;
 }
