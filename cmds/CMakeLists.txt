@@ -3,6 +3,8 @@ add_executable(tracer ${sources})
 # Rows of option tables leave their last fields out.
 target_compile_options(tracer PRIVATE -Wno-missing-field-initializers)
 target_link_libraries(tracer PRIVATE all_stages)
+# Relocating capstone's tables would take a fifth of a short recording's time.
+target_link_options(tracer PRIVATE -no-pie)
 
 add_custom_command(TARGET tracer POST_BUILD
   COMMAND ${CMAKE_COMMAND} -DTRACER=$<TARGET_FILE:tracer> -DSHARE=${PROJECT_BINARY_DIR}/share

@@ -15,7 +15,6 @@ OWN_PROGRAMS = TESTS / "benchmark" / "programs"
 CAPS = Caps(seconds=180, memory=None, file_size=16 << 30)
 UFTRACE_CAPS = dataclasses.replace(CAPS, seconds=30)
 UFTRACE_TRIES = 8
-# A gccgo program takes 0.2 s longer to start in about two runs of three, traced or not.
 LEAST_RECORDINGS = 7
 MOST_RUNS = 15
 SECONDS_PER_FIGURE = 2.5
@@ -36,8 +35,13 @@ def fib_calls(n: int) -> int:
     return calls
 
 
+def workload(toolchain: Toolchain, name: str, pg: bool = True) -> Path:
+    more = [OWN_PROGRAMS / "no_backtraces.c"] if toolchain.kind == "gccgo" else []
+    return toolchain.build(WORKLOADS / f"{name}{toolchain.suffix}", pg=pg, more=more)
+
+
 def fib_program(toolchain: Toolchain, pg: bool = True) -> Path:
-    return toolchain.build(WORKLOADS / f"fib{toolchain.suffix}", pg=pg)
+    return workload(toolchain, "fib", pg)
 
 
 class Bench:

@@ -3,7 +3,7 @@ import re
 import time
 from pathlib import Path
 
-from benchmark.bench import OWN_PROGRAMS, Bench, fib_calls, fib_program
+from benchmark.bench import OWN_PROGRAMS, Bench, fib_calls, fib_program, workload
 from benchmark.table import Figure, Rows, Target
 from harness.paths import TRACER, WORKLOADS
 from harness.process import Word, start
@@ -90,7 +90,7 @@ def call_unselected(bench: Bench) -> Figure:
 def two_threads(bench: Bench) -> Figure:
     """whole run of two busy goroutines, 8.7 million calls"""
     n = bench.size(31, 18)
-    command: list[Word] = [GCCGO.build(WORKLOADS / "parallel.go"), 2, n]
+    command: list[Word] = [workload(GCCGO, "parallel"), 2, n]
     ours = bench.record(*command)
     bench.expect_calls("main.fib", 2 * fib_calls(n))
     return Figure(ours * 1e3, "uftrace", bench.uftrace_record(*command) * 1e3)
@@ -123,7 +123,7 @@ def added_at_start(bench: Bench, options: list[Word], *command: Word) -> float:
 @rows.add("ms", Target(30))
 def start_gccgo(bench: Bench) -> Figure:
     """time added to a program of four calls, built by gccgo -pg"""
-    program = GCCGO.build(WORKLOADS / "abc.go")
+    program = workload(GCCGO, "abc")
     return Figure(added_at_start(bench, [], program), "uftrace",
                   (bench.uftrace_record(program) - bench.seconds(program)) * 1e3)
 

@@ -132,7 +132,8 @@ static void free_environment(char **variables)
 	free(variables);
 }
 
-/* Waits for a byte on `link`, and sends errno back over it if the exec fails. */
+/* Says that it is ready, waits for a byte on `link`, and sends errno back over it if the exec
+ * fails. */
 static _Noreturn void become_program(const struct launch *launch, char **environment, int link)
 {
 	char go = 0;
@@ -141,7 +142,7 @@ static _Noreturn void become_program(const struct launch *launch, char **environ
 		signal(number,
 		       sigismember(&launch->ignored_signals, number) == 1 ? SIG_IGN : SIG_DFL);
 	sigprocmask(SIG_SETMASK, &launch->signal_mask, NULL);
-	if (read(link, &go, 1) == 1) {
+	if (send(link, &go, 1, MSG_NOSIGNAL) == 1 && read(link, &go, 1) == 1) {
 		execve(launch->path, launch->argv, environment);
 
 		int failure = errno;
@@ -155,9 +156,13 @@ static bool start_child(struct launch *launch, struct installer *installer, bool
 			struct error *error)
 {
 	struct held_thread thread = { .pid = launch->pid, .tid = launch->pid };
+	char is_ready = 0;
 	int failure = 0;
 
 	installer->program = launch->pid;
+	/* Each system call under ptrace costs two stops, so the child makes its own first. */
+	if (TEMP_FAILURE_RETRY(read(link, &is_ready, 1)) != 1)
+		return fail(error, "%s was killed before it started; try again", launch->path);
 	if (!preloads && !thread_seize(&thread)) {
 		explain_refused_ptrace(launch->pid, error);
 		return false;
