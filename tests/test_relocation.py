@@ -52,8 +52,8 @@ class Function:
         callee = f"f{self.rng.randrange(self.number)}"
         return self.rng.choice([[f"call {callee}"], [f"lea rcx, [rip + {callee}]", "call rcx"],
                                 ["push rbp; push rbp; mov rbp, rsp; .cfi_adjust_cfa_offset 16",
-                                 f"lea rcx, [rip + {callee}]", "mov [rbp + 8], rcx", "call labs@PLT",
-                                 "mov rdi, rax", "call [rbp + 8]",
+                                 f"lea rcx, [rip + {callee}]", "mov [rbp + 8], rcx",
+                                 "call labs@PLT", "mov rdi, rax", "call [rbp + 8]",
                                  "pop rbp; pop rcx; .cfi_adjust_cfa_offset -16"],
                                 ["call labs@PLT"], ["call [rip + labs@GOTPCREL]"]])
 
