@@ -18,7 +18,7 @@
 /* Scheduler notes cannot be turned off, but must not take all of the budget either. */
 #define LEAST_SHARE_FOR_CALLS 0.25
 
-#define HINT_LEAST_COST (500 * NS_PER_MS)
+#define HINT_LEAST_COST (100 * NS_PER_MS)
 #define HINT_LEAST_SHARE 0.25
 
 struct hot_site {
