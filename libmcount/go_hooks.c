@@ -89,16 +89,17 @@ static void park(const struct writing *writing, uint64_t g, uint64_t reason)
 
 	struct agent_thread *thread = writing->thread;
 	uint64_t sudog = field_of(g, LAYOUT.g_waiting);
-	uint64_t object = sudog ? field_of(sudog, LAYOUT.sudog_channel) : 0;
+	uint64_t channel = sudog ? field_of(sudog, LAYOUT.sudog_channel) : 0;
+	uint64_t object = channel;
 
 	/* It may be left from a call that did not park, so the recorder holds it against the
 	 * reason. */
-	if (!sudog && thread->semaphore_goid == goid)
+	if (!channel && thread->semaphore_goid == goid)
 		object = thread->semaphore;
 	thread->semaphore_goid = 0;
-	find_callers(g,
-		     note_fill(room, NOTE_PARK, agent_clock(),
-			       (struct note){ .a = goid, .b = reason, .c = object, .d = !sudog }));
+	find_callers(
+		g, note_fill(room, NOTE_PARK, agent_clock(),
+			     (struct note){ .a = goid, .b = reason, .c = object, .d = !channel }));
 	stream_commit(thread, note_length(NOTE_PARK));
 }
 
