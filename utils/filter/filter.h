@@ -5,7 +5,7 @@
 #pragma once
 
 #include "utils/filter/pattern.h"
-#include "utils/trace/model.h"
+#include "utils/model/model.h"
 
 /* Option values as typed. All zeros shows everything but noise. */
 struct filter_options {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "utils/format/capture.h"
-#include "utils/trace/model.h"
+#include "utils/model/model.h"
 
 struct block {
 	uint32_t origin;

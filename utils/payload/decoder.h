@@ -5,7 +5,7 @@
 #pragma once
 
 #include "utils/base/buffer.h"
-#include "utils/trace/model.h"
+#include "utils/model/model.h"
 
 /* Empty if there is none. The bytes need last only until the next lookup. */
 typedef struct bytes attachment_lookup(const void *context, enum attachment_kind kind,

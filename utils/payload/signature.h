@@ -2,8 +2,8 @@
 #pragma once
 
 #include "utils/base/buffer.h"
+#include "utils/model/model.h"
 #include "utils/payload/type.h"
-#include "utils/trace/model.h"
 
 struct parameter {
 	const char *name; /* "" if it has none; a path, for a field that was asked for */

@@ -1,7 +1,7 @@
 /* How a recording hands calls to a view while the program runs. */
 #pragma once
 
-#include "utils/trace/model.h"
+#include "utils/model/model.h"
 
 struct live_call {
 	uint32_t function;

@@ -7,7 +7,7 @@
 
 #include "utils/base/error.h"
 #include "utils/base/vector.h"
-#include "utils/trace/model.h"
+#include "utils/model/model.h"
 
 struct filter;
 struct trace;

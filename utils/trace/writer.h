@@ -6,7 +6,7 @@
 #pragma once
 
 #include "utils/base/error.h"
-#include "utils/trace/model.h"
+#include "utils/model/model.h"
 
 struct filter;
 struct trace_writer;

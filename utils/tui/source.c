@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "utils/trace/read/file.h"
+#include "utils/base/file.h"
 
 #define MAX_SOURCE_SIZE (4 << 20)
 #define MAX_LINE_SIZE 500

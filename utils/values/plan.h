@@ -3,7 +3,7 @@
 
 #include "utils/binary/binary.h"
 #include "utils/format/capture.h"
-#include "utils/trace/model.h"
+#include "utils/model/model.h"
 
 /* All zeros asks for no values. A limit of 0 stands for its default. */
 struct value_options {

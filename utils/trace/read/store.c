@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "utils/trace/read/file.h"
+#include "utils/base/file.h"
 
 #define MAX_DAMAGE_NOTES 8
 #define SEARCH_STEP (64 << 10)

@@ -4,8 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "utils/base/file.h"
 #include "utils/base/units.h"
-#include "utils/trace/read/file.h"
 #include "utils/trace/uftrace/layout.h"
 #include "utils/trace/uftrace/state.h"
 #include "utils/trace/uftrace/text.h"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "utils/trace/read/file.h"
+#include "utils/base/file.h"
 
 #define RECORD_SIZE 16
 #define MAX_VALUES_SIZE 1024

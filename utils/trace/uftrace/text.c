@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "utils/base/alloc.h"
+#include "utils/base/file.h"
 #include "utils/base/units.h"
-#include "utils/trace/read/file.h"
 
 #define MAX_TEXT_FILE_SIZE (UINT64_C(1) << 29)
 

@@ -1,5 +1,5 @@
 /* Reads files that may be anything: missing, a pipe, or shrinking meanwhile. */
-#include "utils/trace/read/file.h"
+#include "utils/base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
