@@ -108,9 +108,11 @@ static void answer_name(const char *line)
 
 static void answer_die(const char *line)
 {
+	struct binary_symbol found;
 	Dwarf_Die die;
 
-	if (binary_symbol_die(binary, line, &die))
+	if (binary_find_symbol(binary, line, &found) &&
+	    binary_function_die(binary, found.address, &die))
 		printf("%s", dwarf_diename(&die));
 }
 

@@ -16,7 +16,8 @@ struct worker {
 	struct latency *last;
 };
 
-struct latency *latency_row(struct latency_table *table, uint32_t function, uint32_t task)
+/* Adds the row if it is new. The pointer lasts until the next is added. */
+static struct latency *latency_row(struct latency_table *table, uint32_t function, uint32_t task)
 {
 	uint64_t key = (uint64_t)task << 32 | function, number = map_get(&table->numbers, key);
 

@@ -17,9 +17,6 @@ struct latency_table {
 	struct map numbers; /* of rows, from 1 */
 };
 
-/* Adds the row if it is new. The pointer lasts until the next is added. */
-struct latency *latency_row(struct latency_table *table, uint32_t function, uint32_t task);
-
 /* `wanted` is indexed by function. */
 void latency_table_build(struct latency_table *table, struct trace *trace, struct names *names,
 			 const bool *wanted, bool by_task);

@@ -199,25 +199,3 @@ bool binary_is_code(const struct binary *binary, uint64_t address)
 
 	return segment && segment->executable;
 }
-
-size_t last_at_or_below(const void *records, size_t count, size_t record_size, uint64_t address)
-{
-	size_t low = 0, high = count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (*(const uint64_t *)((const char *)records + middle * record_size) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? low - 1 : count;
-}
-
-int compare_first_words(const void *left, const void *right)
-{
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return (a > b) - (a < b);
-}

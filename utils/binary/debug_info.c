@@ -101,11 +101,3 @@ bool binary_function_die(struct binary *binary, uint64_t address, Dwarf_Die *die
 	}
 	return find_range(functions, address, die);
 }
-
-bool binary_symbol_die(struct binary *binary, const char *symbol, Dwarf_Die *die)
-{
-	struct binary_symbol found;
-
-	return binary_find_symbol(binary, symbol, &found) &&
-	       binary_function_die(binary, found.address, die);
-}

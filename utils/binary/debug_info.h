@@ -13,6 +13,3 @@ Dwarf *binary_dwarf(struct binary *binary);
  * concrete copy of an inlined or cloned function, so read it with dwarf_attr_integrate().
  */
 bool binary_function_die(struct binary *binary, uint64_t address, Dwarf_Die *die);
-
-/* The same for a function that this binary defines. */
-bool binary_symbol_die(struct binary *binary, const char *symbol, Dwarf_Die *die);

@@ -4,6 +4,7 @@
 #include "machine/elf.h"
 #include "utils/base/buffer.h"
 #include "utils/base/map.h"
+#include "utils/base/sorted.h"
 #include "utils/binary/binary.h"
 #include "utils/binary/elf_file.h"
 #include "utils/binary/record_index.h"
@@ -95,10 +96,6 @@ void *binary_own(struct binary *binary, void *memory);
 struct cursor binary_cursor(const struct binary *binary, uint64_t address);
 struct machine_code binary_code(const struct binary *binary, uint64_t address, uint64_t size);
 bool binary_is_code(const struct binary *binary, uint64_t address);
-
-/* The index of the last record whose first word is at most `address`, or `count` if none is. */
-size_t last_at_or_below(const void *records, size_t count, size_t record_size, uint64_t address);
-int compare_first_words(const void *left, const void *right);
 
 /* dynamic.c */
 void dynamic_read(struct binary *binary, struct cursor section);

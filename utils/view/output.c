@@ -7,11 +7,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "utils/base/clock.h"
 #include "utils/base/escape.h"
-#include "utils/base/units.h"
 #include "utils/view/pager.h"
 
 enum {
@@ -20,14 +19,6 @@ enum {
 
 #define PROGRESS_DELAY (500 * NS_PER_MS)
 #define PROGRESS_INTERVAL (100 * NS_PER_MS)
-
-static uint64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
 
 static bool is_set(const char *variable)
 {
@@ -50,7 +41,7 @@ void output_begin(struct output *out, enum color_choice color, bool may_page)
 			     : color == COLOR_CHOICE_YES;
 	out->wants_pager = may_page && out->is_terminal && !is_dumb;
 	out->may_show_progress = isatty(STDERR_FILENO) && !is_dumb;
-	out->progress_due = now() + PROGRESS_DELAY;
+	out->progress_due = monotonic_time() + PROGRESS_DELAY;
 	if (out->is_terminal && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &window))
 		out->width = window.ws_col;
 	signal(SIGPIPE, SIG_IGN);
@@ -115,12 +106,12 @@ void output_progress(void *context, uint64_t done, uint64_t total)
 
 	/* Lines that a narrow filter lets through should not wait for a full buffer. */
 	output_flush(out);
-	if (!out->may_show_progress || !total || now() < out->progress_due)
+	if (!out->may_show_progress || !total || monotonic_time() < out->progress_due)
 		return;
 	fprintf(stderr, "\rtracer: reading the trace, %.0f%%\033[K",
 		100.0 * (double)done / (double)total);
 	out->shows_progress = true;
-	out->progress_due = now() + PROGRESS_INTERVAL;
+	out->progress_due = monotonic_time() + PROGRESS_INTERVAL;
 }
 
 /* How much of `wanted` can be added now; never 0. */

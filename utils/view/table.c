@@ -45,9 +45,11 @@ uint64_t *table_add_row(struct table *table, const char *name, const struct func
 	return values;
 }
 
-int table_compare_rows(const struct table *table, const struct table_row *a,
-		       const struct table_row *b)
+static int compare_rows(const void *left, const void *right, void *context)
 {
+	const struct table *table = context;
+	const struct table_row *a = left, *b = right;
+
 	for (size_t i = 0; i < table->sort_key_count; i++) {
 		size_t key = table->sort_keys[i];
 		enum column_unit unit = table->columns[key].unit;
@@ -58,11 +60,6 @@ int table_compare_rows(const struct table *table, const struct table_row *a,
 			return unit == UNIT_ID ? -order : order;
 	}
 	return strcmp(a->name, b->name);
-}
-
-static int compare_rows(const void *a, const void *b, void *table)
-{
-	return table_compare_rows(table, a, b);
 }
 
 void table_sort(struct table *table)

@@ -66,9 +66,6 @@ void table_reserve(struct table *table, size_t count);
 uint64_t *table_add_row(struct table *table, const char *name,
 			const struct function_info *function);
 
-/* Negative where `a` comes first. */
-int table_compare_rows(const struct table *table, const struct table_row *a,
-		       const struct table_row *b);
 void table_sort(struct table *table);
 
 void table_print(const struct table *table, enum table_format format, const struct view *view);

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "utils/base/sorted.h"
 #include "utils/trace/layout/fields.h"
 
 #define PAGE_TASKS 4096
@@ -96,13 +97,6 @@ static void list_task(struct task_table *table, const struct description *task, 
 		vector_push((id_list *)list, task->id);
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return (a > b) - (a < b);
-}
-
 static void renumber(struct task_table *table)
 {
 	id_list ids = { 0 };
@@ -110,7 +104,7 @@ static void renumber(struct task_table *table)
 	vector_for_each(chunk, &table->store->others)
 		if (chunk->kind == CHUNK_TASKS)
 			read_chunk(table, chunk, list_task, &ids);
-	vector_sort(&ids, compare_ids);
+	vector_sort(&ids, compare_first_words);
 	vector_for_each(id, &ids)
 		if (*id && !map_get(&table->renumbered, *id))
 			map_put(&table->renumbered, *id, table->renumbered.count + 1);

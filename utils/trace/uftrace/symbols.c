@@ -6,6 +6,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "utils/base/sorted.h"
 #include "utils/binary/binary.h"
 #include "utils/trace/uftrace/text.h"
 
@@ -25,31 +26,15 @@ struct module {
 	VECTOR(struct symbol) symbols;
 };
 
-/* The last of `count` items, each starting with an address, that starts at or before `address`. */
-static void *last_at_or_before(void *items, size_t count, size_t size, uint64_t address)
+static void *item_at_or_below(void *items, size_t count, size_t size, uint64_t address)
 {
-	size_t low = 0, high = count;
+	size_t index = last_at_or_below(items, count, size, address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (*(const uint64_t *)((char *)items + middle * size) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? (char *)items + (low - 1) * size : NULL;
+	return index < count ? (char *)items + index * size : NULL;
 }
 
 #define find_by_address(vector, address)                                                           \
-	last_at_or_before((vector)->items, (vector)->count, sizeof(*(vector)->items), address)
-
-static int compare_addresses(const void *left, const void *right)
-{
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return (a > b) - (a < b);
-}
+	item_at_or_below((vector)->items, (vector)->count, sizeof(*(vector)->items), address)
 
 /* Of two modules with one base name, the second has the start of its build id in its files' names.
  */
@@ -111,7 +96,7 @@ static void load_module(const struct symbol_files *files, struct module *module)
 	for (char *line; (line = text_next_line(&rest));)
 		if (*line != '#')
 			add_symbol(module, line, files->has_sizes);
-	vector_sort(&module->symbols, compare_addresses);
+	vector_sort(&module->symbols, compare_first_words);
 	for (size_t i = 0; i + 1 < module->symbols.count; i++) {
 		struct symbol *symbol = &module->symbols.items[i];
 
@@ -170,7 +155,7 @@ static struct symbol *find_symbol(struct session *session, const struct symbol_f
 				  uint64_t address, const struct mapping **found)
 {
 	if (!session->is_sorted)
-		vector_sort(&session->mappings, compare_addresses);
+		vector_sort(&session->mappings, compare_first_words);
 	session->is_sorted = true;
 
 	const struct mapping *mapping = *found = find_by_address(&session->mappings, address);
