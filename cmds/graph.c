@@ -22,6 +22,9 @@ static bool show_graph(struct reading *reading, struct view *view, struct error 
 	const char *pattern = reading->invocation->operands[0];
 	bool *wanted = NULL;
 
+	if (given->by_task && (pattern || given->fields))
+		return fail(error,
+			    "--task shows tasks, in fixed columns; leave out FUNCTION and -f");
 	if (given->by_task) {
 		tasks_print_tree(view);
 		return true;

@@ -12,8 +12,10 @@ bool store_flag(const struct option_spec *option UNUSED, const char *value UNUSE
 }
 
 bool store_constant(const struct option_spec *option, const char *value UNUSED, void *field,
-		    struct error *error UNUSED)
+		    struct error *error)
 {
+	if (*(int *)field && *(int *)field != option->constant)
+		return fail(error, "an earlier option chose otherwise; give only one of them");
 	*(int *)field = option->constant;
 	return true;
 }

@@ -26,7 +26,7 @@ struct option_spec {
 
 /* The field's type is given beside each. Texts live as long as the process. */
 option_store store_flag;     /* bool */
-option_store store_constant; /* int or enum */
+option_store store_constant; /* int or enum, at first 0; two that differ are refused */
 option_store store_choice;   /* int or enum: the index in `choices` */
 option_store store_text;     /* const char * */
 option_store store_list;     /* text_list: the option repeats */
