@@ -248,8 +248,8 @@ def test_info_and_caveats(tracer):
 
 def test_an_untimed_trace_shows_no_times(tracer):
     sample().write(tracer.data, timed=False)
-    for command in ("replay", "report", "graph", "goroutines"):
-        assert " us" not in tracer.output(command)
+    for words in ("replay", "report", "graph", "graph --task", "goroutines"):
+        assert " us" not in tracer.output(*words.split())
     assert tracer.output("report").splitlines()[2].split() == ["3", "leaf"]
     assert "start" not in tracer.dump().one("main").fields
     assert rows(tracer)["main"]["total"] is None

@@ -120,10 +120,14 @@ static void print_task_margin(void *context, uint32_t task)
 	const struct task_tree *tree = context;
 	struct output *out = tree->view->out;
 
-	output_text(out, "  ");
-	output_duration(out, tree->tasks.tasks[task].call_time);
-	output_text(out, "  ");
-	output_duration(out, tree->tasks.tasks[task].call_running);
+	if (trace_summary(tree->view->trace)->untimed) {
+		output_printf(out, "  %*s  %*s", DURATION_WIDTH, "-", DURATION_WIDTH, "-");
+	} else {
+		output_text(out, "  ");
+		output_duration(out, tree->tasks.tasks[task].call_time);
+		output_text(out, "  ");
+		output_duration(out, tree->tasks.tasks[task].call_running);
+	}
 	output_printf(out, "  [%6" PRIu64 "] : ", task_number(trace_task(tree->view->trace, task)));
 }
 
