@@ -80,41 +80,51 @@ struct view *reading_reopen_unfiltered(struct reading *reading, const struct vie
 	return reading->whole;
 }
 
-bool *reading_find_operand(const struct reading *reading, struct view *view, struct error *error)
-{
-	const char *text = reading->invocation->operands[0];
-	enum pattern_syntax syntax;
-
-	if (!pattern_syntax_parse(given_filters(reading->invocation).match, &syntax, error))
-		return NULL;
-
-	struct pattern *pattern = pattern_create(text, syntax, error);
-	bool *matches = pattern ? functions_matching(view->trace, pattern) : NULL;
-	struct buffer why = { 0 };
-
-	if (matches && explain_partly_inlined(view->trace, pattern, &why))
-		view_note(view, "%s", buffer_text(&why));
-	if (pattern && !matches) {
-		explain_unmatched(view->trace, pattern, &why);
-		error_set(error, "%s matches no call: %s", text, buffer_text(&why));
-	}
-	buffer_free(&why);
-	pattern_free(pattern);
-	return matches;
-}
-
-static bool matches_some_call(const struct reading *reading, size_t index)
+static bool matches_some_call(const struct reading *reading, const struct filter *filter,
+			      size_t index)
 {
 	vector_for_each(view, &reading->views) {
 		const struct trace *trace = (*view)->trace;
 
 		for (size_t id = 1; id <= trace_summary(trace)->functions; id++)
 			if (trace_function_was_called(trace, id) &&
-			    filter_pattern_matches(reading->filter, index,
-						   trace_function(trace, id)))
+			    filter_pattern_matches(filter, index, trace_function(trace, id)))
 				return true;
 	}
 	return false;
+}
+
+bool *reading_find_operand(const struct reading *reading, struct view *view, struct error *error)
+{
+	const char *text = reading->invocation->operands[0];
+	struct filter *operand = filter_create(
+		&(struct filter_options){ .only = { .items = &text, .count = 1 },
+					  .match = given_filters(reading->invocation).match },
+		error);
+
+	if (!operand)
+		return NULL;
+
+	bool *matches = functions_matching(view->trace, operand);
+
+	for (size_t i = 0; i < filter_pattern_count(operand); i++) {
+		const struct pattern *pattern = filter_pattern_at(operand, i)->pattern;
+		struct buffer why = { 0 };
+
+		if (matches_some_call(reading, operand, i)) {
+			explain_partly_inlined(view->trace, pattern, &why);
+		} else {
+			buffer_printf(&why, "%s matches no call: ", pattern_text(pattern));
+			explain_unmatched(view->trace, pattern, &why);
+		}
+		if (!matches)
+			error_set(error, "%s", buffer_text(&why));
+		else if (why.size)
+			view_note(view, "%s", buffer_text(&why));
+		buffer_free(&why);
+	}
+	filter_free(operand);
+	return matches;
 }
 
 static void say_about_filters(const struct reading *reading)
@@ -129,7 +139,7 @@ static void say_about_filters(const struct reading *reading)
 		struct trace *trace = reading->views.items[0]->trace;
 		bool is_worth_saying;
 
-		if (matches_some_call(reading, i))
+		if (matches_some_call(reading, reading->filter, i))
 			is_worth_saying = !pattern->is_location &&
 					  explain_partly_inlined(trace, pattern->pattern, &text);
 		else

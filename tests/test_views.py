@@ -301,6 +301,26 @@ def test_a_name_that_matches_nothing_is_explained(tracer, name, words):
     assert tracer.run("replay", "-F", "main.handle").stderr == ""
 
 
+def test_a_name_in_the_wrong_module_is_not_said_to_be_uncalled(traced):
+    words = "getpid is in the module 'libc.so.6'"
+    assert words in traced.run("replay", "-F", "getpid@libm").checked().stderr
+    assert words in traced.run("graph", "getpid@libm").refusal()
+
+
+def test_an_operand_is_read_like_a_filters_pattern(tracer):
+    script = Script()
+    script.function("ns::f", symbol="_ZN2ns1fEi")
+    script.function("getpid", library="libc.so.6")
+    thread = script.task()
+    for name in ("ns::f", "getpid", "other"):
+        thread.call(name, US)
+    script.write(tracer.data)
+    result = tracer.run("latency", "_ZN2ns1fEi;getpid@libc;absent").checked()
+    assert [line for line in result.stdout.splitlines() if " call" in line] == [
+        "getpid: 1 call", "ns::f: 1 call"]
+    assert "absent matches no call" in result.stderr
+
+
 def test_a_function_that_was_inlined_only_in_places_is_pointed_out(tracer):
     script = Script()
     script.task().call("half", US)

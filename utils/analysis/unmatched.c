@@ -3,14 +3,15 @@
 
 #include "utils/base/near.h"
 
-bool *functions_matching(const struct trace *trace, const struct pattern *pattern)
+bool *functions_matching(const struct trace *trace, const struct filter *filter)
 {
 	size_t count = (size_t)trace_summary(trace)->functions + 1;
 	bool *matches = xcalloc(count, sizeof(*matches)), any = false;
 
 	for (uint32_t id = 1; id < count; id++) {
-		matches[id] = trace_function_was_called(trace, id) &&
-			      pattern_matches(pattern, trace_function(trace, id)->name);
+		for (size_t i = 0; i < filter_pattern_count(filter) && !matches[id]; i++)
+			matches[id] = trace_function_was_called(trace, id) &&
+				      filter_pattern_matches(filter, i, trace_function(trace, id));
 		any |= matches[id];
 	}
 	if (any)
@@ -64,7 +65,9 @@ static bool describe(const struct trace *trace, const struct findings *findings,
 		buffer_printf(text, "%s was inlined into %s; build with %s so that it shows",
 			      inlined->name, inlined->detail, flag_against_inlining(trace));
 	} else if (traced->name) {
-		buffer_printf(text, "%s was never called", traced->name);
+		buffer_printf(text,
+			      "%s was never called, unless the recording's filters left it out",
+			      traced->name);
 		return false;
 	} else if (unselected->name) {
 		buffer_printf(text, "%s was not selected for tracing; record with -P '%s'",
@@ -76,8 +79,28 @@ static bool describe(const struct trace *trace, const struct findings *findings,
 	return true;
 }
 
+/* Where the name of a called function matches, only the module after "@" can have failed to. */
+static bool explain_other_module(const struct trace *trace, const struct pattern *pattern,
+				 struct buffer *text)
+{
+	for (uint32_t id = 1; id <= trace_summary(trace)->functions; id++) {
+		const struct function_info *function = trace_function(trace, id);
+
+		if (trace_function_was_called(trace, id) &&
+		    pattern_matches(pattern, function->name)) {
+			buffer_printf(text, "%s is in the module '%s'; name that after @, or none",
+				      function->name, function->module);
+			return true;
+		}
+	}
+	return false;
+}
+
 bool explain_unmatched(struct trace *trace, const struct pattern *pattern, struct buffer *text)
 {
+	if (explain_other_module(trace, pattern, text))
+		return true;
+
 	struct findings findings = { .near.wanted = pattern_text(pattern) };
 	size_t count;
 	const struct catalogue_entry *catalogue = trace_catalogue(trace, &count);

@@ -5,8 +5,8 @@
 #include "utils/filter/filter.h"
 #include "utils/trace/reader.h"
 
-/* A new array, by function, of whether it was called and matches. NULL if none does. */
-bool *functions_matching(const struct trace *trace, const struct pattern *pattern);
+/* A new array, by function, of whether it was called and a pattern matches. NULL if none is. */
+bool *functions_matching(const struct trace *trace, const struct filter *filter);
 
 /* Adds why no call matches, with the way out. False if it is only that none was made. */
 bool explain_unmatched(struct trace *trace, const struct pattern *pattern, struct buffer *text);

@@ -60,7 +60,7 @@ static size_t distance_between(const char *wanted, const char *name)
 	size_t part = edit_distance(last_part(wanted), last_part(name), limit);
 
 	if (part != SIZE_MAX && (!part || strlen(last_part(wanted)) > SHORTEST_PART))
-		return 2 + part * 2;
+		return 2 + part * 2 + (strcmp(last_part(wanted), last_part(name)) != 0);
 	if (strlen(wanted) >= SHORTEST_PART && strcasestr(name, wanted))
 		return 10 + strlen(name);
 	return SIZE_MAX;
