@@ -127,8 +127,11 @@ bool *reading_find_operand(const struct reading *reading, struct view *view, str
 	return matches;
 }
 
-static void say_about_filters(const struct reading *reading)
+/* Returns whether it said anything. */
+static bool say_about_patterns(const struct reading *reading)
 {
+	bool has_spoken = false;
+
 	for (size_t i = 0; i < filter_pattern_count(reading->filter); i++) {
 		const struct filter_pattern *pattern = filter_pattern_at(reading->filter, i);
 		/* A recording that obeyed -N, -H or -T may well hold no call of what they name. */
@@ -147,8 +150,10 @@ static void say_about_filters(const struct reading *reading)
 				explain_unmatched_filter(trace, pattern, &text) || expects_calls;
 		if (is_worth_saying)
 			command_say("%s", buffer_text(&text));
+		has_spoken |= is_worth_saying;
 		buffer_free(&text);
 	}
+	return has_spoken;
 }
 
 static void say_about(const struct reading *reading, const struct view *view, const char *sentence)
@@ -164,9 +169,17 @@ static void say_notes(const struct reading *reading)
 {
 	/* The recorder has just said its caveats itself. */
 	bool repeats_caveats = reading->applied == reading->filter;
+	bool is_explained = say_about_patterns(reading);
 
-	say_about_filters(reading);
 	vector_for_each(view, &reading->views) {
+		const char *fault = trace_selection_fault((*view)->trace);
+
+		if (fault)
+			say_about(reading, *view, fault);
+		else if ((*view)->came_out_empty && !is_explained)
+			command_say("%s", trace_summary((*view)->trace)->calls
+						  ? "the filters leave no call"
+						  : "the trace holds no call");
 		vector_for_each(note, &(*view)->notes)
 			say_about(reading, *view, *note);
 		vector_for_each(caveat, trace_caveats((*view)->trace))

@@ -301,6 +301,20 @@ def test_a_name_that_matches_nothing_is_explained(tracer, name, words):
     assert tracer.run("replay", "-F", "main.handle").stderr == ""
 
 
+@pytest.mark.parametrize("options, words", [
+    ("--goid 1", "the trace has no goroutines"),
+    ("--tid 5", "matches no task"),
+    ("-r 1s~", "-r lies outside the trace"),
+    ("-r 1~2", "without a unit is a timestamp"),
+    ("-t 1s", "the filters leave no call"),
+])
+def test_an_empty_view_says_why(traced, options, words):
+    for command in ("replay", "report", "graph"):
+        stderr = traced.run(command, *options.split()).checked().stderr
+        assert words in stderr and stderr.count("\n") == 1
+        assert traced.run(command, "--tid", "4712", "-r", "1us~").stderr == ""
+
+
 def test_a_name_in_the_wrong_module_is_not_said_to_be_uncalled(traced):
     words = "getpid is in the module 'libc.so.6'"
     assert words in traced.run("replay", "-F", "getpid@libm").checked().stderr

@@ -57,6 +57,9 @@ const struct trace_task *trace_task(struct trace *trace, uint32_t id);
 /* Whether the task passes --tid and --goid. */
 bool trace_task_is_selected(struct trace *trace, uint32_t id);
 
+/* Why no call can pass --goid, --tid or -r, as a sentence; NULL if some may. */
+const char *trace_selection_fault(const struct trace *trace);
+
 /* Whether any call of it is stored, whatever the filter. */
 bool trace_function_was_called(const struct trace *trace, uint32_t id);
 

@@ -205,6 +205,7 @@ bool graph_print(struct view *view, const struct graph_options *options, const c
 		print_function(&graph, &tree, wanted);
 	else
 		print_tree(&graph, TREE_ROOT);
+	view->came_out_empty = !wanted && !tree.nodes.items[TREE_ROOT].first_child;
 	call_tree_free(&tree);
 	return true;
 }

@@ -401,6 +401,8 @@ static void print_steps(struct replay *replay)
 			print_step(replay, step);
 	}
 	trace_walk_end(replay->walk);
+	replay->view->came_out_empty =
+		!replay->task && !replay->flat_lines && !replay->out->is_closed;
 	print_remaining(replay);
 }
 

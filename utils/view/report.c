@@ -272,6 +272,7 @@ bool report_functions(struct view *const *views, size_t count, struct view *othe
 		print_difference(views, count, other, &table, &policy, options->by_value);
 	else
 		table_print(&table, options->format, views[0]);
+	views[0]->came_out_empty = !other && !table.row_count;
 	table_free(&table);
 	profile_free(&profile);
 	return true;

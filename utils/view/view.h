@@ -15,6 +15,7 @@ struct view {
 	bool srcline, no_args, arg_names, show_noise;
 	struct value_decoder *values;
 	struct buffer value_text;
+	bool came_out_empty;  /* set by a view that found no call to show */
 	VECTOR(char *) notes; /* for standard error, once the output has ended */
 };
 

@@ -219,6 +219,20 @@ bool trace_task_is_selected(struct trace *trace, uint32_t id)
 	return !trace->selects_tasks || map_get(&trace->selected, id);
 }
 
+const char *trace_selection_fault(const struct trace *trace)
+{
+	bool has_no_task = trace->selects_tasks && !trace->selected.count;
+
+	if (has_no_task && trace->filter->goids.count && !trace->summary.has_goroutines)
+		return "--goid matches nothing: the trace has no goroutines; --tid selects threads";
+	if (has_no_task)
+		return "--goid or --tid matches no task; 'tracer info --task' lists them";
+	if (trace->range.from > trace->summary.end || trace->range.to < trace->summary.start)
+		return "-r lies outside the trace; 'tracer info' gives its length, and a time "
+		       "without a unit is a timestamp";
+	return NULL;
+}
+
 bool trace_function_was_called(const struct trace *trace, uint32_t id)
 {
 	return id <= trace->summary.functions && trace->descriptions.called[id];
