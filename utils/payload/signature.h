@@ -1,4 +1,4 @@
-/* What a function's payloads hold, and how a trace stores that. doc/values.md has the layout. */
+/* What a function's payloads hold, and how a trace stores that. doc/format.md has the layout. */
 #pragma once
 
 #include "utils/base/buffer.h"
