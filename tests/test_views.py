@@ -257,6 +257,15 @@ def test_an_untimed_trace_shows_no_times(tracer):
         assert "needs times" in tracer.run(command, "main").refusal()
 
 
+def test_an_untimed_wait_has_no_duration(tracer):
+    script = Script("gc")
+    goroutine = script.task()
+    with goroutine.inside("main.main"):
+        goroutine.wait("sleep", MS, "timer")
+    script.write(tracer.data, timed=False)
+    assert "/* sleep, woken by a timer */" in tracer.output("replay")
+
+
 def test_cxx_names_in_each_style(tracer):
     script = Script()
     script.function("ns::f", symbol="_ZN2ns1fEi")

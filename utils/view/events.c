@@ -51,6 +51,12 @@ static void describe_waker(const struct view *view, const struct wait_info *wait
 		buffer_printf(text, " in %s", names_text(view->names, wait->waker_call));
 }
 
+static void add_duration(const struct view *view, uint64_t duration, struct buffer *text)
+{
+	if (!trace_summary(view->trace)->untimed)
+		buffer_printf(text, "%s ", brief_time(duration).text);
+}
+
 static void describe_wait(const struct view *view, const struct wait_info *wait,
 			  struct buffer *text)
 {
@@ -61,8 +67,8 @@ static void describe_wait(const struct view *view, const struct wait_info *wait,
 		buffer_add_text(text, reason);
 		return;
 	}
-	buffer_printf(text, "%s %s",
-		      brief_time(wait->blocked ? wait->blocked : wait->runnable).text, reason);
+	add_duration(view, wait->blocked ? wait->blocked : wait->runnable, text);
+	buffer_add_text(text, reason);
 	if (view->srcline)
 		describe_location(view->trace, wait->location, text);
 	if (wait->cause != WAKE_NONE) {
@@ -104,8 +110,8 @@ void describe_event(const struct view *view, uint32_t task, const struct task_ev
 		describe_wait(view, &event->wait, text);
 		break;
 	case EVENT_PAUSE:
-		buffer_printf(text, "%s stop-the-world pause: %s",
-			      brief_time(event->pause.duration).text,
+		add_duration(view, event->pause.duration, text);
+		buffer_printf(text, "stop-the-world pause: %s",
 			      trace_text(view->trace, event->pause.reason));
 		break;
 	case EVENT_LOST:
