@@ -5,7 +5,8 @@ import signal
 from pathlib import Path
 
 from harness import process
-from harness.toolchains import GCC
+from harness.paths import WORKLOADS
+from harness.toolchains import GCC, GO_NEW
 
 
 def plugin(folder):
@@ -59,3 +60,9 @@ def test_attach_spares_a_wait_and_restores_what_is_still_loaded(tracer):
             attached.finish().checked()
         assert program_text(target.pid) == untouched
         target.finish("\n").checked()
+
+
+def test_a_thunk_is_traced_when_it_is_named(tracer):
+    program = GO_NEW.build(WORKLOADS / "go_statement.go")
+    assert tracer.record(program).count("main.start.gowrap1") == 0
+    assert tracer.record("-P", "main.start.gowrap1", program).count("main.start.gowrap1") == 4

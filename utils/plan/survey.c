@@ -43,6 +43,19 @@ static bool is_patched(const struct survey *survey, const struct code_function *
 	return false;
 }
 
+/* A thunk that -P names by itself is wanted like any function. */
+static bool is_noise(const struct survey *survey, const struct code_function *function)
+{
+	if (!(function->flags & CODE_GENERATED))
+		return false;
+	vector_for_each(item, &survey->patterns)
+		if (pattern_is_exact(item->pattern) &&
+		    pattern_matches(item->pattern,
+				    binary_display_name(survey->file->binary, function->symbol)))
+			return false;
+	return true;
+}
+
 static bool is_unpatched(const struct survey *survey, const struct code_function *function)
 {
 	return survey->planner->unpatch.count &&
@@ -137,7 +150,7 @@ static void survey_function(struct survey *survey, const struct code_function *f
 	struct callee callee = { .file = survey->file,
 				 .function = function,
 				 .symbol = function->symbol,
-				 .flags = function->flags & CODE_GENERATED ? FUNCTION_NOISE : 0 };
+				 .flags = is_noise(survey, function) ? FUNCTION_NOISE : 0 };
 
 	plan->is_instrumented = patcher_is_instrumented(survey->patcher);
 	plan->refusal = map_get(&survey->hooked, function->address)

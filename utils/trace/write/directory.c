@@ -111,12 +111,6 @@ static void empty_trace(int parent, const char *name)
 	closedir(listing);
 }
 
-void directory_remove(const char *path)
-{
-	empty_trace(AT_FDCWD, path);
-	rmdir(path);
-}
-
 static bool move_aside(const char *path, struct error *error)
 {
 	char *old = xasprintf("%s.old", path);

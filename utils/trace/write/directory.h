@@ -14,6 +14,3 @@ void directory_release(struct trace_directory *directory);
 
 /* Releases it, removes it and puts the earlier trace back. */
 void directory_discard(struct trace_directory *directory);
-
-/* Removes a trace's files and its directory, if nothing else is in it. */
-void directory_remove(const char *path);
