@@ -2,10 +2,16 @@
 #include "utils/analysis/time_tree.h"
 
 #include "utils/analysis/slowest.h"
+#include "utils/analysis/values.h"
 
 /* A child with less than a third of its parent's time does not explain the parent. */
 enum {
 	SIGNIFICANT_PART = 3
+};
+
+/* A walk of one task decodes whole blocks, so for many tasks one walk of all is quicker. */
+enum {
+	MAX_SEPARATE_WALKS = 64
 };
 
 struct frame {
@@ -16,6 +22,7 @@ struct frame {
 /* Moves through one task's calls and its stretches together. */
 struct tally {
 	struct time_tree *tree;
+	struct period period; /* from its first stretch to its last */
 	const struct stretch *next, *end;
 	uint64_t time, counted;
 	VECTOR(struct frame) frames;
@@ -99,17 +106,6 @@ static void enter(struct tally *tally, uint32_t function)
 	vector_push(&tally->frames, (struct frame){ node, tally->counted });
 }
 
-static struct bytes copy_bytes(struct bytes bytes)
-{
-	return (struct bytes){ bytes.size ? xmemdup(bytes.data, bytes.size) : NULL, bytes.size };
-}
-
-static void free_values(const struct call *call)
-{
-	free((void *)call->args.data);
-	free((void *)call->results.data);
-}
-
 static void leave(struct tally *tally, const struct call *call)
 {
 	struct frame frame = tally->frames.items[--tally->frames.count];
@@ -119,48 +115,78 @@ static void leave(struct tally *tally, const struct call *call)
 	node->calls += time > 0;
 	if (node->call.task && time <= node->heaviest_time)
 		return;
-	free_values(&node->call);
+	call_free_values(&node->call);
 	node->heaviest_time = time;
-	node->call = *call;
-	node->call.args = copy_bytes(call->args);
-	node->call.results = copy_bytes(call->results);
+	node->call = call_with_own_values(call);
 }
 
-static void add_task(struct tally *tally, struct trace *trace, const struct call *top)
+static void take_step(struct tally *tally, const struct step *step, const struct call *top)
 {
-	struct walk_options options = { .task = tally->next->task,
-					.from = tally->next->from,
-					.to = tally->end[-1].to };
-	struct trace_walk *walk = trace_walk_begin(trace, &options);
-	const struct step *step;
+	if (step->kind == STEP_EVENT || step->call.end < tally->period.from ||
+	    step->call.start > tally->period.to)
+		return;
+	advance(tally, step->time);
+	if (step->kind == STEP_EXIT && tally->frames.count)
+		leave(tally, &step->call);
+	else if (step->kind == STEP_ENTRY &&
+		 (!top || tally->frames.count || is_same_call(&step->call, top)))
+		enter(tally, step->call.function);
+}
 
-	tally->time = options.from;
-	while ((step = trace_walk_next(walk))) {
-		if (step->kind == STEP_EVENT)
-			continue;
-		advance(tally, step->time);
-		if (step->kind == STEP_EXIT && tally->frames.count)
-			leave(tally, &step->call);
-		else if (step->kind == STEP_ENTRY &&
-			 (!top || tally->frames.count || is_same_call(&step->call, top)))
-			enter(tally, step->call.function);
+/* In one walk: of the task, if there is but one, or else of all. */
+static void add_tasks(struct tally *tallies, size_t count, struct trace *trace,
+		      const struct call *top)
+{
+	struct walk_options options = { .task = count == 1 ? tallies->period.task : 0,
+					.from = UINT64_MAX };
+	struct map by_task = { 0 };
+
+	for (struct tally *tally = tallies; tally < tallies + count; tally++) {
+		options.from = MIN(options.from, tally->period.from);
+		options.to = MAX(options.to, tally->period.to);
+		map_put_pointer(&by_task, tally->period.task, tally);
 	}
-	advance(tally, options.to);
+
+	struct trace_walk *walk = trace_walk_begin(trace, &options);
+
+	for (const struct step *step; (step = trace_walk_next(walk));) {
+		struct tally *tally = map_get_pointer(&by_task, step->task);
+
+		if (tally)
+			take_step(tally, step, top);
+		/* Very many tasks may pass, each with few calls. */
+		if (tally && !tally->frames.count && count > 1)
+			vector_free(&tally->frames);
+	}
+	for (struct tally *tally = tallies; tally < tallies + count; tally++) {
+		advance(tally, tally->period.to);
+		vector_free(&tally->frames);
+	}
 	trace_walk_end(walk);
-	vector_free(&tally->frames);
+	map_free(&by_task);
 }
 
 void time_tree_add(struct time_tree *tree, struct trace *trace, const stretch_list *stretches,
 		   const struct call *top)
 {
-	const struct stretch *items = stretches->items;
+	VECTOR(struct tally) tallies = { 0 };
 
-	for (size_t first = 0, end = 0; first < stretches->count; first = end) {
-		while (end < stretches->count && items[end].task == items[first].task)
-			end++;
-		add_task(&(struct tally){ .tree = tree, .next = items + first, .end = items + end },
-			 trace, top);
+	vector_for_each(stretch, stretches) {
+		if (!tallies.count || vector_last(&tallies)->period.task != stretch->task)
+			vector_push(&tallies,
+				    (struct tally){ .tree = tree,
+						    .period = { stretch->from, 0, stretch->task },
+						    .next = stretch,
+						    .time = stretch->from });
+		vector_last(&tallies)->period.to = stretch->to;
+		vector_last(&tallies)->end = stretch + 1;
 	}
+
+	size_t together = tallies.count > MAX_SEPARATE_WALKS ? tallies.count : 1;
+
+	for (size_t first = 0; first < tallies.count; first += together)
+		add_tasks(&tallies.items[first], together, trace, top);
+	vector_free(&tallies);
 }
 
 void time_tree_finish(struct time_tree *tree)
@@ -199,7 +225,7 @@ uint32_t time_tree_heaviest(const struct time_tree *tree)
 void time_tree_free(struct time_tree *tree)
 {
 	vector_for_each(node, &tree->nodes)
-		free_values(&node->call);
+		call_free_values(&node->call);
 	vector_free(&tree->nodes);
 	map_free(&tree->children);
 }

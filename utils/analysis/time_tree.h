@@ -25,7 +25,10 @@ struct time_tree {
 
 void time_tree_start(struct time_tree *tree);
 
-/* The stretches are by task, then by time. With `top`, stacks begin at that call. */
+/*
+ * The stretches are by task, then by time. With `top`, stacks begin at that call. The trace must
+ * have been opened without --tid and --goid.
+ */
 void time_tree_add(struct time_tree *tree, struct trace *trace, const stretch_list *stretches,
 		   const struct call *top);
 

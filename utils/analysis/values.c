@@ -13,6 +13,26 @@ struct value_decoder *trace_value_decoder(const struct trace *trace)
 	return value_decoder_create(look_up, trace);
 }
 
+static struct bytes copy_of(struct bytes bytes)
+{
+	return (struct bytes){ bytes.size ? xmemdup(bytes.data, bytes.size) : NULL, bytes.size };
+}
+
+struct call call_with_own_values(const struct call *call)
+{
+	struct call copy = *call;
+
+	copy.args = copy_of(call->args);
+	copy.results = copy_of(call->results);
+	return copy;
+}
+
+void call_free_values(const struct call *call)
+{
+	free((void *)call->args.data);
+	free((void *)call->results.data);
+}
+
 static void offer_names(struct near_names *near, const struct parameter_list *list)
 {
 	for (size_t i = 0; i < list->count; i++)

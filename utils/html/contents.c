@@ -107,17 +107,6 @@ static uint64_t duration_of(const struct call *call)
 	return call->end - call->start;
 }
 
-static struct bytes copy_of(struct bytes bytes)
-{
-	return (struct bytes){ bytes.size ? xmemdup(bytes.data, bytes.size) : NULL, bytes.size };
-}
-
-static void free_values(const struct call *call)
-{
-	free((void *)call->args.data);
-	free((void *)call->results.data);
-}
-
 static void pick_call(void *state, const struct call *call)
 {
 	struct picker *picker = state;
@@ -133,12 +122,10 @@ static void pick_call(void *state, const struct call *call)
 	if (place == SLOW_CALLS_PER_FUNCTION || !counts_as_call(call))
 		return;
 	if (podium->count == SLOW_CALLS_PER_FUNCTION)
-		free_values(&podium->calls[--podium->count]);
+		call_free_values(&podium->calls[--podium->count]);
 	memmove(&podium->calls[place + 1], &podium->calls[place],
 		(podium->count++ - place) * sizeof(*call));
-	podium->calls[place] = *call;
-	podium->calls[place].args = copy_of(call->args);
-	podium->calls[place].results = copy_of(call->results);
+	podium->calls[place] = call_with_own_values(call);
 }
 
 static int compare_waits(const void *left, const void *right)
@@ -195,7 +182,7 @@ static void merge_picker(void *context, void *state)
 
 		for (size_t i = 0; podium && i < podium->count; i++) {
 			pick_call(all, &podium->calls[i]);
-			free_values(&podium->calls[i]);
+			call_free_values(&podium->calls[i]);
 		}
 		free(podium);
 	}
@@ -260,6 +247,6 @@ void page_contents_free(struct page_contents *contents)
 	map_free(&contents->lane_numbers);
 	vector_free(&contents->waits);
 	vector_for_each(call, &contents->slow_calls)
-		free_values(call);
+		call_free_values(call);
 	vector_free(&contents->slow_calls);
 }
