@@ -165,6 +165,16 @@ def test_a_threads_time_off_the_cpu_has_its_own_row(tracer, options):
         "read": (6 * US, US, 1), "linux:schedule": (5 * US, 5 * US, 1)}
 
 
+def test_only_the_part_of_a_wait_within_the_range_counts(tracer):
+    script = Script()
+    thread = script.task()
+    with thread.inside("read"):
+        thread.wait("linux:schedule", 10 * MS)
+    script.write(tracer.data)
+    assert {name: row["total"] for name, row in rows(tracer, "-r", "1ms~3ms").items()} == {
+        "read": 2 * MS, "linux:schedule": 2 * MS}
+
+
 def test_report_by_task(traced):
     assert traced.output("report", "--task") == """\
   Total time   Self time     TID   Num funcs  Task name
@@ -287,6 +297,8 @@ def test_overloads_that_call_each_other_count_once(tracer, options):
     script.write(tracer.data)
     assert [(row["calls"], row["total"]) for row in rows(tracer, *options).values()] == [(2, US)]
     assert rows(tracer, "--demangle", "full", *options)["f(long)"]["total"] == US
+    table = csv.DictReader(io.StringIO(tracer.output("dump", "--csv", *options)))
+    assert [row["outermost"] for row in table] == ["false", "true"]
 
 
 @pytest.mark.parametrize("name, words", [
@@ -318,10 +330,10 @@ def test_a_name_that_matches_nothing_is_explained(tracer, name, words):
     ("-t 1s", "the filters leave no call"),
 ])
 def test_an_empty_view_says_why(traced, options, words):
-    for command in ("replay", "report", "graph"):
-        stderr = traced.run(command, *options.split()).checked().stderr
+    for command in (["replay"], ["report"], ["report", "--task"], ["graph"]):
+        stderr = traced.run(*command, *options.split()).checked().stderr
         assert words in stderr and stderr.count("\n") == 1
-        assert traced.run(command, "--tid", "4712", "-r", "1us~").stderr == ""
+        assert traced.run(*command, "--tid", "4712", "-r", "1us~").stderr == ""
 
 
 def test_a_name_in_the_wrong_module_is_not_said_to_be_uncalled(traced):

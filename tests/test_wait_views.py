@@ -2,7 +2,11 @@
 import json
 import re
 
+import pytest
+
+from harness.paths import WORKLOADS
 from harness.scripted import MS, START, US, Script
+from harness.toolchains import GCC
 
 LOCK = 0xc000010000
 
@@ -106,6 +110,39 @@ main.main (goroutine 1)
 """
     assert "runtime.bgsweep" in tracer.output("goroutines", "--show-runtime")
     assert "[     4] :     +-main.leak" in tracer.output("graph", "--task")
+
+
+def test_goroutines_counts_states_within_the_range(tracer):
+    script = Script("gc")
+    main = script.task("main.main")
+    main.enter("main.main")
+    main.wait("sleep", 10 * MS, "timer")
+    main.work(10 * MS)
+    main.wait("select", 80 * MS, unfinished=True)
+    script.write(tracer.data)
+    text = tracer.output("goroutines", "-r", "7ms~12ms")
+    assert re.findall(r"([\d.]+) [mu]s", text)[:4] == ["100.000", "100.000", "2.000", "3.000"]
+    assert "running, or ready" not in text
+
+
+def test_children_that_exited_are_not_alive(tracer):
+    tracer.output("record", GCC.build(WORKLOADS / "fork.c"))
+    assert tracer.output("goroutines").endswith("# Alive at the end: 0\n")
+
+
+def test_a_process_is_gone_if_it_ended_before_the_trace(tracer):
+    script = Script()
+    thread = script.task()
+    thread.enter("main")
+    thread.work(MS)
+    for pid, life in ((20, US), (30, MS)):
+        script.add("process", pid, 0, START, "/bin/prog")
+        number = pid // 10
+        script.add("task", 0, number, pid, 0, START, 0, 0, 0, 0, False)
+        script.add("enter", number, START, script.function("main"), 0)
+        script.add("end", number, START + life, False)
+    script.write(tracer.data)
+    assert re.findall(r"thread in main: (\d+)", tracer.output("goroutines")) == ["4711", "30"]
 
 
 def test_latency_leaves_out_calls_of_unknown_duration(tracer):
@@ -241,3 +278,20 @@ def test_slow_ends_on_tasks_that_claim_to_wake_each_other(tracer):
             task.add("wait", MS, 0, LOCK, "select", 0, 1, waker.id, 0, False)
     script.write(tracer.data)
     assert "Cause: 1.00 ms (100%) in main.pong()" in tracer.output("slow", "main.ping")
+
+
+@pytest.mark.parametrize("helpers", [10, 300])
+def test_slow_adds_up_the_work_of_any_number_of_helpers(tracer, helpers):
+    script = Script("gc")
+    main = script.task()
+    with main.inside("main.main"):
+        for _ in range(helpers):
+            helper = script.task("main.help", main)
+            with helper.inside("main.help"):
+                helper.call("main.grind", 9 * US)
+                helper.work(US)
+                main.wait("chan receive", helper)
+                helper.call("main.tidy", 50 * US)
+            helper.finish()
+    script.write(tracer.data)
+    assert f"(90%) in main.grind() [{helpers} calls]" in tracer.output("slow", "main.main")

@@ -113,18 +113,16 @@ static void visit_call(void *state, const struct call *call)
 		add_call(*stats, call, worker->wants_spread);
 }
 
-static void visit_wait(void *state, const struct wait_info *wait)
+static void visit_wait(void *state, uint32_t reason, struct idle_time idle)
 {
 	struct worker *worker = state;
-	struct idle_time idle = { wait->blocked, wait->runnable };
-	uint64_t time = wait->blocked + wait->runnable;
+	uint64_t time = idle.waiting + idle.runnable;
 
 	if (!worker->lists_waits)
 		return;
-	if (!map_get_pointer(&worker->by_reason, wait->reason))
-		map_put_pointer(&worker->by_reason, wait->reason,
-				xmemdup(&no_calls, sizeof(no_calls)));
-	add_call(map_get_pointer(&worker->by_reason, wait->reason),
+	if (!map_get_pointer(&worker->by_reason, reason))
+		map_put_pointer(&worker->by_reason, reason, xmemdup(&no_calls, sizeof(no_calls)));
+	add_call(map_get_pointer(&worker->by_reason, reason),
 		 &(struct call){ .is_outermost = true,
 				 .total = time,
 				 .self = time,

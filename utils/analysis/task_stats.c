@@ -2,6 +2,7 @@
 #include "utils/analysis/task_stats.h"
 
 #include "utils/analysis/visit.h"
+#include "utils/analysis/waits.h"
 
 /* Workers may share a task, so each keeps sums for its current one and adds them atomically. */
 struct worker {
@@ -33,7 +34,7 @@ static void switch_task(struct worker *worker, uint32_t task)
 
 static void start_worker(void *context, void *state)
 {
-	((struct worker *)state)->own.tasks = ((struct task_table *)context)->tasks;
+	((struct worker *)state)->own = *(const struct task_table *)context;
 }
 
 static void visit_call(void *state, const struct call *call)
@@ -58,13 +59,15 @@ static void visit_event(void *state, uint32_t task, const struct task_event *eve
 {
 	struct worker *worker = state;
 	const struct wait_info *wait = &event->wait;
+	uint64_t from = worker->own.from, to = worker->own.to;
 
 	if (event->kind != EVENT_WAIT)
 		return;
 	if (task != worker->task)
 		switch_task(worker, task);
 	worker->own.has_waits = true;
-	idle_time_add(&worker->sums.idle, (struct idle_time){ wait->blocked, wait->runnable });
+	worker->sums.idle.waiting += overlap(wait_start(event), wait_woken(event), from, to);
+	worker->sums.idle.runnable += overlap(wait_woken(event), event->time, from, to);
 	if (wait->unfinished && !wait->runnable)
 		vector_push(&worker->own.last_waits,
 			    (struct last_wait){ wait->blocked, wait->object, task, wait->reason,
@@ -105,6 +108,7 @@ void task_table_build(struct task_table *table, struct trace *trace)
 	*table = (struct task_table){
 		.tasks = xcalloc((size_t)trace_summary(trace)->tasks + 1, sizeof(*table->tasks)),
 	};
+	trace_selected_period(trace, &table->from, &table->to);
 	visit_trace(trace, &(struct visit){ .state_size = sizeof(struct worker),
 					    .context = table,
 					    .start = start_worker,
@@ -125,4 +129,10 @@ void task_table_free(struct task_table *table)
 	free(table->tasks);
 	vector_free(&table->open_calls);
 	vector_free(&table->last_waits);
+}
+
+uint64_t task_running_time(const struct task_table *table, const struct trace_task *task)
+{
+	return running_time(overlap(task->info.start, task->end, table->from, table->to),
+			    table->tasks[task->id].idle);
 }

@@ -12,7 +12,7 @@ struct visit {
 	void (*call)(void *state, const struct call *call);
 	uint64_t (*place)(void *state, uint64_t caller_place, uint32_t function);
 	void (*event)(void *state, uint32_t task, const struct task_event *event);
-	void (*wait_in_call)(void *state, const struct wait_info *wait);
+	void (*wait_in_call)(void *state, uint32_t reason, struct idle_time idle);
 	const uint32_t *namesakes;
 	/* On the caller's thread, once the workers are done; frees what the state holds. */
 	void (*merge)(void *context, void *state);

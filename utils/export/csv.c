@@ -6,8 +6,8 @@
 /* In the order of print_row(). */
 #define HEADING                                                                                    \
 	"id,parent_id,task,pid,tid,goid,depth,"                                                    \
-	"start_ns,end_ns,total_ns,self_ns,waiting_ns,runnable_ns,self_waiting_ns,self_runnable_"   \
-	"ns,"                                                                                      \
+	"start_ns,end_ns,total_ns,self_ns,waiting_ns,runnable_ns,"                                 \
+	"self_waiting_ns,self_runnable_ns,"                                                        \
 	"outermost,origin,exit,name,module,library,file,line,arguments,results\n"
 
 enum {
@@ -18,7 +18,7 @@ enum {
 
 struct function_state {
 	struct buffer columns; /* from `name` to `line`; made when first needed */
-	uint64_t open_calls;
+	uint64_t open_calls;   /* of all that this one stands for */
 };
 
 /* Tasks come one after another, so one stack serves them all. */
@@ -61,6 +61,12 @@ static void print_values(struct output *out, const char *text)
 		output_csv(out, text);
 }
 
+/* As in a report, an overload that calls another is recursion. */
+static uint64_t *open_calls_of(const struct csv *csv, uint32_t function)
+{
+	return &csv->functions[names_representative(csv->view->names, function)].open_calls;
+}
+
 static void print_row(struct csv *csv, const struct call *call)
 {
 	const struct trace_task *task = trace_task(csv->view->trace, call->task);
@@ -89,7 +95,7 @@ static void print_row(struct csv *csv, const struct call *call)
 	at = put_column(at, call->depth, true);
 	for (size_t i = 0; i < TIME_COLUMNS; i++)
 		at = put_column(at, times[i], csv->is_timed);
-	at = --function->open_calls ? put_text(at, "false,") : put_text(at, "true,");
+	at = --*open_calls_of(csv, call->function) ? put_text(at, "false,") : put_text(at, "true,");
 	at = put_text(put_text(at, origin_word(call->origin)), ",");
 	out->next = put_text(put_text(at, exit_word(call->exit)), ",");
 	if (unlikely(!function->columns.bytes))
@@ -115,7 +121,7 @@ bool export_csv(struct view *view, struct error *error UNUSED)
 	for (const struct step *step; !view->out->is_closed && (step = trace_walk_next(walk));) {
 		if (step->kind == STEP_ENTRY) {
 			vector_push(&csv.open_ids, ++csv.last_id);
-			csv.functions[step->call.function].open_calls++;
+			++*open_calls_of(&csv, step->call.function);
 		} else if (step->kind == STEP_EXIT && csv.open_ids.count) {
 			print_row(&csv, &step->call);
 		}

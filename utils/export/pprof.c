@@ -100,7 +100,7 @@ static void add_heading(struct pprof *pprof)
 	const struct trace *trace = pprof->view->trace;
 	const struct trace_summary *summary = trace_summary(trace);
 	struct buffer *profile = &pprof->pending;
-	uint64_t offset;
+	uint64_t from, to, offset;
 
 	for (size_t type = 0; type < pprof->sample_types; type++) {
 		size_t begun = proto_begin(profile, PROFILE_SAMPLE_TYPE);
@@ -121,9 +121,10 @@ static void add_heading(struct pprof *pprof)
 	if (summary->untimed)
 		return;
 	add_string(pprof, PROFILE_DEFAULT_SAMPLE_TYPE, sample_type_names[RUNNING]);
-	proto_number(profile, PROFILE_DURATION, summary->end - summary->start);
+	trace_selected_period(trace, &from, &to);
+	proto_number(profile, PROFILE_DURATION, to - from);
 	if (wall_clock_offset(trace, &offset))
-		proto_number(profile, PROFILE_TIME, summary->start + offset);
+		proto_number(profile, PROFILE_TIME, from + offset);
 }
 
 /* A function and its one location share an id, which must not be 0. */

@@ -29,7 +29,7 @@ struct trace_summary {
 	bool has_goroutines; /* some process is a Go program */
 	uint64_t start, end;
 	uint64_t calls;			      /* stored, whatever the filter */
-	uint64_t size;			      /* bytes on disk */
+	uint64_t size;			      /* bytes on disk; 0 for uftrace.data */
 	uint32_t processes, functions, tasks; /* the highest id of each */
 };
 
@@ -184,8 +184,8 @@ struct call_visitor {
 	uint64_t (*place)(void *state, uint64_t caller_place, uint32_t function);
 	/* Optional: every event but EVENT_THREAD, hidden or not. */
 	void (*event)(void *state, uint32_t task, const struct task_event *event);
-	/* Optional, with `event`: the waits that lie within a shown call, once more. */
-	void (*wait_in_call)(void *state, const struct wait_info *wait);
+	/* Optional, with `event`: each wait within a shown call, as far as it lies within -r. */
+	void (*wait_in_call)(void *state, uint32_t reason, struct idle_time idle);
 	/* Optional, by function: the one function that stands for it in call.is_outermost. */
 	const uint32_t *namesakes;
 };

@@ -1,9 +1,8 @@
 /* The screens that are sortable tables: the report, and the list of goroutines or threads. */
 #include <inttypes.h>
 
-#include "utils/analysis/visit.h"
 #include "utils/tui/screen.h"
-#include "utils/view/tasks.h"
+#include "utils/view/survivors.h"
 
 /* A longer table is sorted in the background, by loading it again. */
 #define MAX_ROWS_SORTED_AT_ONCE 50000
@@ -154,11 +153,11 @@ static void build_tasks(struct screen *screen)
 
 		values[NUMBER] = task_number(task);
 		values[CALLS] = stats->calls;
-		values[LIFE] = task->end - MIN(task->end, task->info.start);
-		values[RUNNING] = running_time(values[LIFE], stats->idle);
+		values[LIFE] = task_lifetime(task);
+		values[RUNNING] = task_running_time(&tasks, task);
 		values[WAITING] = stats->idle.waiting;
 		values[TASK_ID] = id;
-		values[IS_ALIVE] = task_is_alive(view, id, stats);
+		values[IS_ALIVE] = task_is_alive(view, &tasks, id);
 	}
 	table_sort(table);
 	task_table_free(&tasks);

@@ -7,12 +7,13 @@
 #include "utils/base/text_set.h"
 #include "utils/view/events.h"
 #include "utils/view/outline.h"
+#include "utils/view/survivors.h"
 
 /* The tasks that run one function and were started by the tasks of one group. */
 struct group {
 	uint32_t name; /* in family.names */
 	uint32_t parent, first_task;
-	uint64_t count, alive, lifetimes, longest_life;
+	uint64_t count, alive, lifetimes, longest_life, running;
 	struct idle_time idle;
 };
 
@@ -55,7 +56,7 @@ static void gather(struct family *family)
 	for (size_t id = 1; id <= count; id++) {
 		const struct trace_task *task = trace_task(trace, id);
 		const struct task_stats *stats = &family->tasks.tasks[id];
-		uint64_t life = task->end - MIN(task->end, task->info.start);
+		uint64_t life = task_lifetime(task);
 
 		/* The children of a task that is left out go to its own parent's group. */
 		group_of[id] = task->info.parent < id ? group_of[task->info.parent] : 0;
@@ -66,9 +67,10 @@ static void gather(struct family *family)
 		struct group *group = &family->groups.items[group_of[id]];
 
 		group->count++;
-		group->alive += task_is_alive(family->view, id, stats);
+		group->alive += task_is_alive(family->view, &family->tasks, id);
 		group->lifetimes += life;
 		group->longest_life = MAX(group->longest_life, life);
+		group->running += task_running_time(&family->tasks, task);
 		idle_time_add(&group->idle, stats->idle);
 	}
 	free(group_of);
@@ -79,8 +81,7 @@ static void print_margin(void *context, uint32_t index)
 	const struct family *family = context;
 	const struct group *group = &family->groups.items[index];
 	const uint64_t times[] = { group->lifetimes / group->count, group->longest_life,
-				   running_time(group->lifetimes, group->idle), group->idle.waiting,
-				   group->idle.runnable };
+				   group->running, group->idle.waiting, group->idle.runnable };
 	struct output *out = family->view->out;
 	size_t known = family->tasks.has_waits ? COUNT_OF(times) : 2;
 

@@ -102,6 +102,8 @@ static void print_contents(const struct view *view)
 		   summary->untimed ? "not timed" : brief_time(summary->end - summary->start).text);
 	print_count(out, "program images", summary->processes);
 	print_count(out, "calls", summary->calls);
+	if (!summary->size)
+		return;
 	print_key(out, "size on disk");
 	output_printf(out, "%" PRIu64 " bytes", summary->size);
 	if (summary->calls)

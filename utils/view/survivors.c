@@ -1,11 +1,12 @@
 /* The leak report: tasks that had not finished when the trace ended, grouped by where they stood.
  */
+#include "utils/view/survivors.h"
+
 #include <inttypes.h>
 
 #include "utils/analysis/waits.h"
 #include "utils/base/map.h"
 #include "utils/view/events.h"
-#include "utils/view/goroutines.h"
 
 enum {
 	MAX_NAMED_TASKS = 8,
@@ -26,6 +27,48 @@ struct survivors {
 	struct map numbers; /* of crowds, from 1, by fingerprint; a clash takes the next key */
 	uint64_t count;
 };
+
+static bool is_exiting(const struct trace *trace, const struct task_table *table, uint32_t id)
+{
+	static const char *const exits[] = { "exit", "_exit", "_Exit", "quick_exit", "os.Exit" };
+	const struct task_stats *stats = &table->tasks[id];
+
+	if (!stats->open_count)
+		return false;
+
+	const struct function_info *innermost = trace_function(
+		trace, table->open_calls.items[stats->first_open + stats->open_count - 1].function);
+
+	for (size_t i = 0; i < COUNT_OF(exits); i++)
+		if (!strcmp(innermost->name, exits[i]))
+			return innermost->flags & FUNCTION_LIBRARY;
+	return false;
+}
+
+/* The end of the traced program itself is what ends a trace, and does not count. */
+static bool has_process_gone(const struct trace *trace, const struct trace_task *task)
+{
+	const struct trace_summary *summary = trace_summary(trace);
+
+	if (task->pid != trace_process(trace, 1)->pid)
+		return task->end < summary->end;
+	for (uint32_t image = task->info.process; image < summary->processes; image++)
+		if (trace_process(trace, image + 1)->pid == task->pid)
+			return true;
+	return false;
+}
+
+bool task_is_alive(const struct view *view, const struct task_table *table, uint32_t id)
+{
+	const struct trace_task *task = trace_task(view->trace, id);
+	const struct task_stats *stats = &table->tasks[id];
+	bool is_main = task_number(task) == (task->info.kind == TASK_GOROUTINE ? 1 : task->pid);
+
+	if (task->finished || is_exiting(view->trace, table, id))
+		return false;
+	return !is_main || stats->last_wait ||
+	       (stats->open_count && !has_process_gone(view->trace, task));
+}
 
 static const struct last_wait *wait_of(const struct task_table *table, uint32_t task)
 {
@@ -83,7 +126,7 @@ static void gather(struct survivors *survivors)
 	trait_list traits[2] = { 0 };
 
 	for (size_t id = 1; id <= trace_summary(trace)->tasks; id++) {
-		if (!task_is_alive(survivors->view, id, &table->tasks[id]) ||
+		if (!task_is_alive(survivors->view, table, id) ||
 		    !task_is_listed(survivors->view, id, &table->tasks[id]))
 			continue;
 
@@ -156,7 +199,7 @@ static void print_crowd(const struct survivors *survivors, const struct crowd *c
 	print_who(view, crowd, stats);
 	if (stats->last_wait)
 		print_wait(view, crowd, wait_of(table, crowd->tasks[0]));
-	else if (table->has_waits)
+	else if (table->has_waits && table->to >= trace_task(view->trace, crowd->tasks[0])->end)
 		output_text(view->out, "  running, or ready to run\n");
 	for (size_t i = 0; i < MIN(stats->open_count, MAX_FRAMES); i++) {
 		const struct open_call *call =

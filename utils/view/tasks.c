@@ -38,14 +38,6 @@ bool task_is_listed(const struct view *view, uint32_t task, const struct task_st
 	return stats->calls || (!known->missing && (view->show_noise || !is_runtime));
 }
 
-bool task_is_alive(const struct view *view, uint32_t task, const struct task_stats *stats)
-{
-	const struct trace_task *known = trace_task(view->trace, task);
-	bool is_main = task_number(known) == (known->info.kind == TASK_GOROUTINE ? 1 : known->pid);
-
-	return !known->finished && (!is_main || stats->open_count || stats->last_wait);
-}
-
 /* ---- report --task ---- */
 
 enum {
@@ -104,6 +96,7 @@ bool report_tasks(struct view *const *views, size_t count, const struct report_o
 		add_task_rows(&table, views[i]);
 	table_sort(&table);
 	table_print(&table, options->format, views[0]);
+	views[0]->came_out_empty = !table.row_count;
 	table_free(&table);
 	return true;
 }

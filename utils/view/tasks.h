@@ -13,9 +13,6 @@ const char *task_name(const struct view *view, uint32_t task, const struct task_
 /* Whether it passes --tid and --goid, and is not hidden as one of the runtime's own. */
 bool task_is_listed(const struct view *view, uint32_t task, const struct task_stats *stats);
 
-/* Whether it was left over at the end. The one that ended its program by returning was not. */
-bool task_is_alive(const struct view *view, uint32_t task, const struct task_stats *stats);
-
 /* For `graph --task`: who started whom. */
 void tasks_print_tree(struct view *view);
 

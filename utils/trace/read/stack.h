@@ -123,14 +123,20 @@ static inline void sums_add(struct sums *to, const struct sums *added)
 	idle_add(&to->callee_idle, added->callee_idle);
 }
 
-static inline void frame_add_wait(struct frame *frame, const struct task_event *event,
-				  struct time_range range)
+/* The part of a wait that lies within the range. */
+static inline struct idle_time idle_within(const struct task_event *event, struct time_range range)
 {
 	uint64_t woken = event->time - event->wait.runnable;
 
+	return (struct idle_time){ overlap(woken - event->wait.blocked, woken, range),
+				   overlap(woken, event->time, range) };
+}
+
+static inline void frame_add_wait(struct frame *frame, const struct task_event *event,
+				  struct time_range range)
+{
 	range.from = MAX(range.from, frame->start);
-	frame->sums.idle.waiting += overlap(woken - event->wait.blocked, woken, range);
-	frame->sums.idle.runnable += overlap(woken, event->time, range);
+	idle_add(&frame->sums.idle, idle_within(event, range));
 }
 
 /* Fills in all that is known of a shown frame's call at its entry. */

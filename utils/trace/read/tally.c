@@ -154,7 +154,8 @@ static uint32_t tally_event(struct tally *tally, const struct segment *segment, 
 	if (event.kind == EVENT_WAIT) {
 		frame_add_wait(stack_shown(stack, &tally->root), &event, ALL_TIME);
 		if (stack->top->shown_level && tally->visitor->wait_in_call)
-			tally->visitor->wait_in_call(tally->state, &event.wait);
+			tally->visitor->wait_in_call(tally->state, event.wait.reason,
+						     idle_within(&event, ALL_TIME));
 	}
 	if (tally->visitor->event)
 		tally->visitor->event(tally->state, segment->task, &event);

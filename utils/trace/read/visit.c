@@ -204,7 +204,8 @@ static void visit_by_walking(struct trace *trace, const struct call_visitor *vis
 		} else if (visitor->event) {
 			visitor->event(state, step->task, &step->event);
 			if (step->depth && step->event.kind == EVENT_WAIT && visitor->wait_in_call)
-				visitor->wait_in_call(state, &step->event.wait);
+				visitor->wait_in_call(state, step->event.wait.reason,
+						      idle_within(&step->event, trace->range));
 		}
 	}
 	map_free(&open_calls);
