@@ -9,8 +9,9 @@ from typing import Callable, Optional
 
 from benchmark.bench import Bench
 
-LAYOUT = "{:18}{:>12}  {:>24}  {:>6}  {:16}{}"
-HEADING = LAYOUT.format("row", "tracer", "beside", "ratio", "target", "").rstrip()
+LAYOUT = "{:18}{:>46}  {:16}{}"
+FIGURES = "{:>12}  {:>24}  {:>6}"
+HEADING = LAYOUT.format("row", FIGURES.format("tracer", "beside", "ratio"), "target", "").rstrip()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Figure:
     ours: float
     rival: str = ""
     theirs: float = math.nan
+    text: str = ""  # is printed in place of the numbers
 
     @property
     def ratio(self) -> float:
@@ -63,8 +65,8 @@ class Row:
         if self.target:
             target = self.target.text(self.unit)
             verdict = "met" if self.target.is_met(figure) else "MISSED"
-        return LAYOUT.format(self.name, amount(figure.ours, self.unit), beside, ratio, target,
-                             verdict).rstrip()
+        figures = figure.text or FIGURES.format(amount(figure.ours, self.unit), beside, ratio)
+        return LAYOUT.format(self.name, figures, target, verdict).rstrip()
 
 
 class Rows(list[Row]):
