@@ -163,12 +163,16 @@ static bool freeze_clear_of(struct attachment *attachment, struct freeze *freeze
 	return true;
 }
 
-/* One write for neighbouring patches, so that no function is ever half restored. */
+static bool read_live(void *source, uint64_t address, void *bytes, size_t size)
+{
+	struct target *target = source;
+
+	return target->read(target, address, bytes, size);
+}
+
 static bool read_undo_runs(struct target *target, const struct region_tables *tables,
 			   struct code_runs *runs)
 {
-	uint64_t end = 0;
-
 	for (size_t at = 0; tables->undo.size - at >= sizeof(struct undo_entry);) {
 		struct undo_entry entry;
 
@@ -176,23 +180,10 @@ static bool read_undo_runs(struct target *target, const struct region_tables *ta
 		at += sizeof(entry);
 		if (ALIGN_UP((size_t)entry.size, 4) > tables->undo.size - at)
 			return false;
-
-		uint64_t address = tables->address + (uint64_t)entry.offset;
-		uint64_t gap = address - end;
-
-		if (gap >= PAGE_BYTES)
-			vector_push(&runs->runs, (struct code_run){ .address = address,
-								    .offset = runs->bytes.size });
-		else if (!target->read(target, end, buffer_room(&runs->bytes, gap), gap) ||
-			 !runs->runs.count)
-			return false;
-		else
-			runs->bytes.size += gap;
-		buffer_add(&runs->bytes, tables->undo.bytes + at, entry.size);
-		vector_last(&runs->runs)->size =
-			runs->bytes.size - vector_last(&runs->runs)->offset;
+		code_runs_add(runs, tables->address + (uint64_t)entry.offset,
+			      tables->undo.bytes + at, entry.size,
+			      (struct gap_reader){ read_live, target });
 		at += ALIGN_UP(entry.size, 4);
-		end = address + entry.size;
 	}
 	return true;
 }

@@ -5,6 +5,7 @@
 #include "utils/plan/planner.h"
 #include "utils/target/agent_file.h"
 #include "utils/target/channel.h"
+#include "utils/target/code_runs.h"
 
 /* What a process has loaded. It never changes, so a forked child can share its parent's. */
 struct image {
@@ -48,17 +49,6 @@ void installer_free(struct installer *installer);
 const struct image *installer_image(const struct installer *installer, uint32_t id);
 bool image_traces_something(const struct image *image);
 
-/* Patches that are ready to be written; their trampolines are in place. */
-struct code_run {
-	uint64_t address;
-	size_t size, offset;
-};
-
-struct code_runs {
-	VECTOR(struct code_run) runs;
-	struct buffer bytes;
-};
-
 /*
  * Plans every module that is new to the process, maps its trampolines and updates the agent at
  * `agent`. The program's own code is not touched: its patches are added to `runs`.
@@ -93,9 +83,3 @@ bool describe_runtime(const struct installer *installer, struct target *target,
 bool install_region(struct installer *installer, struct target *target,
 		    struct loaded_module *module, struct patcher *patcher, struct code_runs *runs,
 		    struct error *error);
-bool code_runs_write(const struct code_runs *runs, struct target *target, struct error *error);
-void code_runs_free(struct code_runs *runs);
-
-/* Says that the process could not be changed, by a negative errno. */
-bool fail_in_process(const struct target *target, const char *what, long failure,
-		     struct error *error);

@@ -7,15 +7,6 @@
 /* Another thread may take a place between our choosing and our mapping it. */
 #define PLACING_ATTEMPTS 8
 
-bool fail_in_process(const struct target *target, const char *what, long failure,
-		     struct error *error)
-{
-	return fail(error,
-		    "cannot %s in process %d: %s; check that it is alive, and that no memory "
-		    "limit or sandbox forbids it",
-		    what, target->pid, strerror((int)-failure));
-}
-
 static long map_near(struct target *target, const struct loaded_module *module, uint64_t size)
 {
 	const struct binary_info *info = binary_info(module->file->binary);
@@ -86,29 +77,14 @@ static void add_undo_log(const struct loaded_module *module, struct patched_modu
 	}
 }
 
-/* Neighbouring patches are written as one run, with the file's own bytes between them. */
-static void add_runs(const struct loaded_module *module, const struct patched_module *patched,
-		     struct code_runs *runs)
+static bool read_original(void *source, uint64_t address, void *bytes, size_t size)
 {
-	uint64_t end = 0;
+	const struct loaded_module *module = source;
+	size_t available = 0;
+	const uint8_t *original =
+		binary_bytes(module->file->binary, address - module->bias, &available);
 
-	vector_for_each(patch, &patched->patches) {
-		size_t available = 0;
-		const uint8_t *between =
-			end ? binary_bytes(module->file->binary, end, &available) : NULL;
-		uint64_t gap = patch->address - end;
-
-		if (between && gap < PAGE_BYTES && gap < available)
-			buffer_add(&runs->bytes, between, gap);
-		else
-			vector_push(&runs->runs,
-				    (struct code_run){ .address = module->bias + patch->address,
-						       .offset = runs->bytes.size });
-		buffer_add(&runs->bytes, patched->patch_bytes.bytes + patch->offset, patch->size);
-		vector_last(&runs->runs)->size =
-			runs->bytes.size - vector_last(&runs->runs)->offset;
-		end = patch->address + patch->size;
-	}
+	return original && size < available && memcpy(bytes, original, size);
 }
 
 /* A debugger or another tool may have changed a running process's code. */
@@ -161,7 +137,10 @@ bool install_region(struct installer *installer, struct target *target,
 	if (!target->write_code(target, region->address, patched->trampolines.bytes,
 				patched->trampolines.size))
 		return fail_in_process(target, "write trampolines", -EACCES, error);
-	add_runs(module, patched, runs);
+	vector_for_each(patch, &patched->patches)
+		code_runs_add(runs, module->bias + patch->address,
+			      patched->patch_bytes.bytes + patch->offset, patch->size,
+			      (struct gap_reader){ read_original, module });
 	if (installer->is_attached && !is_unchanged(target, module, runs, first_run))
 		return fail(error,
 			    "the code of %s in process %d is not that of the file; detach any "
@@ -175,19 +154,4 @@ bool install_region(struct installer *installer, struct target *target,
 						 region->address +
 							 patched->probe_calls.items[i].offset });
 	return true;
-}
-
-bool code_runs_write(const struct code_runs *runs, struct target *target, struct error *error)
-{
-	vector_for_each(run, &runs->runs)
-		if (!target->write_code(target, run->address, runs->bytes.bytes + run->offset,
-					run->size))
-			return fail_in_process(target, "change code", -EACCES, error);
-	return true;
-}
-
-void code_runs_free(struct code_runs *runs)
-{
-	vector_free(&runs->runs);
-	buffer_free(&runs->bytes);
 }

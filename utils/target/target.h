@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "machine/process.h"
+#include "utils/base/error.h"
 
 struct target {
 	pid_t pid, tid;
@@ -21,3 +22,7 @@ struct target {
 	((target)->syscall(target, (const uint64_t[SYSCALL_WORDS]){ __VA_ARGS__ }))
 
 #define PAGE_BYTES ((uint64_t)4096)
+
+/* Says that the process could not be changed, by a negative errno. */
+bool fail_in_process(const struct target *target, const char *what, long failure,
+		     struct error *error);
