@@ -47,9 +47,11 @@ foreach(stage ${stages})
   add_subdirectory(${folder})
 endforeach()
 
-# tracer finds libmcount relative to itself, so the whole prefix can be moved.
+add_dependencies(tracer signal-witness)
+
+# tracer finds its other files relative to itself, so the whole prefix can be moved.
 install(TARGETS tracer DESTINATION bin)
-install(TARGETS mcount DESTINATION lib/tracer)
+install(TARGETS mcount signal-witness DESTINATION lib/tracer)
 install(FILES README.md LICENSE DESTINATION share/doc/tracer)
 install(DIRECTORY doc DESTINATION share/doc/tracer)
 

@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "utils/target/witness.h"
+
 static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
 				 SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH };
 
@@ -25,9 +27,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	} else if (number != SIGCHLD && pid) {
 		/* The terminal signals the whole process group, and so may the program itself. Only
 		 * a hang-up goes to the session's leader alone. */
-		if (info->si_code == SI_KERNEL ? number == SIGHUP && getsid(0) == getpid()
-					       : info->si_pid != pid)
+		if (info->si_code == SI_KERNEL && number == SIGHUP && getsid(0) == getpid())
 			kill(pid, number);
+		else if (info->si_code != SI_KERNEL && info->si_pid != pid)
+			witness_pass_on(pid, info);
 	} else if (number != SIGCHLD && number != SIGWINCH) {
 		stop_signal = number;
 	}
@@ -56,12 +59,17 @@ void signals_take_over(struct channel *channel, bool for_snapshots)
 void signals_forward_to(pid_t pid)
 {
 	program = pid;
+	if (!pid) {
+		witness_stop();
+		return;
+	}
 
 	/* One that came while the program was being started was meant for it. */
-	int pending = pid ? atomic_exchange(&stop_signal, 0) : 0;
+	int pending = atomic_exchange(&stop_signal, 0);
 
 	if (pending)
 		kill(pid, pending);
+	witness_start(pid);
 }
 
 bool signals_ask_to_stop(void)

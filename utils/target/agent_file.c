@@ -2,44 +2,25 @@
 #include "utils/target/agent_file.h"
 
 #include <elf.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "utils/format/agent.h"
 #include "utils/format/session.h"
+#include "utils/target/own_file.h"
 
 #define AGENT_FILE_NAME "libmcount.so"
 
-static char *existing_file(const char *folder, const char *rest)
-{
-	char *path = xasprintf("%s%s", folder, rest);
-	char *real = realpath(path, NULL);
-	struct stat status;
-
-	free(path);
-	if (real && stat(real, &status) == 0 && S_ISREG(status.st_mode))
-		return real;
-	free(real);
-	return NULL;
-}
-
-static char *find(const char *place)
+static char *find_in(const char *place)
 {
 	/* uftrace's scripts name the folder above libmcount/. */
-	static const char *const given[] = { "/" AGENT_FILE_NAME, "/libmcount/" AGENT_FILE_NAME,
+	static const char *const rests[] = { "/" AGENT_FILE_NAME, "/libmcount/" AGENT_FILE_NAME,
 					     "" };
-	static const char *const usual[] = { "/" AGENT_FILE_NAME,
-					     "/../lib/tracer/" AGENT_FILE_NAME };
-	char *self = place ? NULL : realpath("/proc/self/exe", NULL);
-	const char *folder = self ? dirname(self) : place;
 	char *path = NULL;
 
-	for (size_t i = 0; folder && !path && i < (place ? COUNT_OF(given) : COUNT_OF(usual)); i++)
-		path = existing_file(folder, place ? given[i] : usual[i]);
-	free(self);
+	for (size_t i = 0; !path && i < COUNT_OF(rests); i++)
+		path = existing_file(place, rests[i]);
 	return path;
 }
 
@@ -66,7 +47,8 @@ static bool is_this_version(struct agent_file *file)
 
 bool agent_file_open(struct agent_file *file, const char *place, struct error *error)
 {
-	*file = (struct agent_file){ .path = find(place) };
+	*file = (struct agent_file){ .path = place ? find_in(place)
+						   : find_own_file(AGENT_FILE_NAME) };
 	if (!file->path)
 		return fail(error,
 			    "there is no " AGENT_FILE_NAME
