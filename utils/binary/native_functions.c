@@ -28,10 +28,12 @@ static const struct symbol_table *best_table(struct binary *binary)
 	return table->count ? table : &binary->dynamic.symbols;
 }
 
+/* mold gives the stubs of the PLT symbols too. */
 static bool is_function(const struct binary *binary, const Elf64_Sym *symbol)
 {
 	return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
-	       symbol->st_name && binary_is_code(binary, symbol->st_value);
+	       symbol->st_name && binary_is_code(binary, symbol->st_value) &&
+	       !binary_is_in_plt(binary, symbol->st_value);
 }
 
 static void add_candidate(candidate_list *candidates, const struct symbol_table *table,

@@ -45,6 +45,8 @@ uint64_t plt_stub_slot(struct machine_code code)
 
 	if (MATCHES(code, at, "\xf3\x0f\x1e\xfa")) /* endbr64 */
 		at += 4;
+	if (MATCHES(code, at, "\x41\xbb")) /* mov $index, %r11d, which mold puts first */
+		at += 6;
 	if (MATCHES(code, at, "\xf2")) /* bnd */
 		at += 1;
 	if (!MATCHES(code, at, "\xff\x25") || at + 6 > code.size) /* jmp *slot(%rip) */
