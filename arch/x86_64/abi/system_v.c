@@ -11,8 +11,8 @@ static const uint8_t result_order[] = { REGISTER_RAX, REGISTER_RDX };
 const struct register_order system_v_arguments = { argument_order, COUNT_OF(argument_order), 8 };
 static const struct register_order results = { result_order, COUNT_OF(result_order), 2 };
 
-/* Where two meet in an eightbyte, the later one wins. */
-enum class {
+/* The convention's classes. Where two meet in an eightbyte, the later one wins. */
+enum passing {
 	CLASS_NONE,
 	CLASS_SSE,
 	CLASS_INTEGER,
@@ -23,19 +23,19 @@ enum class {
 };
 
 struct classes {
-	enum class halves[2];
+	enum passing halves[2];
 	bool is_one_vector;
 	unsigned visits;
 };
 
-static void mark(struct classes *classes, uint64_t offset, uint64_t size, enum class class)
+static void mark(struct classes *classes, uint64_t offset, uint64_t size, enum passing passing)
 {
 	for (uint64_t half = offset / EIGHTBYTE; half < 2 && half * EIGHTBYTE < offset + size;
 	     half++) {
-		enum class *old = &classes->halves[half];
-		bool mixes_x87 = *old && *old != class && MAX(*old, class) == CLASS_X87;
+		enum passing *old = &classes->halves[half];
+		bool mixes_x87 = *old && *old != passing && MAX(*old, passing) == CLASS_X87;
 
-		*old = mixes_x87 ? CLASS_UNKNOWN : MAX(*old, class);
+		*old = mixes_x87 ? CLASS_UNKNOWN : MAX(*old, passing);
 	}
 }
 
@@ -107,7 +107,8 @@ static struct classes classify(const struct value_type *type)
 	return classes;
 }
 
-static enum class worst(const struct classes *classes) {
+static enum passing worst(const struct classes *classes)
+{
 	return MAX(classes->halves[0], classes->halves[1]);
 }
 
@@ -153,41 +154,44 @@ static struct place place_argument(struct allocation *allocation, const struct v
 }
 
 /* Returns the class that decided: for CLASS_MEMORY the caller passes a hidden pointer. */
-static enum class place_results(slot_list *slots) {
+static enum passing place_results(slot_list *slots)
+{
 	struct value_member *members = xcalloc(slots->count + 1, sizeof(*members));
-		struct value_type all = { .kind = VALUE_STRUCT, .members = members, .align = 1 };
-		struct allocation allocation = { .order = &results }; struct place place;
+	struct value_type all = { .kind = VALUE_STRUCT, .members = members, .align = 1 };
+	struct allocation allocation = { .order = &results };
+	struct place place;
 
-		vector_for_each(slot, slots){
-			all.size = ALIGN_UP(all.size, slot->type->align);
-			members[all.member_count++] =
-				(struct value_member){ .type = slot->type, .offset = all.size };
-			all.size += slot->type->size;
-}
+	vector_for_each(slot, slots) {
+		all.size = ALIGN_UP(all.size, slot->type->align);
+		members[all.member_count++] =
+			(struct value_member){ .type = slot->type, .offset = all.size };
+		all.size += slot->type->size;
+	}
 
-const struct value_type *type = slots->count == 1 ? slots->items[0].type : &all;
-struct classes classes = classify(type->passed_by_reference ? &address_type : type);
-enum class class = type->passed_by_reference ? CLASS_MEMORY : worst(&classes);
+	const struct value_type *type = slots->count == 1 ? slots->items[0].type : &all;
+	struct classes classes = classify(type->passed_by_reference ? &address_type : type);
+	enum passing passing = type->passed_by_reference ? CLASS_MEMORY : worst(&classes);
 
-if (class == CLASS_MEMORY)
-	classes = classify(&address_type);
-place.is_known =
-	try_registers(&allocation, &classes, class == CLASS_MEMORY ? VALUE_WORD : all.size, &place);
-place.is_indirect = class == CLASS_MEMORY;
-for (size_t i = 0; i < slots->count; i++) {
-	slots->items[i].place = place;
-	if (place.is_indirect)
-		slots->items[i].place.offset = members[i].offset;
-	else
-		place_narrow(&slots->items[i].place, members[i].offset, members[i].type->size);
-}
-free(members);
-return class;
+	if (passing == CLASS_MEMORY)
+		classes = classify(&address_type);
+	place.is_known = try_registers(&allocation, &classes,
+				       passing == CLASS_MEMORY ? VALUE_WORD : all.size, &place);
+	place.is_indirect = passing == CLASS_MEMORY;
+	for (size_t i = 0; i < slots->count; i++) {
+		slots->items[i].place = place;
+		if (place.is_indirect)
+			slots->items[i].place.offset = members[i].offset;
+		else
+			place_narrow(&slots->items[i].place, members[i].offset,
+				     members[i].type->size);
+	}
+	free(members);
+	return passing;
 }
 
 void system_v_place(struct prototype *prototype)
 {
-	enum class result = place_results(&prototype->results);
+	enum passing result = place_results(&prototype->results);
 	struct allocation allocation = { .order = &system_v_arguments,
 					 .generals = result == CLASS_MEMORY };
 	bool is_known = result != CLASS_UNKNOWN;
