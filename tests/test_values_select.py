@@ -77,3 +77,35 @@ def test_report_by(recorded):
 def test_mistakes_are_explained(recorded, words, complaint):
     result = recorded.run(*words).checked(1)
     assert complaint in result.stderr and result.stderr.count("\n") == 1
+
+
+EMBEDDING = """package main
+
+type Deep struct{ X int }
+type First struct{ Deep }
+type Second struct{ X int }
+type Both struct {
+    First
+    Second
+}
+
+//go:noinline
+func take(both Both, text string) int { return both.X }
+
+func main() { take(Both{First{Deep{1}}, Second{2}}, "\\u00a0\\x01\\U000e0001") }
+"""
+
+
+def test_the_shallowest_embedded_field_is_meant(tracer):
+    program = GO_NEW.build(EMBEDDING)
+    assert tracer.record("-A", "main.take@both.X", program).one("main.take").args == "2"
+    tracer.output("record", "-a", program)
+    assert tracer.dump("--where", "both.X == 2 && both.First.X == 1").count("main.take") == 1
+
+
+def test_literals_take_the_escapes_of_go(tracer):
+    tracer.output("record", "-a", GO_NEW.build(EMBEDDING))
+    for literal in (r"\u00a0\x01\U000e0001", r"\302\240\001\xf3\xa0\x80\x81"):
+        assert tracer.dump("--where", f'text == "{literal}"').count("main.take") == 1
+    for literal in (r"\u00a", r"\400", r"\U00110000", "\\"):
+        assert "expected" in tracer.run("replay", "--where", f'text == "{literal}"').refusal()

@@ -1,6 +1,8 @@
 /* Keeps a traced program's text from meaning anything to a terminal or a parser. */
 #include "utils/base/escape.h"
 
+#include <ctype.h>
+
 size_t utf8_decode(const uint8_t *bytes, size_t size, uint32_t *code_point)
 {
 	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
@@ -27,6 +29,35 @@ size_t utf8_decode(const uint8_t *bytes, size_t size, uint32_t *code_point)
 		return 0;
 	*code_point = code;
 	return length;
+}
+
+static void add_utf8(struct buffer *buffer, uint32_t code)
+{
+	static const uint8_t lead[] = { 0x00, 0xc0, 0xe0, 0xf0 };
+	int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	buffer_add_byte(buffer, lead[trailing] | code >> 6 * trailing);
+	while (trailing--)
+		buffer_add_byte(buffer, 0x80 | (code >> 6 * trailing & 0x3f));
+}
+
+size_t buffer_add_hex_escape(struct buffer *buffer, const char *text)
+{
+	size_t count = *text == 'x' ? 2 : *text == 'u' ? 4 : *text == 'U' ? 8 : 0;
+	char digits[9] = "";
+
+	for (size_t i = 0; i < count && isxdigit((uint8_t)text[1 + i]); i++)
+		digits[i] = text[1 + i];
+
+	uint32_t code = strtoul(digits, NULL, 16);
+
+	if (!count || strlen(digits) != count || code > 0x10ffff)
+		return 0;
+	if (*text == 'x')
+		buffer_add_byte(buffer, code);
+	else
+		add_utf8(buffer, code);
+	return 1 + count;
 }
 
 bool utf8_is_control(uint32_t code)

@@ -8,6 +8,12 @@
 /* The length of the valid UTF-8 sequence that starts `bytes`, or 0. */
 size_t utf8_decode(const uint8_t *bytes, size_t size, uint32_t *code_point);
 
+/*
+ * Adds the byte or character that xHH, uHHHH or UHHHHHHHH at the start of `text` stands for, and
+ * returns that length. Otherwise it adds nothing and returns 0.
+ */
+size_t buffer_add_hex_escape(struct buffer *buffer, const char *text);
+
 /* A control character, a line separator or a direction override. */
 bool utf8_is_control(uint32_t code);
 

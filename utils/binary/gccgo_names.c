@@ -5,6 +5,7 @@
  */
 #include <ctype.h>
 
+#include "utils/base/escape.h"
 #include "utils/binary/go_types.h"
 
 struct span {
@@ -28,16 +29,6 @@ static bool span_is(struct span span, const char *text)
 	return span.length == strlen(text) && !memcmp(span.start, text, span.length);
 }
 
-static void add_utf8(struct buffer *name, uint32_t rune)
-{
-	int trailing = (rune >= 0x80) + (rune >= 0x800) + (rune >= 0x10000);
-	static const uint8_t lead[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-
-	buffer_add_byte(name, lead[trailing] | rune >> 6 * trailing);
-	while (trailing--)
-		buffer_add_byte(name, 0x80 | (rune >> 6 * trailing & 0x3f));
-}
-
 /* Adds what the escape at `at` stands for and returns its length, or 0 if it is no escape. */
 static size_t add_escape(struct buffer *name, const char *at, size_t left)
 {
@@ -47,26 +38,18 @@ static size_t add_escape(struct buffer *name, const char *at, size_t left)
 		return 0;
 
 	const char *code = strchr(codes, at[1]);
-	size_t count = at[1] == 'x' ? 2 : at[1] == 'u' ? 4 : at[1] == 'U' ? 8 : 0;
-	char digits[9] = "";
 
 	if (code) {
 		buffer_add_byte(name, meanings[code - codes]);
 		return 2;
 	}
-	if (!count || left < 2 + count)
-		return 0;
-	memcpy(digits, at + 2, count);
 
-	uint32_t value = strtoul(digits, NULL, 16);
+	size_t start = name->size, length = buffer_add_hex_escape(name, at + 1);
 
-	if (strspn(digits, "0123456789abcdefABCDEF") != count || !value || value > 0x10ffff)
-		return 0;
-	if (at[1] == 'x')
-		buffer_add_byte(name, value);
-	else
-		add_utf8(name, value);
-	return 2 + count;
+	if (length && length < left && name->bytes[start])
+		return 1 + length;
+	name->size = start;
+	return 0;
 }
 
 static void add_decoded(struct buffer *name, struct span encoded)

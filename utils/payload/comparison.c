@@ -1,9 +1,9 @@
 /* Parses one comparison of a --where condition, and holds a call's value against it. */
 #include "utils/payload/comparison.h"
 
-#include <ctype.h>
 #include <math.h>
 
+#include "utils/base/escape.h"
 #include "utils/base/units.h"
 #include "utils/payload/format.h"
 #include "utils/payload/go_library.h"
@@ -54,29 +54,36 @@ bool skip_token(const char **text, const char *token)
 	return true;
 }
 
-static bool parse_quoted(const char **text, struct buffer *bytes)
+/* `text` follows a backslash. Returns the length of the escape, or 0 if it is none of Go's. */
+static size_t add_escape(struct buffer *bytes, const char *text)
 {
 	static const char letters[] = "abfnrtv\\\"'", controls[] = "\a\b\f\n\r\t\v\\\"'";
-	char quote = *(*text)++;
+	const char *letter = *text ? strchr(letters, *text) : NULL;
 
-	for (const char *next = *text; *next; *text = ++next) {
-		if (*next == quote) {
-			*text = next + 1;
-			return true;
-		}
-		if (*next != '\\') {
-			buffer_add_byte(bytes, *next);
-		} else if (next[1] == 'x' && isxdigit((uint8_t)next[2]) &&
-			   isxdigit((uint8_t)next[3])) {
-			buffer_add_byte(bytes, strtoul((char[]){ next[2], next[3], 0 }, NULL, 16));
-			next += 3;
-		} else if (*++next && strchr(letters, *next)) {
-			buffer_add_byte(bytes, controls[strchr(letters, *next) - letters]);
-		} else {
-			break;
-		}
+	if (letter) {
+		buffer_add_byte(bytes, controls[letter - letters]);
+		return 1;
 	}
-	return false;
+	if (strspn(text, "01234567") < 3 || *text > '3')
+		return buffer_add_hex_escape(bytes, text);
+	buffer_add_byte(bytes, strtoul((char[]){ text[0], text[1], text[2], 0 }, NULL, 8));
+	return 3;
+}
+
+static bool parse_quoted(const char **text, struct buffer *bytes)
+{
+	for (char quote = *(*text)++; **text != quote; ++*text) {
+		size_t escape = **text == '\\' ? add_escape(bytes, *text + 1) : 0;
+
+		if (escape)
+			*text += escape;
+		else if (**text && **text != '\\')
+			buffer_add_byte(bytes, **text);
+		else
+			return false;
+	}
+	++*text;
+	return true;
 }
 
 static bool parse_number(const char *word, long double *number)

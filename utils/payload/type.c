@@ -5,6 +5,7 @@
 
 /* Embedded structs may share types, so a search could otherwise take exponential time. */
 #define MAX_FIELDS_SEARCHED 4096
+#define MAX_STRUCTS_SEARCHED 256
 
 const struct value_type unknown_value_type = { .kind = VALUE_UNKNOWN, .name = "", .align = 1 };
 
@@ -23,35 +24,31 @@ static bool is_embedded(const struct value_member *member)
 	return !*member->name || strcmp(member->name, dot ? dot + 1 : member->type->name) == 0;
 }
 
-static bool find_field(const struct value_type *type, const char *name, size_t length,
-		       struct value_member *field, size_t *searched)
-{
-	if (!value_kind_has_fields(type->kind) || *searched > MAX_FIELDS_SEARCHED)
-		return false;
-	*searched += type->member_count;
-	for (size_t i = 0; i < type->member_count; i++) {
-		*field = type->members[i];
-		if (strncmp(field->name, name, length) == 0 && !field->name[length])
-			return true;
-	}
-	for (size_t i = 0; i < type->member_count; i++) {
-		const struct value_member *member = &type->members[i];
-
-		if (is_embedded(member) &&
-		    find_field(member->type, name, length, field, searched)) {
-			field->offset += member->offset;
-			return true;
-		}
-	}
-	return false;
-}
-
+/* Level by level, since a field hides those of its name that are embedded more deeply. */
 bool value_type_find_field(const struct value_type *type, const char *name, size_t length,
 			   struct value_member *field)
 {
-	size_t searched = 0;
+	struct embedded {
+		const struct value_type *type;
+		uint64_t offset;
+	} queue[MAX_STRUCTS_SEARCHED];
+	size_t count = value_kind_has_fields(type->kind), searched = 0;
 
-	return find_field(type, name, length, field, &searched);
+	queue[0] = (struct embedded){ type, 0 };
+	for (const struct embedded *next = queue;
+	     next < queue + count && searched <= MAX_FIELDS_SEARCHED; next++) {
+		searched += next->type->member_count;
+		for (size_t i = 0; i < next->type->member_count; i++) {
+			*field = next->type->members[i];
+			field->offset += next->offset;
+			if (strncmp(field->name, name, length) == 0 && !field->name[length])
+				return true;
+			if (count < COUNT_OF(queue) && value_kind_has_fields(field->type->kind) &&
+			    is_embedded(field))
+				queue[count++] = (struct embedded){ field->type, field->offset };
+		}
+	}
+	return false;
 }
 
 void *type_pool_keep(struct type_pool *pool, void *allocation)
