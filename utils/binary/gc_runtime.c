@@ -18,6 +18,7 @@ static struct go_text name_at(struct binary *binary, uint64_t address)
 
 const struct go_type_format gc_format = {
 	.header_size = 48,
+	.parts = 56, /* after the package's path */
 	.field_size = 24,
 	.field_type = 8,
 	.field_offset = 16,

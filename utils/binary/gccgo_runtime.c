@@ -11,6 +11,7 @@
 
 const struct go_type_format gccgo_format = {
 	.header_size = 64,
+	.parts = 64,
 	.field_size = 40,
 	.field_type = 16,
 	.field_offset = 32,

@@ -83,9 +83,7 @@ static unsigned type_kind(const struct type_reader *reader, uint64_t type)
 
 static struct field_records fields_of(const struct type_reader *reader, uint64_t type)
 {
-	/* In gc the package's path precedes the slice of fields. */
-	bool has_path = reader->binary->info.toolchain == TOOLCHAIN_GC;
-	uint64_t slice = type + reader->format->header_size + 8 * has_path;
+	uint64_t slice = type + reader->format->parts;
 	uint64_t count = number_at(reader, slice + 8, 8);
 
 	if (type_kind(reader, type) != GO_KIND_STRUCT || type_size(reader, type) > LARGEST_STRUCT ||

@@ -12,6 +12,7 @@ struct go_text {
 /* Where the two toolchains' descriptors differ. */
 struct go_type_format {
 	size_t header_size; /* what follows it depends on the kind */
+	size_t parts;	    /* a struct's slice of fields, or an interface's of methods */
 	size_t field_size, field_type,
 		field_offset; /* a field's record, which starts with its name */
 	struct go_text (*name)(struct binary *binary, uint64_t address);

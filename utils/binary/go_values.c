@@ -14,16 +14,13 @@ bool go_descriptor_layout(struct binary *binary, struct go_descriptor_layout *la
 	const struct go_type_format *format = is_gc ? &gc_format : &gccgo_format;
 	struct error unused;
 	const struct go_runtime *runtime = is_gc ? go_runtime_read(binary, &unused) : NULL;
-	/* In gc the package's path precedes the fields of a struct and the methods of an interface.
-	 */
-	size_t parts = format->header_size + (is_gc ? WORD : 0);
 
 	*layout = (struct go_descriptor_layout){
 		.table_type = is_gc ? WORD : 0,
 		.element = format->header_size,
 		.array_length = format->header_size + 2 * WORD,
-		.method_count = parts + WORD,
-		.fields = parts,
+		.method_count = format->parts + WORD,
+		.fields = format->parts,
 		.field_size = format->field_size,
 		.field_type = format->field_type,
 		.field_offset = format->field_offset,
