@@ -22,13 +22,15 @@ static const struct option_group functions_group = {
 
 struct listing {
 	struct output out;
-	struct pattern *pattern; /* NULL for all */
+	pattern_list patterns; /* none for all */
 	size_t traced, available, refused, inlined;
 };
 
-static bool is_listed(const struct listing *listing, const char *name)
+static bool is_listed(const struct listing *listing, const struct plan_file *file, const char *name,
+		      const char *symbol)
 {
-	return !listing->pattern || pattern_matches(listing->pattern, name);
+	return !listing->patterns.count ||
+	       pattern_list_find(&listing->patterns, name, symbol, file->name);
 }
 
 static void list_functions(struct listing *listing, const struct plan_file *file)
@@ -39,7 +41,7 @@ static void list_functions(struct listing *listing, const struct plan_file *file
 		const char *name = binary_display_name(file->binary, function->symbol);
 
 		if ((function->flags & CODE_COLD_PART) || plan->is_continued ||
-		    !is_listed(listing, name))
+		    !is_listed(listing, file, name, function->symbol))
 			continue;
 		if (plan->refusal)
 			output_printf(&listing->out, "skipped    %s: %s\n", name, plan->refusal);
@@ -52,13 +54,13 @@ static void list_functions(struct listing *listing, const struct plan_file *file
 	}
 }
 
-static void list_inlined(struct listing *listing, struct binary *binary)
+static void list_inlined(struct listing *listing, const struct plan_file *file)
 {
 	inlined_list inlined = { 0 };
 
-	find_inlined(binary, &inlined);
+	find_inlined(file->binary, &inlined);
 	vector_for_each(function, &inlined) {
-		if (!is_listed(listing, function->name))
+		if (!is_listed(listing, file, function->name, function->name))
 			continue;
 		output_printf(&listing->out, "inlined    %s: into %s\n", function->name,
 			      buffer_text(&function->into));
@@ -67,26 +69,42 @@ static void list_inlined(struct listing *listing, struct binary *binary)
 	inlined_list_free(&inlined);
 }
 
+static bool explain_empty(const struct invocation *invocation, const struct listing *listing,
+			  const struct plan_file *file, struct error *error)
+{
+	if (!listing->patterns.count)
+		return fail(error, "%s has no symbols; build it without stripping them",
+			    file->path);
+
+	const struct pattern_item *first = listing->patterns.items;
+	struct buffer advice = { 0 };
+
+	if (!module_matches(first->suffix, file->name))
+		return fail(error,
+			    "%s is not the module '%s'; to list a library, give its path as the "
+			    "program",
+			    file->path, first->suffix);
+	suggest_functions(file, first->pattern, &advice);
+	error_set(error, "no function of %s matches %s%s", file->path, invocation->operands[1],
+		  advice.size ? buffer_text(&advice) : "; leave the pattern out to list them all");
+	buffer_free(&advice);
+	return false;
+}
+
 static bool list(const struct invocation *invocation, struct listing *listing,
 		 const struct plan_file *file, struct error *error)
 {
 	output_begin(&listing->out, common_options(invocation)->color,
 		     !common_options(invocation)->no_pager);
 	list_functions(listing, file);
-	if (listing->pattern)
-		list_inlined(listing, file->binary);
+	if (listing->patterns.count)
+		list_inlined(listing, file);
 	if (!output_end(&listing->out, error))
 		return false;
 	if (listing->out.is_closed)
 		return true;
 	if (listing->traced + listing->available + listing->refused + listing->inlined == 0)
-		return listing->pattern
-			       ? fail(error,
-				      "no function of %s matches %s; leave the pattern out to list "
-				      "them all",
-				      file->path, pattern_text(listing->pattern))
-			       : fail(error, "%s has no symbols; build it without stripping them",
-				      file->path);
+		return explain_empty(invocation, listing, file, error);
 	command_say("%zu traced, %zu available with -P, %zu skipped", listing->traced,
 		    listing->available, listing->refused);
 	if (listing->inlined)
@@ -116,21 +134,18 @@ static int run_functions(const struct invocation *invocation)
 
 	plan.match = given->match;
 	plan.surveys_all = true;
-	if (!pattern_syntax_parse(given->match, &syntax, &error))
-		return command_fail(&error);
-	if (invocation->operand_count > 1) {
-		listing.pattern = pattern_create(invocation->operands[1], syntax, &error);
-		if (!listing.pattern)
-			return command_fail(&error);
-	}
 
-	struct planner *planner = planner_create(&plan, &error);
+	bool is_valid =
+		pattern_syntax_parse(given->match, &syntax, &error) &&
+		(invocation->operand_count < 2 ||
+		 pattern_list_add(&listing.patterns, invocation->operands[1], syntax, &error));
+	struct planner *planner = is_valid ? planner_create(&plan, &error) : NULL;
 	const struct plan_file *file =
 		planner ? survey(planner, invocation->operands[0], &error) : NULL;
 	bool is_done = file && list(invocation, &listing, file, &error);
 
 	planner_free(planner);
-	pattern_free(listing.pattern);
+	pattern_list_free(&listing.patterns);
 	return is_done ? EXIT_SUCCESS : command_fail(&error);
 }
 

@@ -51,8 +51,8 @@ static void check_patterns(void)
 	pattern_list list = { 0 };
 
 	CHECK(pattern_list_add(&list, "a;.@libfoo;", PATTERN_REGEX, &error) && list.count == 2);
-	CHECK(pattern_list_find(&list, "b", "libfoo.so.1") &&
-	      !pattern_list_find(&list, "b", "libc.so"));
+	CHECK(pattern_list_find(&list, "b", "b", "libfoo.so.1") &&
+	      !pattern_list_find(&list, "b", "b", "libc.so"));
 	pattern_list_free(&list);
 }
 

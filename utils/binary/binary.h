@@ -39,6 +39,7 @@ enum code_flag {
 	CODE_ASSEMBLY = 1 << 4,	 /* gc: not compiled Go under the binary's own calling convention */
 	CODE_MAIN_MODULE = 1 << 5, /* gc: in package main, or a package of the main module */
 	CODE_UNNAMED = 1 << 6,	   /* known only from unwind data */
+	CODE_GO_BODY = 1 << 7, /* gc: a go statement's wrapper, with its function inlined in it */
 };
 
 /* In gc, `size` reaches to the next function, so it includes the padding. */
@@ -83,6 +84,12 @@ struct binary_symbol {
  * indirect function, whose symbol is that of a resolver, nor the private data of gccgo.
  */
 bool binary_find_symbol(struct binary *binary, const char *symbol, struct binary_symbol *found);
+
+/* Only a symbol that an import can be bound to: never a private function of the same name. */
+bool binary_find_export(struct binary *binary, const char *symbol, struct binary_symbol *found);
+
+/* Whether the file imports the symbol in a certain version, as it does all of the C library's. */
+bool binary_import_has_version(const struct binary *binary, const char *symbol);
 
 /* The symbol reached through the PLT stub or GOT slot at `address`, or NULL. */
 const char *binary_import_at(struct binary *binary, uint64_t address);

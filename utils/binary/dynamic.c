@@ -95,6 +95,11 @@ static struct gnu_hash read_gnu_hash(const struct dynamic *dynamic)
 	return table;
 }
 
+static unsigned version_of(const struct binary *binary, size_t symbol)
+{
+	return cursor_number_at(table_start(binary, DT_VERSYM), symbol * 2, 2);
+}
+
 static bool is_match(const struct binary *binary, size_t index, const char *name, bool defined)
 {
 	const struct symbol_table *table = &binary->dynamic.symbols;
@@ -103,7 +108,7 @@ static bool is_match(const struct binary *binary, size_t index, const char *name
 
 	return (symbol->st_shndx != SHN_UNDEF) == defined &&
 	       !strcmp(cursor_text_at(table->names, symbol->st_name), name) &&
-	       !(cursor_number_at(table_start(binary, DT_VERSYM), index * 2, 2) & old_version);
+	       !(version_of(binary, index) & old_version);
 }
 
 static const Elf64_Sym *find(const struct binary *binary, const char *name, bool defined)
@@ -141,4 +146,12 @@ const Elf64_Sym *dynamic_find_symbol(const struct binary *binary, const char *na
 bool dynamic_imports(const struct binary *binary, const char *name)
 {
 	return find(binary, name, false);
+}
+
+bool binary_import_has_version(const struct binary *binary, const char *symbol)
+{
+	const Elf64_Sym *import = find(binary, symbol, false);
+
+	return import &&
+	       version_of(binary, import - binary->dynamic.symbols.symbols) > VER_NDX_GLOBAL;
 }

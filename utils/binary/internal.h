@@ -9,7 +9,7 @@
 #include "utils/binary/elf_file.h"
 #include "utils/binary/record_index.h"
 
-#define SUPPORTED_GO "Go 1.13 to 1.26"
+#define SUPPORTED_GO "Go 1.16 to 1.26"
 
 typedef VECTOR(struct code_function) function_list;
 typedef void inlined_visitor(void *context, const char *inlined, const char *into);

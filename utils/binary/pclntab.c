@@ -16,12 +16,12 @@ static const struct pclntab_format {
 	uint16_t module_types; /* where moduledata keeps types */
 	uint16_t module_function_data; /* where moduledata keeps gofunc */
 	uint8_t inlined_data;	       /* the number of the funcdata that lists inlined calls */
-	uint8_t inlined_size, inlined_name, inlined_call;
+	uint8_t inlined_size, inlined_id, inlined_name, inlined_call;
 } formats[] = {
-	{ 0xfffffffb, true, false, false, 200, 0, 4, 20, 12, 16 },   /* Go 1.13 to 1.15 */
-	{ 0xfffffffa, false, false, false, 280, 0, 3, 20, 12, 16 },  /* 1.16 and 1.17 */
-	{ 0xfffffff0, false, true, false, 280, 304, 3, 20, 12, 16 }, /* 1.18 and 1.19 */
-	{ 0xfffffff1, false, true, true, 296, 320, 3, 16, 4, 8 },    /* 1.20 and later */
+	{ 0xfffffffb, true, false, false, 200, 0, 4, 20, 2, 12, 16 },	/* Go 1.13 to 1.15 */
+	{ 0xfffffffa, false, false, false, 280, 0, 3, 20, 2, 12, 16 },	/* 1.16 and 1.17 */
+	{ 0xfffffff0, false, true, false, 280, 304, 3, 20, 2, 12, 16 }, /* 1.18 and 1.19 */
+	{ 0xfffffff1, false, true, true, 296, 320, 3, 16, 0, 4, 8 },	/* 1.20 and later */
 };
 
 /* A run of addresses over which a table of values holds one value. */
@@ -318,6 +318,7 @@ bool pclntab_inlined_call(const struct pclntab *table, const struct gc_function 
 	uint64_t name = cursor_number_at(record, format->inlined_name, 4);
 
 	call->name = cursor_text_at(table->names, name);
+	call->id = cursor_number_at(record, format->inlined_id, 1);
 	call->call_address = function->entry + cursor_number_at(record, format->inlined_call, 4);
 	return !data.failed && !record.failed && call->name[0] &&
 	       call->call_address < function->end;

@@ -28,6 +28,7 @@ struct gc_function {
 struct gc_inlined_call {
 	const char *name;
 	uint64_t call_address; /* has the source line, and the caller, of the call */
+	uint8_t id;	       /* as in struct gc_function */
 };
 
 /* Freed with the binary. NULL, with the reason, if there is no table that can be verified. */

@@ -68,16 +68,24 @@ static const Elf64_Sym *find_in_full_table(struct binary *binary, const char *na
 	return NULL;
 }
 
-bool symbols_find(struct binary *binary, const char *symbol, struct binary_symbol *found)
+static bool describe(const Elf64_Sym *entry, struct binary_symbol *found)
 {
-	const Elf64_Sym *entry = dynamic_find_symbol(binary, symbol);
-
-	if (!entry)
-		entry = find_in_full_table(binary, symbol);
 	if (!entry || !is_definition(entry))
 		return false;
 	*found = (struct binary_symbol){ entry->st_value, entry->st_size };
 	return true;
+}
+
+bool symbols_find(struct binary *binary, const char *symbol, struct binary_symbol *found)
+{
+	const Elf64_Sym *entry = dynamic_find_symbol(binary, symbol);
+
+	return describe(entry ? entry : find_in_full_table(binary, symbol), found);
+}
+
+bool binary_find_export(struct binary *binary, const char *symbol, struct binary_symbol *found)
+{
+	return describe(dynamic_find_symbol(binary, symbol), found);
 }
 
 bool symbols_define(struct binary *binary, const char *symbol)

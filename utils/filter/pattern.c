@@ -61,11 +61,12 @@ static bool is_cpp_operator(const char *text)
 	return strlen(word) <= 3 && !word[strspn(word, "+-*/%^&|~!=<>,()[]")];
 }
 
-static enum pattern_kind kind_of(const char *text)
+static enum pattern_kind kind_of(const char *text, enum pattern_syntax syntax)
 {
 	const char *slash = strrchr(text, '/');
 
-	if (!strcmp(text, ".") || !strcmp(text, ".*"))
+	if (!strcmp(text, ".") || !strcmp(text, ".*") ||
+	    (syntax == PATTERN_GLOB && !strcmp(text, "*")))
 		return MATCH_ALL;
 	if (is_go_name(text)) {
 		if (strchr("./", text[strlen(text) - 1]))
@@ -103,7 +104,8 @@ static bool has_fair_length(const char *text, struct error *error)
 
 struct pattern *pattern_create(const char *text, enum pattern_syntax syntax, struct error *error)
 {
-	return has_fair_length(text, error) ? create(text, kind_of(text), syntax, error) : NULL;
+	return has_fair_length(text, error) ? create(text, kind_of(text, syntax), syntax, error)
+					    : NULL;
 }
 
 struct pattern *pattern_create_for_paths(const char *text, enum pattern_syntax syntax,
@@ -197,6 +199,12 @@ bool pattern_matches(const struct pattern *pattern, const char *name)
 	}
 }
 
+bool pattern_matches_function(const struct pattern *pattern, const char *name, const char *symbol)
+{
+	return pattern_matches(pattern, name) ||
+	       (symbol != name && pattern_is_exact(pattern) && pattern_matches(pattern, symbol));
+}
+
 const char *pattern_text(const struct pattern *pattern)
 {
 	return pattern->text;
@@ -205,6 +213,16 @@ const char *pattern_text(const struct pattern *pattern)
 bool pattern_is_exact(const struct pattern *pattern)
 {
 	return pattern->kind == MATCH_EXACT || pattern->kind == MATCH_GO_NAME;
+}
+
+bool pattern_is_everything(const struct pattern *pattern)
+{
+	return pattern->kind == MATCH_ALL;
+}
+
+bool module_matches(const char *wanted, const char *module)
+{
+	return !wanted || !strncmp(module, wanted, strlen(wanted));
 }
 
 bool pattern_list_add_with(pattern_list *list, const char *text, pattern_maker *make,
@@ -246,17 +264,18 @@ void pattern_list_free(pattern_list *list)
 	vector_free(list);
 }
 
-bool pattern_item_matches(const struct pattern_item *item, const char *name, const char *module)
+bool pattern_item_matches(const struct pattern_item *item, const char *name, const char *symbol,
+			  const char *module)
 {
-	return (!item->suffix || !strncmp(module, item->suffix, strlen(item->suffix))) &&
-	       pattern_matches(item->pattern, name);
+	return module_matches(item->suffix, module) &&
+	       pattern_matches_function(item->pattern, name, symbol);
 }
 
 const struct pattern_item *pattern_list_find(const pattern_list *list, const char *name,
-					     const char *module)
+					     const char *symbol, const char *module)
 {
 	for (size_t index = list->count; index--;)
-		if (pattern_item_matches(&list->items[index], name, module))
+		if (pattern_item_matches(&list->items[index], name, symbol, module))
 			return &list->items[index];
 	return NULL;
 }

@@ -31,10 +31,19 @@ struct pattern *pattern_create_for_paths(const char *text, enum pattern_syntax s
 
 void pattern_free(struct pattern *pattern);
 bool pattern_matches(const struct pattern *pattern, const char *name);
+
+/* A pattern that names one function may also give its symbol. */
+bool pattern_matches_function(const struct pattern *pattern, const char *name, const char *symbol);
+
 const char *pattern_text(const struct pattern *pattern);
 
 /* True if it names one function rather than a family. */
 bool pattern_is_exact(const struct pattern *pattern);
+
+bool pattern_is_everything(const struct pattern *pattern);
+
+/* `wanted` is the start of a module's base name, as in -P .@libfoo; NULL stands for any. */
+bool module_matches(const char *wanted, const char *module);
 
 /* One PATTERN[@SUFFIX] of an option's value. */
 struct pattern_item {
@@ -56,9 +65,10 @@ bool pattern_list_add_with(pattern_list *list, const char *text, pattern_maker *
 
 void pattern_list_free(pattern_list *list);
 
-/* Takes the suffix as the start of a module's base name, as in -P .@libfoo. */
-bool pattern_item_matches(const struct pattern_item *item, const char *name, const char *module);
+/* Takes the suffix for a module. */
+bool pattern_item_matches(const struct pattern_item *item, const char *name, const char *symbol,
+			  const char *module);
 
 /* The last item that matches in that way, or NULL. */
 const struct pattern_item *pattern_list_find(const pattern_list *list, const char *name,
-					     const char *module);
+					     const char *symbol, const char *module);

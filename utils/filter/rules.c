@@ -11,10 +11,8 @@ static bool trigger_matches(const struct trigger *trigger, const struct function
 
 	if (trigger->source.is_location)
 		return *function->file &&
-		       pattern_item_matches(item, function->file, function->module);
-	return pattern_item_matches(item, function->name, function->module) ||
-	       (pattern_is_exact(item->pattern) &&
-		pattern_item_matches(item, function->symbol, function->module));
+		       pattern_item_matches(item, function->file, function->file, function->module);
+	return pattern_item_matches(item, function->name, function->symbol, function->module);
 }
 
 static void add_rule(struct function_rule *rule, const struct function_rule *added)

@@ -1,44 +1,37 @@
 /* Gathers, for each inlined function, where its copies are. */
 #include "utils/plan/inlined.h"
 
-#include "utils/base/map.h"
-
-#define NAMED_PLACES 3
+#include "utils/base/text_set.h"
 
 struct gathering {
 	inlined_list *list;
-	struct map index_of_name; /* by hash, counted from 1 */
+	struct text_set names; /* numbered as the list is, but from 1 */
 };
-
-static uint64_t hash_of(const char *name)
-{
-	uint64_t hash = 0xcbf29ce484222325U;
-
-	for (; *name; name++)
-		hash = (hash ^ (uint8_t)*name) * 0x100000001b3U;
-	return hash;
-}
 
 static void add_copy(void *context, const char *inlined, const char *into)
 {
 	struct gathering *gathering = context;
-	uint64_t hash = hash_of(inlined);
-	size_t index = map_get(&gathering->index_of_name, hash);
+	size_t number = text_set_add(&gathering->names, inlined);
 
-	if (!index) {
-		vector_push(gathering->list, (struct inlined_function){ .name = xstrdup(inlined) });
-		index = gathering->list->count;
-		map_put(&gathering->index_of_name, hash, index);
-	}
+	if (number > gathering->list->count)
+		vector_push(gathering->list, (struct inlined_function){ .name = inlined });
 
-	struct inlined_function *function = &gathering->list->items[index - 1];
+	struct inlined_function *function = &gathering->list->items[number - 1];
 
-	if (function->into_count > NAMED_PLACES || strstr(buffer_text(&function->into), into))
+	if (function->holder_count > NAMED_HOLDERS)
 		return;
-	if (function->into_count++ == NAMED_PLACES)
+	/* Overloads and clones share a name. */
+	for (size_t i = 0; i < function->holder_count; i++)
+		if (strcmp(function->holders[i], into) == 0)
+			return;
+	if (function->holder_count == NAMED_HOLDERS) {
 		buffer_add_text(&function->into, " and others");
-	else
-		buffer_printf(&function->into, "%s%s", function->into.size ? ", " : "", into);
+	} else {
+		buffer_add_text(&function->into, function->holder_count ? ", " : "");
+		buffer_add_text(&function->into, into);
+		function->holders[function->holder_count] = into;
+	}
+	function->holder_count++;
 }
 
 void find_inlined(struct binary *binary, inlined_list *list)
@@ -46,14 +39,12 @@ void find_inlined(struct binary *binary, inlined_list *list)
 	struct gathering gathering = { .list = list };
 
 	binary_visit_inlined(binary, add_copy, &gathering);
-	map_free(&gathering.index_of_name);
+	text_set_free(&gathering.names);
 }
 
 void inlined_list_free(inlined_list *list)
 {
-	vector_for_each(function, list) {
-		free(function->name);
+	vector_for_each(function, list)
 		buffer_free(&function->into);
-	}
 	vector_free(list);
 }

@@ -4,10 +4,14 @@
 #include "utils/base/buffer.h"
 #include "utils/binary/binary.h"
 
+#define NAMED_HOLDERS 3
+
+/* The names live as long as the binary. */
 struct inlined_function {
-	char *name;
-	struct buffer into; /* the first few functions that hold a copy */
-	size_t into_count;
+	const char *name;
+	const char *holders[NAMED_HOLDERS]; /* the first few functions that hold a copy */
+	size_t holder_count;		    /* one more than fit, if there are others */
+	struct buffer into;		    /* the same as a text */
 };
 
 typedef VECTOR(struct inlined_function) inlined_list;

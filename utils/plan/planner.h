@@ -130,6 +130,10 @@ bool planner_check_program(struct planner *planner, struct plan_file *file, stru
 bool planner_check_modules(const struct planner *planner, const module_list *modules,
 			   struct error *error);
 
+/* Adds "; did you mean ...?" if a surveyed file has functions whose names are near the pattern. */
+void suggest_functions(const struct plan_file *file, const struct pattern *pattern,
+		       struct buffer *text);
+
 /* One module of one process. */
 struct module_job {
 	const module_list *modules;

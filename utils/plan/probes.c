@@ -42,7 +42,7 @@ static void resolve_import(const struct placing *placing, struct callee *callee)
 		struct binary_symbol symbol;
 
 		if (!(file->traced_count || (is_go && file_holds_go_runtime(file))) ||
-		    !binary_find_symbol(file->binary, callee->symbol, &symbol))
+		    !binary_find_export(file->binary, callee->symbol, &symbol))
 			continue;
 		callee->file = file;
 		if (file->traced_count) {
@@ -95,9 +95,9 @@ static struct callee *library_callee(const struct placing *placing, const struct
 						 : binary_symbol_flags(callee->file->binary,
 								       callee->symbol)))
 		callee->flags |= FUNCTION_NOISE;
-	callee->is_wanted =
-		!callee->traced_site && callee_is_wanted(placing->planner, callee) &&
-		!pattern_list_find(&placing->planner->unpatch, name, callee->file->name);
+	callee->is_wanted = !callee->traced_site && callee_is_wanted(placing->planner, callee) &&
+			    !pattern_list_find(&placing->planner->unpatch, name, callee->symbol,
+					       callee->file->name);
 	if (callee->is_wanted && placing->planner->values)
 		plan_library_values(placing, callee);
 	return callee;

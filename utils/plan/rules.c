@@ -137,6 +137,15 @@ bool call_is_noise(const char *name, uint32_t code_flags)
 	       !name_is_listed(name, go_statements, COUNT_OF(go_statements));
 }
 
+bool pattern_may_mean_libgo(const struct pattern *pattern)
+{
+	static const char *const own[] = { "main.*", "^main.*", "^main\\.*" };
+
+	return !pattern_is_everything(pattern) &&
+	       (strchr(pattern_text(pattern), '|') ||
+		!name_is_listed(pattern_text(pattern), own, COUNT_OF(own)));
+}
+
 static bool is_named_by_a_filter(const struct filter *filter, const struct function_info *info)
 {
 	for (size_t i = 0; i < filter_pattern_count(filter); i++)

@@ -20,4 +20,7 @@ bool call_may_wait(const char *symbol);
 /* False if filters, or its being noise, mean that the function would never be shown. */
 bool callee_is_wanted(const struct planner *planner, const struct callee *callee);
 
+/* False for a -P pattern without a module that is surely about the program alone. */
+bool pattern_may_mean_libgo(const struct pattern *pattern);
+
 bool name_is_listed(const char *name, const char *const *globs, size_t count);

@@ -37,6 +37,20 @@ static bool find_wrapped(struct binary *binary, const struct transfer *call, boo
 	return true;
 }
 
+/* What was inlined may make no call, so it is sought in all of the wrapper, which is small. */
+static void find_body(struct binary *binary, const struct code_function *wrapper,
+		      struct source_frame *body)
+{
+	const size_t most_searched = 1024;
+	struct source_frame frames[MAX_INLINE_DEPTH];
+	size_t count = 0;
+
+	for (size_t at = 0; at < MIN(wrapper->size, most_searched) && count < 2; at++)
+		count = binary_frames_at(binary, wrapper->address + at, frames, COUNT_OF(frames));
+	if (count > 1)
+		*body = frames[count - 2];
+}
+
 struct source_frame planner_started_function(const struct plan_file *file, uint64_t address,
 					     bool with_source)
 {
@@ -48,6 +62,10 @@ struct source_frame planner_started_function(const struct plan_file *file, uint6
 		return (struct source_frame){ 0 };
 
 	struct source_frame frame = frame_of(file->binary, function, with_source);
+
+	if (function->flags & CODE_GO_BODY)
+		find_body(file->binary, function, &frame);
+
 	struct patcher *decoder =
 		function->flags & CODE_GENERATED
 			? patcher_create(&(struct patcher_options){ .binary = file->binary,

@@ -12,19 +12,21 @@ struct survey {
 	struct map hooked;
 };
 
-static bool selects_everything(const struct pattern_item *item)
-{
-	return strcmp(pattern_text(item->pattern), ".") == 0 ||
-	       strcmp(pattern_text(item->pattern), "*") == 0;
-}
-
 /* Without "@module" a pattern is about the program, and libgo as far as it names its packages. */
 static bool pattern_concerns(const struct pattern_item *item, const struct plan_file *file)
 {
 	if (item->suffix)
-		return strncmp(file->name, item->suffix, strlen(item->suffix)) == 0;
-	return file->is_program || (file_holds_go_runtime(file) && !selects_everything(item) &&
-				    strncmp(pattern_text(item->pattern), "main.", 5) != 0);
+		return module_matches(item->suffix, file->name);
+	return file->is_program ||
+	       (file_holds_go_runtime(file) && pattern_may_mean_libgo(item->pattern));
+}
+
+static bool is_matched(const struct survey *survey, const struct pattern *pattern,
+		       const struct code_function *function)
+{
+	return pattern_matches_function(pattern,
+					binary_display_name(survey->file->binary, function->symbol),
+					function->symbol);
 }
 
 static bool is_patched(const struct survey *survey, const struct code_function *function)
@@ -34,11 +36,9 @@ static bool is_patched(const struct survey *survey, const struct code_function *
 		survey->info->toolchain == TOOLCHAIN_GCCGO && !strchr(function->symbol, '.');
 
 	vector_for_each(item, &survey->patterns)
-		if (selects_everything(item)
+		if (pattern_is_everything(item->pattern)
 			    ? !is_foreign
-			    : pattern_matches(
-				      item->pattern,
-				      binary_display_name(survey->file->binary, function->symbol)))
+			    : is_matched(survey, item->pattern, function))
 			return true;
 	return false;
 }
@@ -49,9 +49,7 @@ static bool is_noise(const struct survey *survey, const struct code_function *fu
 	if (!(function->flags & CODE_GENERATED))
 		return false;
 	vector_for_each(item, &survey->patterns)
-		if (pattern_is_exact(item->pattern) &&
-		    pattern_matches(item->pattern,
-				    binary_display_name(survey->file->binary, function->symbol)))
+		if (pattern_is_exact(item->pattern) && is_matched(survey, item->pattern, function))
 			return false;
 	return true;
 }
@@ -61,7 +59,7 @@ static bool is_unpatched(const struct survey *survey, const struct code_function
 	return survey->planner->unpatch.count &&
 	       pattern_list_find(&survey->planner->unpatch,
 				 binary_display_name(survey->file->binary, function->symbol),
-				 survey->file->name);
+				 function->symbol, survey->file->name);
 }
 
 /* gccgo splits a function that recovers into f and f..r. The body is traced, under f's name. */

@@ -34,11 +34,11 @@ struct value_planner {
 
 /* What is to be planned. */
 struct subject {
-	const char *name;		      /* as users see it */
+	const char *name; /* as users see it */
+	const char *symbol;
 	struct binary *binary;		      /* that defines it; else its caller */
 	const struct code_function *function; /* NULL if its definition is not known */
-	const char *import;		      /* its symbol, in a library call */
-	bool is_go;
+	bool is_import, is_go;
 };
 
 /* What the options ask of a function: [0] is for its arguments, [1] for its results. */
@@ -98,8 +98,8 @@ static void gather_request(struct value_planner *planner, const struct subject *
 
 	vector_for_each(rule, &planner->rules.rules) {
 		/* Which library an import comes from is known only if it has DWARF. */
-		if (!pattern_matches(rule->pattern, subject->name) ||
-		    (subject->function && strncmp(module, rule->module, strlen(rule->module)) != 0))
+		if (!pattern_matches_function(rule->pattern, subject->name, subject->symbol) ||
+		    (subject->function && !module_matches(rule->module, module)))
 			continue;
 		rule->has_matched = true;
 		request->wants_all[rule->is_result] |= !rule->specs.count;
@@ -133,8 +133,8 @@ static void note_missing_dwarf(struct value_planner *planner, const struct subje
 {
 	const struct binary_info *info = binary_info(subject->binary);
 	/* Start-up code brings a little DWARF into programs that were built without. */
-	bool is_main = strcmp(subject->function->symbol,
-			      info->toolchain == TOOLCHAIN_C ? "main" : "main.main") == 0;
+	bool is_main =
+		strcmp(subject->symbol, info->toolchain == TOOLCHAIN_C ? "main" : "main.main") == 0;
 	size_t earlier = planner->notices.count;
 
 	if (planner->lacks_dwarf)
@@ -213,19 +213,21 @@ static struct full_plan *plan_request(struct value_planner *planner, const struc
 	struct selector selector = { .types = &planner->types,
 				     .prototype = &prototype,
 				     .is_go = subject->is_go };
-	bool is_described = subject->import && !subject->function &&
-			    libc_prototype(subject->import, &planner->pool, &prototype);
 	slot_list chosen[2] = { 0 };
 
 	if (subject->function) {
-		is_described = selector.has_dwarf =
-			dwarf_function_read(&planner->types, subject->binary, subject->function,
-					    convention, &prototype);
+		selector.has_dwarf = dwarf_function_read(&planner->types, subject->binary,
+							 subject->function, convention, &prototype);
 		selector.address = subject->function->address;
 		selector.is_go =
-			is_described ? planner->types.dialect != DIALECT_C : subject->is_go;
+			selector.has_dwarf ? planner->types.dialect != DIALECT_C : subject->is_go;
 	}
-	if (!subject->import &&
+
+	bool is_described =
+		selector.has_dwarf ||
+		(subject->is_import && libc_prototype(subject->symbol, &planner->pool, &prototype));
+
+	if (!subject->is_import &&
 	    (planner->automatic || request->wants_all[0] || request->wants_all[1]))
 		note_missing_dwarf(planner, subject, is_described);
 
@@ -287,6 +289,7 @@ const struct value_plan *value_plan_function(struct value_planner *planner, stru
 	struct subject subject = {
 		.name = planner->rules.rules.count ? binary_display_name(binary, function->symbol)
 						   : "",
+		.symbol = function->symbol,
 		.binary = binary,
 		.function = function,
 		.is_go = is_go_symbol(binary, function->symbol),
@@ -310,15 +313,18 @@ static bool is_system_library(struct binary *binary)
 const struct value_plan *value_plan_import(struct value_planner *planner, struct binary *caller,
 					   const char *symbol, struct value_modules modules)
 {
-	struct subject subject = { binary_display_name(caller, symbol), caller, NULL, symbol,
-				   is_go_symbol(caller, symbol) };
+	struct subject subject = { .name = binary_display_name(caller, symbol),
+				   .symbol = symbol,
+				   .binary = caller,
+				   .is_import = true,
+				   .is_go = is_go_symbol(caller, symbol) };
+	bool is_libc = libc_describes(symbol) && binary_import_has_version(caller, symbol);
 	struct binary_symbol found;
 
-	for (size_t i = 0; i < modules.count && !libc_describes(symbol); i++) {
+	for (size_t i = 0; i < modules.count && !is_libc; i++) {
 		struct binary *binary = modules.items[i].binary;
 
-		if (binary == caller || is_system_library(binary) ||
-		    !binary_find_symbol(binary, symbol, &found))
+		if (is_system_library(binary) || !binary_find_export(binary, symbol, &found))
 			continue;
 		subject.binary = binary;
 		subject.function = &(struct code_function){ found.address, found.size, 0, symbol };

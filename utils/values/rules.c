@@ -32,7 +32,6 @@ static bool add_rules(struct value_rules *rules, const char *text, bool is_resul
 		const struct pattern_item *item = &rules->patterns.items[i];
 
 		vector_push(&rules->rules, (struct value_rule){ .pattern = item->pattern,
-								.module = "",
 								.is_result = is_result });
 		for (const char *rest = item->suffix; rest;) {
 			size_t length = strcspn(rest, ",");

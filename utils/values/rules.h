@@ -14,7 +14,7 @@ struct rule_spec {
 /* One PATTERN[@SPECS]. */
 struct value_rule {
 	const struct pattern *pattern;
-	const char *module; /* the start of its base name, or "" */
+	const char *module; /* the start of its base name, or NULL */
 	bool is_result;	    /* it came from -R */
 	bool has_matched;
 	VECTOR(struct rule_spec) specs; /* none: all that the signature has */
