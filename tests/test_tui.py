@@ -7,7 +7,7 @@ import pytest
 from harness.browsing import HOSTILE_SPELLINGS, write_hostile, write_pipeline
 from harness.paths import TRACER
 from harness.process import run, start, wait_until
-from harness.scripted import Script
+from harness.scripted import SECOND, Script
 from harness.toolchains import GCC
 
 COUNTING = """
@@ -29,8 +29,9 @@ class Terminal:
     def ask(self, *words):
         return run([*self.tmux, *words], self.folder).checked().stdout
 
-    def open(self, *options, locale="C.UTF-8"):
-        command = shlex.join(["env", f"LC_ALL={locale}", str(TRACER), "tui", *options])
+    def open(self, *options, locale="C.UTF-8", editor="false"):
+        command = shlex.join(["env", f"LC_ALL={locale}", f"EDITOR={editor}", str(TRACER), "tui",
+                              *options])
         self.ask("new-session", "-d", "-x", 110, "-y", 24, f"{command}; echo status $?; cat")
         self.expect(lambda: self.lines[0], "the first screen")
 
@@ -95,6 +96,45 @@ def test_report_info_and_help(tracer, terminal):
     terminal.press("I", title="1 warning", shows="one function was left untraced")
     terminal.press("h", title="Keys", shows="to its waker")
     terminal.press("q", title="Information")
+
+
+def test_columns_of_the_report_are_chosen(tracer, terminal):
+    write_pipeline(tracer.data)
+    terminal.open("-F", "main.parse", "-f", "total")
+    terminal.press("f", shows="R shows that")
+    terminal.press("R", title="Report", shows="Total time")
+    terminal.press("f", title="Columns", cursor="[x] total")
+    terminal.press("Enter / p 9 9 Enter", cursor="[ ] p99")
+    terminal.press("Enter f", title="Report", shows=">  25.000 ms  main.parse")
+
+
+def test_source_line_opens_in_the_editor(tracer, terminal):
+    name = "-a $b; c.c"
+    (tracer.folder / name).write_text("")
+    (tracer.folder / "editor").write_text('printf "[%s]" "$@"; read -r line; exit "$line"')
+    script = Script()
+    thread = script.task()
+    for function, file in (("here", name), ("absent", "absent.c")):
+        script.add("function", function, function, "prog", file, 7, 16, False, 0)
+        script.functions[function] = len(script.functions) + 1
+        thread.call(function, 1)
+    script.write(tracer.data)
+    terminal.open(editor="sh editor")
+    terminal.press(cursor="here")
+    terminal.press("O", shows=f"[+7][./{name}]")
+    terminal.press("1 Enter", title="Call graph", shows="the editor failed")
+    terminal.press("Down O", cursor="absent", shows="no source file")
+
+
+def test_cursor_hides_no_digit_of_a_late_time(tracer, terminal):
+    script = Script()
+    thread = script.task()
+    thread.call("early", 1234 * SECOND)
+    thread.call("late", 1)
+    script.write(tracer.data)
+    terminal.open()
+    terminal.press("L", shows="late();")
+    terminal.press("j", shows=">1234.000000000")
 
 
 def test_enter_on_a_wait_goes_to_the_waker(tracer, terminal):

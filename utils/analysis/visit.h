@@ -54,3 +54,8 @@ static inline uint64_t wait_start(const struct task_event *event)
 {
 	return wait_woken(event) - MIN(wait_woken(event), event->wait.blocked);
 }
+
+static inline uint64_t pause_start(const struct task_event *event)
+{
+	return event->time - MIN(event->time, event->pause.duration);
+}

@@ -46,7 +46,7 @@ static void visit_event(void *state, uint32_t task, const struct task_event *eve
 	const struct wait_info *wait = &event->wait;
 
 	if (event->kind == EVENT_PAUSE) {
-		uint64_t start = event->time - MIN(event->time, event->pause.duration);
+		uint64_t start = pause_start(event);
 
 		if (is_within(gathering->periods, 0, start, event->time))
 			vector_push(&worker->index.pauses,

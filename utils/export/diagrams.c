@@ -8,11 +8,6 @@
 
 #define MERMAID_SCRIPT "https://cdn.jsdelivr.net/npm/mermaid@11/dist/mermaid.min.js"
 
-static const char *program_name(const struct view *view)
-{
-	return file_base_name(trace_process(view->trace, 1)->executable);
-}
-
 /* In quotes; `print_byte` gets the bytes of the printable form. */
 static void print_label(struct output *out, const char *text,
 			void (*print_byte)(struct output *, char))
@@ -47,9 +42,9 @@ static uint64_t edge_key(const struct call_tree *tree, const struct tree_node *n
 static char *root_name(const struct view *view, const struct call_tree *tree)
 {
 	vector_for_each(node, &tree->nodes)
-		if (!strcmp(names_text(view->names, node->function), program_name(view)))
-			return xasprintf("%s (program)", program_name(view));
-	return xstrdup(program_name(view));
+		if (!strcmp(names_text(view->names, node->function), program_name(view->trace)))
+			return xasprintf("%s (program)", program_name(view->trace));
+	return xstrdup(program_name(view->trace));
 }
 
 static void print_dot_edges(struct view *view, const struct call_tree *tree, const char *root)
@@ -89,7 +84,7 @@ bool export_graphviz(struct view *view, struct error *error UNUSED)
 	char *root = root_name(view, &tree);
 
 	output_text(view->out, "digraph ");
-	print_label(view->out, program_name(view), print_dot_byte);
+	print_label(view->out, program_name(view->trace), print_dot_byte);
 	output_text(view->out, " {\n");
 	print_dot_edges(view, &tree, root);
 	output_text(view->out, "}\n");
@@ -117,7 +112,7 @@ bool export_mermaid(struct view *view, struct error *error UNUSED)
 	call_tree_build(&tree, view->trace, view->names);
 	output_text(out, "<!DOCTYPE html>\n<meta charset=\"utf-8\">\n<title>Call graph</title>\n"
 			 "<pre class=\"mermaid\">\nflowchart TB\n  n0[");
-	print_label(out, program_name(view), print_mermaid_byte);
+	print_label(out, program_name(view->trace), print_mermaid_byte);
 	output_text(out, "]\n");
 	for (size_t i = 1; i < tree.nodes.count && !out->is_closed; i++) {
 		const struct tree_node *node = &tree.nodes.items[i];

@@ -119,8 +119,7 @@ static void add_pause(struct layout *layout, const struct step *step)
 		layout->format->track(layout->state, track, "stop the world", false);
 	}
 	add_slice(layout, track,
-		  (struct slice){ event_name(layout->view, event), "pause",
-				  event->time - MIN(event->time, event->pause.duration),
+		  (struct slice){ event_name(layout->view, event), "pause", pause_start(event),
 				  .end = event->time });
 }
 

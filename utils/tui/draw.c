@@ -18,8 +18,7 @@ static void draw_head(const struct browser *browser, struct buffer *title)
 	const struct screen *screen = shown_screen(browser);
 	struct buffer heading = { 0 };
 
-	buffer_printf(title,
-		      " %s: ", file_base_name(trace_process(browser->view->trace, 1)->executable));
+	buffer_printf(title, " %s: ", program_name(browser->view->trace));
 	if (screen->is_loaded)
 		screen->kind->describe(screen, title, &heading);
 	else

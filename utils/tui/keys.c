@@ -106,6 +106,34 @@ static void choose(struct browser *browser, int unused UNUSED)
 	}
 }
 
+static void choose_columns(struct browser *browser, int unused UNUSED)
+{
+	struct screen *report = browser->screens[SCREEN_REPORT];
+
+	if (browser->shown == SCREEN_COLUMNS) {
+		show(browser, SCREEN_REPORT);
+	} else if (browser->shown == SCREEN_REPORT && report->is_loaded) {
+		columns_screen_show_table(browser->screens[SCREEN_COLUMNS],
+					  report_screen_table(report));
+		show(browser, SCREEN_COLUMNS);
+	} else {
+		browser->message = "f chooses the columns of the report; R shows that";
+	}
+}
+
+static void edit_source(struct browser *browser, int unused UNUSED)
+{
+	const struct row *row = &browser->row;
+
+	if (!read_cursor_row(browser) || !row->line || !source_is_here(row->file)) {
+		browser->message = "this row has no source file on this machine";
+		return;
+	}
+	terminal_suspend();
+	if (!source_edit(row->file, row->line))
+		browser->message = "the editor failed; name one in $EDITOR";
+}
+
 /* A negative goal is sought backwards. */
 static void seek(struct browser *browser, int goal)
 {
@@ -132,7 +160,7 @@ static void begin_typing(struct browser *browser, int unused UNUSED)
 
 static void quit(struct browser *browser, int unused UNUSED)
 {
-	if (browser->shown == SCREEN_HELP)
+	if (browser->shown == SCREEN_HELP || browser->shown == SCREEN_COLUMNS)
 		go_back(browser, 0);
 	else
 		browser->has_quit = true;
@@ -172,6 +200,8 @@ static const struct binding {
 	{ 'C', 0, act, ACTION_FOLD_ALL, "C  E", "fold or unfold all that lies below" },
 	{ 'E', 0, act, ACTION_UNFOLD_ALL, NULL, NULL },
 	{ 's', 0, act, ACTION_SORT, "s", "sort by the next column" },
+	{ 'f', 0, choose_columns, 0, "f", "choose the report's columns" },
+	{ 'O', 0, edit_source, 0, "O", "open the source line in $EDITOR" },
 	{ '/', 0, begin_typing, 0, "/", "search names, values and waits" },
 	{ '>', 'N', seek, SEEK_TEXT, "> N  < P", "the next or previous match" },
 	{ '<', 'P', seek, -SEEK_TEXT, NULL, NULL },

@@ -159,7 +159,7 @@ static void describe(const struct screen *screen, struct buffer *title, struct b
 	if (runs)
 		buffer_printf(title, " (%s)", trace_location(trace, runs)->function);
 	if (!trace_summary(trace)->untimed)
-		buffer_printf(heading, "%14s%*s", "Elapsed", DURATION_WIDTH + 2, "Duration");
+		buffer_printf(heading, "%15s%*s", "Elapsed", DURATION_WIDTH + 2, "Duration");
 	buffer_add_text(heading, "  Function");
 }
 
@@ -189,6 +189,7 @@ static void fill_row(const struct screen *screen, size_t index, struct row *row)
 	char text[MAX_NUMBER_SIZE];
 
 	if (!summary->untimed) {
+		buffer_add_text(&row->figures, " "); /* for the cursor's mark */
 		buffer_add(&row->figures, text, (size_t)(put_timestamp(text, elapsed, 14) - text));
 		if (line->kind == LINE_OF_EVENT && !line->duration)
 			buffer_printf(&row->figures, "%*s", DURATION_WIDTH + 2, "");

@@ -80,6 +80,12 @@ struct screen *graph_screen_create(struct view *view);
 struct screen *report_screen_create(struct view *view, const struct report_options *options);
 struct screen *tasks_screen_create(struct view *view);
 
+/* Of a report screen that is loaded. */
+struct table *report_screen_table(struct screen *screen);
+
+struct screen *columns_screen_create(void);
+void columns_screen_show_table(struct screen *screen, struct table *table);
+
 /* It needs a view of its own, which it reads on another thread; that rings the `bell` eventfd. */
 struct screen *replay_screen_create(struct view *view, int bell);
 void replay_screen_show_task(struct screen *screen, uint32_t task);

@@ -1,8 +1,14 @@
-/* Finds the text of a source line. The path comes from a trace, so it may name anything. */
+/* Shows a source line. The path comes from a trace, so it may name anything. */
 #include "utils/tui/source.h"
 
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "utils/base/alloc.h"
 #include "utils/base/file.h"
 
 #define MAX_SOURCE_SIZE (4 << 20)
@@ -36,4 +42,33 @@ void source_add_line(struct source_cache *cache, const char *path, uint32_t line
 	}
 	next += strspn(next, " \t");
 	buffer_add(text, next, MIN(strcspn(next, "\r\n"), MAX_LINE_SIZE));
+}
+
+bool source_is_here(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode);
+}
+
+bool source_edit(const char *path, uint32_t line)
+{
+	/* The path must be taken neither for an option nor for the shell's own words. */
+	char *file = xasprintf("%s%s", *path == '/' ? "" : "./", path);
+	char *place = xasprintf("+%u", line);
+	const char *const argv[] = { "/bin/sh", "-c", "exec ${EDITOR:-vi} \"$@\"", "sh", place,
+				     file,	NULL };
+	struct sigaction interrupt;
+	pid_t editor;
+	int status = EXIT_FAILURE;
+
+	if (!posix_spawn(&editor, argv[0], NULL, NULL, (char *const *)argv, environ)) {
+		/* Ctrl-C is the editor's meanwhile. */
+		sigaction(SIGINT, &(struct sigaction){ .sa_handler = SIG_IGN }, &interrupt);
+		TEMP_FAILURE_RETRY(waitpid(editor, &status, 0));
+		sigaction(SIGINT, &interrupt, NULL);
+	}
+	free(file);
+	free(place);
+	return !status;
 }

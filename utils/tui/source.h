@@ -1,5 +1,7 @@
-/* Finds the text of a source line, where the file is on this machine. */
+/* Shows a source line, where the file is on this machine. */
 #pragma once
+
+#include <stdbool.h>
 
 #include "utils/base/buffer.h"
 
@@ -12,3 +14,8 @@ struct source_cache {
 /* Adds the line without its indentation, or nothing. `path` must outlive the cache. */
 void source_add_line(struct source_cache *cache, const char *path, uint32_t line,
 		     struct buffer *text);
+
+bool source_is_here(const char *path);
+
+/* Runs $EDITOR, or vi, and waits for it. False if that fails. */
+bool source_edit(const char *path, uint32_t line);

@@ -221,7 +221,13 @@ struct screen *report_screen_create(struct view *view, const struct report_optio
 				     build_report,
 				     .options = *options };
 
+	self.options.measures_all = true;
 	return xmemdup(&self, sizeof(self));
+}
+
+struct table *report_screen_table(struct screen *screen)
+{
+	return &((struct table_screen *)screen)->table;
 }
 
 struct screen *tasks_screen_create(struct view *view)

@@ -65,6 +65,11 @@ void terminal_close(void)
 	session = NULL;
 }
 
+void terminal_suspend(void)
+{
+	endwin();
+}
+
 size_t terminal_height(void)
 {
 	return (size_t)LINES;

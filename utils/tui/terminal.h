@@ -32,6 +32,9 @@ enum text_style {
 bool terminal_open(bool has_color, struct error *error);
 void terminal_close(void);
 
+/* Leaves the terminal to another program, until terminal_show(). */
+void terminal_suspend(void);
+
 size_t terminal_height(void);
 size_t terminal_width(void);
 

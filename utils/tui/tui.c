@@ -154,6 +154,7 @@ static void create_screens(struct browser *browser, struct view *replay_view,
 	screens[SCREEN_REPORT] = report_screen_create(view, &report);
 	screens[SCREEN_TASKS] = tasks_screen_create(view);
 	screens[SCREEN_REPLAY] = replay_screen_create(replay_view, browser->loader.bell);
+	screens[SCREEN_COLUMNS] = columns_screen_create();
 	screens[SCREEN_INFO] = text_screen_create("Information");
 	screens[SCREEN_HELP] = text_screen_create("Keys");
 	keys_describe(screens[SCREEN_HELP]);

@@ -171,8 +171,7 @@ static void print_event(const struct json_dump *dump, const struct step *step)
 		print_wait(dump, step);
 	} else if (event->kind == EVENT_PAUSE) {
 		start_object(dump, "pause", step->task, step->tid);
-		print_time(dump, KEY("start"),
-			   event->time - MIN(event->time, event->pause.duration));
+		print_time(dump, KEY("start"), pause_start(event));
 		print_time(dump, KEY("end"), event->time);
 		print_text(dump->out, KEY("reason"),
 			   trace_text(dump->view->trace, event->pause.reason));

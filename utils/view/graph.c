@@ -190,7 +190,7 @@ static void print_function(struct graph *graph, const struct call_tree *whole, c
 bool graph_print(struct view *view, const struct graph_options *options, const char *pattern,
 		 const bool *wanted, struct error *error)
 {
-	const char *program = file_base_name(trace_process(view->trace, 1)->executable);
+	const char *program = program_name(view->trace);
 	struct call_tree tree;
 	struct graph graph = { view, FIELD_BIT(0), &tree, pattern ? pattern : program };
 

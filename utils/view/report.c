@@ -241,7 +241,7 @@ bool report_table_build(struct table *table, struct profile *profile, struct vie
 	if (!lay_out(table, options, given, error))
 		return false;
 	*profile = (struct profile){ .by_value = options->by_value,
-				     .wants_spread = needs_spread(table) };
+				     .wants_spread = options->measures_all || needs_spread(table) };
 	for (size_t i = 0; i < count; i++)
 		profile_add_trace(profile, views[i]->trace, views[i]->names);
 	given.has_waits = profile->has_waits;

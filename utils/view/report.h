@@ -15,6 +15,7 @@ struct report_options {
 	enum report_average average;
 	enum table_format format;
 	bool by_task;
+	bool measures_all; /* also the columns that are not shown */
 	const char *by_value;
 	const char *diff, *diff_policy;
 	uint64_t sort_column;

@@ -15,6 +15,13 @@ void view_note(struct view *view, const char *format, ...)
 	va_end(arguments);
 }
 
+char *describe_recording_filter(const struct trace *trace)
+{
+	const char *filter = trace_fact(trace, "filter");
+
+	return filter ? xasprintf("the trace was filtered when recorded: %s", filter) : NULL;
+}
+
 bool view_needs_times(const struct view *view, const char *what, struct error *error)
 {
 	return !trace_summary(view->trace)->untimed ||
@@ -77,6 +84,11 @@ const char *file_base_name(const char *path)
 	const char *slash = strrchr(path, '/');
 
 	return slash ? slash + 1 : path;
+}
+
+const char *program_name(const struct trace *trace)
+{
+	return file_base_name(trace_process(trace, 1)->executable);
 }
 
 const char *task_program(struct trace *trace, uint32_t task)

@@ -21,6 +21,9 @@ struct view {
 
 void view_note(struct view *view, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* A sentence for the caller to free; NULL unless the trace says that it was filtered. */
+char *describe_recording_filter(const struct trace *trace);
+
 /* Refuses a trace that was recorded without a clock, for `what` needs one. */
 bool view_needs_times(const struct view *view, const char *what, struct error *error);
 
@@ -40,7 +43,8 @@ const char *task_kind_word(enum task_kind kind);
 /* "goroutine 7", "thread 4711" or "context 2". */
 struct short_text task_label(struct trace *trace, uint32_t task);
 
-/* The base name of the task's program. */
+/* The base name of the program that was traced, and that of a task's own. */
+const char *program_name(const struct trace *trace);
 const char *task_program(struct trace *trace, uint32_t task);
 
 const char *file_base_name(const char *path);
