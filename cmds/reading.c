@@ -67,7 +67,23 @@ struct view *reading_open(struct reading *reading, const char *directory, struct
 	if (!view)
 		return NULL;
 	vector_push(&reading->views, view);
-	return !reading->where || where_apply(reading->where, view->trace, error) ? view : NULL;
+	if (reading->where)
+		where_apply(reading->where, view->trace);
+	return view;
+}
+
+bool reading_check_value(const struct reading *reading, const char *option, const char *path,
+			 struct error *error)
+{
+	bool is_known = false;
+
+	vector_for_each(view, &reading->views) {
+		if (trace_check_value_path((*view)->trace, option, path, error))
+			is_known = true;
+		else
+			view_note(*view, "%s", error->message);
+	}
+	return is_known;
 }
 
 struct view *reading_reopen_unfiltered(struct reading *reading, const struct view *view,
@@ -164,6 +180,15 @@ static void say_about(const struct reading *reading, const struct view *view, co
 		command_say("%s", sentence);
 }
 
+static void say_how_it_was_filtered(const struct reading *reading, const struct view *view)
+{
+	char *sentence = describe_recording_filter(view->trace);
+
+	if (sentence)
+		say_about(reading, view, sentence);
+	free(sentence);
+}
+
 /* After the output, where the pager cannot wipe it and walks have found all the damage. */
 static void say_notes(const struct reading *reading)
 {
@@ -180,6 +205,8 @@ static void say_notes(const struct reading *reading)
 			command_say("%s", trace_summary((*view)->trace)->calls
 						  ? "the filters leave no call"
 						  : "the trace holds no call");
+		if (repeats_caveats || (*view)->came_out_empty)
+			say_how_it_was_filtered(reading, *view);
 		vector_for_each(note, &(*view)->notes)
 			say_about(reading, *view, *note);
 		vector_for_each(caveat, trace_caveats((*view)->trace))
@@ -221,19 +248,31 @@ static bool create_filters(struct reading *reading, bool was_filtered, struct er
 	return reading->where;
 }
 
-static int run(const struct invocation *invocation, const char *directory, bool was_filtered,
+static bool open_all(struct reading *reading, const text_list *directories, struct error *error)
+{
+	const char *path;
+
+	vector_for_each(directory, directories)
+		if (!reading_open(reading, *directory, error))
+			return false;
+	for (size_t i = 0; reading->where && (path = where_path(reading->where, i)); i++)
+		if (!reading_check_value(reading, "--where", path, error))
+			return false;
+	return true;
+}
+
+static int run(const struct invocation *invocation, const text_list *directories, bool was_filtered,
 	       reading_job *job)
 {
 	const struct common_options *common = common_options(invocation);
 	struct reading reading = { .invocation = invocation };
 	struct error error, output_error;
-	struct view *view = NULL;
 
 	output_begin(&reading.out, common->color, !common->no_pager);
-	if (create_filters(&reading, was_filtered, &error))
-		view = reading_open(&reading, directory, &error);
 
-	bool ok = view && job(&reading, view, &error);
+	bool ok = create_filters(&reading, was_filtered, &error) &&
+		  open_all(&reading, directories, &error) &&
+		  job(&reading, reading.views.items[0], &error);
 	bool is_written = output_end(&reading.out, &output_error);
 
 	if (ok && is_written)
@@ -251,20 +290,34 @@ static int run(const struct invocation *invocation, const char *directory, bool 
 	return ok && is_written ? EXIT_SUCCESS : command_fail(ok ? &output_error : &error);
 }
 
-int reading_run_several(const struct invocation *invocation, reading_job *job)
+static const char *default_directory(void)
 {
-	const text_list *given = &common_options(invocation)->directories;
-	const char *directory = given->count ? given->items[0] : DEFAULT_DIRECTORY;
+	return access(DEFAULT_DIRECTORY, F_OK) && !access(UFTRACE_DIRECTORY, F_OK)
+		       ? UFTRACE_DIRECTORY
+		       : DEFAULT_DIRECTORY;
+}
 
-	if (!given->count && access(directory, F_OK) && !access(UFTRACE_DIRECTORY, F_OK))
-		directory = UFTRACE_DIRECTORY;
-	return run(invocation, directory, false, job);
+int reading_run_several(const struct invocation *invocation, const char *last, reading_job *job)
+{
+	text_list directories = { 0 };
+
+	vector_for_each(given, &common_options(invocation)->directories)
+		vector_push(&directories, *given);
+	if (!directories.count)
+		vector_push(&directories, default_directory());
+	if (last)
+		vector_push(&directories, last);
+
+	int status = run(invocation, &directories, false, job);
+
+	vector_free(&directories);
+	return status;
 }
 
 int reading_run(const struct invocation *invocation, reading_job *job)
 {
 	if (common_options(invocation)->directories.count <= 1)
-		return reading_run_several(invocation, job);
+		return reading_run_several(invocation, NULL, job);
 	command_say("%s reads one trace; only report takes -d more than once",
 		    invocation->command->name);
 	return EXIT_FAILURE;
@@ -273,5 +326,5 @@ int reading_run(const struct invocation *invocation, reading_job *job)
 int reading_run_recorded(const struct invocation *invocation, const char *directory,
 			 reading_job *job)
 {
-	return run(invocation, directory, true, job);
+	return run(invocation, &(text_list){ .items = &directory, .count = 1 }, true, job);
 }

@@ -22,6 +22,10 @@ struct reading {
 /* Opens another trace, which is closed with the rest. */
 struct view *reading_open(struct reading *reading, const char *directory, struct error *error);
 
+/* Refuses a value that none of the traces has. One that lacks it gets a note. */
+bool reading_check_value(const struct reading *reading, const char *option, const char *path,
+			 struct error *error);
+
 /* Closes the trace opened last, whose caveats are then not said. */
 void reading_close_last(struct reading *reading);
 
@@ -35,9 +39,11 @@ bool *reading_find_operand(const struct reading *reading, struct view *view, str
 /* Prints `view`, which is the first trace. */
 typedef bool reading_job(struct reading *reading, struct view *view, struct error *error);
 
-/* Each returns the exit status. The first refuses a second -d; the second leaves it to the job. */
+/* Returns the exit status, as do those below. Refuses a second -d. */
 int reading_run(const struct invocation *invocation, reading_job *job);
-int reading_run_several(const struct invocation *invocation, reading_job *job);
+
+/* Opens every -d, and then `last` unless that is NULL. */
+int reading_run_several(const struct invocation *invocation, const char *last, reading_job *job);
 
 /* For a trace that this very command recorded, under its filters. */
 int reading_run_recorded(const struct invocation *invocation, const char *directory,

@@ -1,7 +1,6 @@
 /* tracer report */
 #include "utils/view/report.h"
 
-#include "cmds/common_options.h"
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"
 
@@ -41,11 +40,10 @@ static const struct option_group report_group = {
 	.defaults = &(const struct report_options){ .sort_column = 2 },
 };
 
-static bool show_report(struct reading *reading, struct view *view, struct error *error)
+static bool show_report(struct reading *reading, struct view *view UNUSED, struct error *error)
 {
 	const struct report_options *given = invocation_options(reading->invocation, &report_group);
-	const text_list *directories = &common_options(reading->invocation)->directories;
-	struct view *other = NULL;
+	size_t count = reading->views.count - (given->diff != NULL);
 
 	if (given->diff && (given->by_task || given->format != TABLE_TEXT))
 		return fail(
@@ -53,29 +51,20 @@ static bool show_report(struct reading *reading, struct view *view, struct error
 			"--diff compares functions as text; leave out --task, --json and --csv");
 	if (given->by_value && given->by_task)
 		return fail(error, "--by and --task each choose the rows; give one of them");
-	if (given->by_value &&
-	    (!value_path_check(given->by_value, error) ||
-	     !trace_check_value_path(view->trace, "--by", given->by_value, error)))
+	if (given->by_value && (!value_path_check(given->by_value, error) ||
+				!reading_check_value(reading, "--by", given->by_value, error)))
 		return false;
-	for (size_t i = 1; i < directories->count; i++)
-		if (!reading_open(reading, directories->items[i], error))
-			return false;
-
-	size_t count = reading->views.count;
-
 	if (given->by_task)
 		return report_tasks(reading->views.items, count, given, error);
-	if (given->diff) {
-		other = reading_open(reading, given->diff, error);
-		if (!other)
-			return false;
-	}
-	return report_functions(reading->views.items, count, other, given, error);
+	return report_functions(reading->views.items, count,
+				given->diff ? reading->views.items[count] : NULL, given, error);
 }
 
 static int run_report(const struct invocation *invocation)
 {
-	return reading_run_several(invocation, show_report);
+	const struct report_options *given = invocation_options(invocation, &report_group);
+
+	return reading_run_several(invocation, given->diff, show_report);
 }
 
 const struct command report_command = {

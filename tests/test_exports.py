@@ -148,6 +148,8 @@ def test_pprof(scripted):
     assert pprof_flat(profile, "running") == {"main.main": 60, "main.handle": 20, PRINTABLE: 75,
                                               "main.reply": 21, "main.fail": 4}
     assert pprof_flat(profile, "waiting") == {"main.handle": 90}
+    part = export(scripted, "--pprof", "-r", "10us~30us", name="part")
+    assert "Duration: 20us" in consumers.pprof(part, "-top")
     assert pprof_flat(profile, "runnable") == {"main.handle": 30}
     assert pprof_flat(profile, "wall")["main.handle"] == 140
     assert pprof_flat(profile, "calls")["main.work"] == 1

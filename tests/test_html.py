@@ -120,6 +120,12 @@ def test_filters_apply(tracer, page):
     assert page.find("#summary").text.startswith("0 calls")
 
 
+def test_a_filtered_recording_says_so(tracer, page):
+    tracer.output("record", "-D", 1, GCC.build("int main(void) { return 0; }"))
+    page.open()
+    assert page.texts("#notes li") == ["the trace was filtered when recorded: -D 1"]
+
+
 def test_untimed_trace_shows_counts(tracer, page):
     write_pipeline(tracer.data, timed=False)
     page.open()

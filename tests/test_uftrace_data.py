@@ -74,6 +74,7 @@ def test_names_depth_dlopen_and_exec(tracer):
     assert trace.one("execl").exit == "open"
     assert "are not shown" in tracer.run("report").stderr
     assert "libplug.so" in tracer.output("info")
+    assert "size on disk" not in tracer.output("info")
 
 
 def test_context_switches_become_waits(tracer):

@@ -11,6 +11,7 @@ import pytest
 from harness import process
 from harness.paths import TRACER
 from harness.scripted import MS, START, US, Script
+from harness.toolchains import GCC
 
 HOSTILE = 'a"b,<i>\n=\x1b[31m\udcff\u202e'
 
@@ -194,6 +195,19 @@ def test_report_adds_up_and_compares_traces(traced):
                          "--diff-policy", "full,percent").splitlines()
     assert full[7] == \
         "    12.000 us    6.000 us   -50.00%            3          3         +0   leaf"
+
+
+@pytest.mark.parametrize("option, value", [("--where", "id == 7"), ("--by", "id")])
+def test_a_value_is_looked_for_in_every_trace(traced, option, value):
+    traced.output("record", "-a", "-d", "valued", GCC.build("""
+        __attribute__((noipa)) int take(int id) { return id - 7; }
+        int main(void) { return take(7); }"""))
+    for traces in ("-d valued -d tracer.data", "-d tracer.data -d valued", "--diff valued",
+                   "-d valued --diff tracer.data"):
+        result = traced.run("report", *traces.split(), option, value).checked()
+        assert "take" in result.stdout
+        assert f"tracer.data: {option} needs values" in result.stderr
+    traced.run("report", "--diff", "valued", option, value.replace("id", "other")).refusal()
 
 
 def test_graph(traced):

@@ -58,16 +58,15 @@ static enum value_verdict judge_call(void *context, uint32_t function, struct by
 	return truth == TRUTH_TRUE ? VALUES_MATCH : VALUES_MISMATCH;
 }
 
-bool where_apply(struct where *where, const struct trace *trace, struct error *error)
+void where_apply(struct where *where, const struct trace *trace)
 {
 	struct judge *judge = *vector_last(&where->judges);
-	const char *path;
 
-	for (size_t i = 0; where->judges.count == 1 && (path = condition_path(where->condition, i));
-	     i++)
-		if (!trace_check_value_path(trace, "--where", path, error))
-			return false;
 	judge->decoder = trace_value_decoder(trace);
 	filter_set_value_test(judge->filter, judge_call, judge);
-	return true;
+}
+
+const char *where_path(const struct where *where, size_t index)
+{
+	return condition_path(where->condition, index);
 }

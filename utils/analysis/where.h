@@ -14,5 +14,8 @@ void where_free(struct where *where);
 /* A filter to open the next trace with; it is freed with `where`. */
 struct filter *where_add_filter(struct where *where, struct error *error);
 
-/* For the trace opened with the last filter. Refuses a name that the first trace lacks. */
-bool where_apply(struct where *where, const struct trace *trace, struct error *error);
+/* For the trace opened with the last filter. */
+void where_apply(struct where *where, const struct trace *trace);
+
+/* The values that the condition names; NULL past the last. */
+const char *where_path(const struct where *where, size_t index);

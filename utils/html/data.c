@@ -281,14 +281,18 @@ static void write_heading(struct data_writer *writer)
 {
 	struct trace *trace = writer->view->trace;
 	const char *recorded_on = trace_fact(trace, "recorded on");
+	char *filter = describe_recording_filter(trace);
 
 	buffer_printf(writer->json,
 		      "\"program\":%" PRIu32 ",\"recordedOn\":%" PRIu32 ",\"duration\":%" PRIu64
 		      ",\"callCount\":%" PRIu64 ",\"isTimed\":%d,\"hasWaits\":%d,",
-		      text_number(writer, file_base_name(trace_process(trace, 1)->executable)),
+		      text_number(writer, program_name(trace)),
 		      text_number(writer, recorded_on ? recorded_on : ""),
 		      writer->to - writer->from, writer->contents->call_count,
 		      !trace_summary(trace)->untimed, writer->contents->profile.has_waits);
+	buffer_printf(writer->json, "\"filter\":%" PRIu32 ",",
+		      text_number(writer, filter ? filter : ""));
+	free(filter);
 	write_sentences(writer, "caveats", trace_caveats(trace));
 	write_sentences(writer, "damage", trace_damage(trace));
 }

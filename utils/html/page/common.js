@@ -12,7 +12,7 @@ function readTrace() {
     ...data,
     program: text(data.program),
     recordedOn: text(data.recordedOn),
-    warnings: [...data.damage, ...data.caveats].map(text),
+    warnings: [...data.damage, ...data.caveats, data.filter].map(text).filter(Boolean),
     omissions: data.omissions.map(text),
     lanes: data.lanes.map(([task, label, name, start, end]) => (
       { task, label: text(label), name: text(name), start, end })),
