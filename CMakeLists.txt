@@ -56,6 +56,7 @@ install(FILES README.md LICENSE DESTINATION share/doc/tracer)
 install(DIRECTORY doc DESTINATION share/doc/tracer)
 
 set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CPACK_PACKAGE_CONTACT "The tracer authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "function-graph tracer for Go, C and C++")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

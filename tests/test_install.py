@@ -27,6 +27,7 @@ def check_installation(prefix, folder):
         shutil.copy(toolchain.build(WORKLOADS / "abc.go"), folder)
         assert run([*tracer, "record", "./abc"], folder).checked().stdout == "true\n"
         assert "main.c" in run([*tracer, "replay", "-F", "main.main"], folder).checked().stdout
+    assert os.access(prefix / "lib" / "tracer" / "signal-witness", os.X_OK)
     assert "tracer" in run([*tracer, "--version"], folder).checked().stdout
     for name in ("man/man1/tracer-record.1", "bash-completion/completions/tracer",
                  "doc/tracer/LICENSE"):
