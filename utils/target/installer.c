@@ -41,11 +41,9 @@ bool image_traces_something(const struct image *image)
 static const struct loaded_module *same_module(const struct image *image,
 					       const struct loaded_module *module)
 {
-	for (size_t i = 0; image && i < image->modules.count; i++)
-		if (image->modules.items[i].file == module->file &&
-		    image->modules.items[i].bias == module->bias)
-			return &image->modules.items[i];
-	return NULL;
+	const struct loaded_module *other = image_module_at(image, module->start);
+
+	return other && other->file == module->file ? other : NULL;
 }
 
 static bool transfer_settings(struct update *update, bool is_write, struct error *error)

@@ -13,7 +13,7 @@ struct image {
 	uint32_t lineage; /* the id of the first image since the last exec */
 	pid_t pid;	  /* that it was made for */
 	enum runtime_kind runtime;
-	module_list modules; /* the program first */
+	module_list modules; /* the program first, then the others by address */
 	const struct go_runtime *go;
 	uint64_t runtime_bias;
 };
@@ -73,6 +73,8 @@ bool map_thread_table(struct target *target, uint64_t *address, struct error *er
 /* In modules.c: the loaded files that can be opened or were in `earlier`, the program first. */
 bool list_modules(struct planner *planner, pid_t pid, const struct maps *maps,
 		  const struct image *earlier, module_list *modules, struct error *error);
+/* NULL if no module starts there, or there is no image. */
+const struct loaded_module *image_module_at(const struct image *image, uint64_t start);
 
 /* In settings.c: what the agent must know of the process's runtime. */
 bool describe_runtime(const struct installer *installer, struct target *target,

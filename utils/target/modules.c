@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "utils/base/sorted.h"
 #include "utils/target/installer.h"
 
 static bool is_same_inode(const char *path, const struct stat *wanted)
@@ -55,15 +56,30 @@ static bool is_program_mapping(const char *program, const struct mapping *mappin
 	       strcmp(program + length, mapping->is_deleted ? " (deleted)" : "") == 0;
 }
 
+static int compare_starts(const void *wanted, const void *module)
+{
+	return compare_first_words(wanted, &((const struct loaded_module *)module)->start);
+}
+
+const struct loaded_module *image_module_at(const struct image *image, uint64_t start)
+{
+	if (!image)
+		return NULL;
+
+	const struct loaded_module *program = image->modules.items;
+
+	return program->start == start ? program
+				       : bsearch(&start, program + 1, image->modules.count - 1,
+						 sizeof(*program), compare_starts);
+}
+
 /* Such a one is not opened again: it may have been deleted or replaced, or the root changed. */
 static const struct loaded_module *still_loaded(const struct image *earlier,
 						const struct mapping *mapping)
 {
-	for (size_t i = 0; earlier && i < earlier->modules.count; i++)
-		if (earlier->modules.items[i].start == mapping->start &&
-		    earlier->modules.items[i].inode == mapping->inode)
-			return &earlier->modules.items[i];
-	return NULL;
+	const struct loaded_module *module = image_module_at(earlier, mapping->start);
+
+	return module && module->inode == mapping->inode ? module : NULL;
 }
 
 static struct loaded_module open_module(struct planner *planner, pid_t pid,
