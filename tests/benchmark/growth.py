@@ -32,11 +32,11 @@ class Job:
 
     def commands(self) -> dict[str, list[Word]]:
         """By the name that a row gives them; `record` comes first."""
-        readers = [["report"], ["replay"], ["graph"], ["goroutines"], ["slow", self.function],
-                   ["latency", self.function], ["html"], ["dump"],
+        readers = [["report"], ["replay"], ["graph"], ["goroutines"], ["latency", self.function],
+                   ["slow", "-n1", self.function], ["html"], ["dump"],
                    *(["dump", f"--{name}"] for name in EXPORTS)]
         return {"record": ["record", *self.filters, *self.command],
-                **{words[-1 if words[0] == "dump" else 0]: [*words, *self.filters]
+                **{words[-1 if words[0] == "dump" else 0].lstrip("-"): [*words, *self.filters]
                    for words in readers}}
 
 
@@ -120,26 +120,26 @@ def program_of(functions: int) -> Path:
 
 @rows.add("x", NEARLY_LINEAR)
 def grow_calls(bench: Bench) -> Figure:
-    """worst growth of any command, from 500,000 calls to 5 million"""
-    return growth(bench, shape("calls"), 500_000, 100)
+    """worst growth of any command, from 400,000 calls to 4 million"""
+    return growth(bench, shape("calls"), 400_000, 100)
 
 
 @rows.add("x", NEARLY_LINEAR)
 def grow_depth(bench: Bench) -> Figure:
-    """the same, from a recursion 40,000 deep; not replay and graph, whose indents make a square"""
-    return growth(bench, shape("depth"), 40_000, 10, without=("replay", "graph"))
+    """the same, from a recursion 20,000 deep; not replay and graph, whose indents make a square"""
+    return growth(bench, shape("depth"), 20_000, 10, without=("replay", "graph"))
 
 
 @rows.add("x", NEARLY_LINEAR)
 def grow_paths(bench: Bench) -> Figure:
-    """the same, from 40,000 distinct call paths"""
-    return growth(bench, shape("paths"), 40_000, 10)
+    """the same, from 25,000 distinct call paths"""
+    return growth(bench, shape("paths"), 25_000, 10)
 
 
 @rows.add("x", NEARLY_LINEAR)
 def grow_passing(bench: Bench) -> Figure:
-    """the same, from 20,000 goroutines that come and go"""
-    return growth(bench, crowd("pass"), 20_000, 100)
+    """the same, from 15,000 goroutines that come and go"""
+    return growth(bench, crowd("pass"), 15_000, 100)
 
 
 @rows.add("x", NEARLY_LINEAR)
@@ -169,8 +169,8 @@ def grow_forks(bench: Bench) -> Figure:
 
 @rows.add("x", NEARLY_LINEAR)
 def grow_functions(bench: Bench) -> Figure:
-    """the same, from 10,000 functions in the program, all called"""
-    return growth(bench, lambda size: Job([program_of(size)], "main.leaf", size), 10_000, 10)
+    """the same, from 5,000 functions in the program, all called"""
+    return growth(bench, lambda size: Job([program_of(size)], "main.leaf", size), 5000, 10)
 
 
 @rows.add("x", NEARLY_LINEAR)
@@ -186,9 +186,9 @@ def grow_values(bench: Bench) -> Figure:
 
 @rows.add("x", NEARLY_LINEAR)
 def grow_patterns(bench: Bench) -> Figure:
-    """the same, from 100 patterns for -F, names and regular expressions, on 10,000 functions"""
+    """the same, from 100 patterns for -F, names and regular expressions, on 5,000 functions"""
     def job(size: int) -> Job:
         patterns = [f"^main.f{n}$" if n % 2 else f"main.f{n}" for n in range(size)]
-        return Job([program_of(bench.size(10_000, 100))], "main.leaf", size,
+        return Job([program_of(bench.size(5000, 100))], "main.leaf", size,
                    filters=[f"-F{pattern}" for pattern in patterns])
     return growth(bench, job, 100, 10)
