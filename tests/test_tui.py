@@ -106,6 +106,7 @@ def test_columns_of_the_report_are_chosen(tracer, terminal):
     terminal.press("f", title="Columns", cursor="[x] total")
     terminal.press("Enter / p 9 9 Enter", cursor="[ ] p99")
     terminal.press("Enter f", title="Report", shows=">  25.000 ms  main.parse")
+    terminal.press("f h q q q", shows="status 0")
 
 
 def test_source_line_opens_in_the_editor(tracer, terminal):

@@ -11,7 +11,10 @@ from harness.scripted import EXITS, ORIGINS, Script
 VIEWS = ["replay --srcline", "replay --flat", "replay --by-goroutine -f all --column-view",
          "report -f all", "report --task", "report --diff tracer.data --diff-policy full", "graph",
          "graph ^f", "graph --task", "info", "info --task", "dump", "dump --json --srcline",
-         "goroutines --srcline", "latency ^f --by-goroutine", "slow ^f -n 20"]
+         "goroutines --srcline", "latency ^f --by-goroutine", "slow ^f -n 20",
+         "goroutines -r 1us~1ms", "report -C f1 -r 1us~", "html", "dump --chrome",
+         "dump --perfetto", "dump --pprof", "dump --otlp", "dump --csv", "dump --flame-graph",
+         "dump --graphviz", "dump --mermaid"]
 
 
 def random_script(chance, nonsense):

@@ -160,8 +160,10 @@ static void begin_typing(struct browser *browser, int unused UNUSED)
 
 static void quit(struct browser *browser, int unused UNUSED)
 {
-	if (browser->shown == SCREEN_HELP || browser->shown == SCREEN_COLUMNS)
+	if (browser->shown == SCREEN_HELP)
 		go_back(browser, 0);
+	else if (browser->shown == SCREEN_COLUMNS)
+		show(browser, SCREEN_REPORT);
 	else
 		browser->has_quit = true;
 }

@@ -30,7 +30,8 @@ struct survivors {
 
 static bool is_exiting(const struct trace *trace, const struct task_table *table, uint32_t id)
 {
-	static const char *const exits[] = { "exit", "_exit", "_Exit", "quick_exit", "os.Exit" };
+	static const char *const exits[] = { "exit",	   "_exit", "_Exit",
+					     "quick_exit", "abort", "os.Exit" };
 	const struct task_stats *stats = &table->tasks[id];
 
 	if (!stats->open_count)
