@@ -126,8 +126,8 @@ def grow_calls(bench: Bench) -> Figure:
 
 @rows.add("x", NEARLY_LINEAR)
 def grow_depth(bench: Bench) -> Figure:
-    """the same, from a recursion 20,000 deep; not replay and graph, whose indents make a square"""
-    return growth(bench, shape("depth"), 20_000, 10, without=("replay", "graph"))
+    """the same, from a recursion 50,000 deep; not replay and graph, whose indents make a square"""
+    return growth(bench, shape("depth"), 50_000, 10, without=("replay", "graph"))
 
 
 @rows.add("x", NEARLY_LINEAR)
