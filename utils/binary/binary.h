@@ -119,7 +119,10 @@ struct source_frame {
 size_t binary_frames_at(struct binary *binary, uint64_t address, struct source_frame *frames,
 			size_t capacity);
 
-/* Visits each pair of an inlined function and a function that holds a copy, by display name. */
+/*
+ * Visits each pair of an inlined function and a function that holds a copy, by display name.
+ * The names live as long as the binary.
+ */
 void binary_visit_inlined(struct binary *binary,
 			  void (*visit)(void *context, const char *inlined, const char *into),
 			  void *context);

@@ -47,10 +47,16 @@ static uint64_t read_address(const struct pclntab *table, struct cursor at, uint
 	return word || at.failed ? word : pointer_at(table->binary, at.address);
 }
 
-static uint64_t entry_of(const struct pclntab *table, size_t index)
+/* `index` is at most the number of functions, for which read_header() has found room. */
+static inline uint64_t entry_of(const struct pclntab *table, size_t index)
 {
-	return read_address(table, cursor_skipped(table->index, index * 2 * word_size(table)),
-			    table->text);
+	uint32_t offset;
+
+	if (!table->format->relative)
+		return read_address(table,
+				    cursor_skipped(table->index, index * 2 * sizeof(uint64_t)), 0);
+	memcpy(&offset, table->index.next + index * 2 * sizeof(offset), sizeof(offset));
+	return table->text + offset;
 }
 
 static const struct pclntab_format *format_of(struct cursor header)
@@ -88,7 +94,7 @@ static bool read_header(struct pclntab *table, struct cursor start)
 	table->values = cursor_skipped(start, cursor_number(&header, 8));
 	table->index = table->records = cursor_skipped(start, cursor_number(&header, 8));
 	return !header.failed && !table->names.failed &&
-	       table->index.left > table->function_count * 2 * word_size(table);
+	       table->index.left >= (table->function_count * 2 + 1) * word_size(table);
 }
 
 /* The first and last address that moduledata states must be those of the table. */

@@ -70,6 +70,14 @@ bool filter_needs_function(const struct filter *filter, const struct function_in
 	       filter->used & RULE_DEPTH || hides_some_functions(filter);
 }
 
+bool filter_reads_locations(const struct filter *filter)
+{
+	vector_for_each(trigger, &filter->triggers)
+		if (trigger->source.is_location)
+			return true;
+	return false;
+}
+
 bool filter_changes_recording(const struct filter *filter)
 {
 	return filter->used || hides_some_functions(filter) || filter->starts_off ||

@@ -6,13 +6,18 @@
 struct gathering {
 	inlined_list *list;
 	struct text_set names; /* numbered as the list is, but from 1 */
+	struct map numbers; /* the same by a name's address, which is quicker and mostly repeats */
 };
 
 static void add_copy(void *context, const char *inlined, const char *into)
 {
 	struct gathering *gathering = context;
-	size_t number = text_set_add(&gathering->names, inlined);
+	size_t number = map_get(&gathering->numbers, (uintptr_t)inlined);
 
+	if (!number) {
+		number = text_set_add(&gathering->names, inlined);
+		map_put(&gathering->numbers, (uintptr_t)inlined, number);
+	}
 	if (number > gathering->list->count)
 		vector_push(gathering->list, (struct inlined_function){ .name = inlined });
 
@@ -40,6 +45,7 @@ void find_inlined(struct binary *binary, inlined_list *list)
 
 	binary_visit_inlined(binary, add_copy, &gathering);
 	text_set_free(&gathering.names);
+	map_free(&gathering.numbers);
 }
 
 void inlined_list_free(inlined_list *list)

@@ -134,22 +134,29 @@ uint32_t planner_add_site(struct planner *planner, struct site site)
 	return (uint32_t)planner->sites.count - 1;
 }
 
+struct function_info callee_describe_briefly(const struct callee *callee)
+{
+	return (struct function_info){
+		.name = binary_display_name(callee->file->binary, callee->symbol),
+		.symbol = callee->symbol,
+		.module = callee->file->name,
+		.file = "",
+		.flags = callee->flags,
+		.size = callee->function ? callee->function->size : 0,
+		.address = callee->function ? callee->function->address : 0
+	};
+}
+
 struct function_info callee_describe(const struct callee *callee)
 {
-	struct binary *binary = callee->file->binary;
-	struct function_info info = { .name = binary_display_name(binary, callee->symbol),
-				      .symbol = callee->symbol,
-				      .module = callee->file->name,
-				      .file = "",
-				      .flags = callee->flags };
+	struct function_info info = callee_describe_briefly(callee);
 
 	if (callee->function) {
-		struct source_line source = binary_function_source(binary, callee->function);
+		struct source_line source =
+			binary_function_source(callee->file->binary, callee->function);
 
 		info.file = source.file;
 		info.line = source.line;
-		info.size = callee->function->size;
-		info.address = callee->function->address;
 	}
 	return info;
 }

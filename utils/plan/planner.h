@@ -120,6 +120,9 @@ uint32_t planner_add_site(struct planner *planner, struct site site);
 /* The strings live as long as the planner. */
 struct function_info callee_describe(const struct callee *callee);
 
+/* The same without its source line. */
+struct function_info callee_describe_briefly(const struct callee *callee);
+
 /* In survey.c: decides which of the file's functions are traced. It does so only once. */
 bool planner_survey(struct planner *planner, struct plan_file *file, struct error *error);
 

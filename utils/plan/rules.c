@@ -89,8 +89,7 @@ bool name_is_listed(const char *name, const char *const *globs, size_t count)
 	return false;
 }
 
-const char *refusal_by_rule(const struct plan_file *file, const struct code_function *function,
-			    bool is_instrumented)
+const char *refusal_by_rule(const struct plan_file *file, const struct code_function *function)
 {
 	const char *symbol = function->symbol;
 	enum toolchain toolchain = binary_info(file->binary)->toolchain;
@@ -102,9 +101,13 @@ const char *refusal_by_rule(const struct plan_file *file, const struct code_func
 	if (toolchain != TOOLCHAIN_C &&
 	    name_is_listed(symbol, go_system_functions, COUNT_OF(go_system_functions)))
 		return "it runs inside a system call or a fork";
-	/* libc's are not built with -pg; the program's own may share their names. */
-	if (toolchain != TOOLCHAIN_GC && !is_instrumented &&
-	    name_is_listed(symbol, c_system_functions, COUNT_OF(c_system_functions)))
+	return NULL;
+}
+
+const char *refusal_as_libc(const struct plan_file *file, const struct code_function *function)
+{
+	if (binary_info(file->binary)->toolchain != TOOLCHAIN_GC &&
+	    name_is_listed(function->symbol, c_system_functions, COUNT_OF(c_system_functions)))
 		return "it does not return as other functions do";
 	return NULL;
 }
@@ -160,11 +163,13 @@ bool callee_is_wanted(const struct planner *planner, const struct callee *callee
 	const struct filter *filter = planner->options.filter;
 	bool is_unasked_noise = (callee->flags & FUNCTION_NOISE) && !planner->options.noise;
 
-	/* Finding each function's source line is too slow to do for nothing. */
 	if (!filter)
 		return !is_unasked_noise;
 
-	struct function_info info = callee_describe(callee);
+	/* Finding each function's source line is too slow to do for nothing. */
+	struct function_info info = filter_reads_locations(filter)
+					    ? callee_describe(callee)
+					    : callee_describe_briefly(callee);
 
 	return (!is_unasked_noise || is_named_by_a_filter(filter, &info)) &&
 	       filter_needs_function(filter, &info);

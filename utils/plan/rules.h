@@ -4,8 +4,10 @@
 #include "utils/plan/planner.h"
 
 /* Why the function must be left alone whatever its code is like, or NULL. */
-const char *refusal_by_rule(const struct plan_file *file, const struct code_function *function,
-			    bool is_instrumented);
+const char *refusal_by_rule(const struct plan_file *file, const struct code_function *function);
+
+/* Why it must be left alone if it is the C library's function of its name, or NULL. */
+const char *refusal_as_libc(const struct plan_file *file, const struct code_function *function);
 
 /* True for a callee that no probe may come near, or that a compiler calls for its own ends. */
 bool call_is_ignored(const char *symbol);

@@ -7,6 +7,7 @@ struct survey {
 	struct planner *planner;
 	struct plan_file *file;
 	const struct binary_info *info;
+	bool holds_go_runtime;
 	struct patcher *patcher;
 	pattern_list patterns; /* the -P items that concern this file; borrowed */
 	struct map hooked;
@@ -122,28 +123,37 @@ static bool has_tail_jump(const struct patcher *patcher)
 	return count;
 }
 
-static void survey_function(struct survey *survey, const struct code_function *function,
-			    struct function_plan *plan)
+/* Why a function is looked at, before its code is. */
+struct interest {
+	bool is_asked;	/* by -P, or as a part of gc's main module */
+	bool is_own_c;	/* its library calls show even if it does not */
+	bool is_own_go; /* likewise its waits */
+};
+
+static struct interest interest_in(const struct survey *survey,
+				   const struct code_function *function)
 {
 	const struct plan_options *options = &survey->planner->options;
-	bool is_gc = survey->info->toolchain == TOOLCHAIN_GC;
-	bool is_named = is_patched(survey, function);
-	/* atexit is the one piece of libc that every program links in, and -pg's start-up calls it.
-	 */
-	bool is_own_c = survey->file->is_program && survey->info->toolchain == TOOLCHAIN_C &&
+
+	return (struct interest){
+		.is_asked = (!options->only_patched && (function->flags & CODE_MAIN_MODULE)) ||
+			    is_patched(survey, function),
+		/* Every program links in libc's atexit, and -pg's start-up calls it. */
+		.is_own_c =
+			survey->file->is_program && survey->info->toolchain == TOOLCHAIN_C &&
 			!(function->flags & CODE_GENERATED) &&
 			strcmp(function->symbol, "atexit") != 0 && !options->only_patched &&
-			(survey->info->instrumented || options->force || survey->patterns.count);
-	bool is_default = !options->only_patched && (function->flags & CODE_MAIN_MODULE);
+			(survey->info->instrumented || options->force || survey->patterns.count),
+		/* With libgo linked in, decoding every function for this would slow the start. */
+		.is_own_go = survey->info->toolchain == TOOLCHAIN_GCCGO && options->events &&
+			     !survey->holds_go_runtime,
+	};
+}
 
-	/* With libgo linked in, decoding every function for this would slow the start. */
-	bool is_own_go = survey->info->toolchain == TOOLCHAIN_GCCGO && options->events &&
-			 !file_holds_go_runtime(survey->file);
-
-	if (!is_named && !is_default && !is_own_c && !is_own_go && !survey->info->instrumented &&
-	    !options->surveys_all)
-		return;
-
+static void survey_code(struct survey *survey, const struct code_function *function,
+			struct interest interest, struct function_plan *plan)
+{
+	const struct plan_options *options = &survey->planner->options;
 	enum patch_verdict verdict = patcher_load(survey->patcher, function);
 	struct callee callee = { .file = survey->file,
 				 .function = function,
@@ -151,22 +161,21 @@ static void survey_function(struct survey *survey, const struct code_function *f
 				 .flags = is_noise(survey, function) ? FUNCTION_NOISE : 0 };
 
 	plan->is_instrumented = patcher_is_instrumented(survey->patcher);
-	plan->refusal = map_get(&survey->hooked, function->address)
-				? "tracer itself watches it"
-				: refusal_by_rule(survey->file, function, plan->is_instrumented);
-	if (plan->refusal) {
-		plan->is_instrumented = false;
+	/* libc's are not built with -pg; the program's own may share their names. */
+	if (!plan->is_instrumented && (plan->refusal = refusal_as_libc(survey->file, function)))
 		return;
-	}
-	is_default |= plan->is_instrumented && !options->only_patched;
+
+	bool is_asked = interest.is_asked || (plan->is_instrumented && !options->only_patched);
+
 	plan->shows_waits = verdict == PATCH_OK && survey->info->toolchain == TOOLCHAIN_GCCGO &&
-			    options->events && (is_own_go || is_named || is_default);
-	plan->is_continued = !is_gc && has_continuation(survey, function);
+			    options->events && (interest.is_own_go || is_asked);
+	plan->is_continued =
+		survey->info->toolchain == TOOLCHAIN_GCCGO && has_continuation(survey, function);
 	if (plan->is_continued || is_unpatched(survey, function))
 		return;
-	plan->shows_library_calls = verdict == PATCH_OK && options->library_calls &&
-				    (is_named || is_default || is_own_c);
-	plan->is_selected = (is_named || is_default) && callee_is_wanted(survey->planner, &callee);
+	plan->shows_library_calls =
+		verdict == PATCH_OK && options->library_calls && (is_asked || interest.is_own_c);
+	plan->is_selected = is_asked && callee_is_wanted(survey->planner, &callee);
 	if (verdict == PATCH_OK && (plan->is_selected || options->surveys_all))
 		verdict = probes_fit(survey->patcher);
 	if (verdict != PATCH_OK)
@@ -178,6 +187,21 @@ static void survey_function(struct survey *survey, const struct code_function *f
 		survey->file->refused_count++;
 	else
 		give_site(survey, &callee, plan);
+}
+
+static void survey_function(struct survey *survey, const struct code_function *function,
+			    struct function_plan *plan)
+{
+	struct interest interest = interest_in(survey, function);
+
+	if (!interest.is_asked && !interest.is_own_c && !interest.is_own_go &&
+	    !survey->info->instrumented && !survey->planner->options.surveys_all)
+		return;
+	plan->refusal = map_get(&survey->hooked, function->address)
+				? "tracer itself watches it"
+				: refusal_by_rule(survey->file, function);
+	if (!plan->refusal)
+		survey_code(survey, function, interest, plan);
 }
 
 static void note_refusals(const struct survey *survey)
@@ -225,7 +249,8 @@ bool planner_survey(struct planner *planner, struct plan_file *file, struct erro
 {
 	struct survey survey = { .planner = planner,
 				 .file = file,
-				 .info = binary_info(file->binary) };
+				 .info = binary_info(file->binary),
+				 .holds_go_runtime = file_holds_go_runtime(file) };
 	bool is_gc = survey.info->toolchain == TOOLCHAIN_GC;
 	bool is_done = true;
 
