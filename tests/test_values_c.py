@@ -103,3 +103,25 @@ int main(void) {
 }
 """)
     assert tracer.record("-A", "top@arg1%stack+1000", program).one("top").args.startswith("<unread")
+
+
+PLAIN = """
+enum __attribute__((packed)) small { HIGH = 200 };
+enum sign { LOW = -5 };
+struct pair { float x; _Bool flag : 1; const char *name; };
+int take(struct pair pair, enum small small, enum sign sign, int n, int rows[n][n]) { return n; }
+int main(void) { return take((struct pair){ 1.5, 1, "a" }, HIGH, LOW, 2, (void *)16) - 2; }
+"""
+
+
+@pytest.mark.parametrize("flags", ["-gdwarf-2 -gstrict-dwarf", "-gdwarf-3", "-gsplit-dwarf",
+                                   "-gsplit-dwarf -gdwarf-4"])
+def test_forms_of_dwarf(tracer, flags):
+    call = tracer.record("-a", GCC.build(PLAIN, *flags.split())).one("take")
+    assert (call.args, call.results) == ('{x: 1.5, flag: true, name: "a"}, HIGH, LOW, 2, 0x10', "2")
+
+
+def test_dwarf_without_types_counts_as_none(tracer):
+    program = GCC.build(PLAIN, "-g1")
+    assert "has no DWARF" in tracer.run("record", "-a", program).checked().stderr
+    assert tracer.record("-R", "take@retval/i32", program).one("take").results == "2"

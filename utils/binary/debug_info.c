@@ -1,6 +1,8 @@
 /* Opens DWARF and finds the entry of the function at an address, one compile unit at a time. */
 #include "utils/binary/debug_info.h"
 
+#include <dwarf.h>
+
 #include "utils/binary/internal.h"
 
 struct die_range {
@@ -13,7 +15,7 @@ typedef VECTOR(struct die_range) range_list;
 struct debug_info {
 	Dwarf *dwarf;
 	range_list units; /* gc and clang write no .debug_aranges, so these come from the units */
-	struct map functions; /* the offset of a unit's entry -> range_list */
+	struct map functions; /* the address of a unit's entry -> range_list */
 };
 
 static bool has_dwarf(const struct elf_file *file)
@@ -83,6 +85,17 @@ static bool find_range(const range_list *ranges, uint64_t address, Dwarf_Die *di
 	return true;
 }
 
+/* -gsplit-dwarf leaves a skeleton in the binary, and the entries in a .dwo file. */
+static void enter_split_unit(Dwarf_Die *unit)
+{
+	Dwarf_Die split;
+	uint8_t type;
+
+	if (!dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
+	    type == DW_UT_skeleton && split.addr)
+		*unit = split;
+}
+
 bool binary_function_die(struct binary *binary, uint64_t address, Dwarf_Die *die)
 {
 	struct debug_info *info = debug_info(binary);
@@ -91,11 +104,12 @@ bool binary_function_die(struct binary *binary, uint64_t address, Dwarf_Die *die
 	if (!find_range(&info->units, address, &unit))
 		return false;
 
-	range_list *functions = map_get_pointer(&info->functions, dwarf_dieoffset(&unit));
+	range_list *functions = map_get_pointer(&info->functions, (uintptr_t)unit.addr);
 
 	if (!functions) {
 		functions = xcalloc(1, sizeof(*functions));
-		map_put_pointer(&info->functions, dwarf_dieoffset(&unit), functions);
+		map_put_pointer(&info->functions, (uintptr_t)unit.addr, functions);
+		enter_split_unit(&unit);
 		dwarf_getfuncs(&unit, add_ranges, functions, 0);
 		vector_sort(functions, compare_first_words);
 	}

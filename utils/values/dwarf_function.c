@@ -4,6 +4,8 @@
  */
 #include "utils/values/dwarf_function.h"
 
+#include <xxhash.h>
+
 #include "utils/binary/go_values.h"
 #include "utils/values/die.h"
 #include "utils/values/dwarf_place.h"
@@ -315,6 +317,15 @@ static bool may_be_changed_by_clang(struct reader *reader)
 	return is_optimised && !die_flag(die, DW_AT_external) && die_is_produced_by(die, "clang");
 }
 
+/* GCC's -g1 and clang's -gline-tables-only list a function as if it took and gave nothing. */
+static bool is_only_named(struct reader *reader)
+{
+	Dwarf_Die *die = &reader->declared;
+
+	return !reader->prototype->arguments.count && !reader->prototype->results.count &&
+	       (!dwarf_hasattr_integrate(die, DW_AT_decl_line) || die_is_produced_by(die, " -g1"));
+}
+
 static bool read_system_v(struct reader *reader)
 {
 	const char *symbol = reader->function->symbol;
@@ -328,6 +339,8 @@ static bool read_system_v(struct reader *reader)
 		return false;
 	read_results(reader);
 	read_arguments(reader, &reader->declared, is_clone);
+	if (is_only_named(reader))
+		return false;
 	abi_place(CONVENTION_C, prototype);
 	for (size_t i = 0; is_clone && i < prototype->arguments.count; i++)
 		prototype->arguments.items[i].place = reader->stated.items[i];
@@ -372,6 +385,20 @@ bool dwarf_function_read(struct dwarf_types *types, struct binary *binary,
 	return is_read;
 }
 
+static const struct value_type *find_enum(struct dwarf_types *types, Dwarf_Die *unit,
+					  const char *name)
+{
+	die_for_each_child(child, unit) {
+		const struct value_type *type =
+			die_is_named(&child, name) ? dwarf_type_convert(types, &child, FULL_REACH)
+						   : NULL;
+
+		if (type && type->kind == VALUE_ENUM)
+			return type;
+	}
+	return &unknown_value_type;
+}
+
 const struct value_type *dwarf_function_enum(struct dwarf_types *types, uint64_t address,
 					     const char *name)
 {
@@ -380,13 +407,13 @@ const struct value_type *dwarf_function_enum(struct dwarf_types *types, uint64_t
 	if (!binary_function_die(types->binary, address, &function) ||
 	    !dwarf_diecu(&function, &unit, NULL, NULL))
 		return NULL;
-	die_for_each_child(child, &unit) {
-		const struct value_type *type =
-			die_is_named(&child, name) ? dwarf_type_convert(types, &child, FULL_REACH)
-						   : NULL;
 
-		if (type && type->kind == VALUE_ENUM)
-			return type;
+	uint64_t key = XXH3_64bits_withSeed(name, strlen(name), (uintptr_t)unit.addr);
+	const struct value_type *type = map_get_pointer(&types->named_enums, key);
+
+	if (!type) {
+		type = find_enum(types, &unit, name);
+		map_put_pointer(&types->named_enums, key, (void *)type);
 	}
-	return NULL;
+	return type->kind == VALUE_ENUM ? type : NULL;
 }

@@ -13,6 +13,7 @@ void dwarf_types_free(struct dwarf_types *types)
 {
 	map_free(&types->converted);
 	map_free(&types->entries);
+	map_free(&types->named_enums);
 }
 
 static void convert_base(Dwarf_Die *die, struct value_type *type)
@@ -61,13 +62,17 @@ static void convert_enum(struct dwarf_types *types, Dwarf_Die *die, struct value
 		return;
 	type->kind = VALUE_ENUM;
 	type->align = type->size;
-	type->extent = dwarf_type_of(types, die)->kind != VALUE_UNSIGNED;
 	die_for_each_child(child, die)
 		if (dwarf_tag(&child) == DW_TAG_enumerator && constants.count < MAX_MEMBERS)
 			vector_push(&constants,
 				    (struct value_member){
 					    .name = die_name(&child),
 					    .number = die_number(&child, DW_AT_const_value, 0) });
+	/* DWARF 2 does not name the underlying type. */
+	vector_for_each(constant, &constants)
+		type->extent |= (int64_t)constant->number < 0;
+	if (dwarf_hasattr(die, DW_AT_type))
+		type->extent = dwarf_type_of(types, die)->kind != VALUE_UNSIGNED;
 	set_members(types, type, &constants);
 }
 
@@ -90,7 +95,11 @@ static void convert_pointer(struct dwarf_types *types, Dwarf_Die *die, struct re
 		const struct value_type *element = dwarf_type_at(
 			types, die, DW_AT_type, (struct reach){ reach.depth - 1, false });
 
-		if (element->kind != VALUE_UNKNOWN) {
+		/* In C an array of no items is one whose length only the program knows. */
+		bool is_unsized = types->dialect == DIALECT_C && element->kind == VALUE_ARRAY &&
+				  !element->size;
+
+		if (element->kind != VALUE_UNKNOWN && !is_unsized) {
 			type->kind = is_reference ? VALUE_REFERENCE : VALUE_POINTER;
 			type->element = element;
 		}
@@ -153,6 +162,21 @@ static void locate_bits(Dwarf_Die *die, struct value_member *member)
 		member->type = &unknown_value_type;
 }
 
+/* DWARF 2 states it as an addition to the struct's address. */
+static uint64_t member_offset(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *operations;
+	size_t count;
+
+	if (dwarf_attr(die, DW_AT_data_member_location, &attribute) &&
+	    dwarf_whatform(&attribute) == DW_FORM_block1 &&
+	    !dwarf_getlocation(&attribute, &operations, &count) && count == 1 &&
+	    operations->atom == DW_OP_plus_uconst)
+		return operations->number;
+	return die_number(die, DW_AT_data_member_location, 0);
+}
+
 static bool is_data_member(Dwarf_Die *die)
 {
 	return (dwarf_tag(die) == DW_TAG_member || dwarf_tag(die) == DW_TAG_inheritance) &&
@@ -174,7 +198,7 @@ static void convert_struct(struct dwarf_types *types, Dwarf_Die *die, struct rea
 		struct value_member member = {
 			.name = die_name(&child),
 			.type = dwarf_type_at(types, &child, DW_AT_type, reach),
-			.offset = die_number(&child, DW_AT_data_member_location, 0),
+			.offset = member_offset(&child),
 		};
 		bool is_virtual = die_number(&child, DW_AT_virtuality, 0) ||
 				  strncmp(member.name, "_vptr", 5) == 0;

@@ -19,8 +19,9 @@ struct dwarf_types {
 	struct type_pool *pool;
 	struct binary *binary;
 	enum dialect dialect;
-	struct map converted; /* by entry and reach */
-	struct map entries;   /* by type */
+	struct map converted;	/* by entry and reach */
+	struct map entries;	/* by type */
+	struct map named_enums; /* by compile unit and name */
 	unsigned nesting;
 };
 
