@@ -125,3 +125,27 @@ def test_dwarf_without_types_counts_as_none(tracer):
     program = GCC.build(PLAIN, "-g1")
     assert "has no DWARF" in tracer.run("record", "-a", program).checked().stderr
     assert tracer.record("-R", "take@retval/i32", program).one("take").results == "2"
+
+
+HIDDEN_PARAMETERS = """
+struct Base {};
+struct Middle : virtual Base { Middle(int n) {} ~Middle() {} };
+struct Leaf : Middle { Leaf(int n) : Middle(n + 1) {} };
+struct Counted { Counted() {} Counted(const Counted &) {} };
+template <class A, class B> struct Pair {};
+int ignore(Counted unused, int n) { return n; }
+int nested(Pair<int, char> *pair, int (*call)(int, int), int n) { return n; }
+int main() { Leaf leaf(5); return ignore(Counted(), 0) + nested(nullptr, nullptr, 0); }
+"""
+
+
+def test_constructors_of_a_class_with_a_virtual_base(tracer):
+    trace = tracer.record("-a", GXX.build(HIDDEN_PARAMETERS))
+    assert trace.one("Leaf::Leaf").args == "&{}, 5"
+    assert re.fullmatch(r"&\{\}, &\w+, 6", trace.one("Middle::Middle").args)
+
+
+def test_a_parameter_missing_from_dwarf_does_not_shift_the_rest(tracer):
+    trace = tracer.record("-a", Toolchain("clang++", "g++", "clang++").build(HIDDEN_PARAMETERS))
+    assert trace.one("ignore").args in ("?", "{}, 0")
+    assert trace.one("nested").args == "NULL, NULL, 0"

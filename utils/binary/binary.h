@@ -145,3 +145,6 @@ char *cxx_short_name(const char *symbol);
 
 /* A C++ symbol with its parameters and template arguments, for the caller to free; or NULL. */
 char *cxx_full_name(const char *symbol);
+
+/* How many parameters a C++ symbol names, `this` aside; 0 where that cannot be told. */
+size_t cxx_parameter_count(const char *symbol);

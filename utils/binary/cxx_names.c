@@ -106,3 +106,18 @@ char *cxx_full_name(const char *symbol)
 	buffer_free(&name);
 	return NULL;
 }
+
+size_t cxx_parameter_count(const char *symbol)
+{
+	char *name = cxx_full_name(symbol);
+	const char *end = name ? strrchr(name, ')') : NULL;
+	size_t count = end && end > name && end[-1] != '(', depth = 1;
+
+	for (const char *at = end; count && depth && at-- > name;) {
+		depth += strchr(")>]}", *at) != NULL;
+		depth -= strchr("(<[{", *at) != NULL;
+		count += depth == 1 && *at == ',';
+	}
+	free(name);
+	return depth ? 0 : count;
+}

@@ -223,18 +223,37 @@ static void read_results(struct reader *reader)
 						    .type = type->members[i].type });
 }
 
+static bool find_concrete(struct reader *reader, const Dwarf_Die *declared, Dwarf_Die *concrete)
+{
+	Dwarf_Die origin;
+
+	die_for_each_child(child, &reader->concrete) {
+		*concrete = child;
+		if (child.addr == declared->addr ||
+		    (die_reference(&child, DW_AT_abstract_origin, &origin) &&
+		     origin.addr == declared->addr))
+			return true;
+	}
+	return false;
+}
+
 /* An optimiser's copy may have lost parameters, or have them in pieces or as constants. */
 static struct place place_in_clone(struct reader *reader, const Dwarf_Die *declared,
 				   const struct slot *slot)
 {
-	Dwarf_Die origin;
+	Dwarf_Die concrete;
 
-	die_for_each_child(child, &reader->concrete)
-		if (child.addr == declared->addr ||
-		    (die_reference(&child, DW_AT_abstract_origin, &origin) &&
-		     origin.addr == declared->addr))
-			return stated_place(reader, &child, slot);
-	return (struct place){ 0 };
+	return find_concrete(reader, declared, &concrete) ? stated_place(reader, &concrete, slot)
+							  : (struct place){ 0 };
+}
+
+/* GCC declares the hidden parameters of all variants of a constructor or destructor at once. */
+static bool is_of_another_variant(struct reader *reader, Dwarf_Die *declared)
+{
+	Dwarf_Die concrete;
+
+	return (die_is_named(declared, "__in_chrg") || die_is_named(declared, "__vtt_parm")) &&
+	       !find_concrete(reader, declared, &concrete);
 }
 
 static void read_arguments(struct reader *reader, Dwarf_Die *parent, bool is_clone)
@@ -250,7 +269,8 @@ static void read_arguments(struct reader *reader, Dwarf_Die *parent, bool is_clo
 						  reader->stated.count == MAX_PARAMETERS;
 		if (tag == DW_TAG_GNU_formal_parameter_pack && parent == &reader->declared)
 			read_arguments(reader, &child, is_clone);
-		if (tag != DW_TAG_formal_parameter || reader->stated.count == MAX_PARAMETERS)
+		if (tag != DW_TAG_formal_parameter || reader->stated.count == MAX_PARAMETERS ||
+		    is_of_another_variant(reader, &child))
 			continue;
 
 		struct slot slot = slot_of(reader, &child);
@@ -326,6 +346,17 @@ static bool is_only_named(struct reader *reader)
 	       (!dwarf_hasattr_integrate(die, DW_AT_decl_line) || die_is_produced_by(die, " -g1"));
 }
 
+/* With -pg, clang leaves out a class that is passed by hidden reference and never used. */
+static bool lacks_parameters(struct reader *reader)
+{
+	size_t listed = reader->prototype->is_variadic;
+
+	die_for_each_child(child, &reader->declared)
+		listed += is_parameter(&child) && !die_is_named(&child, "this");
+	return die_is_produced_by(&reader->declared, "clang") &&
+	       cxx_parameter_count(reader->function->symbol) > listed;
+}
+
 static bool read_system_v(struct reader *reader)
 {
 	const char *symbol = reader->function->symbol;
@@ -344,6 +375,9 @@ static bool read_system_v(struct reader *reader)
 	abi_place(CONVENTION_C, prototype);
 	for (size_t i = 0; is_clone && i < prototype->arguments.count; i++)
 		prototype->arguments.items[i].place = reader->stated.items[i];
+	if (!is_clone && lacks_parameters(reader))
+		vector_for_each(argument, &prototype->arguments)
+			argument->place.is_known = false;
 	vector_for_each(result, &prototype->results)
 		result->place.is_known &= !may_drop_results;
 	if (reader->types->dialect == DIALECT_GCCGO)
