@@ -100,7 +100,7 @@ bool stream_open(struct agent_thread *thread, const struct agent_thread *outer, 
 		return false;
 	}
 
-	struct stream_header *header = &session->streams[stream];
+	struct shared_stream *header = &session->streams[stream];
 
 	thread->pid = (uint32_t)SYSCALL(SYS_getpid);
 	thread->tid = (uint32_t)SYSCALL(SYS_gettid);

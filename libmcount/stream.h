@@ -27,6 +27,9 @@ static inline struct record *stream_reserve(struct agent_thread *thread, uint32_
 
 static inline void stream_commit(struct agent_thread *thread, uint32_t count)
 {
+	/* The recorder's core has the lines that come next. */
+	for (uint32_t i = 0; i < count; i += RECORDS_PER_CACHE_LINE)
+		prefetch_for_writing(thread->next + PREFETCHED_RECORDS + i);
 	atomic_signal_fence(memory_order_release);
 	thread->next += count;
 	atomic_store_explicit(thread->position, (uint32_t)(uintptr_t)thread->next,

@@ -3,7 +3,7 @@
 
 #include "tests/unit/check.h"
 #include "utils/base/vector.h"
-#include "utils/trace/writer.h"
+#include "utils/trace/burst.h"
 
 #define SCRIPT_FUNCTIONS 12
 #define SCRIPT_START 1000000
@@ -175,23 +175,37 @@ static inline void describe_program(struct trace_writer *writer)
 	}
 }
 
-static inline bool is_plain_step(const struct action *action, uint32_t task)
+/* Returns how many actions it took. `entered` flags the functions that a burst may enter. */
+static inline size_t write_burst(struct task_writer *task, const struct action *actions,
+				 size_t limit, const bool *entered, bool untimed)
 {
-	return (action->kind == DO_ENTER || action->kind == DO_EXIT) && action->task == task &&
-	       !action->value && action->how == EXIT_RETURN;
-}
-
-/* Returns how many actions it took. */
-static inline size_t write_plain_steps(struct task_writer *task, const struct action *actions,
-				       size_t limit)
-{
-	struct call_step steps[256];
+	const size_t most = MIN(limit, 256);
+	struct burst_limits limits;
+	struct burst burst;
 	size_t count = 0;
 
-	for (; count < MIN(limit, COUNT_OF(steps)) && is_plain_step(&actions[count], actions->task);
-	     count++)
-		steps[count] = (struct call_step){ actions[count].time, actions[count].function };
-	task_write_steps(task, steps, count);
+	if (!burst_begin(task, most * (BURST_RECORD_BYTES + sizeof(actions->value)), &burst,
+			 &limits))
+		return 0;
+	for (; count < MIN(most, limits.records); count++) {
+		const struct action *action = &actions[count];
+		uint64_t time = untimed ? burst.time : action->time;
+
+		if (action->task != actions->task || time < burst.time)
+			break;
+		if (action->kind == DO_ENTER && limits.deeper && entered[action->function]) {
+			burst_enter(&burst, time, action->function, value_bytes(&action->value));
+			limits.deeper--;
+			limits.higher++;
+		} else if (action->kind == DO_EXIT && limits.higher && action->how == EXIT_RETURN) {
+			burst_return(&burst, time, value_bytes(&action->value));
+			limits.deeper++;
+			limits.higher--;
+		} else {
+			break;
+		}
+	}
+	burst_end(task, &burst);
 	return count;
 }
 
@@ -220,6 +234,7 @@ static inline struct trace_writer *write_script(const struct script *script,
 						struct trace_writer_options options)
 {
 	struct task_writer **tasks = xcalloc(script->tasks + 1, sizeof(*tasks));
+	bool entered[SCRIPT_FUNCTIONS + 1] = { false };
 	struct error error;
 	struct trace_writer *writer = trace_writer_create(&options, &error);
 
@@ -227,14 +242,18 @@ static inline struct trace_writer *write_script(const struct script *script,
 	describe_program(writer);
 	for (size_t next = 0; next < script->actions.count;) {
 		const struct action *action = &script->actions.items[next];
+		struct task_writer *task = tasks[action->task];
+		size_t taken = 0;
 
-		if (is_plain_step(action, action->task)) {
-			next += write_plain_steps(tasks[action->task], action,
-						  script->actions.count - next);
-		} else {
+		if ((action->kind == DO_ENTER || action->kind == DO_EXIT) &&
+		    task_takes_bursts(task))
+			taken = write_burst(task, action, script->actions.count - next, entered,
+					    options.untimed);
+		if (!taken) {
 			write_action(writer, &tasks[action->task], action);
-			next++;
+			entered[action->function] |= action->kind == DO_ENTER;
 		}
+		next += MAX(taken, 1);
 	}
 	free(tasks);
 	return writer;

@@ -168,8 +168,7 @@ static void check_unfinished_and_full(void)
 	options.max_size = 30000;
 	writer = write_script(&truth.script, options);
 	trace_set_fact(writer, "exit status", "0");
-	CHECK(trace_writer_is_full(writer) &&
-	      !trace_writer_finish(writer, truth.script.end, &error));
+	CHECK(!trace_writer_finish(writer, truth.script.end, &error));
 	CHECK(check_honest(&truth, true));
 
 	struct trace *trace = open_trace("trace", NULL);

@@ -196,14 +196,13 @@ static void check_extremes(void)
 	struct trace_writer *writer =
 		write_script(&script, (struct trace_writer_options){ .directory = "deep" });
 	struct task_writer *task = trace_begin_task(writer, &(struct task_info){ .process = 1 });
-	struct call_step step = { 1, 0 };
+	uint32_t function = 0;
 	struct error error;
 
-	while (step.function < 70000)
-		step.function =
-			trace_add_function(writer, &(struct function_info){ .name = "wide" });
-	for (; step.time <= depth; step.time++)
-		task_write_steps(task, &step, 1);
+	while (function < 70000)
+		function = trace_add_function(writer, &(struct function_info){ .name = "wide" });
+	for (uint64_t time = 1; time <= depth; time++)
+		task_enter(task, time, function, ORIGIN_ENTERED, (struct bytes){ 0 });
 	CHECK(trace_writer_finish(writer, 1 + hours, &error));
 
 	struct trace *trace = open_trace("deep", NULL);

@@ -12,6 +12,10 @@ struct record {
 	uint64_t word;
 };
 
+/* Writer and reader are on different cores, so each asks for a record's line this far ahead. */
+#define PREFETCHED_RECORDS 64
+#define RECORDS_PER_CACHE_LINE 4
+
 enum record_kind {
 	RECORD_ENTER = 1,
 	RECORD_EXIT,

@@ -41,7 +41,7 @@ struct stream_origin {
 	uint64_t start;
 };
 
-struct stream_header {
+struct shared_stream {
 	/* The low half of the writer's next address. Stored after the records; read before them. */
 	_Alignas(64) _Atomic uint32_t position;
 	_Atomic uint32_t ready; /* released once the origin is set; the recorder acquires it */
@@ -91,7 +91,7 @@ struct session {
 	_Atomic uint64_t used_streams[MAX_STREAMS / 64];
 	_Atomic uint32_t drops[DROP_COUNTERS]; /* by goid, or else by thread key */
 	struct mailbox mailbox;
-	struct stream_header streams[MAX_STREAMS];
+	struct shared_stream streams[MAX_STREAMS];
 	_Alignas(4096) struct record chunks[];
 };
 

@@ -1,20 +1,11 @@
 /* Keeps each task's shadow stack, and turns entry and exit records into well-nested calls. */
 #include "utils/record/state.h"
 
-#define STEP_BATCH 512
-#define PREFETCHED_RECORDS 64
-
 static const struct bytes no_values;
 
 static uint64_t frame_of(uint64_t word)
 {
 	return word & ~(uint64_t)RECORD_KIND_MASK;
-}
-
-/* Positive if `a` lies further out on the stack than `b`. */
-static int64_t key_distance(uint64_t a, uint64_t b)
-{
-	return (int64_t)(record_key(a) - record_key(b));
 }
 
 static uint64_t top_frame(const struct task *task)
@@ -272,182 +263,17 @@ static const struct record *take_slowly(struct recorder *recorder, struct stream
 	return next + 1;
 }
 
-static inline bool returns_from(uint64_t word, uint64_t frame)
-{
-	return (word ^ RECORD_EXIT) == frame && record_kind(word) == RECORD_EXIT;
-}
-
-static inline bool nests_under(uint64_t word, uint64_t frame)
-{
-	return key_distance(frame, word) > 0 && !(frame & FRAME_LEFT);
-}
-
-/* Stamps near one record's, which convert with a single multiplication. */
-struct span {
-	uint64_t stamp, time, scale;
-	uint64_t ticks; /* no stamp this far ahead, or behind, is in the span */
-};
-
-static struct span span_from(const struct recorder *recorder, const struct task *task,
-			     uint64_t stamp, uint64_t latest)
-{
-	if (recorder->installer.untimed)
-		return (struct span){ .time = task->last_time, .ticks = UINT64_MAX };
-
-	const struct timeline *timeline = &recorder->timeline;
-	const uint64_t longest = 1U << 30;
-	struct span span = { stamp, timeline_time(timeline, stamp), (uint64_t)timeline->scale, 0 };
-
-	if (span.time + longest <= latest)
-		span.ticks = longest / (1 + (span.scale >> TIMELINE_SCALE_BITS));
-	else if (span.time <= latest)
-		span.ticks = ((latest - span.time) << TIMELINE_SCALE_BITS) / MAX(span.scale, 1);
-	return span;
-}
-
-/*
- * As take_quickly(), for entries and exits with values, and a plain one between two such.
- * Returns the first record that it did not take.
- */
-static const struct record *take_with_values(struct recorder *recorder, struct task *task,
-					     const struct record *next, const struct record *end,
-					     uint64_t latest)
-{
-	struct span span = { 0 };
-
-	while (end - next > 1 && !task->observed.count) {
-		struct bytes values = no_values;
-		const struct record *last = next;
-
-		__builtin_prefetch(next + PREFETCHED_RECORDS);
-
-		if (record_kind(next->word) == RECORD_VALUES) {
-			values = (struct bytes){ (const uint8_t *)(next + 1),
-						 record_id(next->word) };
-			last += 1 + records_for(values.size);
-		} else if (record_kind(next[1].word) != RECORD_VALUES) {
-			break;
-		}
-
-		if (values.size > CAPTURE_MAX_PAYLOAD || last >= end || !task->frames.count)
-			break;
-
-		if (!span.ticks)
-			span = span_from(recorder, task, last->stamp, latest);
-
-		uint64_t word = last->word, top = top_frame(task);
-		uint64_t ticks = last->stamp - span.stamp;
-		uint64_t time = span.time + (ticks * span.scale >> TIMELINE_SCALE_BITS);
-		bool is_exit = returns_from(word, top);
-
-		if (record_id(word) >= recorder->sites.count || ticks >= span.ticks)
-			break;
-
-		struct site_state *site = &recorder->sites.items[record_id(word)];
-
-		if (!site->function ||
-		    (!is_exit && (record_kind(word) != RECORD_ENTER || !nests_under(word, top))))
-			break;
-		if (values.size && !site->has_plain_values)
-			values = annotated_values(recorder, task, site_of_word(recorder, word),
-						  is_exit, values);
-		if (is_exit) {
-			task_exit(task->writer, time, EXIT_RETURN, values);
-			task->frames.count--;
-		} else {
-			task_enter(task->writer, time, site->function, ORIGIN_ENTERED, values);
-			vector_push(&task->frames, word ^ RECORD_ENTER);
-			site->calls++;
-		}
-		task->last_time = time;
-		next = last + 1;
-	}
-	return next;
-}
-
-/* The hot loop: plain entries, and the exits that match them. Stops at anything else. */
-static inline __attribute__((always_inline)) size_t
-take_plain(struct recorder *recorder, struct task *task, const struct record *record, size_t count,
-	   struct span span, bool is_timed, struct call_step *steps)
-{
-	struct site_state *sites = recorder->sites.items;
-	const size_t site_count = recorder->sites.count;
-	uint64_t *const bottom = task->frames.items;
-	uint64_t *const full = bottom + task->frames.capacity;
-	uint64_t *const observed =
-		bottom + (task->observed.count ? vector_last(&task->observed)->depth : 0);
-	uint64_t *next = bottom + task->frames.count;
-	struct call_step *step = steps;
-
-	for (const struct call_step *end = steps + count; step < end; step++, record++) {
-		uint64_t word = record->word;
-		uint64_t ticks = record->stamp - span.stamp;
-
-		/* The records are in another core's cache. */
-		__builtin_prefetch(record + PREFETCHED_RECORDS);
-		if (is_timed && unlikely(ticks >= span.ticks))
-			break;
-		if (word & RECORD_ENTER) {
-			uint64_t frame = word - RECORD_ENTER;
-			size_t id = record_id(frame);
-
-			if (unlikely(record_kind(frame) || id >= site_count || next == full ||
-				     !sites[id].function ||
-				     (next > bottom && !nests_under(frame, next[-1]))))
-				break;
-			step->function = sites[id].function;
-			sites[id].calls++;
-			*next++ = frame;
-		} else {
-			if (unlikely(next == observed || !returns_from(word, next[-1])))
-				break;
-			step->function = 0;
-			next--;
-		}
-		step->time = span.time + (is_timed ? ticks * span.scale >> TIMELINE_SCALE_BITS : 0);
-	}
-	task->frames.count = (size_t)(next - bottom);
-	return (size_t)(step - steps);
-}
-
-static __attribute__((noinline)) size_t take_quickly(struct recorder *recorder, struct task *task,
-						     const struct record *records, size_t count,
-						     uint64_t latest, struct call_step *steps)
-{
-	if (!task->frames.items || record_kind(records->word) == RECORD_VALUES)
-		return 0;
-
-	struct span span = span_from(recorder, task, records->stamp, latest);
-
-	return recorder->installer.untimed
-		       ? take_plain(recorder, task, records, count, span, false, steps)
-		       : take_plain(recorder, task, records, count, span, true, steps);
-}
-
 const struct record *calls_take(struct recorder *recorder, struct stream *stream,
 				const struct record *next, const struct record *end)
 {
 	struct task *task = stream_task(recorder, stream, stream->switch_time);
-	struct call_step steps[STEP_BATCH];
 
 	while (next && next < end && record_kind(next->word) != RECORD_NOTE) {
 		uint64_t latest =
 			MIN(thread_waits_due(stream), recorder->round_time + IMPOSSIBLE_LEAD);
-		size_t count = task->watched_key ? 0 : MIN((size_t)(end - next), STEP_BATCH);
-		size_t taken = take_quickly(recorder, task, next, count, latest, steps);
+		const struct record *rest = calls_take_quickly(recorder, task, next, end, latest);
 
-		if (!taken) {
-			const struct record *rest =
-				task->watched_key
-					? next
-					: take_with_values(recorder, task, next, end, latest);
-
-			next = rest > next ? rest : take_slowly(recorder, stream, task, next, end);
-			continue;
-		}
-		task->last_time = steps[taken - 1].time;
-		task_write_steps(task->writer, steps, taken);
-		next += taken;
+		next = rest > next ? rest : take_slowly(recorder, stream, task, next, end);
 	}
 	return next;
 }

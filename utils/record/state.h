@@ -19,6 +19,12 @@ enum frame_flag {
 
 typedef VECTOR(uint64_t) frame_list;
 
+/* Positive if `a` lies further out on the stack than `b`. */
+static inline int64_t key_distance(uint64_t a, uint64_t b)
+{
+	return (int64_t)(record_key(a) - record_key(b));
+}
+
 enum run_state {
 	STATE_RUNNING,
 	STATE_BLOCKED,
@@ -204,6 +210,11 @@ void calls_leave_all(struct recorder *recorder, struct task *task, uint64_t time
 void calls_adopt(struct recorder *recorder, struct task *task, const frame_list *frames,
 		 enum call_origin origin);
 uint32_t innermost_function(struct recorder *recorder, const struct task *task);
+
+/* quick_calls.c: returns the first record that it did not take. None is later than `latest`. */
+const struct record *calls_take_quickly(struct recorder *recorder, struct task *task,
+					const struct record *next, const struct record *end,
+					uint64_t latest);
 
 /* tasks.c */
 struct process *process_of_stream(struct recorder *recorder, const struct stream *stream);

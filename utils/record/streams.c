@@ -14,7 +14,7 @@ static bool is_guest(const struct stream *stream)
 
 static void adopt(struct recorder *recorder, uint32_t index)
 {
-	const struct stream_header *shared = &recorder->channel.session->streams[index];
+	const struct shared_stream *shared = &recorder->channel.session->streams[index];
 
 	if (!atomic_load_explicit(&shared->ready, memory_order_acquire))
 		return;
@@ -107,6 +107,8 @@ static enum step take_one_note(struct recorder *recorder, struct stream *stream,
 	if (note.type >= NOTE_TYPE_COUNT || record_key(record.word) ||
 	    end - stream->cursor < note_length(note.type))
 		return STEP_DAMAGED;
+	__builtin_prefetch(shared + PREFETCHED_RECORDS);
+	__builtin_prefetch(shared + PREFETCHED_RECORDS + RECORDS_PER_CACHE_LINE);
 	memcpy(&note.note, shared + 1, sizeof(note.note));
 	if (note.type == NOTE_NEXT_CHUNK)
 		return follow_chain(recorder, stream, note.note.a) ? STEP_TAKEN : STEP_DAMAGED;

@@ -37,9 +37,6 @@ void trace_writer_discard(struct trace_writer *writer);
 /* Puts what is buffered on disk, so that it survives the recorder. */
 void trace_writer_flush(struct trace_writer *writer);
 
-/* True once nothing more can be stored. */
-bool trace_writer_is_full(const struct trace_writer *writer);
-
 /* Saves the ring, with every live task's open calls, as a whole trace in `directory`. */
 bool trace_writer_snapshot(struct trace_writer *writer, const char *directory, uint64_t time,
 			   struct error *error);
@@ -71,15 +68,7 @@ uint32_t task_writer_id(const struct task_writer *task);
  */
 void task_end(struct task_writer *task, uint64_t time, bool finished);
 
-/* The common case, in bulk: an entry to `function`, or with 0 the return of the innermost call. */
-struct call_step {
-	uint64_t time;
-	uint32_t function;
-};
-
-void task_write_steps(struct task_writer *task, const struct call_step *steps, size_t count);
-
-/* The general case. Empty `values` means none were captured. */
+/* Empty `values` means none were captured. burst.h is quicker for many calls in a row. */
 void task_enter(struct task_writer *task, uint64_t time, uint32_t function, enum call_origin origin,
 		struct bytes values);
 void task_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values);

@@ -20,6 +20,11 @@ static inline uint64_t word_at(uint64_t address)
 	return *(const uint64_t *)pointer_to(address);
 }
 
+static inline void prefetch_for_writing(const void *address)
+{
+	__asm__("prefetchw (%0)" : : "r"(address));
+}
+
 /* Returns a negative errno on failure. */
 static inline long system_call(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d,
 			       uint64_t e, uint64_t f)

@@ -1,8 +1,6 @@
 /* Turns a task's calls and events into records, and keeps its open calls. */
 #include "utils/trace/write/state.h"
 
-#define STEPS_AT_ONCE 4096
-
 /* Returns the time that the next record gets. */
 static inline uint64_t prepare_record(struct task_writer *task, uint64_t time)
 {
@@ -34,11 +32,12 @@ static struct bytes storable(struct trace_writer *writer, struct bytes values)
 	return (struct bytes){ 0 };
 }
 
-static void add_detail(struct task_writer *task, enum call_origin origin, struct bytes values)
+void encode_detail(struct task_writer *task, uint32_t depth, enum call_origin origin,
+		   struct bytes values)
 {
 	if (!task->details)
 		task->details = xcalloc(1, sizeof(*task->details));
-	vector_push(&task->details->list, (struct call_detail){ task->depth, values.size, origin });
+	vector_push(&task->details->list, (struct call_detail){ depth, values.size, origin });
 	buffer_add(&task->details->values, values.data, values.size);
 	task->writer->open_values += values.size;
 }
@@ -60,7 +59,7 @@ void encode_entry(struct task_writer *task, uint64_t time, uint32_t function,
 		add_record(task, function, time);
 	}
 	if (has_detail)
-		add_detail(task, origin, values);
+		encode_detail(task, task->depth, origin, values);
 	if (task->depth + 1 == task->capacity) {
 		task->capacity += task->capacity / 2;
 		task->calls = xreallocarray(task->calls, task->capacity, sizeof(*task->calls));
@@ -125,90 +124,4 @@ void encode_event(struct task_writer *task, const struct task_event *event, bool
 		task->tid = event->tid;
 	else if (event->kind == EVENT_WAIT)
 		draft->header.flags |= CHUNK_HAS_WAITS;
-}
-
-/* Takes the records up to `mark` and `code` into the block, and returns how many they are. */
-static size_t count_plain_steps(struct task_writer *task, const uint8_t *mark, const uint16_t *code)
-{
-	struct block_draft *draft = &task->writer->draft;
-	struct columns *columns = &draft->columns;
-	const uint16_t *first_code = columns->codes + columns->code_count;
-	size_t records = mark - columns->marks - columns->count, entries = code - first_code;
-	uint8_t *called = task->writer->called.bytes;
-
-	while (code > first_code)
-		called[*--code] = true;
-	task->description.calls += entries;
-	draft->header.calls += entries;
-	draft->header.high = MAX(draft->header.high, task->time);
-	columns->count += records;
-	columns->code_count += entries;
-	return records;
-}
-
-/*
- * The recorder's hot loop. It does not branch on whether a step is an entry or a return, which
- * no processor predicts, and stops at the first step that needs more than a plain record.
- */
-HOT size_t encode_plain_steps(struct task_writer *task, const struct call_step *steps, size_t count,
-			      bool timed)
-{
-	struct columns *columns = &task->writer->draft.columns;
-	const struct call_detail *detail = task_last_detail(task);
-	const uint32_t floor = MAX(task->settled, detail ? detail->depth + 1 : 0);
-	char *const lowest = (char *)(task->calls + floor);
-	const size_t room = (task->capacity - floor) * sizeof(*task->calls);
-	size_t offset = (task->depth - floor) * sizeof(*task->calls);
-	uint8_t *mark = columns->marks + columns->count;
-	uint16_t *code = columns->codes + columns->code_count;
-	const uint64_t tid = (uint64_t)task->tid << 32;
-	uint64_t time = task->time;
-
-	count = MIN(MIN(count, STEPS_AT_ONCE), MAX_BLOCK_RECORDS - columns->count);
-
-	const uint8_t *end = mark + count;
-	uint8_t *extra = buffer_room(&columns->extras, count * MAX_VARINT_SIZE);
-
-	for (; mark < end; steps++) {
-		size_t function = steps->function, enters = function != 0;
-		size_t next = offset + (2 * enters - 1) * sizeof(*task->calls);
-		uint64_t delay = timed ? steps->time - time : 0;
-
-		if (unlikely(next >= room || function >= FIRST_PAYLOAD_CODE))
-			break;
-		if (unlikely(delay >= LONG_DELAY)) {
-			if (steps->time < time)
-				break;
-			extra = put_varint(extra, delay);
-			delay = LONG_DELAY;
-		}
-		time = timed ? steps->time : time;
-		/* A return writes these too, where they do no harm. */
-		((struct open_call *)(lowest + offset))->start = time;
-		((struct open_call *)(lowest + offset))->function_and_tid = function | tid;
-		*code = function;
-		code += enters;
-		*mark++ = (delay << DELAY_SHIFT) + enters;
-		offset = next;
-	}
-	task->depth = floor + offset / sizeof(*task->calls);
-	task->time = time;
-	columns->extras.size = extra - columns->extras.bytes;
-	return count_plain_steps(task, mark, code);
-}
-
-void encode_steps(struct task_writer *task, const struct call_step *steps, size_t count)
-{
-	for (const struct call_step *end = steps + count; steps < end;) {
-		/* The general path makes room, starts the run and takes what the loop will not. */
-		if (steps->function)
-			encode_entry(task, steps->time, steps->function, ORIGIN_ENTERED,
-				     (struct bytes){ 0 });
-		else
-			encode_exit(task, steps->time, EXIT_RETURN, (struct bytes){ 0 });
-		if (++steps == end || task->writer->current != task)
-			continue;
-		steps += task->writer->untimed ? encode_plain_steps(task, steps, end - steps, false)
-					       : encode_plain_steps(task, steps, end - steps, true);
-	}
 }

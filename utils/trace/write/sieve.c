@@ -5,7 +5,7 @@
 
 #define MAX_HELD_EVENTS (1 << 20)
 #define MAX_SWITCHES 4096
-#define STEPS_AT_ONCE 256
+#define NEVER UINT64_MAX
 
 struct trace_switch {
 	uint64_t time;
@@ -26,6 +26,7 @@ struct sieve {
 
 struct held_call {
 	uint64_t start;
+	uint64_t due; /* it has earned its place if it is still open then */
 	struct scope scope;
 	uint32_t function;
 	uint32_t events_before, values_before; /* what was held at its entry */
@@ -199,17 +200,21 @@ static void store_all_held(struct task_writer *task)
 		store_lowest_held(task);
 }
 
-HOT bool has_earned_its_place(const struct task_writer *task, const struct held_call *call,
-			      uint64_t time)
+HOT uint64_t due_time(const struct filter *filter, unsigned flags, struct scope scope,
+		      uint64_t start)
 {
-	const struct sieve *sieve = task->writer->sieve;
-	unsigned flags = sieve->rules.items[call->function].flags;
+	uint64_t limit = scope_time_limit(filter, scope);
 
 	if (flags & RULE_ALWAYS)
-		return true;
-	if (sieve->filter->used & RULE_CALLER && !(flags & RULE_CALLER))
-		return false;
-	return MAX(time, call->start) - call->start >= scope_time_limit(sieve->filter, call->scope);
+		return 0;
+	if (filter->used & RULE_CALLER && !(flags & RULE_CALLER))
+		return NEVER;
+	return limit ? start + MIN(limit, NEVER - start) : 0;
+}
+
+HOT bool has_earned_its_place(const struct held_call *call, uint64_t time)
+{
+	return time >= call->due;
 }
 
 void sieve_catch_up(struct task_writer *task, uint64_t time)
@@ -217,47 +222,56 @@ void sieve_catch_up(struct task_writer *task, uint64_t time)
 	struct task_sieve *held = task->sieve;
 
 	while (held->decided < held->calls.count &&
-	       has_earned_its_place(task, &held->calls.items[held->decided], time))
+	       has_earned_its_place(&held->calls.items[held->decided], time))
 		store_lowest_held(task);
 }
 
-/* True if the entry is to be stored at once, which is left to the caller. */
-HOT bool admit_entry(struct task_writer *task, uint64_t time, uint32_t function,
-		     enum call_origin origin, struct bytes values)
+/* The entry's own triggers count, so that it is shown if it turns tracing on. */
+static bool is_on_after_triggers(struct sieve *sieve, unsigned flags, struct scope scope,
+				 uint64_t time)
+{
+	if (!scope.blocked)
+		pull_triggers(sieve, flags, time);
+	return is_on(sieve, time);
+}
+
+void sieve_entry(struct task_writer *task, uint64_t time, uint32_t function,
+		 enum call_origin origin, struct bytes values)
 {
 	struct sieve *sieve = task->writer->sieve;
 	struct task_sieve *held = task->sieve;
-	const struct function_rule *rule = &sieve->rules.items[function];
-	bool holds_nothing = held->decided == held->calls.count;
+	const struct filter *filter = sieve->filter;
+	const struct function_rule rule = sieve->rules.items[function];
+	const bool holds_nothing = held->decided == held->calls.count;
+	struct scope scope = current_scope(held);
+	enum admission admission = scope_enter(filter, &scope, &rule);
 
+	if (unlikely(sieve->may_switch) && !is_on_after_triggers(sieve, rule.flags, scope, time))
+		admission = REFUSED;
 	vector_reserve(&held->calls, held->calls.count + 1);
 
-	struct held_call *call = &held->calls.items[held->calls.count];
+	struct held_call *call = &held->calls.items[held->calls.count++];
 
-	call->scope = current_scope(held);
-	call->admission = scope_enter(sieve->filter, &call->scope, rule);
-	held->calls.count++;
-	if (unlikely(sieve->may_switch)) {
-		if (!call->scope.blocked)
-			pull_triggers(sieve, rule->flags, time);
-		if (!is_on(sieve, time))
-			call->admission = REFUSED;
-	}
-	if (holds_nothing && (call->admission == REFUSED || !sieve->may_hold)) {
+	call->scope = scope;
+	call->admission = admission;
+	if (holds_nothing && (admission == REFUSED || !sieve->may_hold)) {
 		held->decided++;
-		return call->admission != REFUSED;
+		if (admission != REFUSED)
+			encode_entry(task, time, function, origin, values);
+		return;
 	}
 	call->start = time;
+	call->due = due_time(filter, rule.flags, scope, time);
 	call->function = function;
 	call->origin = origin;
 	call->events_before = held->events.count;
 	call->values_before = held->values.size;
-	if (call->admission == REFUSED)
-		return false;
-	buffer_add(&held->values, values.data, values.size);
-	if (unlikely(has_earned_its_place(task, call, time)))
+	if (admission == REFUSED)
+		return;
+	if (values.size)
+		buffer_add(&held->values, values.data, values.size);
+	if (unlikely(has_earned_its_place(call, time)))
 		store_all_held(task);
-	return false;
 }
 
 HOT void drop_innermost(struct task_writer *task, uint64_t time)
@@ -270,62 +284,29 @@ HOT void drop_innermost(struct task_writer *task, uint64_t time)
 	held->values.size = call->values_before;
 	if (held->decided == held->calls.count)
 		advance(task);
-	else if (unlikely(has_earned_its_place(task, &held->calls.items[held->decided], time)))
+	else if (unlikely(has_earned_its_place(&held->calls.items[held->decided], time)))
 		sieve_catch_up(task, time);
-}
-
-/* True if the exit is to be stored, which is left to the caller. */
-HOT bool admit_exit(struct task_writer *task, uint64_t time)
-{
-	struct task_sieve *held = task->sieve;
-
-	if (unlikely(!held->calls.count))
-		return false;
-
-	const struct held_call *call = vector_last(&held->calls);
-
-	if (held->decided < held->calls.count) {
-		if (call->admission == REFUSED || !has_earned_its_place(task, call, time)) {
-			drop_innermost(task, time);
-			return false;
-		}
-		store_all_held(task);
-	}
-	held->decided = --held->calls.count;
-	return call->admission != REFUSED;
-}
-
-void sieve_entry(struct task_writer *task, uint64_t time, uint32_t function,
-		 enum call_origin origin, struct bytes values)
-{
-	if (admit_entry(task, time, function, origin, values))
-		encode_entry(task, time, function, origin, values);
 }
 
 void sieve_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values)
 {
-	if (admit_exit(task, time))
-		encode_exit(task, time, how, values);
-}
+	struct task_sieve *held = task->sieve;
 
-void sieve_steps(struct task_writer *task, const struct call_step *steps, size_t count)
-{
-	/* A held call can be stored at any step, and must not overtake the steps before it. */
-	const size_t batch = task->writer->sieve->may_hold ? 1 : STEPS_AT_ONCE;
-	struct call_step admitted[STEPS_AT_ONCE];
-	size_t waiting = 0;
+	if (unlikely(!held->calls.count))
+		return;
 
-	for (const struct call_step *step = steps; step < steps + count; step++) {
-		if (step->function ? admit_entry(task, step->time, step->function, ORIGIN_ENTERED,
-						 (struct bytes){ 0 })
-				   : admit_exit(task, step->time))
-			admitted[waiting++] = *step;
-		if (waiting == batch) {
-			encode_steps(task, admitted, waiting);
-			waiting = 0;
+	const struct held_call *call = vector_last(&held->calls);
+
+	if (held->decided < held->calls.count) {
+		if (call->admission == REFUSED || !has_earned_its_place(call, time)) {
+			drop_innermost(task, time);
+			return;
 		}
+		store_all_held(task);
 	}
-	encode_steps(task, admitted, waiting);
+	held->decided = --held->calls.count;
+	if (call->admission != REFUSED)
+		encode_exit(task, time, how, values);
 }
 
 /* Hidden events are stored too: a wait in a hidden call is still a wait of its callers. */

@@ -10,7 +10,6 @@ void sieve_add_function(struct sieve *sieve, const struct function_info *functio
 void sieve_begin_task(struct task_writer *task);
 void sieve_end_task(struct task_writer *task, uint64_t time, enum call_exit how);
 
-void sieve_steps(struct task_writer *task, const struct call_step *steps, size_t count);
 void sieve_entry(struct task_writer *task, uint64_t time, uint32_t function,
 		 enum call_origin origin, struct bytes values);
 void sieve_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values);

@@ -7,18 +7,8 @@
 #include "utils/trace/layout/fields.h"
 #include "utils/trace/write/block.h"
 #include "utils/trace/write/copy.h"
+#include "utils/trace/write/open_call.h"
 #include "utils/trace/write/ring.h"
-
-struct open_call {
-	uint64_t start;
-	union {
-		struct {
-			uint32_t function, tid;
-		};
-		uint64_t function_and_tid; /* for one store */
-	};
-	uint32_t block; /* that it was entered in; set when that block is stored */
-};
 
 /* What only some open calls have. Their arguments lie in a row in `values`. */
 struct call_detail {
@@ -93,11 +83,12 @@ void describe_store_catalogue(struct trace_writer *writer);
 void describe_free(struct trace_writer *writer);
 
 /* encode.c: these store what they are given, with no filter. */
-void encode_steps(struct task_writer *task, const struct call_step *steps, size_t count);
 void encode_entry(struct task_writer *task, uint64_t time, uint32_t function,
 		  enum call_origin origin, struct bytes values);
 void encode_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values);
 void encode_event(struct task_writer *task, const struct task_event *event, bool hidden);
+void encode_detail(struct task_writer *task, uint32_t depth, enum call_origin origin,
+		   struct bytes values);
 
 /* sections.c */
 void section_store_block(struct trace_writer *writer);

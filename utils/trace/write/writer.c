@@ -61,11 +61,6 @@ void trace_writer_flush(struct trace_writer *writer)
 	describe_store_catalogue(writer);
 }
 
-bool trace_writer_is_full(const struct trace_writer *writer)
-{
-	return writer->sink.stop_cause;
-}
-
 static uint64_t end_time(const struct trace_writer *writer, uint64_t time)
 {
 	return writer->untimed ? writer->latest : MAX(time, writer->latest);
@@ -187,14 +182,6 @@ void task_end(struct task_writer *task, uint64_t time, bool finished)
 	task->description.end = MAX(time, task->time);
 	describe_task(task->writer, task);
 	task_free(task);
-}
-
-void task_write_steps(struct task_writer *task, const struct call_step *steps, size_t count)
-{
-	if (task->sieve)
-		sieve_steps(task, steps, count);
-	else
-		encode_steps(task, steps, count);
 }
 
 void task_enter(struct task_writer *task, uint64_t time, uint32_t function, enum call_origin origin,

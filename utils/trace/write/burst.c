@@ -1,0 +1,69 @@
+/* Lends a task's draft and stack to a burst, and accounts afterwards for what it stored. */
+#include "utils/trace/burst.h"
+
+#include "utils/trace/write/state.h"
+
+bool task_takes_bursts(const struct task_writer *task)
+{
+	return !task->sieve;
+}
+
+bool burst_begin(struct task_writer *task, size_t bytes, struct burst *burst,
+		 struct burst_limits *limits)
+{
+	struct block_draft *draft = &task->writer->draft;
+	struct columns *columns = &draft->columns;
+	const struct call_detail *detail = task_last_detail(task);
+
+	if (task->writer->current != task || draft_is_full(draft))
+		return false;
+	*limits = (struct burst_limits){
+		.records = MAX_BLOCK_RECORDS - columns->count,
+		.deeper = task->capacity - 1 - task->depth,
+		.higher = task->depth - MAX(task->settled, detail ? detail->depth + 1 : 0),
+	};
+	*burst = (struct burst){ .mark = columns->marks + columns->count,
+				 .extra = buffer_room(&columns->extras, bytes),
+				 .code = columns->codes + columns->code_count,
+				 .above = task->calls + task->depth,
+				 .time = task->time,
+				 .tid = (uint64_t)task->tid << 32 };
+	return true;
+}
+
+/* Only the calls that outlive the burst need a copy of their arguments. */
+static void keep_arguments(struct task_writer *task, uint32_t entries)
+{
+	const struct call_detail *detail = task_last_detail(task);
+	const uint8_t *extras = task->writer->draft.columns.extras.bytes;
+	uint32_t lowest = MAX(task->depth - MIN(entries, task->depth), task->settled);
+
+	for (uint32_t depth = MAX(lowest, detail ? detail->depth + 1 : 0); depth < task->depth;
+	     depth++) {
+		const struct open_call *call = &task->calls[depth];
+		uint32_t offset = call->values_address - (uint32_t)(uintptr_t)extras;
+
+		if (call->values_size)
+			encode_detail(task, depth, ORIGIN_ENTERED,
+				      (struct bytes){ extras + offset, call->values_size });
+	}
+}
+
+void burst_end(struct task_writer *task, const struct burst *burst)
+{
+	struct block_draft *draft = &task->writer->draft;
+	struct columns *columns = &draft->columns;
+	uint32_t records = burst->mark - columns->marks - columns->count;
+	uint32_t depth = burst->above - task->calls;
+	uint32_t entries = (records + depth - task->depth) / 2;
+
+	columns->count += records;
+	columns->code_count = burst->code - columns->codes;
+	columns->extras.size = burst->extra - columns->extras.bytes;
+	draft->header.calls += entries;
+	draft->header.high = MAX(draft->header.high, burst->time);
+	task->description.calls += entries;
+	task->depth = depth;
+	task->time = burst->time;
+	keep_arguments(task, entries);
+}
