@@ -104,9 +104,9 @@ def crowd(mode: str) -> Callable[[int], Job]:
     return lambda size: Job([go_program("crowd"), mode, size], "main.member", size)
 
 
-def spawn(kind: str) -> Callable[[int], Job]:
+def spawn(kind: str, function: str = "member") -> Callable[[int], Job]:
     program = GCC.build(OWN_PROGRAMS / "spawn.c")
-    return lambda size: Job([program, kind, size, size // 10], "member", size)
+    return lambda size: Job([program, kind, size, size // 10], function, size)
 
 
 def program_of(functions: int) -> Path:
@@ -165,6 +165,12 @@ def grow_threads(bench: Bench) -> Figure:
 def grow_forks(bench: Bench) -> Figure:
     """the same, from 1,000 forked processes, a tenth of them alive together"""
     return growth(bench, spawn("processes"), 1000, 10)
+
+
+@rows.add("x", NEARLY_LINEAR)
+def grow_contexts(bench: Bench) -> Figure:
+    """the same, from 10,000 ucontexts, each with a stack of its own"""
+    return growth(bench, spawn("contexts", "step"), 10_000, 10)
 
 
 @rows.add("x", NEARLY_LINEAR)

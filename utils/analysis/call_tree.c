@@ -50,14 +50,29 @@ static void drop_slots(struct call_tree *tree)
 static void grow_slots(struct call_tree *tree)
 {
 	free(tree->slots);
-	tree->slot_count = MAX(MIN_SLOTS, 2 * tree->slot_count);
+	tree->slot_count = MIN_SLOTS;
+	while (tree->slot_count < 2 * tree->nodes.count)
+		tree->slot_count *= 2;
 	tree->slots = xcalloc(tree->slot_count, sizeof(*tree->slots));
-	for (size_t i = 1; i < tree->nodes.count; i++)
-		*find_slot(tree, tree->nodes.items[i].parent, tree->nodes.items[i].function) = i;
+	for (size_t i = 1; i < tree->nodes.count; i++) {
+		const struct tree_node *node = &tree->nodes.items[i];
+
+		if (node->parent + 1 != i)
+			*find_slot(tree, node->parent, node->function) = i;
+	}
 }
 
+/* A child that directly follows its parent needs no slot, which spares a large tree cache misses.
+ */
 static uint32_t child_of(struct call_tree *tree, uint32_t parent, uint32_t function)
 {
+	uint32_t next = parent + 1;
+
+	if (next == tree->nodes.count)
+		add_node(tree, parent, function, tree->extremes.count);
+	if (tree->nodes.items[next].parent == parent &&
+	    tree->nodes.items[next].function == function)
+		return next;
 	if (unlikely(2 * tree->nodes.count > tree->slot_count))
 		grow_slots(tree);
 

@@ -14,8 +14,10 @@
 struct expression {
 	enum pattern_syntax syntax;
 	char *text;
-	char *required; /* every match holds it; looking for it first is many times quicker */
+	/* Every match holds them all, and looking for them first is many times quicker. */
+	VECTOR(char *) required;
 	regex_t regex;
+	bool is_compiled;
 };
 
 bool is_identifier_byte(char byte)
@@ -72,11 +74,10 @@ static char *quote_go_parts(const char *text)
 	return buffer_text(&quoted);
 }
 
-/* The longest plain run before the first group or set; "" if there are alternatives. */
-static char *required_text(const char *text)
+/* The plain runs before the first group or set; none if there are alternatives. */
+static void find_required(struct expression *expression)
 {
-	const char *best = text;
-	size_t best_length = 0;
+	const char *text = expression->text;
 
 	while (*text && !strchr("([{", *text) && !strchr(text, '|')) {
 		size_t length = strcspn(text, ".?*+^$()[]{}\\");
@@ -84,17 +85,14 @@ static char *required_text(const char *text)
 
 		if (length && *next && strchr("?*+{", *next))
 			length--;
-		if (length > best_length) {
-			best = text;
-			best_length = length;
-		}
+		if (length)
+			vector_push(&expression->required, xstrndup(text, length));
 		if (*next == '\\' && next[1])
 			next++;
 		else if (!*next || strchr("([{", *next))
 			break;
 		text = next + 1;
 	}
-	return xstrndup(best, best_length);
 }
 
 static size_t repetition_bound(const char *text)
@@ -150,7 +148,8 @@ static bool compile(struct expression *expression, const char *typed, struct err
 			    "character, or use --match glob",
 			    typed, reason);
 	}
-	expression->required = required_text(expression->text);
+	expression->is_compiled = true;
+	find_required(expression);
 	return true;
 }
 
@@ -171,9 +170,11 @@ void expression_free(struct expression *expression)
 {
 	if (!expression)
 		return;
-	if (expression->required)
+	if (expression->is_compiled)
 		regfree(&expression->regex);
-	free(expression->required);
+	vector_for_each(run, &expression->required)
+		free(*run);
+	vector_free(&expression->required);
 	free(expression->text);
 	free(expression);
 }
@@ -182,6 +183,9 @@ bool expression_matches(const struct expression *expression, const char *name)
 {
 	if (expression->syntax == PATTERN_GLOB)
 		return fnmatch(expression->text, name, 0) == 0;
-	return strstr(name, expression->required) &&
-	       regexec(&expression->regex, name, 0, NULL, 0) == 0;
+	/* Backwards, since names differ least in their packages. */
+	for (size_t i = expression->required.count; i--;)
+		if (!strstr(name, expression->required.items[i]))
+			return false;
+	return regexec(&expression->regex, name, 0, NULL, 0) == 0;
 }

@@ -1,4 +1,6 @@
 /* Notes that change whose calls follow, or end calls without a return. */
+#include <search.h>
+
 #include "utils/record/state.h"
 
 static void switch_task(struct recorder *recorder, struct stream *stream,
@@ -31,57 +33,50 @@ static void remember_fork(struct recorder *recorder, const struct task *parent, 
 		vector_push(&fork->frames, *frame);
 }
 
-/* The first context whose stack ends above the address. */
-static size_t context_from(const struct process *process, uint64_t address)
+/* Stacks that overlap are equal. */
+static int compare_stacks(const void *left, const void *right)
 {
-	size_t low = 0;
+	const struct context *a = left;
+	const struct context *b = right;
 
-	for (size_t high = process->contexts.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
+	return (a->low >= b->high) - (a->high <= b->low);
+}
 
-		if (process->contexts.items[middle].high <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+static struct context *context_within(const struct process *process, uint64_t low, uint64_t high)
+{
+	struct context **found = tfind(&(struct context){ .low = low, .high = high },
+				       &process->contexts, compare_stacks);
+
+	return found ? *found : NULL;
 }
 
 /* A context whose stack is used again is over. */
 static void make_context(struct recorder *recorder, struct process *process, uint64_t low,
 			 uint64_t high)
 {
-	size_t first = context_from(process, low);
-	size_t end = first;
-
 	if (low >= high || process->image->go)
 		return;
-	for (; end < process->contexts.count && process->contexts.items[end].low < high; end++) {
-		struct task *task =
-			map_get_pointer(&process->tasks, process->contexts.items[end].number);
+	for (struct context *old; (old = context_within(process, low, high)); free(old)) {
+		struct task *task = map_get_pointer(&process->tasks, old->number);
 
 		if (task)
 			task_finish(recorder, task, 0);
+		tdelete(old, &process->contexts, compare_stacks);
 	}
-	vector_reserve(&process->contexts, process->contexts.count + 1);
-	memmove(process->contexts.items + first + 1, process->contexts.items + end,
-		(process->contexts.count - end) * sizeof(struct context));
-	process->contexts.items[first] = (struct context){ low, high, ++process->context_count };
-	process->contexts.count += first + 1 - end;
+
+	struct context made = { low, high, ++process->context_count };
+
+	tsearch(xmemdup(&made, sizeof(made)), &process->contexts, compare_stacks);
 }
 
 static void set_context(struct recorder *recorder, struct stream *stream,
 			const struct stamped_note *note)
 {
-	const struct process *process = stream->process;
 	uint64_t stack = note->note.a;
-	size_t index = context_from(process, stack);
+	const struct context *context = context_within(stream->process, stack, stack + 1);
 	uint64_t earlier = stream->context;
 
-	stream->context =
-		index < process->contexts.count && process->contexts.items[index].low <= stack
-			? process->contexts.items[index].number
-			: 0;
+	stream->context = context ? context->number : 0;
 	stream->switch_time = note->time;
 
 	struct task *task = stream_known_task(stream);

@@ -67,8 +67,8 @@ struct process {
 	bool is_foreign; /* in another pid namespace */
 	const struct image *image;
 	uint64_t start;
-	struct map tasks;		 /* goroutines or contexts, by id */
-	VECTOR(struct context) contexts; /* by address */
+	struct map tasks; /* goroutines or contexts, by id */
+	void *contexts;	  /* a tsearch() tree, by address */
 	uint64_t context_count;
 	uint64_t world_stopped_at;
 	struct map locations;

@@ -1,4 +1,6 @@
 /* The lives of processes and tasks. Each enters the trace only once it has something to show. */
+#include <search.h>
+
 #include "utils/record/state.h"
 
 static enum language language_of(const struct image *image)
@@ -154,7 +156,7 @@ void process_end(struct recorder *recorder, struct process *process, uint64_t ti
 	map_free(&process->tasks);
 	map_free(&process->locations);
 	free((void *)process->value_modules.items);
-	vector_free(&process->contexts);
+	tdestroy(process->contexts, free);
 	map_remove(&recorder->processes, process->key);
 	process->has_ended = true;
 	vector_push(&recorder->ended, process);

@@ -14,9 +14,15 @@ enum {
 	SMALLEST_PART = 100,
 };
 
+/* Kept from one slow call to the next, since most have the same typical calls. */
+struct baseline {
+	call_list calls;
+	struct time_tree tree;
+};
+
 struct comparison {
 	struct view *view;
-	struct time_tree slow, typical;
+	struct time_tree slow;
 	size_t typical_calls;
 	uint64_t *typical_times; /* by node of `slow` */
 };
@@ -31,18 +37,46 @@ static void add_call(struct time_tree *tree, struct trace *trace, const struct w
 	vector_free(&stretches);
 }
 
-static void compare(struct comparison *comparison, const struct wait_index *waits,
-		    const struct call *call, const call_list *typical)
+static void baseline_free(struct baseline *baseline)
 {
-	struct time_tree *slow = &comparison->slow, *usual = &comparison->typical;
+	vector_free(&baseline->calls);
+	time_tree_free(&baseline->tree);
+}
+
+static bool are_same_calls(const call_list *a, const call_list *b)
+{
+	for (size_t i = 0; i < MIN(a->count, b->count); i++)
+		if (!is_same_call(&a->items[i], &b->items[i]))
+			return false;
+	return a->count == b->count;
+}
+
+/* Takes over `typical`. */
+static void baseline_set(struct baseline *baseline, struct trace *trace,
+			 const struct wait_index *waits, call_list *typical)
+{
+	if (are_same_calls(&baseline->calls, typical)) {
+		vector_free(typical);
+		return;
+	}
+	baseline_free(baseline);
+	baseline->calls = *typical;
+	time_tree_start(&baseline->tree);
+	vector_for_each(peer, typical)
+		add_call(&baseline->tree, trace, waits, peer);
+	time_tree_finish(&baseline->tree);
+}
+
+static void compare(struct comparison *comparison, const struct wait_index *waits,
+		    const struct call *call, const struct baseline *baseline)
+{
+	struct time_tree *slow = &comparison->slow;
+	const struct time_tree *usual = &baseline->tree;
+	const call_list *typical = &baseline->calls;
 
 	time_tree_start(slow);
 	add_call(slow, comparison->view->trace, waits, call);
 	time_tree_finish(slow);
-	time_tree_start(usual);
-	vector_for_each(peer, typical)
-		add_call(usual, comparison->view->trace, waits, peer);
-	time_tree_finish(usual);
 
 	uint32_t *twins = xcalloc(slow->nodes.count, sizeof(*twins));
 
@@ -162,7 +196,7 @@ static void print_title(struct view *view, const struct call *call, size_t rank)
 }
 
 static void print_call(struct view *view, const struct slowest_calls *found,
-		       const struct wait_index *waits, size_t index)
+		       const struct wait_index *waits, struct baseline *baseline, size_t index)
 {
 	const struct call *call = &found->slowest.items[index];
 	struct comparison comparison = { .view = view };
@@ -170,13 +204,12 @@ static void print_call(struct view *view, const struct slowest_calls *found,
 
 	print_title(view, call, index + 1);
 	slowest_calls_typical(found, call, &typical);
-	compare(&comparison, waits, call, &typical);
+	baseline_set(baseline, view->trace, waits, &typical);
+	compare(&comparison, waits, call, baseline);
 	print_tree(&comparison);
 	slow_print_cause(view, waits, call);
 	time_tree_free(&comparison.slow);
-	time_tree_free(&comparison.typical);
 	free(comparison.typical_times);
-	vector_free(&typical);
 }
 
 static void print_summary(struct output *out, const char *pattern,
@@ -234,6 +267,7 @@ bool slow_print(struct view *view, struct view *whole, const char *pattern, cons
 {
 	struct slowest_calls found;
 	struct wait_index waits;
+	struct baseline baseline = { 0 };
 
 	if (!count || count > MAX_SLOW_CALLS)
 		return fail(error, "-n takes a number from 1 to %d", MAX_SLOW_CALLS);
@@ -243,7 +277,8 @@ bool slow_print(struct view *view, struct view *whole, const char *pattern, cons
 	index_waits(&waits, view, whole->trace, &found);
 	print_summary(view->out, pattern, &found);
 	for (size_t i = 0; i < found.slowest.count && !view->out->is_closed; i++)
-		print_call(whole, &found, &waits, i);
+		print_call(whole, &found, &waits, &baseline, i);
+	baseline_free(&baseline);
 	wait_index_free(&waits);
 	slowest_calls_free(&found);
 	return true;

@@ -1,8 +1,10 @@
-/* spawn threads|processes N AT_ONCE: starts N of them, in groups that are alive together. */
+/* spawn threads|processes|contexts N AT_ONCE: starts N, in groups that are alive together. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define STEPS 50
@@ -63,11 +65,34 @@ static void gather_processes(int count)
 		continue;
 }
 
+/* Each stack lies below the one before, as those of mmap() do. They are never used again. */
+static void gather_contexts(int count)
+{
+	size_t size = (size_t)count * STACK_BYTES;
+	char *stacks = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	static ucontext_t home, context;
+
+	for (int i = count; i--;) {
+		getcontext(&context);
+		context.uc_stack = (stack_t){ .ss_sp = stacks + (size_t)i * STACK_BYTES,
+					      .ss_size = STACK_BYTES };
+		context.uc_link = &home;
+		makecontext(&context, step, 0);
+		swapcontext(&home, &context);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 4)
 		return EXIT_FAILURE;
 	for (int left = atoi(argv[2]), at_once = atoi(argv[3]); left > 0; left -= at_once)
-		(strcmp(argv[1], "threads") == 0 ? gather_threads : gather_processes)(at_once);
+		if (strcmp(argv[1], "threads") == 0)
+			gather_threads(at_once);
+		else if (strcmp(argv[1], "processes") == 0)
+			gather_processes(at_once);
+		else
+			gather_contexts(at_once);
 	return 0;
 }
