@@ -175,6 +175,11 @@ static inline void describe_program(struct trace_writer *writer)
 	}
 }
 
+static inline bool is_call_action(const struct action *action)
+{
+	return action->kind == DO_ENTER || action->kind == DO_EXIT;
+}
+
 /* Returns how many actions it took. `entered` flags the functions that a burst may enter. */
 static inline size_t write_burst(struct task_writer *task, const struct action *actions,
 				 size_t limit, const bool *entered, bool untimed)
@@ -206,6 +211,22 @@ static inline size_t write_burst(struct task_writer *task, const struct action *
 		}
 	}
 	burst_end(task, &burst);
+	return count;
+}
+
+/* Returns how many actions it took. */
+static inline size_t write_steps(struct task_writer *task, const struct action *actions,
+				 size_t limit)
+{
+	struct call_step steps[256];
+	size_t count = 0;
+
+	for (const struct action *action = actions;
+	     count < MIN(limit, COUNT_OF(steps)) && is_call_action(action) &&
+	     action->task == actions->task && !action->value && action->how == EXIT_RETURN;
+	     action++)
+		steps[count++] = (struct call_step){ action->time, action->function };
+	task_filter_steps(task, steps, count);
 	return count;
 }
 
@@ -243,12 +264,12 @@ static inline struct trace_writer *write_script(const struct script *script,
 	for (size_t next = 0; next < script->actions.count;) {
 		const struct action *action = &script->actions.items[next];
 		struct task_writer *task = tasks[action->task];
-		size_t taken = 0;
+		size_t left = script->actions.count - next, taken = 0;
 
-		if ((action->kind == DO_ENTER || action->kind == DO_EXIT) &&
-		    task_takes_bursts(task))
-			taken = write_burst(task, action, script->actions.count - next, entered,
-					    options.untimed);
+		if (is_call_action(action))
+			taken = task_has_filter(task)
+					? write_steps(task, action, left)
+					: write_burst(task, action, left, entered, options.untimed);
 		if (!taken) {
 			write_action(writer, &tasks[action->task], action);
 			entered[action->function] |= action->kind == DO_ENTER;

@@ -7,6 +7,7 @@
 
 /* In ticks: few enough that the product with the scale fits in a word. */
 #define LONGEST_SPAN (1U << 24)
+#define STEPS_AT_ONCE 512
 
 _Static_assert(sizeof(struct record) >= BURST_RECORD_BYTES, "records shrink when they are stored");
 
@@ -14,7 +15,8 @@ _Static_assert(sizeof(struct record) >= BURST_RECORD_BYTES, "records shrink when
 enum loop_kind {
 	WITH_TIMES = 1 << 0,
 	WITH_VALUES = 1 << 1,
-	WITH_BURST = 1 << 2,
+	TO_BURST = 1 << 2,
+	TO_STEPS = 1 << 3, /* with neither, each call goes to the writer by itself */
 };
 
 /* Stamps near one record's, which convert with a single multiplication. */
@@ -29,6 +31,7 @@ struct stretch {
 	uint64_t *lowest, *highest; /* that the place above the innermost frame may become */
 	struct span span;
 	struct burst burst;
+	struct call_step *steps; /* one for each record */
 };
 
 static struct span span_from(const struct timeline *timeline, uint64_t stamp, uint64_t latest)
@@ -63,6 +66,7 @@ HOT void take_stretch(struct recorder *recorder, struct task *task, struct stret
 	struct site_state *const sites = recorder->sites.items;
 	const struct record *next = stretch->next;
 	struct burst burst = stretch->burst;
+	struct call_step *step = stretch->steps;
 	uint64_t *above = task->frames.items + task->frames.count;
 
 	while (next < stretch->end) {
@@ -106,8 +110,10 @@ HOT void take_stretch(struct recorder *recorder, struct task *task, struct stret
 			sites[id].calls++;
 			*above++ = frame;
 			values = stored_values(recorder, task, word, values);
-			if (kind & WITH_BURST)
+			if (kind & TO_BURST)
 				burst_enter(&burst, time, function, values);
+			else if (kind & TO_STEPS)
+				*step++ = (struct call_step){ time, function };
 			else
 				task_enter(task->writer, time, function, ORIGIN_ENTERED, values);
 		} else {
@@ -116,8 +122,10 @@ HOT void take_stretch(struct recorder *recorder, struct task *task, struct stret
 				break;
 			above--;
 			values = stored_values(recorder, task, word, values);
-			if (kind & WITH_BURST)
+			if (kind & TO_BURST)
 				burst_return(&burst, time, values);
+			else if (kind & TO_STEPS)
+				*step++ = (struct call_step){ time, 0 };
 			else
 				task_exit(task->writer, time, EXIT_RETURN, values);
 		}
@@ -136,24 +144,48 @@ HOT void take_stretch(struct recorder *recorder, struct task *task, struct stret
 		take_stretch(recorder, task, stretch, kind);                                       \
 	}
 
-DEFINE_LOOP(take_untimed, WITH_BURST)
-DEFINE_LOOP(take_timed, WITH_BURST | WITH_TIMES)
-DEFINE_LOOP(take_with_values, WITH_BURST | WITH_TIMES | WITH_VALUES)
-DEFINE_LOOP(take_filtered, WITH_TIMES | WITH_VALUES)
+DEFINE_LOOP(take_untimed, TO_BURST)
+DEFINE_LOOP(take_timed, TO_BURST | WITH_TIMES)
+DEFINE_LOOP(take_with_values, TO_BURST | WITH_TIMES | WITH_VALUES)
+DEFINE_LOOP(take_steps, TO_STEPS | WITH_TIMES)
+DEFINE_LOOP(take_one_by_one, WITH_TIMES | WITH_VALUES)
 
-/* False if the writer needs the next record by itself. */
-static bool begin_burst(struct task *task, struct stretch *stretch)
+static void take_burst(struct recorder *recorder, struct task *task, struct stretch *stretch)
 {
 	uint64_t *above = task->frames.items + task->frames.count;
 	size_t count = (size_t)(stretch->end - stretch->next);
 	struct burst_limits limits;
 
 	if (!burst_begin(task->writer, count * sizeof(struct record), &stretch->burst, &limits))
-		return false;
+		return;
 	stretch->end = stretch->next + MIN(count, limits.records);
 	stretch->lowest = above - MIN(limits.higher, (size_t)(above - stretch->lowest));
 	stretch->highest = above + MIN(limits.deeper, (size_t)(stretch->highest - above));
-	return true;
+	if (recorder->installer.untimed)
+		stretch->span.time = stretch->burst.time;
+	if (recorder->planner->values)
+		take_with_values(recorder, task, stretch);
+	else if (recorder->installer.untimed)
+		take_untimed(recorder, task, stretch);
+	else
+		take_timed(recorder, task, stretch);
+	burst_end(task->writer, &stretch->burst);
+}
+
+static void take_filtered(struct recorder *recorder, struct task *task, struct stretch *stretch)
+{
+	const struct record *first = stretch->next;
+	struct call_step steps[STEPS_AT_ONCE];
+
+	if (recorder->planner->values) {
+		take_one_by_one(recorder, task, stretch);
+		return;
+	}
+	stretch->steps = steps;
+	stretch->end = first + MIN(stretch->end - first, STEPS_AT_ONCE);
+	take_steps(recorder, task, stretch);
+	stretch->steps = NULL;
+	task_filter_steps(task->writer, steps, (size_t)(stretch->next - first));
 }
 
 /* Any stamp near the first will do, if the program has spoilt the length of the values. */
@@ -181,28 +213,15 @@ const struct record *calls_take_quickly(struct recorder *recorder, struct task *
 			  (task->observed.count ? vector_last(&task->observed)->depth : 0),
 		.highest = task->frames.items + task->frames.capacity,
 	};
-	const bool is_burst = task_takes_bursts(task->writer);
 
-	if (is_burst && !begin_burst(task, &stretch))
-		return next;
 	if (is_timed)
 		stretch.span = span_from(&recorder->timeline, first_stamp(next, end), latest);
 	else
-		stretch.span =
-			(struct span){ .time = is_burst ? stretch.burst.time : task->last_time,
-				       .ticks = UINT64_MAX };
-
-	if (!is_burst)
+		stretch.span = (struct span){ .time = task->last_time, .ticks = UINT64_MAX };
+	if (task_has_filter(task->writer))
 		take_filtered(recorder, task, &stretch);
-	else if (recorder->planner->values)
-		take_with_values(recorder, task, &stretch);
-	else if (is_timed)
-		take_timed(recorder, task, &stretch);
 	else
-		take_untimed(recorder, task, &stretch);
-
-	if (is_burst)
-		burst_end(task->writer, &stretch.burst);
+		take_burst(recorder, task, &stretch);
 	if (is_timed && stretch.next > next)
 		task->last_time = stretch.burst.time;
 	return stretch.next;

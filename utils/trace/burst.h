@@ -25,8 +25,15 @@ struct burst_limits {
 	size_t deeper, higher; /* how far the depth may move from where it starts */
 };
 
-/* False with a filter, which must see each call. */
-bool task_takes_bursts(const struct task_writer *task);
+/* An entry to `function`, or with 0 the return of the innermost call. */
+struct call_step {
+	uint64_t time;
+	uint32_t function;
+};
+
+/* A filter must see each call, so such a task takes steps instead. It overwrites them. */
+bool task_has_filter(const struct task_writer *task);
+void task_filter_steps(struct task_writer *task, struct call_step *steps, size_t count);
 
 /*
  * `bytes` is the most that the records will take, at BURST_RECORD_BYTES each and their values.

@@ -3,9 +3,9 @@
 
 #include "utils/trace/write/state.h"
 
-bool task_takes_bursts(const struct task_writer *task)
+bool task_has_filter(const struct task_writer *task)
 {
-	return !task->sieve;
+	return task->sieve;
 }
 
 bool burst_begin(struct task_writer *task, size_t bytes, struct burst *burst,
@@ -66,4 +66,51 @@ void burst_end(struct task_writer *task, const struct burst *burst)
 	task->depth = depth;
 	task->time = burst->time;
 	keep_arguments(task, entries);
+}
+
+/* Returns how many of them it stored. */
+static size_t store_burst(struct task_writer *task, const struct call_step *steps, size_t count)
+{
+	const uint8_t *called = task->writer->called.bytes;
+	const bool untimed = task->writer->untimed;
+	struct burst begun;
+	struct burst_limits limits;
+	size_t stored = 0;
+
+	if (!burst_begin(task, count * BURST_RECORD_BYTES, &begun, &limits))
+		return 0;
+
+	struct burst burst = begun; /* a copy that can stay in registers */
+	const struct open_call *lowest = burst.above - limits.higher;
+	const struct open_call *highest = burst.above + limits.deeper;
+
+	for (count = MIN(count, limits.records); stored < count; stored++) {
+		uint32_t function = steps[stored].function;
+		uint64_t time = untimed ? burst.time : MAX(steps[stored].time, burst.time);
+
+		if (!function && burst.above > lowest)
+			burst_return(&burst, time, (struct bytes){ 0 });
+		else if (burst_takes_function(function) && called[function] &&
+			 burst.above < highest)
+			burst_enter(&burst, time, function, (struct bytes){ 0 });
+		else
+			break;
+	}
+	begun = burst;
+	burst_end(task, &begun);
+	return stored;
+}
+
+void encode_steps(struct task_writer *task, const struct call_step *steps, size_t count)
+{
+	for (const struct call_step *end = steps + count; steps < end;) {
+		/* The general path makes room, starts the run and takes what a burst will not. */
+		if (steps->function)
+			encode_entry(task, steps->time, steps->function, ORIGIN_ENTERED,
+				     (struct bytes){ 0 });
+		else
+			encode_exit(task, steps->time, EXIT_RETURN, (struct bytes){ 0 });
+		if (++steps < end)
+			steps += store_burst(task, steps, (size_t)(end - steps));
+	}
 }

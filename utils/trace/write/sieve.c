@@ -235,8 +235,9 @@ static bool is_on_after_triggers(struct sieve *sieve, unsigned flags, struct sco
 	return is_on(sieve, time);
 }
 
-void sieve_entry(struct task_writer *task, uint64_t time, uint32_t function,
-		 enum call_origin origin, struct bytes values)
+/* True if the entry is to be stored at once, which is left to the caller. */
+HOT bool admit_entry(struct task_writer *task, uint64_t time, uint32_t function,
+		     enum call_origin origin, struct bytes values)
 {
 	struct sieve *sieve = task->writer->sieve;
 	struct task_sieve *held = task->sieve;
@@ -256,9 +257,7 @@ void sieve_entry(struct task_writer *task, uint64_t time, uint32_t function,
 	call->admission = admission;
 	if (holds_nothing && (admission == REFUSED || !sieve->may_hold)) {
 		held->decided++;
-		if (admission != REFUSED)
-			encode_entry(task, time, function, origin, values);
-		return;
+		return admission != REFUSED;
 	}
 	call->start = time;
 	call->due = due_time(filter, rule.flags, scope, time);
@@ -267,11 +266,12 @@ void sieve_entry(struct task_writer *task, uint64_t time, uint32_t function,
 	call->events_before = held->events.count;
 	call->values_before = held->values.size;
 	if (admission == REFUSED)
-		return;
+		return false;
 	if (values.size)
 		buffer_add(&held->values, values.data, values.size);
 	if (unlikely(has_earned_its_place(call, time)))
 		store_all_held(task);
+	return false;
 }
 
 HOT void drop_innermost(struct task_writer *task, uint64_t time)
@@ -288,25 +288,57 @@ HOT void drop_innermost(struct task_writer *task, uint64_t time)
 		sieve_catch_up(task, time);
 }
 
-void sieve_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values)
+/* True if the exit is to be stored, which is left to the caller. */
+HOT bool admit_exit(struct task_writer *task, uint64_t time)
 {
 	struct task_sieve *held = task->sieve;
 
 	if (unlikely(!held->calls.count))
-		return;
+		return false;
 
 	const struct held_call *call = vector_last(&held->calls);
 
 	if (held->decided < held->calls.count) {
 		if (call->admission == REFUSED || !has_earned_its_place(call, time)) {
 			drop_innermost(task, time);
-			return;
+			return false;
 		}
 		store_all_held(task);
 	}
 	held->decided = --held->calls.count;
-	if (call->admission != REFUSED)
+	return call->admission != REFUSED;
+}
+
+void sieve_entry(struct task_writer *task, uint64_t time, uint32_t function,
+		 enum call_origin origin, struct bytes values)
+{
+	if (admit_entry(task, time, function, origin, values))
+		encode_entry(task, time, function, origin, values);
+}
+
+void sieve_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values)
+{
+	if (admit_exit(task, time))
 		encode_exit(task, time, how, values);
+}
+
+void task_filter_steps(struct task_writer *task, struct call_step *steps, size_t count)
+{
+	/* A held call can be stored at any step, and must not overtake the steps before it. */
+	const bool may_hold = task->writer->sieve->may_hold;
+	size_t admitted = 0;
+
+	for (const struct call_step *step = steps; step < steps + count; step++) {
+		if (!(step->function ? admit_entry(task, step->time, step->function, ORIGIN_ENTERED,
+						   (struct bytes){ 0 })
+				     : admit_exit(task, step->time)))
+			continue;
+		if (may_hold)
+			encode_steps(task, step, 1);
+		else
+			steps[admitted++] = *step;
+	}
+	encode_steps(task, steps, admitted);
 }
 
 /* Hidden events are stored too: a wait in a hidden call is still a wait of its callers. */

@@ -4,10 +4,10 @@
 #include <pthread.h>
 
 #include "utils/base/map.h"
+#include "utils/trace/burst.h"
 #include "utils/trace/layout/fields.h"
 #include "utils/trace/write/block.h"
 #include "utils/trace/write/copy.h"
-#include "utils/trace/write/open_call.h"
 #include "utils/trace/write/ring.h"
 
 /* What only some open calls have. Their arguments lie in a row in `values`. */
@@ -89,6 +89,9 @@ void encode_exit(struct task_writer *task, uint64_t time, enum call_exit how, st
 void encode_event(struct task_writer *task, const struct task_event *event, bool hidden);
 void encode_detail(struct task_writer *task, uint32_t depth, enum call_origin origin,
 		   struct bytes values);
+
+/* burst.c */
+void encode_steps(struct task_writer *task, const struct call_step *steps, size_t count);
 
 /* sections.c */
 void section_store_block(struct trace_writer *writer);
