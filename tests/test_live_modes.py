@@ -62,7 +62,8 @@ def test_ring_is_saved_on_a_fatal_panic(tracer):
 @pytest.mark.parametrize("toolchain", [GCC, GO_NEW], ids=str)
 def test_budget_drops_the_hot_function_and_says_so(tracer, toolchain):
     program = toolchain.build(WORKLOADS / f"fib{toolchain.suffix}")
-    tracer.record_unchanged(program, 38, options=("--budget", "5%"))
+    recording = tracer.record_unchanged(program, 38, options=("--budget", "5%"))
+    assert re.search(r"budget.*fib", recording.stderr)
     counts = tracer.call_counts()
     assert 0 < counts[toolchain.function("fib")] < 126_491_971
     assert counts[toolchain.function("main")] == 1

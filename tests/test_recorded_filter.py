@@ -15,7 +15,7 @@ NOTE = "tracer: the trace was filtered when recorded: "
     ("-T inner@color=red --follow", None),
     ("-F outer -N leaf@nest -C inner -H getppid -D 3 -t 1500us -Z 8 --follow", ...),
     ("-L nest.c -L other.c@hide --trace off --no-libcall --no-event --no-sched", ...),
-    ("-T outer@filter,trace_on,depth=2,time=1s,size=4 -T leaf@trace,finish", ...),
+    ("-T outer@filter,depth=2,time=1s,size=4,trace_on -T leaf@trace,finish", ...),
     ("--time-filter=0.5ms --filter outer;inner", "-F outer -F inner -t 500us"),
 ])
 def test_info_shows_the_filter(tracer, given, told):

@@ -87,7 +87,8 @@ def test_names_and_fields(tracer, toolchain):
 
 
 @pytest.mark.parametrize("toolchain, flag", [(GCCGO, "-g0"), (GO_OLD, "-ldflags=-s -w"),
-                                             (GO_NEW, "-ldflags=-s -w")], ids=str)
+                                             (GO_NEW, "-ldflags=-s -w"),
+                                             (GO_NEW, "-gcflags=all=-dwarf=false")], ids=str)
 def test_without_dwarf(tracer, toolchain, flag):
     result = tracer.run(
         "record", "-a", "-A", "main.Lookup@arg1/string,arg2/[]i",

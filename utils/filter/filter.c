@@ -105,6 +105,14 @@ static const struct action {
 	{ "recover", 0, NULL }, /* return addresses are always the real ones */
 };
 
+const char *filter_action_name(enum rule_flag flag)
+{
+	for (size_t i = 0; i < COUNT_OF(actions); i++)
+		if (actions[i].flag == flag)
+			return actions[i].name;
+	return "";
+}
+
 static bool is_value_spec(const char *word)
 {
 	const char *number = word + (strncmp(word, "fp", 2) ? 0 : 2);
@@ -170,6 +178,7 @@ static bool add_trigger(struct filter *filter, const struct pattern_option *opti
 		.source = { option->name, item->pattern, option->is_location },
 		.item.pattern = item->pattern,
 		.rule.flags = option->flag,
+		.implied_flag = option->flag,
 	};
 	struct setting to = { filter, &trigger, option->name, error };
 	bool good = true, has_action = option->flag || option->is_location;

@@ -39,6 +39,9 @@ void filter_free(struct filter *filter);
 /* False if the function can never be shown and never affects what is: it need not be patched. */
 bool filter_needs_function(const struct filter *filter, const struct function_info *function);
 
+/* The options that leave calls out of a recording, as text to free; "" if none do. */
+char *filter_spell(const struct filter *filter);
+
 /* Whether it looks at the source file of a function. */
 bool filter_reads_locations(const struct filter *filter);
 

@@ -35,6 +35,7 @@ struct trigger {
 	struct filter_pattern source;
 	struct pattern_item item; /* its suffix is the module */
 	struct function_rule rule;
+	uint16_t implied_flag; /* of the rule: the one that the option itself stands for */
 	struct function_marks marks;
 };
 
@@ -68,6 +69,9 @@ struct filter {
 
 /* Shows everything but noise. */
 extern const struct filter default_filter;
+
+/* As -T spells it, with = if a value follows. */
+const char *filter_action_name(enum rule_flag flag);
 
 struct function_rule filter_rule(const struct filter *filter, const struct function_info *function);
 

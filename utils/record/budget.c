@@ -91,6 +91,7 @@ static void drop(struct recorder *recorder, const struct hot_site *sites, size_t
 				      binary_display_name(site->file->binary, caller->symbol));
 	}
 	trace_add_caveat(recorder->writer, buffer_text(&sentence));
+	recorder->options->say("%s", buffer_text(&sentence));
 	buffer_free(&sentence);
 	turn_off_probes(recorder);
 	vector_for_each(stream, &recorder->streams)

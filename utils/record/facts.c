@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 #include "utils/base/clock.h"
-#include "utils/filter/rules.h"
+#include "utils/filter/filter.h"
 #include "utils/record/state.h"
 
 static void PRINTF_LIKE(3, 4)
@@ -67,82 +67,14 @@ static void describe_machine(struct recorder *recorder)
 	}
 }
 
-static void spell_time(struct buffer *text, const char *before, uint64_t time)
-{
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	size_t unit = 0;
-
-	for (; unit + 1 < COUNT_OF(units) && time % 1000 == 0; unit++)
-		time /= 1000;
-	buffer_printf(text, "%s%" PRIu64 "%s", before, time, units[unit]);
-}
-
-/* Each after a comma, but for the one that the trigger's option stands for. */
-static void spell_actions(const struct filter *filter, const struct trigger *trigger,
-			  struct buffer *text)
-{
-	static const struct {
-		enum rule_flag flag;
-		const char *word, *option;
-	} actions[] = {
-		{ RULE_ONLY, "filter", "-F" },	     { RULE_NOTRACE, "notrace", "-N" },
-		{ RULE_HIDE, "hide", "-H" },	     { RULE_CALLER, "caller", "-C" },
-		{ RULE_ALWAYS, "trace", "" },	     { RULE_TRACE_ON, "trace_on", "" },
-		{ RULE_TRACE_OFF, "trace_off", "" }, { RULE_FINISH, "finish", "" },
-	};
-	const struct function_rule *rule = &trigger->rule;
-
-	for (size_t i = 0; i < COUNT_OF(actions); i++)
-		if (rule->flags & actions[i].flag &&
-		    strcmp(trigger->source.option, actions[i].option) != 0)
-			buffer_printf(text, ",%s", actions[i].word);
-	if (rule->flags & RULE_DEPTH)
-		buffer_printf(text, ",depth=%" PRIu32, rule->depth);
-	if (rule->flags & RULE_TIME)
-		spell_time(text, ",time=", filter->limits[rule->time_limit]);
-	if (rule->flags & RULE_SIZE)
-		buffer_printf(text, ",size=%" PRIu64, filter->limits[rule->size_limit]);
-	if (trigger->item.suffix)
-		buffer_printf(text, ",%s", trigger->item.suffix);
-}
-
-static void spell_triggers(const struct filter *filter, struct buffer *text)
-{
-	vector_for_each(trigger, &filter->triggers) {
-		/* A colour or a backtrace leaves no call out. */
-		if (!trigger->rule.flags && !trigger->source.is_location)
-			continue;
-		buffer_printf(text, " %s %s", trigger->source.option,
-			      pattern_text(trigger->source.pattern));
-
-		size_t actions = text->size;
-
-		spell_actions(filter, trigger, text);
-		if (text->size > actions)
-			text->bytes[actions] = '@';
-	}
-}
-
-/* As options. The command line would not do: they may come from --opt-file. */
+/* The command line would not do: options may come from --opt-file. */
 static void describe_filter(struct recorder *recorder, const struct filter *filter)
 {
-	struct buffer text = { 0 };
+	char *options = filter_spell(filter);
 
-	spell_triggers(filter, &text);
-	if (filter->root.levels != UINT32_MAX)
-		buffer_printf(&text, " -D %" PRIu32, filter->root.levels);
-	if (filter->root.time_limit)
-		spell_time(&text, " -t ", filter->limits[filter->root.time_limit]);
-	if (filter->root.size_limit)
-		buffer_printf(&text, " -Z %" PRIu64, filter->limits[filter->root.size_limit]);
-	buffer_add_text(&text, filter->follow && filter->root.outside ? " --follow" : "");
-	buffer_add_text(&text, filter->starts_off ? " --trace off" : "");
-	buffer_add_text(&text, filter->no_libcall ? " --no-libcall" : "");
-	buffer_add_text(&text, filter->no_event ? " --no-event" : "");
-	buffer_add_text(&text, filter->no_sched ? " --no-sched" : "");
-	if (text.size)
-		trace_set_fact(recorder->writer, "filter", buffer_text(&text) + 1);
-	buffer_free(&text);
+	if (*options)
+		trace_set_fact(recorder->writer, "filter", options);
+	free(options);
 }
 
 void facts_at_start(struct recorder *recorder)

@@ -15,7 +15,8 @@ static bool find_dialect(Dwarf_Die *function, struct binary *binary, enum dialec
 
 	if (dwarf_srclang(dwarf_diecu(function, &unit, NULL, NULL)) == DW_LANG_Go) {
 		*dialect = is_gc ? DIALECT_GC : DIALECT_GCCGO;
-		return true;
+		/* Such a package, as go run makes it, lists its functions without parameters. */
+		return !die_is_produced_by(function, "-dwarf=false");
 	}
 	*dialect = DIALECT_C;
 	return !is_gc &&

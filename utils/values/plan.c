@@ -145,7 +145,8 @@ static void note_missing_dwarf(struct value_planner *planner, const struct subje
 		       "formats: -A 'f@arg1/i'",
 		       info->base_name,
 		       info->toolchain == TOOLCHAIN_GC
-			       ? "build it with go build, without -ldflags=-s or -w"
+			       ? "build it with go build, without -ldflags=-s or -w or "
+				 "-gcflags=-dwarf=false"
 			       : "build it with -g");
 	else if (gc_dwarf_lacks_results(subject->binary))
 		notify(planner,
