@@ -8,6 +8,7 @@
 
 enum {
 	MIN_SLOTS = 64,
+	LISTED_CHILDREN = 4,
 	NODES_PER_RELEASE = 1 << 14,
 };
 
@@ -44,45 +45,56 @@ static void drop_slots(struct call_tree *tree)
 {
 	free(tree->slots);
 	tree->slots = NULL;
-	tree->slot_count = 0;
+	tree->slot_count = tree->used_slots = 0;
 }
 
 static void grow_slots(struct call_tree *tree)
 {
-	free(tree->slots);
-	tree->slot_count = MIN_SLOTS;
-	while (tree->slot_count < 2 * tree->nodes.count)
-		tree->slot_count *= 2;
-	tree->slots = xcalloc(tree->slot_count, sizeof(*tree->slots));
-	for (size_t i = 1; i < tree->nodes.count; i++) {
-		const struct tree_node *node = &tree->nodes.items[i];
+	uint32_t *old = tree->slots;
+	size_t old_count = tree->slot_count;
 
-		if (node->parent + 1 != i)
-			*find_slot(tree, node->parent, node->function) = i;
+	tree->slot_count = MAX(MIN_SLOTS, 2 * old_count);
+	tree->slots = xcalloc(tree->slot_count, sizeof(*tree->slots));
+	for (size_t i = 0; i < old_count; i++) {
+		const struct tree_node *node = &tree->nodes.items[old[i]];
+
+		if (old[i])
+			*find_slot(tree, node->parent, node->function) = old[i];
 	}
+	free(old);
 }
 
-/* A child that directly follows its parent needs no slot, which spares a large tree cache misses.
- */
-static uint32_t child_of(struct call_tree *tree, uint32_t parent, uint32_t function)
+static uint32_t hashed_child_of(struct call_tree *tree, uint32_t parent, uint32_t function)
 {
-	uint32_t next = parent + 1;
-
-	if (next == tree->nodes.count)
-		add_node(tree, parent, function, tree->extremes.count);
-	if (tree->nodes.items[next].parent == parent &&
-	    tree->nodes.items[next].function == function)
-		return next;
-	if (unlikely(2 * tree->nodes.count > tree->slot_count))
+	if (unlikely(2 * tree->used_slots >= tree->slot_count))
 		grow_slots(tree);
 
 	uint32_t *slot = find_slot(tree, parent, function);
 
 	if (!*slot) {
 		*slot = (uint32_t)tree->nodes.count;
+		tree->used_slots++;
 		add_node(tree, parent, function, tree->extremes.count);
 	}
 	return *slot;
+}
+
+/* A node's first few children are in a list, since in a large tree each slot is a cache miss. */
+static inline uint32_t child_of(struct call_tree *tree, uint32_t parent, uint32_t function)
+{
+	uint32_t child = tree->nodes.items[parent].first_child;
+	unsigned listed = 0;
+
+	for (; child; child = tree->nodes.items[child].next_sibling, listed++)
+		if (tree->nodes.items[child].function == function)
+			return child;
+	if (listed == LISTED_CHILDREN)
+		return hashed_child_of(tree, parent, function);
+	child = (uint32_t)tree->nodes.count;
+	add_node(tree, parent, function, tree->extremes.count);
+	tree->nodes.items[child].next_sibling = tree->nodes.items[parent].first_child;
+	tree->nodes.items[parent].first_child = child;
+	return child;
 }
 
 static inline void merge_sums(struct tree_node *into, const struct tree_node *from)
@@ -123,25 +135,33 @@ static int compare_first_start(const void *left, const void *right, void *nodes)
 	return a_start != b_start ? COMPARE(a_start, b_start) : COMPARE(a, b);
 }
 
+/* Replaces the short lists of child_of() with whole ones, in the order of first calls. */
 static void link_children(struct call_tree *tree)
 {
 	struct tree_node *nodes = tree->nodes.items;
-	size_t count = tree->nodes.count - 1;
-	uint32_t *order = xcalloc(count + 1, sizeof(*order));
+	VECTOR(uint32_t) children = { 0 };
 
 	drop_slots(tree);
-	for (size_t i = 0; i < count; i++)
-		order[i] = (uint32_t)i + 1;
-	qsort_r(order, count, sizeof(*order), compare_first_start, nodes);
-	while (count--) {
-		struct tree_node *node = &nodes[order[count]];
-
-		node->next_sibling = nodes[node->parent].first_child;
-		nodes[node->parent].first_child = order[count];
-		if (node->parent == TREE_ROOT)
-			nodes[TREE_ROOT].total += node->total;
+	vector_for_each(node, &tree->nodes)
+		node->first_child = 0;
+	for (uint32_t i = 1; i < tree->nodes.count; i++) {
+		nodes[i].next_sibling = nodes[nodes[i].parent].first_child;
+		nodes[nodes[i].parent].first_child = i;
+		if (nodes[i].parent == TREE_ROOT)
+			nodes[TREE_ROOT].total += nodes[i].total;
 	}
-	free(order);
+	vector_for_each(parent, &tree->nodes) {
+		for (uint32_t i = parent->first_child; i; i = nodes[i].next_sibling)
+			vector_push(&children, i);
+		if (children.count > 1)
+			qsort_r(children.items, children.count, sizeof(*children.items),
+				compare_first_start, nodes);
+		for (parent->first_child = 0; children.count; children.count--) {
+			nodes[*vector_last(&children)].next_sibling = parent->first_child;
+			parent->first_child = *vector_last(&children);
+		}
+	}
+	vector_free(&children);
 }
 
 /* ---- Building ---- */
@@ -156,17 +176,9 @@ static void start_worker(void *context, void *state)
 	start_tree(state, ((const struct building *)context)->tree->extremes.count);
 }
 
-/* In a worker's tree, first_child remembers the last child asked for, which saves most look-ups. */
 static uint64_t place_call(void *state, uint64_t caller, uint32_t function)
 {
-	struct call_tree *tree = state;
-	uint32_t child = tree->nodes.items[caller].first_child;
-
-	if (child && tree->nodes.items[child].function == function)
-		return child;
-	child = child_of(tree, (uint32_t)caller, function);
-	tree->nodes.items[caller].first_child = child;
-	return child;
+	return child_of(state, (uint32_t)caller, function);
 }
 
 static void visit_call(void *state, const struct call *call)

@@ -28,7 +28,7 @@ struct call_tree {
 	/* While it is built: a hash table of nodes by parent and function; a map is 4 times as big.
 	 */
 	uint32_t *slots;
-	size_t slot_count;
+	size_t slot_count, used_slots;
 };
 
 /* Of every call that the filter shows. */
