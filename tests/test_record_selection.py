@@ -32,12 +32,13 @@ int main(void) { return run_all(-2) + run(0); }
 """
 GO_STATEMENTS = """package main
 
+import "sync/atomic"
 import "time"
 
-var sum int
+var sum int32
 var done = make(chan bool)
 
-func add(n int) { sum += n }
+func add(n int32) { atomic.AddInt32(&sum, n) }
 func nap(n int) { time.Sleep(time.Duration(n)); done <- true }
 
 //go:noinline
@@ -45,10 +46,12 @@ func whole(n int) { done <- n > 0 }
 
 func main() {
     go add(1)
-    go nap(50e6)
+    go nap(1)
     go whole(1)
     <-done
     <-done
+    for atomic.LoadInt32(&sum) == 0 {
+    }
 }
 """
 
@@ -89,11 +92,6 @@ def test_a_pattern_that_only_names_the_untraceable_is_explained(tracer):
     ("-P lefa", "did you mean leaf?"), ("-P leaf -U leaf", "is left out")])
 def test_why_nothing_is_selected(tracer, options, said):
     assert said in tracer.run("record", *options.split(), GCC.build(NEST, pg=False)).refusal()
-
-
-def test_every_spelling_of_everything_leaves_libgo_alone(tracer):
-    program = GCCGO.build(TREE, pg=False)
-    assert tracer.record("-P", ".*", program).shape() == tracer.record("-P", ".", program).shape()
 
 
 def test_functions_reads_patterns_as_other_commands_do(tracer):

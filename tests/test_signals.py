@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness.paths import BUILD, TRACER
-from harness.process import process_state, start, stopped, wait_until
+from harness.process import process_state, run, start, stopped, wait_until
 from harness.toolchains import GCC
 
 # Signals are passed on in order, and the program takes the lowest first: this one ends the count.
@@ -68,6 +68,14 @@ def test_real_time_signals_are_counted(tracer):
         for send in (os.kill, os.killpg, os.killpg, os.kill) * 5:
             send(recorder.pid, signal.SIGRTMIN)
         check_arrivals(recorder, 20)
+
+
+def test_two_senders_signal_the_group(tracer):
+    with counting(tracer, signal.SIGRTMIN) as recorder:
+        with stopped(recorder.pid):
+            os.killpg(recorder.pid, signal.SIGRTMIN)
+            run(["bash", "-c", f"kill -RTMIN -- -{recorder.pid}"]).checked()
+        check_arrivals(recorder, 2)
 
 
 def test_sent_to_a_group_that_the_program_has_left(tracer):

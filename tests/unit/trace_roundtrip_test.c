@@ -1,5 +1,6 @@
 /* Random recordings come back as they were written, by every way of reading them. */
 #include "tests/unit/listing.h"
+#include "utils/filter/filter.h"
 
 static void check_order_of_time(struct trace *trace, const listing *wanted)
 {
@@ -193,17 +194,22 @@ static void check_extremes(void)
 {
 	const uint64_t depth = 200000, hours = 5 * 3600000000000;
 	struct script script = { .end = 0 };
-	struct trace_writer *writer =
-		write_script(&script, (struct trace_writer_options){ .directory = "deep" });
+	struct error error;
+	struct filter *filter =
+		filter_create(&(struct filter_options){ .depth = "999999" }, &error);
+	struct trace_writer *writer = write_script(
+		&script, (struct trace_writer_options){ .directory = "deep", .filter = filter });
 	struct task_writer *task = trace_begin_task(writer, &(struct task_info){ .process = 1 });
 	uint32_t function = 0;
-	struct error error;
 
 	while (function < 70000)
 		function = trace_add_function(writer, &(struct function_info){ .name = "wide" });
-	for (uint64_t time = 1; time <= depth; time++)
-		task_enter(task, time, function, ORIGIN_ENTERED, (struct bytes){ 0 });
+	for (uint64_t time = 1; time <= depth; time += 2)
+		task_filter_steps(
+			task, (struct call_step[]){ { time, function }, { time + 1, function } },
+			2);
 	CHECK(trace_writer_finish(writer, 1 + hours, &error));
+	filter_free(filter);
 
 	struct trace *trace = open_trace("deep", NULL);
 	struct trace_walk *walk = trace_walk_begin(trace, &(struct walk_options){ 0 });

@@ -215,11 +215,6 @@ bool pattern_is_exact(const struct pattern *pattern)
 	return pattern->kind == MATCH_EXACT || pattern->kind == MATCH_GO_NAME;
 }
 
-bool pattern_is_everything(const struct pattern *pattern)
-{
-	return pattern->kind == MATCH_ALL;
-}
-
 bool module_matches(const char *wanted, const char *module)
 {
 	return !wanted || !strncmp(module, wanted, strlen(wanted));

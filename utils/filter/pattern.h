@@ -40,8 +40,6 @@ const char *pattern_text(const struct pattern *pattern);
 /* True if it names one function rather than a family. */
 bool pattern_is_exact(const struct pattern *pattern);
 
-bool pattern_is_everything(const struct pattern *pattern);
-
 /* `wanted` is the start of a module's base name, as in -P .@libfoo; NULL stands for any. */
 bool module_matches(const char *wanted, const char *module);
 

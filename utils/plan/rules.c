@@ -140,11 +140,16 @@ bool call_is_noise(const char *name, uint32_t code_flags)
 	       !name_is_listed(name, go_statements, COUNT_OF(go_statements));
 }
 
+bool pattern_means_whole_program(const struct pattern *pattern)
+{
+	return strcmp(pattern_text(pattern), ".") == 0 || strcmp(pattern_text(pattern), "*") == 0;
+}
+
 bool pattern_may_mean_libgo(const struct pattern *pattern)
 {
 	static const char *const own[] = { "main.*", "^main.*", "^main\\.*" };
 
-	return !pattern_is_everything(pattern) &&
+	return !pattern_means_whole_program(pattern) &&
 	       (strchr(pattern_text(pattern), '|') ||
 		!name_is_listed(pattern_text(pattern), own, COUNT_OF(own)));
 }

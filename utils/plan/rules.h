@@ -22,6 +22,9 @@ bool call_may_wait(const char *symbol);
 /* False if filters, or its being noise, mean that the function would never be shown. */
 bool callee_is_wanted(const struct planner *planner, const struct callee *callee);
 
+/* For -P: all of the program, but nothing of libgo or of the C code that gccgo links in. */
+bool pattern_means_whole_program(const struct pattern *pattern);
+
 /* False for a -P pattern without a module that is surely about the program alone. */
 bool pattern_may_mean_libgo(const struct pattern *pattern);
 

@@ -37,7 +37,7 @@ static bool is_patched(const struct survey *survey, const struct code_function *
 		survey->info->toolchain == TOOLCHAIN_GCCGO && !strchr(function->symbol, '.');
 
 	vector_for_each(item, &survey->patterns)
-		if (pattern_is_everything(item->pattern)
+		if (pattern_means_whole_program(item->pattern)
 			    ? !is_foreign
 			    : is_matched(survey, item->pattern, function))
 			return true;

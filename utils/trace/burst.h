@@ -78,7 +78,7 @@ HOT void burst_enter(struct burst *burst, uint64_t time, uint32_t function, stru
 	at = put_varint(at, function);
 	*at++ = ORIGIN_ENTERED;
 	call->values_address = (uint32_t)(uintptr_t)at;
-	burst->extra = put_bytes_inline(at, values);
+	burst->extra = put_bytes(at, values);
 }
 
 HOT void burst_return(struct burst *burst, uint64_t time, struct bytes values)
@@ -92,5 +92,5 @@ HOT void burst_return(struct burst *burst, uint64_t time, struct bytes values)
 
 	*burst->code++ = CODE_EXIT;
 	*at++ = EXIT_RETURN;
-	burst->extra = put_bytes_inline(at, values);
+	burst->extra = put_bytes(at, values);
 }

@@ -58,15 +58,17 @@ bool source_edit(const char *path, uint32_t line)
 	char *place = xasprintf("+%u", line);
 	const char *const argv[] = { "/bin/sh", "-c", "exec ${EDITOR:-vi} \"$@\"", "sh", place,
 				     file,	NULL };
-	struct sigaction interrupt;
+	struct sigaction interrupt, suspend;
 	pid_t editor;
 	int status = EXIT_FAILURE;
 
 	if (!posix_spawn(&editor, argv[0], NULL, NULL, (char *const *)argv, environ)) {
-		/* Ctrl-C is the editor's meanwhile. */
+		/* Ctrl-C is the editor's meanwhile, and after Ctrl-Z curses must not repaint. */
+		sigaction(SIGTSTP, &(struct sigaction){ .sa_handler = SIG_DFL }, &suspend);
 		sigaction(SIGINT, &(struct sigaction){ .sa_handler = SIG_IGN }, &interrupt);
 		TEMP_FAILURE_RETRY(waitpid(editor, &status, 0));
 		sigaction(SIGINT, &interrupt, NULL);
+		sigaction(SIGTSTP, &suspend, NULL);
 	}
 	free(file);
 	free(place);

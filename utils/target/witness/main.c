@@ -15,8 +15,11 @@
 /* A signal that tracer has not told of by then was not sent to it. */
 #define LONGEST_LAG (5 * NS_PER_SECOND)
 
-/* What the witness got of one signal, from its latest sender. */
+#define REMEMBERED_SIGHTINGS 256
+
+/* What the witness got of one signal from one sender. */
 struct sighting {
+	int number;
 	pid_t sender;
 	uint64_t time, unmatched;
 	uint64_t merges_until;
@@ -25,7 +28,7 @@ struct sighting {
 struct witness {
 	pid_t program;
 	int own_signals;
-	struct sighting sightings[NSIG];
+	struct sighting sightings[REMEMBERED_SIGHTINGS];
 	VECTOR(struct witness_request) requests;
 	size_t settled;
 };
@@ -36,26 +39,47 @@ static bool is_counted(int number)
 	return number >= SIGRTMIN;
 }
 
+/* A new one takes the place of the oldest. */
+static struct sighting *sighting_of(struct witness *witness, int number, pid_t sender)
+{
+	struct sighting *oldest = witness->sightings;
+
+	for (size_t i = 0; i < COUNT_OF(witness->sightings); i++) {
+		struct sighting *seen = &witness->sightings[i];
+
+		if (seen->number == number && seen->sender == sender)
+			return seen;
+		if (seen->time < oldest->time)
+			oldest = seen;
+	}
+	*oldest = (struct sighting){ .number = number, .sender = sender };
+	return oldest;
+}
+
 static void take_own_signals(struct witness *witness)
 {
 	struct signalfd_siginfo info;
 
 	while (read(witness->own_signals, &info, sizeof(info)) == sizeof(info)) {
-		struct sighting *seen = &witness->sightings[info.ssi_signo];
-		uint64_t now = monotonic_time();
-
 		if (info.ssi_code == SI_KERNEL)
 			continue;
-		if (seen->sender != (pid_t)info.ssi_pid || now > seen->time + LONGEST_LAG)
-			*seen = (struct sighting){ .sender = (pid_t)info.ssi_pid };
+
+		struct sighting *seen =
+			sighting_of(witness, (int)info.ssi_signo, (pid_t)info.ssi_pid);
+		uint64_t now = monotonic_time();
+
+		if (now > seen->time + LONGEST_LAG)
+			seen->unmatched = 0;
 		seen->time = now;
 		seen->unmatched = is_counted((int)info.ssi_signo) ? seen->unmatched + 1 : 1;
 	}
 }
 
-static bool has_reached_program(struct sighting *seen, const struct witness_request *request)
+static bool has_reached_program(struct witness *witness, const struct witness_request *request)
 {
-	if (seen->sender != request->sender || request->time > seen->time + LONGEST_LAG)
+	struct sighting *seen = sighting_of(witness, request->number, request->sender);
+
+	if (request->time > seen->time + LONGEST_LAG)
 		return false;
 	if (!seen->unmatched)
 		return request->time < seen->merges_until;
@@ -75,7 +99,7 @@ static int settle(struct witness *witness, uint64_t now)
 
 		if (due > now)
 			return (int)((due - now) / NS_PER_MS) + 1;
-		if (!has_reached_program(&witness->sightings[request->number], request))
+		if (!has_reached_program(witness, request))
 			kill(witness->program, request->number);
 	}
 	witness->requests.count = witness->settled = 0;

@@ -28,24 +28,7 @@ static inline size_t varint_size(uint64_t number)
 
 static inline uint8_t *put_bytes(uint8_t *at, struct bytes bytes)
 {
-	return bytes.size ? mempcpy(at, bytes.data, bytes.size) : at;
-}
-
-/* For the few words that most values are, where a call would cost more than the copy. */
-HOT uint8_t *put_bytes_inline(uint8_t *at, struct bytes bytes)
-{
-	const size_t word = sizeof(uint64_t);
-
-	if (unlikely(bytes.size < word))
-		return put_bytes(at, bytes);
-	if (bytes.size <= 2 * word) {
-		memcpy(at, bytes.data, word);
-		memcpy(at + bytes.size - word, bytes.data + bytes.size - word, word);
-		return at + bytes.size;
-	}
-	for (size_t done = 0; done + 2 * word < bytes.size; done += 2 * word)
-		memcpy(at + done, bytes.data + done, 2 * word);
-	memcpy(at + bytes.size - 2 * word, bytes.data + bytes.size - 2 * word, 2 * word);
+	copy_bytes_inline(at, bytes.data, bytes.size);
 	return at + bytes.size;
 }
 

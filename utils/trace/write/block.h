@@ -74,9 +74,7 @@ static inline void draft_add_payload(struct block_draft *draft, const uint8_t *f
 	} else {
 		memcpy(at, fields, fields_end - fields);
 	}
-	at += fields_end - fields;
-	copy_bytes_inline(at, values.data, values.size);
-	extras->size = at + values.size - extras->bytes;
+	extras->size = put_bytes(at + (fields_end - fields), values) - extras->bytes;
 }
 
 /* The block as a chunk. */
