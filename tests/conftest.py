@@ -1,5 +1,6 @@
 """Fixtures and options for every test."""
 import gc
+import signal
 
 import pytest
 
@@ -16,6 +17,10 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: runs only with --long")
     gc.set_threshold(200_000)  # a large dump otherwise spends a third of its time being collected
+    # nohup and a shell's & ignore these. Programs would inherit that, but not a handler.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_collection_modifyitems(config, items):
