@@ -156,13 +156,15 @@ def test_untrusted_time_stamp_counter(tracer, toolchain):
 
 @pytest.mark.parametrize("harm", ["cut", "flip"])
 def test_damaged_trace_shows_only_true_calls(tracer, size, harm):
-    def facts(trace):
-        """A function whose name was lost goes by a number."""
-        return {(call.goid, call.name, call.start) for call in trace.calls
-                if not call.name.startswith("<function")}
+    def check_true(call):
+        """A function whose name was lost goes by a number, and a goroutine's id may be left out."""
+        true = originals[call.tid, call.start, call.depth]
+        assert call.goid in (true.goid, None)
+        assert call.name == true.name or call.name.startswith("<function")
+        assert call.end == true.end or call.exit != "return"
 
     whole = tracer.record(GO_NEW.build(WORKLOADS / "goexit.go"))
-    returns = {(call.goid, call.start): call.end for call in whole.calls}
+    originals = {(call.tid, call.start, call.depth): call for call in whole.calls}
     chance = random.Random(harm)
     files = [file for file in sorted(tracer.data.iterdir()) if file.stat().st_size]
     for _ in range(size(40, 2000)):
@@ -174,6 +176,8 @@ def test_damaged_trace_shows_only_true_calls(tracer, size, harm):
         dump = tracer.run("dump", "--json")
         file.write_bytes(intact)
         trace = Trace(dump.stdout)
-        assert dump.status < 128 and facts(trace) <= facts(whole), at
-        assert all(returns[c.goid, c.start] == c.end for c in trace.calls if c.exit == "return")
+        assert dump.status < 128, at
+        for call in trace.calls:
+            check_true(call)
         assert dump.stderr or trace.shape() == whole.shape(), at
+        assert dump.stderr or all(call.goid for call in trace.calls), at
