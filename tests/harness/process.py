@@ -10,6 +10,8 @@ import time
 from pathlib import Path
 from typing import Callable, Iterator, Mapping, Optional, Sequence, TypeVar, Union
 
+from harness.paths import CACHE
+
 Word = Union[str, int, Path]
 Environment = Mapping[str, Optional[str]]
 GIB = 1 << 30
@@ -96,9 +98,11 @@ def start(command: Sequence[Word], cwd: Optional[Path] = None, env: Optional[Env
     limits += [f"--data={caps.memory}"] if caps.memory else []
     wanted = dict([*os.environ.items(), *(env or {}).items()])
     variables = {name: value for name, value in wanted.items() if value is not None}
-    with subprocess.Popen(["/usr/bin/prlimit", *limits, "--", *words], cwd=cwd, env=variables,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                          start_new_session=True) as popen:
+    # An untraced -pg program gives up its SIGPROF handler at exit, and may then die of a last tick.
+    calm = ["/usr/bin/env", "--ignore-signal=PROF"] if CACHE in Path(words[0]).parents else []
+    with subprocess.Popen([*calm, "/usr/bin/prlimit", *limits, "--", *words], cwd=cwd,
+                          env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE, start_new_session=True) as popen:
         running = Running(popen, shlex.join(words), caps)
         try:
             yield running
