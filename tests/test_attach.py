@@ -6,10 +6,11 @@ import re
 import shutil
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
-from harness.process import in_namespaces, only_child, start, stopped
+from harness.process import in_namespaces, only_child, start, stopped, wait_until
 from harness.service import Code, ask, serving
 from harness.toolchains import GCC, GCCGO, GO_NEW, GO_OLD
 
@@ -21,11 +22,21 @@ def attach_words(toolchain, pid):
     return ["record", "-p", pid, "-P", "." if toolchain is GCC else "^main."]
 
 
+def has_held_threads(pid):
+    """They are released one by one, so a service may answer while tracer still holds some."""
+    for status in Path(f"/proc/{pid}/task").glob("*/status"):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            if "TracerPid:\t0\n" not in status.read_text():
+                return True
+    return False
+
+
 @contextlib.contextmanager
 def attached(tracer, toolchain, code):
     """Records while the block runs, then interrupts tracer, which must restore the code."""
     with tracer.start(*attach_words(toolchain, code.pid)) as recorder:
         code.wait_for_patches(recorder)
+        wait_until(lambda: not has_held_threads(code.pid), "the attach's pause to end")
         yield recorder
         os.kill(recorder.pid, signal.SIGINT)
         recorder.finish().checked()
