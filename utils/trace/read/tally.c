@@ -183,11 +183,11 @@ static bool tally_records(struct tally *tally, const struct segment *segment,
 		} else if (is_entry_code(code)) {
 			if (!decode_entry(code, payload, functions, &entry))
 				return false;
-			if (code == CODE_RESUME && restart)
+			if (code == CODE_RESUME)
 				restart_adjust(restart, time, &entry);
 			entry.start &= tally->time_mask;
 			enter(tally, &task->stack, &entry);
-			if (code == CODE_RESUME && !restart)
+			if (code == CODE_RESUME && !restart->is_here)
 				task->inherited = task->stack.depth;
 		} else if (code == CODE_EXIT) {
 			leave(tally, segment->task, task, decode_exit(time, payload));

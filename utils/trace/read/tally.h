@@ -43,7 +43,7 @@ static inline uint32_t namesake(const struct call_visitor *visitor, uint32_t fun
 	return visitor->namesakes ? visitor->namesakes[function] : function;
 }
 
-/* `restart` is for the checkpoint at the start of a trace; without it, frames are inherited. */
+/* Unless the restart is here, a checkpoint's frames are inherited from an earlier section. */
 void tally_block(struct tally *tally, size_t index, const struct restart *restart);
 
 /* Ends every open call. */

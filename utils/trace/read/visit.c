@@ -117,12 +117,14 @@ static void tally_share(const struct worker *worker, struct tally *tally, size_t
 	struct restart restart = restart_at(store, 0);
 	bool is_resuming = true;
 
+	/* Later sections too must not count a wait from before the start of a ring's excerpt. */
+	restart.is_here = !share;
 	for (size_t index = visit->starts.items[share]; index < end; index++) {
 		bool is_checkpoint = store->blocks.items[index].header.kind == CHUNK_CHECKPOINT;
 
 		is_resuming &= is_checkpoint;
 		if (is_resuming || !is_checkpoint)
-			tally_block(tally, index, share ? NULL : &restart);
+			tally_block(tally, index, &restart);
 		if (!worker->number)
 			trace_report_progress(visit->trace, index, store->blocks.count);
 	}
