@@ -70,8 +70,8 @@ static bool add_part(struct body *body, const struct code_function *function)
 						   .marks = offset ? 0 : PINNED,
 						   .target = NONE,
 						   .first_source = NONE };
-		bool is_decoded = decode(body->decoder, instruction.bytes, available - offset,
-					 &instruction.shape);
+		bool is_decoded = decode_shape(body->decoder, instruction.bytes, available - offset,
+					       &instruction.shape);
 
 		if (offset >= function->size &&
 		    (!is_decoded || !is_padding(instruction.shape) ||

@@ -172,7 +172,8 @@ static void remember(struct decoder *decoder, const uint8_t *key, size_t length,
 	vector_push(&decoder->shapes, shape);
 }
 
-bool decode(struct decoder *decoder, const uint8_t *bytes, size_t available, struct shape *shape)
+bool decode_shape(struct decoder *decoder, const uint8_t *bytes, size_t available,
+		  struct shape *shape)
 {
 	uint32_t node = 0;
 

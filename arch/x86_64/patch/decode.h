@@ -43,7 +43,8 @@ struct decoder *decoder_create(struct error *error);
 void decoder_free(struct decoder *decoder);
 
 /* False for what is no instruction, or is cut short. */
-bool decode(struct decoder *decoder, const uint8_t *bytes, size_t available, struct shape *shape);
+bool decode_shape(struct decoder *decoder, const uint8_t *bytes, size_t available,
+		  struct shape *shape);
 
 /* The address that a HAS_TARGET or RIP_RELATIVE instruction names. */
 uint64_t shape_target(struct shape shape, const uint8_t *bytes, uint64_t address);
