@@ -3,6 +3,8 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build=${TRACER_BUILD:-build}
+# shellcheck disable=SC2034 # the scripts use it
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/tracer
 
 as_root() {
 	if [ "$(id -u)" = 0 ]; then
@@ -34,6 +36,17 @@ install_lists() {
 		mapfile -t -O ${#packages[@]} packages <"scripts/packages-$name.txt"
 	done
 	install_packages "${packages[@]}"
+}
+
+# The address of Debian's archive, as this machine's apt knows it.
+debian_mirror() {
+	# shellcheck disable=SC2016 # apt expands this
+	local ask=(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian')
+	[ -n "$("${ask[@]}")" ] || as_root apt-get update -qq >&2 || true
+	"${ask[@]}" | sed -n 1p | grep . || {
+		echo "apt has no source for Debian's archive: add one, and run apt-get update." >&2
+		return 1
+	}
 }
 
 build_tracer() {
