@@ -1,10 +1,16 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the variables are for the scripts
 # Sourced by the other scripts: moves to the project's root, and installs and builds.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build=${TRACER_BUILD:-build}
-# shellcheck disable=SC2034 # the scripts use it
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/tracer
+
+# The list of the compilers whose names differ between Debian's releases, and the Go among them.
+compilers=debian-13
+if grep -qx 'VERSION_CODENAME=bookworm' /etc/os-release; then
+	compilers=debian-12
+fi
+go_version=$(sed -n 's/^golang-\(.*\)-go$/\1/p' "scripts/packages-$compilers.txt")
 
 as_root() {
 	if [ "$(id -u)" = 0 ]; then

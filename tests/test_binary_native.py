@@ -8,12 +8,12 @@ import pytest
 from harness.binaries import (ask, dump, dwarf_structs, facts, functions, instructions, layout,
                               lines_of, output, symbols, table)
 from harness.paths import PROGRAMS
-from harness.toolchains import GCC, GCCGO, GCCGO_11, GO_OLD, GXX
+from harness.toolchains import GCC, GCCGO, GCCGO_OLD, GO_OLD, GXX
 
 NATIVE = PROGRAMS / "binary" / "native.cc"
 NAMES = PROGRAMS / "binary" / "names.go"
 LINKINGS = ["-pie", "-no-pie", "-Wl,-z,now", "-fuse-ld=gold", "-fcf-protection -Wl,-z,ibtplt"]
-each_gccgo = pytest.mark.parametrize("gccgo", [GCCGO, GCCGO_11], ids=str)
+each_gccgo = pytest.mark.parametrize("gccgo", [GCCGO, GCCGO_OLD], ids=str)
 
 
 def native(flags=""):

@@ -8,7 +8,7 @@ from harness.random_program import random_program
 from harness.toolchains import GCCGO, GO_NEW, GO_OLD
 
 LOGGED = re.compile(r"main\.f\d+$")
-BUILDS = {"gccgo": (GCCGO,), "gccgo-O2": (GCCGO, "-O2"), "go1.19": (GO_OLD,), "go-new": (GO_NEW,)}
+BUILDS = {"gccgo": (GCCGO,), "gccgo-O2": (GCCGO, "-O2"), "go-old": (GO_OLD,), "go-new": (GO_NEW,)}
 SEEDS = [pytest.param(seed, marks=() if seed < 2 else pytest.mark.long) for seed in range(25)]
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from harness.directives import check_program, comments, wants_of
 from harness.paths import WORKLOADS
-from harness.toolchains import (GC_TOOLCHAINS, GCC, GCCGO, GCCGO_11, GO_NEW, GXX,
+from harness.toolchains import (GC_TOOLCHAINS, GCC, GCCGO, GCCGO_OLD, GO_NEW, GXX,
                                 OTHER_GC_TOOLCHAINS, Toolchain)
 
 # Between them these reach every part of the runtime's layout that a kind of build could move.
@@ -28,9 +28,9 @@ BUILDS = [
     *(Build(toolchain, "no-pie", ("-no-pie", "-fno-pie")) for toolchain in (GCC, GXX)),
     Build(GCCGO, "no-pie", ("-no-pie", "-fno-pie"), CORE),
     Build(GCCGO, "static-libgo", ("-static-libgo",), {"goexit", "goid", "panic_recover"}),
-    Build(GCCGO_11, usual=CORE),
-    Build(GCCGO_11, "O2", ("-O2",), {"goid", "panic_recover"}),
-    Build(GCCGO_11, "static-libgo", ("-static-libgo",), {"goid"}),
+    Build(GCCGO_OLD, usual=CORE),
+    Build(GCCGO_OLD, "O2", ("-O2",), {"goid", "panic_recover"}),
+    Build(GCCGO_OLD, "static-libgo", ("-static-libgo",), {"goid"}),
     *(Build(toolchain, "stripped", (STRIPPED,), CORE) for toolchain in GC_TOOLCHAINS),
     *(Build(toolchain, "pie", ("-buildmode=pie",), CORE) for toolchain in GC_TOOLCHAINS),
     *(Build(toolchain, usual=()) for toolchain in OTHER_GC_TOOLCHAINS),

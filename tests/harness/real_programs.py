@@ -12,10 +12,10 @@ from typing import Iterator
 
 from harness.paths import PROGRAMS, cache_folder
 from harness.process import Running, Word, run, start, wait_until
-from harness.toolchains import BUILD_CAPS, contents
+from harness.toolchains import BUILD_CAPS, GCCGO, GO_OLD, contents
 from harness.tracer import Tracer
 
-GOFMT = Path("/usr/lib/go-1.19/bin/gofmt")
+GOFMT = Path(GO_OLD.command).with_name("gofmt")
 HUGO = Path("/usr/bin/hugo")
 RUNTIME = re.compile(r"^\w+ +runtime[./]|part of Go's runtime$")
 CADDYFILE = """{
@@ -37,7 +37,8 @@ def goldmark() -> Path:
     with cache_folder("goldmark") as folder:
         program, built_from = folder / "markdown", folder / "source"
         if not built_from.exists() or built_from.read_bytes() != contents(source):
-            run(["go-12", "build", "-gccgoflags=all=-pg", "-o", program, "."], source,
+            go = GCCGO.command.replace("gccgo", "go")
+            run([go, "build", "-gccgoflags=all=-pg", "-o", program, "."], source,
                 {"GO111MODULE": "off", "GOPATH": "/usr/share/gocode", "GOROOT": None},
                 BUILD_CAPS).checked()
             built_from.write_bytes(contents(source))

@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 from typing import Sequence, Union
 
-from harness.paths import PROGRAMS, TOOL_CACHE, cache_folder
+from harness.paths import PROGRAMS, ROOT, TOOL_CACHE, cache_folder
 from harness.process import Caps, Environment, Result, Word, run
 
 BUILD_CAPS = Caps(seconds=900, memory=None)
@@ -108,11 +108,19 @@ def installed_go(label: str) -> str:
     return str(TOOL_CACHE / f"go-{label}" / "bin" / "go")
 
 
+def debian_versions(package: str) -> list[str]:
+    """The versions of a compiler that scripts/test installs on this release of Debian."""
+    release = 12 if "VERSION_CODENAME=bookworm\n" in Path("/etc/os-release").read_text() else 13
+    packages = (ROOT / "scripts" / f"packages-debian-{release}.txt").read_text()
+    return re.findall(rf"^{package}-([\d.]+)", packages, re.M)
+
+
 GCC = Toolchain("gcc", "gcc", "gcc")
 GXX = Toolchain("g++", "g++", "g++")
-GCCGO_11 = Toolchain("gccgo-11", "gccgo", "gccgo-11")
-GCCGO = Toolchain("gccgo-12", "gccgo", "gccgo-12")
-GO_OLD = Toolchain("go1.19", "gc", "/usr/lib/go-1.19/bin/go")
+GCCGO_OLD, GCCGO = (Toolchain(f"gccgo-{version}", "gccgo", f"gccgo-{version}")
+                    for version in debian_versions("gccgo"))
+(GO_OLD,) = (Toolchain(f"go{version}", "gc", f"/usr/lib/go-{version}/bin/go")
+             for version in debian_versions("golang"))
 GO_NEW = Toolchain("go-new", "gc", os.environ.get("TRACER_TEST_GO") or installed_go("new"))
 GC_TOOLCHAINS = (GO_OLD, GO_NEW)
 GO_TOOLCHAINS = (GCCGO, GO_OLD, GO_NEW)
