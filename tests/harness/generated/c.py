@@ -16,9 +16,9 @@ static KEPT word f4(word a, word b, word c, word d, word e, word f, word g, word
 { ENTER(4); return a + (b ^ c) + d * e + (f | g) - h; }
 static KEPT word f5(int count, ...)
 {
-	ENTER(5); va_list list; word sum = 0; va_start(list, count);
-	while (count--) { sum += va_arg(list, word); sum += (word)va_arg(list, double); }
-	va_end(list); return sum;
+    ENTER(5); va_list list; word sum = 0; va_start(list, count);
+    while (count--) { sum += va_arg(list, word); sum += (word)va_arg(list, double); }
+    va_end(list); return sum;
 }
 static KEPT word f7(word n, int left);
 static KEPT word f6(word n, int left) { ENTER(6); return left ? f7(n + 3, left - 1) : n; }

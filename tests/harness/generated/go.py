@@ -2,67 +2,12 @@
 import dataclasses
 import random
 
+from harness.paths import PROGRAMS
+
 LEVELS = 5
 WIDTH = 8
 FIRST = 20  # f20 on are random; those before have fixed shapes
 
-BASE = """package main
-
-import (
-	"runtime"
-	"sync"
-)
-
-// Each goroutine has its own, so that no result depends on the schedule.
-type state struct {
-	sum     uint64
-	nowhere *uint64
-}
-type stepper interface{ f1(s *state, n uint64) uint64 }
-type box struct{ held uint64 }
-type pair struct{ low, high uint64 }
-type outer struct {
-	name string
-	*box
-}
-
-var lock sync.Mutex
-var entered, returned [256]int
-
-func count(counter *int) { lock.Lock(); *counter++; lock.Unlock() }
-
-func mix(n uint64) uint64 { n = n*6364136223846793005 + 1442695040888963407; return n ^ n>>29 }
-
-// Runs on a goroutine of its own, which a panic or Goexit may end.
-func spawn(work func(*state, uint64) uint64, n uint64) chan uint64 {
-	result := make(chan uint64, 1)
-	go func() {
-		s := new(state)
-		defer func() { recover(); result <- s.sum }()
-		n = work(s, n)
-		s.sum += n
-	}()
-	return result
-}
-
-func main() {
-	var results []chan uint64
-	for i := uint64(0); i < 96; i++ {
-		results = append(results, spawn(level0[i%uint64(len(level0))], mix(i)))
-	}
-	runtime.Gosched()
-	checksum := uint64(0)
-	for _, result := range results {
-		checksum += <-result
-	}
-	println("checksum", checksum)
-	for k, calls := range entered {
-		if calls > 0 {
-			print("calls f", k, " ", calls, " ", returned[k], "\\n")
-		}
-	}
-}
-"""
 CALM = [
     "n += @", "n = mix(n)", "s.sum ^= n", "if n%4 == 1 { return n }",
     "for n&3 != 0 { n = n>>1 + n>>9<<20 }",
@@ -125,11 +70,6 @@ FIXED = [
     Function(5, ["for _, n := range list { result += n }", "return"], "list ...uint64", "list..."),
 ]
 GENERIC = Function(6, ["return uint64(n) + 1"], "n T", "n", types="[T uint8 | uint64]")
-TABLES = """
-var steppers = []stepper{&box{3}, outer{"promoted", &box{5}}}
-var boxed = []interface{}{7, "text", &box{9}, nil}
-var words = []string{"one", "two", "three", "four"}
-"""
 
 
 class Writer:
@@ -180,12 +120,13 @@ class Writer:
 def go_programs(chance: random.Random, generics: bool) -> tuple[str, str]:
     """The plain form and the counting form."""
     writer = Writer(chance, generics)
-    functions, tables = FIXED + [GENERIC] * generics, TABLES
+    functions = FIXED + [GENERIC] * generics
+    head = (PROGRAMS / "go/generated_base.go").read_text()
     for level in range(LEVELS + 1):
         numbers = range(FIRST + level * WIDTH, FIRST + (level + 1) * WIDTH)
         functions += [writer.function(number, level) for number in numbers]
         names = ", ".join(f"f{number}" for number in numbers)
-        tables += f"var level{level} = []func(*state, uint64) uint64{{{names}}}\n"
-    plain, counting = ("\n".join([BASE, tables, *(function.text(form) for function in functions)])
+        head += f"var level{level} = []func(*state, uint64) uint64{{{names}}}\n"
+    plain, counting = ("\n".join([head, *(function.text(form) for function in functions)])
                        for form in (False, True))
     return plain, counting
