@@ -11,7 +11,9 @@ type state struct {
 	sum     uint64
 	nowhere *uint64
 }
-type stepper interface{ f1(s *state, n uint64) uint64 }
+type stepper interface {
+	f1(s *state, n uint64) uint64
+}
 type box struct{ held uint64 }
 type pair struct{ low, high uint64 }
 type outer struct {
