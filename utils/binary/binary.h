@@ -140,6 +140,31 @@ enum frame_state {
 /* From unwind data, or gc's pcsp table. */
 enum frame_state binary_frame_state(struct binary *binary, uint64_t address);
 
+/* True if the unwind record of the code at `next` comes right after that of the code at `first`. */
+bool binary_unwind_follows(struct binary *binary, uint64_t first, uint64_t next);
+
+struct address_range {
+	uint64_t start, end;
+};
+
+typedef VECTOR(struct address_range) address_ranges;
+
+/* Adds the sections that hold code, by address; without section headers, the segments. */
+void binary_code_ranges(const struct binary *binary, address_ranges *ranges);
+
+/*
+ * Adds the addresses within `range` that the file's data holds: by a relocation or, where the file
+ * is not position-independent, in any aligned word. Some of the latter only look like addresses.
+ */
+void binary_held_addresses(struct binary *binary, struct address_range range, address_list *held);
+
+/* Adds the addresses within `range` that other files can bind to. */
+void binary_exported_addresses(const struct binary *binary, struct address_range range,
+			       address_list *exported);
+
+/* Whether the file's constants hold this text, followed by a NUL. */
+bool binary_holds_text(const struct binary *binary, const char *text, size_t length);
+
 /* A C++ symbol as it is shown, for the caller to free; or NULL. */
 char *cxx_short_name(const char *symbol);
 

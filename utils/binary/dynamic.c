@@ -45,6 +45,7 @@ static void read_relocations(struct binary *binary)
 			cursor_split(&all, relative * sizeof(Elf64_Rela)));
 	set_relocations(&tables[RELOCATIONS_OTHER], all);
 	set_relocations(&tables[RELOCATIONS_PLT], sized_table(binary, DT_JMPREL, DT_PLTRELSZ));
+	binary->dynamic.packed_relocations = sized_table(binary, DT_RELR, DT_RELRSZ);
 }
 
 void dynamic_read(struct binary *binary, struct cursor section)

@@ -52,6 +52,7 @@ struct dynamic {
 	struct symbol_table symbols;
 	struct cursor gnu_hash;
 	struct relocation_table relocations[RELOCATION_TABLES];
+	struct cursor packed_relocations; /* DT_RELR */
 };
 
 struct binary {

@@ -166,6 +166,24 @@ uint64_t unwind_code_size(const struct binary *binary, const struct fde_place *p
 	return read_fde(binary, place->record, &fde) && fde.start == place->start ? fde.size : 0;
 }
 
+static uint64_t record_at(struct binary *binary, uint64_t address)
+{
+	size_t count;
+	const struct fde_place *places = unwind_places(binary, &count);
+	size_t index = last_at_or_below(places, count, sizeof(*places), address);
+
+	return index < count && places[index].start == address ? places[index].record : 0;
+}
+
+bool binary_unwind_follows(struct binary *binary, uint64_t first, uint64_t next)
+{
+	uint64_t record = record_at(binary, first);
+	struct cursor records = binary_cursor(binary, record);
+
+	next_record(&records);
+	return record && !records.failed && records.address == record_at(binary, next);
+}
+
 /* C++, Go and C cleanups all share this layout of the language-specific data. */
 static void add_landing_pads(const struct binary *binary, const struct fde *fde,
 			     address_list *sites)
@@ -224,8 +242,10 @@ enum frame_state unwind_frame_state(struct binary *binary, uint64_t address)
 
 	if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame))
 		return FRAME_UNKNOWN;
-	if (!dwarf_frame_cfa(frame, &rule, &count) && count == 1 && rule->atom == DW_OP_bregx)
-		state = rule->number == ENTRY_CFA_REGISTER && rule->number2 == ENTRY_CFA_OFFSET
+	if (!dwarf_frame_cfa(frame, &rule, &count) && count)
+		state = count == 1 && rule->atom == DW_OP_bregx &&
+					rule->number == ENTRY_CFA_REGISTER &&
+					rule->number2 == ENTRY_CFA_OFFSET
 				? FRAME_EMPTY
 				: FRAME_IN_USE;
 	free(frame);

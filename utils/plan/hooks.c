@@ -167,7 +167,9 @@ static bool place_hook(struct patcher *patcher, const struct code_function *func
 	size_t count = 0;
 	size_t placed = 0;
 
-	if (patcher_load(patcher, function) != PATCH_OK)
+	enum patch_verdict verdict = patcher_load(patcher, function);
+
+	if (place == PLACE_ENTRY ? !patch_verdict_allows_entry(verdict) : verdict != PATCH_OK)
 		return false;
 	if (place == PLACE_ENTRY)
 		placed = patcher_probe_entry(patcher, probe);

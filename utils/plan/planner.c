@@ -39,6 +39,7 @@ struct planner *planner_create(const struct plan_options *options, struct error 
 
 static void free_file(struct plan_file *file)
 {
+	code_map_free(file->map);
 	binary_close(file->binary);
 	free(file->path);
 	free(file->open_path);

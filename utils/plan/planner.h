@@ -45,6 +45,7 @@ struct plan_file {
 	bool is_program;
 	bool is_surveyed;
 	const struct code_function *functions;
+	struct code_map *map;	     /* of native code that was surveyed */
 	struct function_plan *plans; /* one for each function; NULL if none is of interest */
 	size_t function_count, traced_count, refused_count;
 	size_t untraced_calls; /* library calls with no room for their probes */

@@ -15,13 +15,6 @@ struct placing {
 	const struct function_plan *plan;
 };
 
-bool file_may_hold_assembly(const struct plan_file *file)
-{
-	const struct binary_info *info = binary_info(file->binary);
-
-	return info->toolchain != TOOLCHAIN_GC && (!info->instrumented || !info->interpreter);
-}
-
 static struct probe probe_of(enum record_kind kind, uint32_t site, const struct callee *callee)
 {
 	const struct value_plan *values = callee ? callee->values : NULL;
@@ -251,8 +244,6 @@ static void plan_functions(struct placing *placing)
 {
 	struct plan_file *file = placing->file;
 
-	if (file_may_hold_assembly(file))
-		patcher_scan_module(placing->patcher);
 	for (size_t i = 0; i < file->function_count; i++) {
 		placing->function = &file->functions[i];
 		placing->plan = &file->plans[i];
@@ -270,6 +261,7 @@ static void plan_functions(struct placing *placing)
 static struct patcher *create_patcher(const struct module_job *job, struct error *error)
 {
 	return patcher_create(&(struct patcher_options){ .binary = job->module->file->binary,
+							 .map = job->module->file->map,
 							 .bias = job->module->bias,
 							 .settings = job->settings,
 							 .agent = job->agent,

@@ -5,6 +5,3 @@
 
 /* Tries the loaded function's entry and exits, as planner_plan_module() will. */
 enum patch_verdict probes_fit(struct patcher *patcher);
-
-/* libc, in a library or linked in, jumps from one function into the middle of another. */
-bool file_may_hold_assembly(const struct plan_file *file);

@@ -2,6 +2,7 @@
 #include "utils/plan/hooks.h"
 #include "utils/plan/probes.h"
 #include "utils/plan/rules.h"
+#include "utils/plan/self_reading.h"
 
 struct survey {
 	struct planner *planner;
@@ -11,6 +12,7 @@ struct survey {
 	struct patcher *patcher;
 	pattern_list patterns; /* the -P items that concern this file; borrowed */
 	struct map hooked;
+	struct self_reading self_reading;
 };
 
 /* Without "@module" a pattern is about the program, and libgo as far as it names its packages. */
@@ -201,6 +203,11 @@ static void survey_function(struct survey *survey, const struct code_function *f
 				? "tracer itself watches it"
 				: refusal_by_rule(survey->file, function);
 	if (!plan->refusal)
+		plan->refusal = self_reading_refusal(&survey->self_reading, function);
+	if (!plan->refusal && patcher_is_part(survey->patcher, function))
+		plan->refusal =
+			"only jumps lead to it, so it is taken for a part of another function";
+	if (!plan->refusal)
 		survey_code(survey, function, interest, plan);
 }
 
@@ -236,12 +243,16 @@ static bool survey_functions(struct survey *survey, struct error *error)
 	file->functions = binary_functions(file->binary, &file->function_count);
 	file->plans = xcalloc(file->function_count, sizeof(*file->plans));
 	find_hooked_functions(file, &survey->hooked);
-	if (file_may_hold_assembly(file))
-		patcher_scan_module(survey->patcher);
+	/* Compiled Go is entered only at its start, and has no parts. */
+	if (survey->info->toolchain != TOOLCHAIN_GC)
+		file->map = patcher_map_module(survey->patcher);
+	if (survey->info->toolchain == TOOLCHAIN_C)
+		self_reading_find(file->binary, &survey->self_reading);
 	for (size_t i = 0; i < file->function_count; i++)
 		if (!(file->functions[i].flags & CODE_COLD_PART))
 			survey_function(survey, &file->functions[i], &file->plans[i]);
 	note_refusals(survey);
+	self_reading_note(&survey->self_reading, survey->planner, file);
 	return true;
 }
 

@@ -18,6 +18,10 @@ enum patch_verdict {
 	PATCH_UNDECODABLE,
 	PATCH_UNKNOWN_JUMP,
 	PATCH_FALLS_OFF,
+	PATCH_SHARES_CODE,
+	PATCH_CALLS_ITS_MIDDLE,
+	PATCH_READ_AS_DATA,
+	PATCH_OWN_CONVENTION,
 	PATCH_UNKNOWN_CHECK,
 	PATCH_NO_ROOM_AT_ENTRY,
 	PATCH_NO_ROOM_AT_RETURN,
@@ -68,8 +72,13 @@ struct patched_module {
 	VECTOR(struct probe_call) probe_calls;
 };
 
+struct code_map;
+
+void code_map_free(struct code_map *map);
+
 struct patcher_options {
 	struct binary *binary;
+	const struct code_map *map; /* may be NULL where only hooks are placed, and in gc */
 	uint64_t bias;
 	const struct agent_settings *settings;
 	uint64_t agent, agent_entry; /* in the process */
@@ -81,12 +90,18 @@ struct patcher;
 struct patcher *patcher_create(const struct patcher_options *options, struct error *error);
 void patcher_free(struct patcher *patcher);
 
-/* For code that may hold assembly: finds the jumps from one function into another's middle. */
-void patcher_scan_module(struct patcher *patcher);
+/* Finds every way into each function, for this patcher and later ones. The caller frees the map. */
+struct code_map *patcher_map_module(struct patcher *patcher);
+
+/* True for code that the map shows to be no function, though it is listed as one. */
+bool patcher_is_part(const struct patcher *patcher, const struct code_function *function);
 
 /* Decodes a function, which the calls below then refer to. What was not committed is forgotten. */
 enum patch_verdict patcher_load(struct patcher *patcher, const struct code_function *function);
 const struct transfer *patcher_transfers(const struct patcher *patcher, size_t *count);
+
+/* True if, despite this verdict of patcher_load(), a probe at the entry alone is safe. */
+bool patch_verdict_allows_entry(enum patch_verdict verdict);
 
 /* True if it was built with -pg or -finstrument-functions. */
 bool patcher_is_instrumented(const struct patcher *patcher);

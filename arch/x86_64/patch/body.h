@@ -1,11 +1,7 @@
 /* A decoded function: its instructions, and every way in which control reaches each. */
 #pragma once
 
-#include "machine/patch.h"
-#include "patch/decode.h"
-#include "utils/base/map.h"
-
-#define NONE UINT32_MAX
+#include "patch/code_map.h"
 
 enum instruction_mark {
 	PINNED = 1 << 0,   /* reached in a way that cannot be redirected: must start a window */
@@ -15,6 +11,9 @@ enum instruction_mark {
 	IN_PROLOGUE = 1 << 4, /* of the stack check, or of its path that grows the stack */
 	IS_TAIL_JUMP = 1 << 5,
 	REACHED_INDIRECTLY = 1 << 6,
+	IS_CASE = 1 << 7,  /* a table or the unwinder leads to it */
+	IS_LABEL = 1 << 8, /* code or data holds its address */
+	VISITED = 1 << 9,  /* by the search that is under way */
 };
 
 struct instruction {
@@ -37,18 +36,20 @@ struct body {
 	struct decoder *decoder;
 	bool is_gc, is_running;
 	bool repeats_deferreturn;
-	struct map foreign_targets;
+	const struct code_map *map; /* NULL in gc, and where there are only hooks to place */
 
 	VECTOR(struct instruction) code;
 	VECTOR(struct body_part) parts;
 	VECTOR(struct transfer) transfers;
-	address_list addresses; /* scratch */
-	uint32_t entry;		/* the first instruction of a call that will not be restarted */
+	VECTOR(uint32_t) indirect_jumps;
+	VECTOR(uint32_t) pending; /* scratch */
+	address_list addresses;	  /* scratch */
+	uint32_t entry;		  /* the first instruction of a call that will not be restarted */
 	bool is_instrumented, has_frame_pointer, has_landing_pads, knows_exits;
+	bool has_labels, jumps_to_labels, uses_red_zone;
 };
 
 enum patch_verdict body_load(struct body *body, const struct code_function *function);
-void body_scan_module(struct body *body);
 void body_free(struct body *body);
 
 /* NONE if no instruction starts there. */
@@ -65,6 +66,16 @@ static inline bool is_call(const struct instruction *instruction)
 	return (instruction->shape.operation == OP_CALL ||
 		instruction->shape.operation == OP_INDIRECT_CALL) &&
 	       !(instruction->marks & PROFILES);
+}
+
+static inline bool is_jump(const struct instruction *instruction)
+{
+	return (instruction->shape.flags & HAS_TARGET) && instruction->shape.operation != OP_CALL;
+}
+
+static inline bool is_padding(struct shape shape)
+{
+	return shape.operation == OP_NOP || shape.operation == OP_BREAKPOINT;
 }
 
 static inline bool falls_through(const struct instruction *instruction)
@@ -92,8 +103,31 @@ struct transfer body_describe_transfer(const struct body *body, uint32_t index);
 /* In prologue.c: sets body->entry. */
 enum patch_verdict find_entry(struct body *body);
 
-/* In jump_tables.c: adds every address in this function that an indirect jump may reach. */
-void find_indirect_targets(const struct body *body, address_list *targets);
-bool looks_like_switch(const struct body *body, uint32_t jump);
-bool follows_epilogue(const struct body *body, uint32_t jump);
-bool uses_red_zone(const struct body *body);
+/* In flow.c: finds the transfers of a decoded function, and marks what must stay in its place. */
+enum patch_verdict follow_flow(struct body *body);
+
+/* For a function that cannot be followed: whether it was built to be traced must still be known. */
+void find_calls(struct body *body);
+
+enum thunk_kind {
+	THUNK_NONE,
+	THUNK_RETURN,
+	THUNK_JUMP,
+};
+
+struct thunk {
+	enum thunk_kind kind;
+	uint8_t target_register;
+};
+
+/* In thunks.c. */
+struct thunk thunk_at(const struct binary *binary, uint64_t address);
+
+enum jump_course {
+	JUMP_UNKNOWN,
+	JUMP_STAYS,
+	JUMP_LEAVES,
+};
+
+/* In indirect_jumps.c. The jump may also be a direct one to a thunk. */
+enum jump_course follow_indirect_jump(struct body *body, uint32_t jump, struct thunk thunk);

@@ -99,17 +99,15 @@ static void describe_memory(const cs_insn *instruction, const x86_op_mem *memory
 	bool is_thread_local = memory->segment == X86_REG_FS && memory->base == X86_REG_INVALID &&
 			       memory->index == X86_REG_INVALID;
 
-	if (memory->base == X86_REG_RSP)
+	if (instruction->id == X86_INS_LEA || instruction->id == X86_INS_NOP)
+		shape->flags |= ONLY_ADDRESS;
+	else if (memory->base == X86_REG_RSP)
 		shape->flags |= ON_STACK;
-	if (memory->scale == 8)
-		shape->flags |= INDEXES_WORDS;
 	if (memory->base == X86_REG_RIP) {
 		shape->flags |= RIP_RELATIVE;
-
 	} else if (memory->base == X86_REG_EIP) {
 		shape->operation = OP_FIXED;
-	} else if (instruction->id == X86_INS_LEA || instruction->id == X86_INS_NOP ||
-		   is_thread_local) {
+	} else if ((shape->flags & ONLY_ADDRESS) || is_thread_local) {
 		return;
 	} else if (is_plain && memory->base == X86_REG_RBP) {
 		shape->flags |= USES_FRAME_POINTER;
@@ -118,6 +116,65 @@ static void describe_memory(const cs_insn *instruction, const x86_op_mem *memory
 		/* A moved call pushes first, which would shift an operand on the stack. */
 		shape->flags |= MAY_FAULT;
 	}
+}
+
+static uint8_t use_of_flags(const cs_insn *instruction, enum operation operation)
+{
+	const uint8_t *opcode = instruction->detail->x86.opcode;
+	bool is_set_or_move = opcode[0] == 0x0f && (opcode[1] >> 4 == 9 || opcode[1] >> 4 == 4);
+
+	switch (instruction->id) {
+	case X86_INS_ADC:
+	case X86_INS_SBB:
+	case X86_INS_LAHF:
+		return READS_FLAGS;
+	case X86_INS_MOV:
+	case X86_INS_MOVABS:
+	case X86_INS_MOVZX:
+	case X86_INS_MOVSX:
+	case X86_INS_MOVSXD:
+	case X86_INS_LEA:
+	case X86_INS_PUSH:
+	case X86_INS_POP:
+	case X86_INS_NOP:
+	case X86_INS_ENDBR64:
+		return KEEPS_FLAGS;
+	default:
+		return operation == OP_BRANCH || is_set_or_move ? READS_FLAGS : 0;
+	}
+}
+
+static uint16_t written_registers(csh capstone, const cs_insn *instruction)
+{
+#define LEGACY(x)                                                                                  \
+	{                                                                                          \
+		X86_REG_R##x##X, X86_REG_E##x##X, X86_REG_##x##X, X86_REG_##x##L, X86_REG_##x##H   \
+	}
+#define POINTER(x)                                                                                 \
+	{                                                                                          \
+		X86_REG_R##x, X86_REG_E##x, X86_REG_##x, X86_REG_##x##L                            \
+	}
+#define NUMBERED(n)                                                                                \
+	{                                                                                          \
+		X86_REG_R##n, X86_REG_R##n##D, X86_REG_R##n##W, X86_REG_R##n##B                    \
+	}
+	static const uint16_t names[16][5] = {
+		LEGACY(A),    LEGACY(C),    LEGACY(D),	  LEGACY(B),	POINTER(SP),  POINTER(BP),
+		POINTER(SI),  POINTER(DI),  NUMBERED(8),  NUMBERED(9),	NUMBERED(10), NUMBERED(11),
+		NUMBERED(12), NUMBERED(13), NUMBERED(14), NUMBERED(15),
+	};
+	cs_regs read, written;
+	uint8_t read_count = 0, written_count = 0;
+	uint16_t mask = 0;
+
+	if (cs_regs_access(capstone, instruction, read, &read_count, written, &written_count))
+		return UINT16_MAX;
+	/* Capstone 4 has test write its first operand. */
+	for (size_t i = 0; i < written_count && instruction->id != X86_INS_TEST; i++)
+		for (size_t number = 0; number < COUNT_OF(names); number++)
+			for (size_t part = 0; part < COUNT_OF(names[0]); part++)
+				mask |= (written[i] == names[number][part]) << number;
+	return mask;
 }
 
 /* Returns how many leading bytes decide the shape. */
@@ -131,8 +188,9 @@ static size_t describe(const cs_insn *instruction, struct shape *shape)
 
 	*shape = (struct shape){ .size = (uint8_t)instruction->size,
 				 .operation = operation_of(instruction, is_relative) };
+	shape->flags = use_of_flags(instruction, shape->operation);
 	if (is_relative) {
-		shape->flags = HAS_TARGET;
+		shape->flags |= HAS_TARGET;
 		shape->operand_offset = shape->size - (shape->size < 5 ? 1 : 4);
 		return shape->operand_offset;
 	}
@@ -172,6 +230,24 @@ static void remember(struct decoder *decoder, const uint8_t *key, size_t length,
 	vector_push(&decoder->shapes, shape);
 }
 
+static bool learn_shape(struct decoder *decoder, const uint8_t *bytes, size_t available,
+			struct shape *shape)
+{
+	const uint8_t *next = bytes;
+	uint64_t address = 0;
+
+	if (decode_extension(bytes, available, shape))
+		return true;
+	if (!cs_disasm_iter(decoder->capstone, &next, &available, &address, decoder->scratch))
+		return false;
+
+	size_t key_length = describe(decoder->scratch, shape);
+
+	shape->writes = written_registers(decoder->capstone, decoder->scratch);
+	remember(decoder, bytes, key_length, *shape);
+	return true;
+}
+
 bool decode_shape(struct decoder *decoder, const uint8_t *bytes, size_t available,
 		  struct shape *shape)
 {
@@ -186,25 +262,36 @@ bool decode_shape(struct decoder *decoder, const uint8_t *bytes, size_t availabl
 		if (!node)
 			break;
 	}
-
-	const uint8_t *next = bytes;
-	uint64_t address = 0;
-
-	if (!cs_disasm_iter(decoder->capstone, &next, &available, &address, decoder->scratch))
-		return false;
-
-	size_t key_length = describe(decoder->scratch, shape);
-
-	remember(decoder, bytes, key_length, *shape);
-	return true;
+	return learn_shape(decoder, bytes, available, shape);
 }
 
-uint64_t shape_target(struct shape shape, const uint8_t *bytes, uint64_t address)
+unsigned shape_red_zone_depth(struct shape shape, const uint8_t *bytes)
 {
-	int32_t distance =
-		(int8_t)bytes[shape.operand_offset]; // NOLINT(*-signed-char-misuse,cert-str34-c)
+	const int32_t red_zone = 128;
 
-	if (shape.size - shape.operand_offset >= 4)
-		memcpy(&distance, bytes + shape.operand_offset, sizeof(distance));
-	return address + shape.size + (uint64_t)(int64_t)distance;
+	if (!(shape.flags & ON_STACK))
+		return 0;
+
+	/* The ModRM byte says how long the displacement after the index byte is. */
+	const uint8_t *modrm = bytes + shape.operand_offset - 1;
+	int32_t displacement = 0;
+
+	if (*modrm >= 0x80)
+		memcpy(&displacement, modrm + 2, sizeof(displacement));
+	else if (*modrm >= 0x40 && modrm[2] >= 0x80)
+		displacement = modrm[2] - 0x100;
+	return displacement < 0 && displacement >= -red_zone ? (unsigned)-displacement : 0;
+}
+
+uint64_t shape_absolute(struct shape shape, const uint8_t *bytes)
+{
+	bool is_movabs = shape.size == 10 && (bytes[0] & 0xf8) == 0x48 && (bytes[1] & 0xf8) == 0xb8;
+	uint64_t number = 0;
+
+	if (is_movabs)
+		memcpy(&number, bytes + 2, 8);
+	else if (shape.size > 4 && !(shape.flags & HAS_TARGET) &&
+		 shape.size - shape.operand_offset >= (shape.flags & RIP_RELATIVE ? 8 : 4))
+		memcpy(&number, bytes + shape.size - 4, 4);
+	return number;
 }

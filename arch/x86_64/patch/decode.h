@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "utils/base/error.h"
 
@@ -27,14 +28,17 @@ enum operand_flag {
 	RIP_RELATIVE = 1 << 1, /* a memory operand, at `operand_offset` */
 	MAY_FAULT = 1 << 2,    /* by memory other than the stack or a variable, or by division */
 	USES_FRAME_POINTER = 1 << 3, /* may fault if rbp is no frame pointer */
-	INDEXES_WORDS = 1 << 4,	     /* a memory operand scaled by 8 */
-	ON_STACK = 1 << 5,	     /* a memory operand based on rsp */
+	ONLY_ADDRESS = 1 << 4,	     /* its memory operand is not accessed: lea, or a nop */
+	ON_STACK = 1 << 5,	     /* it accesses memory based on rsp */
+	READS_FLAGS = 1 << 6,
+	KEEPS_FLAGS = 1 << 7, /* of the common instructions, those known to */
 };
 
 /* What instructions have in common that differ only in displacements and immediates. */
 struct shape {
 	uint8_t size, operation, flags;
 	uint8_t operand_offset; /* of a branch's distance, or else just past the ModRM byte */
+	uint16_t writes;	/* a bit for each general register, by its number in instructions */
 };
 
 struct decoder;
@@ -46,5 +50,22 @@ void decoder_free(struct decoder *decoder);
 bool decode_shape(struct decoder *decoder, const uint8_t *bytes, size_t available,
 		  struct shape *shape);
 
+/* In extensions.c: false unless it is of the families that are decoded without capstone. */
+bool decode_extension(const uint8_t *bytes, size_t available, struct shape *shape);
+
 /* The address that a HAS_TARGET or RIP_RELATIVE instruction names. */
-uint64_t shape_target(struct shape shape, const uint8_t *bytes, uint64_t address);
+static inline uint64_t shape_target(struct shape shape, const uint8_t *bytes, uint64_t address)
+{
+	int32_t distance =
+		(int8_t)bytes[shape.operand_offset]; // NOLINT(*-signed-char-misuse,cert-str34-c)
+
+	if (shape.size - shape.operand_offset >= 4)
+		memcpy(&distance, bytes + shape.operand_offset, sizeof(distance));
+	return address + shape.size + (uint64_t)(int64_t)distance;
+}
+
+/* How far below the stack pointer the instruction reaches into the red zone, or 0. */
+unsigned shape_red_zone_depth(struct shape shape, const uint8_t *bytes);
+
+/* The number that ends the instruction, which is an address if code is not relocated; or 0. */
+uint64_t shape_absolute(struct shape shape, const uint8_t *bytes);

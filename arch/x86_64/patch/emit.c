@@ -250,7 +250,8 @@ static void emit_instruction(struct emitter *emitter, uint32_t index, bool is_pu
 
 /*
  * A window that ends in a call becomes one long call instruction, so that the processor predicts
- * the callee's return.
+ * the callee's return. That pushes at once, over whatever the function keeps below the stack
+ * pointer.
  */
 static bool is_entered_by_call(const struct windows *windows, uint32_t start, uint32_t end)
 {
@@ -258,7 +259,8 @@ static bool is_entered_by_call(const struct windows *windows, uint32_t start, ui
 	uint32_t size = span_size(windows->body, start, end);
 
 	return is_call(&code[end - 1]) && size >= JUMP_SIZE && size <= MAX_INSTRUCTION_SIZE &&
-	       !span_has_island(windows, code[start].address, size);
+	       !span_has_island(windows, code[start].address, size) &&
+	       !windows->body->uses_red_zone;
 }
 
 /* Returns where the trampoline starts. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "patch/windows.h"
+#include "utils/base/map.h"
 
 /* When, around one instruction, a probe runs. */
 enum probe_moment {

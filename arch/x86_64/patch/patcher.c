@@ -16,12 +16,22 @@ const char *patch_verdict_text(enum patch_verdict verdict)
 		[PATCH_UNDECODABLE] = "it holds bytes that cannot be decoded",
 		[PATCH_UNKNOWN_JUMP] = "it jumps to addresses that cannot be known",
 		[PATCH_FALLS_OFF] = "it ends in another function's code",
+		[PATCH_SHARES_CODE] = "it shares code with another function",
+		[PATCH_CALLS_ITS_MIDDLE] = "it calls into its own middle, as a retpoline does",
+		[PATCH_READ_AS_DATA] = "the program reads its bytes as data",
+		[PATCH_OWN_CONVENTION] = "it passes values in the flags or below the stack pointer",
 		[PATCH_UNKNOWN_CHECK] = "its stack check has an unknown form",
 		[PATCH_NO_ROOM_AT_ENTRY] = "there is no room for a jump at its entry",
 		[PATCH_NO_ROOM_AT_RETURN] = "there is no room for a jump at one of its returns",
 	};
 
 	return texts[verdict];
+}
+
+bool patch_verdict_allows_entry(enum patch_verdict verdict)
+{
+	return verdict == PATCH_OK || verdict == PATCH_UNKNOWN_JUMP ||
+	       verdict == PATCH_SHARES_CODE || verdict == PATCH_CALLS_ITS_MIDDLE;
 }
 
 struct patcher *patcher_create(const struct patcher_options *options, struct error *error)
@@ -37,6 +47,7 @@ struct patcher *patcher_create(const struct patcher_options *options, struct err
 	patcher->options = *options;
 	patcher->body.binary = options->binary;
 	patcher->body.decoder = decoder;
+	patcher->body.map = options->map;
 	patcher->body.is_gc = binary_info(options->binary)->toolchain == TOOLCHAIN_GC;
 	/* jmpdefer makes deferreturn return to its own call, which it looks for five bytes back. */
 	patcher->body.repeats_deferreturn =
@@ -59,9 +70,19 @@ void patcher_free(struct patcher *patcher)
 	free(patcher);
 }
 
-void patcher_scan_module(struct patcher *patcher)
+struct code_map *patcher_map_module(struct patcher *patcher)
 {
-	body_scan_module(&patcher->body);
+	struct code_map *map = code_map_create(patcher->body.binary, patcher->body.decoder);
+
+	patcher->body.map = map;
+	return map;
+}
+
+bool patcher_is_part(const struct patcher *patcher, const struct code_function *function)
+{
+	const struct code_map *map = patcher->body.map;
+
+	return map && (map->regions[function - map->functions].flags & REGION_IS_PART);
 }
 
 void patcher_forget_probes(struct patcher *patcher)
@@ -161,6 +182,10 @@ bool patcher_probe_around(struct patcher *patcher, const struct transfer *call, 
 	/* Such a probe needs more stack than gc guarantees in a function without a check. */
 	if (returns && patcher->body.is_gc && !patcher->body.entry &&
 	    is_jumped_to(&patcher->body.code.items[call->instruction + 1]))
+		return false;
+	/* It saves the flags where hardened code looks for the call's return address. */
+	if (returns && is_jumped_to(&patcher->body.code.items[call->instruction + 1]) &&
+	    patcher->body.uses_red_zone)
 		return false;
 	if (!windows_cover(&patcher->windows, call->instruction) ||
 	    (returns && !windows_cover(&patcher->windows, call->instruction + 1))) {

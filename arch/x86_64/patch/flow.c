@@ -1,0 +1,265 @@
+/* Works out how control enters, leaves and flows through a decoded function. */
+#include "patch/body.h"
+#include "patch/operands.h"
+
+static const char *const profiler_entries[] = { "mcount", "_mcount", "__fentry__" };
+
+static void pin(struct body *body, uint64_t address, uint32_t marks)
+{
+	uint32_t index = body_index_at(body, address);
+
+	/* The address of the function itself is no label. */
+	if (index == NONE || !index)
+		return;
+	body->code.items[index].marks |= PINNED | REACHED_INDIRECTLY | marks;
+	body->has_labels |= marks == IS_LABEL;
+}
+
+static void pin_members(struct body *body, const struct bitmap *set, uint32_t marks)
+{
+	vector_for_each(part, &body->parts) {
+		const struct instruction *last = &body->code.items[part->end - 1];
+		uint64_t end = last->address + last->shape.size;
+
+		for (uint64_t address = part->function->address;
+		     (address = bitmap_next(set, address, end)) < end; address++)
+			pin(body, address, marks);
+	}
+}
+
+static void pin_ways_in(struct body *body)
+{
+	body->addresses.count = 0;
+	vector_for_each(part, &body->parts)
+		binary_landing_sites(body->binary, part->function, &body->addresses);
+	body->has_landing_pads = body->addresses.count;
+	vector_for_each(address, &body->addresses)
+		pin(body, *address, IS_CASE);
+	if (body->map) {
+		pin_members(body, &body->map->reached, IS_CASE);
+		pin_members(body, &body->map->called, IS_CASE);
+		pin_members(body, &body->map->labels, IS_LABEL);
+	} else if (!body->is_gc) {
+		vector_for_each(instruction, &body->code)
+			if (instruction->shape.flags & RIP_RELATIVE)
+				pin(body, instruction_target(instruction), IS_LABEL);
+	}
+}
+
+/* Hardened code looks for the address that a call has left below the stack pointer. */
+static bool reads_return_address(const struct body *body, uint32_t call)
+{
+	for (const struct instruction *next = body->code.items + call + 1;
+	     next < body->code.items + body->code.count && falls_through(next) && !is_call(next);
+	     next++)
+		if (shape_red_zone_depth(next->shape, next->bytes) == sizeof(uint64_t))
+			return operands_read(next->shape, next->bytes, 0).opcode ==
+			       0x8b; /* a load */
+	return false;
+}
+
+static void add_transfer(struct body *body, uint32_t index, enum transfer_kind kind)
+{
+	struct transfer transfer = body_describe_transfer(body, index);
+	struct instruction *instruction = &body->code.items[index];
+	const char *name = transfer.callee ? transfer.callee->symbol : transfer.import;
+
+	transfer.kind = kind;
+	if (kind == TRANSFER_TAIL_JUMP)
+		instruction->marks |= IS_TAIL_JUMP;
+	if (kind == TRANSFER_CALL && name && body->repeats_deferreturn &&
+	    strcmp(name, "runtime.deferreturn") == 0) {
+		instruction->marks |= IMMOVABLE;
+	} else if (kind == TRANSFER_CALL && name && !body->is_gc) {
+		for (size_t i = 0; i < COUNT_OF(profiler_entries); i++)
+			if (strcmp(name, profiler_entries[i]) == 0)
+				instruction->marks |= PROFILES;
+		if ((instruction->marks & PROFILES) ||
+		    strcmp(name, "__cyg_profile_func_enter") == 0)
+			body->is_instrumented = true;
+		if ((instruction->marks & PROFILES) && reads_return_address(body, index))
+			instruction->marks ^= PROFILES | IMMOVABLE;
+	}
+	if (!(instruction->marks & (PROFILES | IMMOVABLE)))
+		vector_push(&body->transfers, transfer);
+}
+
+void find_calls(struct body *body)
+{
+	for (uint32_t i = 0; i < body->code.count; i++)
+		if (is_call(&body->code.items[i]))
+			add_transfer(body, i, TRANSFER_CALL);
+}
+
+static void add_way_out(struct body *body, uint32_t index, enum transfer_kind kind)
+{
+	const struct instruction *jump = &body->code.items[index];
+
+	if (jump->shape.operation == OP_FIXED ||
+	    binary_frame_state(body->binary, jump->address) == FRAME_IN_USE)
+		body->knows_exits = false;
+	else
+		add_transfer(body, index, kind);
+}
+
+static enum patch_verdict classify_indirect_jump(struct body *body, uint32_t index,
+						 struct thunk thunk)
+{
+	enum jump_course course = follow_indirect_jump(body, index, thunk);
+
+	if (course == JUMP_LEAVES)
+		add_way_out(body, index, TRANSFER_TAIL_JUMP);
+	return course == JUMP_UNKNOWN ? PATCH_UNKNOWN_JUMP : PATCH_OK;
+}
+
+static enum patch_verdict classify_jump(struct body *body, uint32_t index)
+{
+	const struct instruction *jump = &body->code.items[index];
+
+	/* Past a stack check, a jump back to the start is a new call. */
+	if (jump->target != NONE &&
+	    (jump->target != 0 || body->entry <= 1 || (jump->marks & IN_PROLOGUE) || body->is_gc))
+		return PATCH_OK;
+
+	struct thunk thunk = thunk_at(body->binary, instruction_target(jump));
+
+	if (thunk.kind == THUNK_JUMP)
+		return classify_indirect_jump(body, index, thunk);
+	add_way_out(body, index, thunk.kind == THUNK_RETURN ? TRANSFER_RETURN : TRANSFER_TAIL_JUMP);
+	return PATCH_OK;
+}
+
+/* A call of the function's own middle is a retpoline, or a subroutine in assembly. */
+static enum patch_verdict classify_call(struct body *body, uint32_t index)
+{
+	struct instruction *call = &body->code.items[index];
+	uint64_t target = call->shape.operation == OP_CALL ? instruction_target(call) : 0;
+
+	if (call->shape.operation == OP_INDIRECT_CALL && may_fault(body, call))
+		call->marks |= IMMOVABLE;
+	add_transfer(body, index, TRANSFER_CALL);
+	if (target == body->code.items[0].address || !body_covers(body, target))
+		return PATCH_OK;
+	pin(body, target, IS_CASE);
+	return PATCH_CALLS_ITS_MIDDLE;
+}
+
+/* A return to an address that was just pushed, or put in the return address's place, is a jump. */
+static bool is_disguised_jump(const struct body *body, uint32_t index)
+{
+	const struct instruction *before = &body->code.items[index ? index - 1 : 0];
+	const uint8_t *opcode = before->bytes + (before->bytes[0] >> 4 == 4);
+
+	return (*opcode & 0xf8) == 0x50 || *opcode == 0x68 ||
+	       (*opcode == 0xff && (opcode[1] & 0x38) == 0x30) ||
+	       (before->shape.size == 4 && (before->bytes[0] & ~4) == 0x48 && *opcode == 0x89 &&
+		(opcode[1] & 0xc7) == 0x04 && opcode[2] == 0x24);
+}
+
+static enum patch_verdict classify(struct body *body, uint32_t index)
+{
+	struct instruction *instruction = &body->code.items[index];
+
+	switch (instruction->shape.operation) {
+	case OP_FIXED:
+	case OP_STOP:
+		instruction->marks |= IMMOVABLE;
+		return is_jump(instruction) ? classify_jump(body, index) : PATCH_OK;
+	case OP_JUMP:
+	case OP_BRANCH:
+		return classify_jump(body, index);
+	case OP_INDIRECT_JUMP:
+		return classify_indirect_jump(body, index, (struct thunk){ THUNK_NONE, 0 });
+	case OP_CALL:
+	case OP_INDIRECT_CALL:
+		return classify_call(body, index);
+	case OP_RETURN:
+		if (!(instruction->marks & IN_PROLOGUE))
+			add_transfer(body, index, TRANSFER_RETURN);
+		return is_disguised_jump(body, index) ? PATCH_UNKNOWN_JUMP : PATCH_OK;
+	default:
+		return PATCH_OK;
+	}
+}
+
+static void mark_padding(struct body *body, const struct body_part *part)
+{
+	bool may_fall_off = false;
+
+	for (uint32_t i = part->first; i < part->end; i++) {
+		struct instruction *instruction = &body->code.items[i];
+		bool is_first = i == part->first;
+
+		/* In a running program a thread may be about to return from mcount, too. */
+		if (!is_first && (is_call(instruction - 1) ||
+				  (body->is_running && (instruction[-1].marks & PROFILES))))
+			instruction->marks |= PINNED;
+		if (!is_first && !falls_through(instruction - 1) &&
+		    instruction->first_source == NONE && !(instruction->marks & PINNED))
+			instruction->marks |= is_padding(instruction->shape) ? DEAD : PINNED;
+		if (instruction->shape.operation == OP_BREAKPOINT && !(instruction->marks & DEAD))
+			instruction->marks |= IMMOVABLE;
+		/* A compiler ends a function with a call only if that never returns. */
+		if (!is_padding(instruction->shape))
+			may_fall_off = falls_through(instruction) && !is_call(instruction);
+	}
+	if (may_fall_off && !body->is_instrumented && !body->is_gc)
+		body->knows_exits = false;
+}
+
+static void visit_from(struct body *body, uint32_t first)
+{
+	struct instruction *code = body->code.items;
+
+	body->pending.count = 0;
+	vector_push(&body->pending, first);
+	while (body->pending.count) {
+		for (uint32_t i = body->pending.items[--body->pending.count];
+		     i < body->code.count && !(code[i].marks & VISITED); i++) {
+			code[i].marks |= VISITED;
+			if (code[i].target != NONE)
+				vector_push(&body->pending, code[i].target);
+			if (!falls_through(&code[i]) && code[i].shape.operation != OP_BREAKPOINT)
+				break;
+		}
+	}
+}
+
+/* What no known path reaches may be data among the code, and so must keep its bytes. */
+static void protect_unreached(struct body *body)
+{
+	bool is_gccgo = binary_info(body->binary)->toolchain == TOOLCHAIN_GCCGO;
+	uint32_t roots = IS_CASE | IN_PROLOGUE | (body->jumps_to_labels || is_gccgo ? IS_LABEL : 0);
+	bool is_in_data = false;
+
+	for (uint32_t i = 0; i < body->code.count; i++)
+		if (!i || (body->code.items[i].marks & roots))
+			visit_from(body, i);
+	vector_for_each(instruction, &body->code) {
+		is_in_data = !(instruction->marks & VISITED) &&
+			     (is_in_data || !(instruction->marks & DEAD));
+		if (is_in_data)
+			instruction->marks |= IMMOVABLE;
+	}
+}
+
+enum patch_verdict follow_flow(struct body *body)
+{
+	pin_ways_in(body);
+
+	enum patch_verdict verdict = find_entry(body);
+
+	/* To the end even after a refusal, so that the calls to the profiler are all known. */
+	for (uint32_t i = 0; i < body->code.count; i++) {
+		enum patch_verdict of_instruction = body->code.items[i].shape.operation == OP_PLAIN
+							    ? PATCH_OK
+							    : classify(body, i);
+
+		verdict = verdict == PATCH_OK ? of_instruction : verdict;
+	}
+	vector_for_each(part, &body->parts)
+		mark_padding(body, part);
+	if (body->map)
+		protect_unreached(body);
+	return verdict;
+}

@@ -1,0 +1,138 @@
+/*
+ * Decides of each indirect jump whether it stays in the function or leaves it, and pins where it
+ * may land. A jump that is not shown to do one or the other leaves the function alone.
+ */
+#include "patch/origins.h"
+
+/* Label differences are tried against this many labels. */
+#define MAX_LABELS 4
+
+static bool is_end_of_part(const struct body *body, uint64_t address)
+{
+	vector_for_each(part, &body->parts)
+		if (address == part->function->address + part->function->size)
+			return true;
+	return false;
+}
+
+static bool read_entry(const struct body *body, struct origin table, uint64_t entry,
+		       uint64_t *target)
+{
+	size_t available = 0;
+	const uint8_t *bytes = binary_bytes(body->binary, entry, &available);
+	int32_t offset = 0;
+
+	if (available < table.entry_size ||
+	    (entry != table.table && body->map && bitmap_get(&body->map->named, entry)))
+		return false;
+	memcpy(&offset, bytes, sizeof(offset));
+	*target = (uint64_t)(int64_t)offset;
+	if (table.entry_size == 8 && !binary_pointer(body->binary, entry, target))
+		return false;
+	*target += table.constant;
+	return true;
+}
+
+/* Pins the cases up to the first entry that is none. False if there is no case at all. */
+static bool pin_cases(struct body *body, struct origin table)
+{
+	bool has_case = false;
+	uint64_t target = 0;
+
+	for (uint64_t entry = table.table; read_entry(body, table, entry, &target);
+	     entry += table.entry_size) {
+		uint32_t index = body_index_at(body, target);
+
+		/* A case that cannot happen may lead just past the end. */
+		if (index == NONE && !is_end_of_part(body, target))
+			break;
+		if (index == NONE || !index)
+			continue;
+		body->code.items[index].marks |= PINNED | REACHED_INDIRECTLY | IS_CASE;
+		has_case |= !is_end_of_part(body, target);
+	}
+	return has_case;
+}
+
+/* A label plus a difference from a table may be stored, and jumped to as a pointer much later. */
+static void pin_label_differences(struct body *body)
+{
+	bool is_relocated = binary_info(body->binary)->position_independent;
+	uint64_t labels[MAX_LABELS];
+	size_t label_count = 0;
+
+	vector_for_each(instruction, &body->code)
+		if ((instruction->marks & IS_LABEL) && label_count < MAX_LABELS)
+			labels[label_count++] = instruction->address;
+	vector_for_each(instruction, &body->code) {
+		uint64_t table =
+			instruction->shape.flags & RIP_RELATIVE ? instruction_target(instruction)
+			: is_relocated				? 0
+				       : shape_absolute(instruction->shape, instruction->bytes);
+
+		for (size_t i = 0; table && i < label_count; i++)
+			pin_cases(body, (struct origin){ ORIGIN_ENTRY, labels[i], table,
+							 sizeof(int32_t) });
+	}
+}
+
+/* True if the straight-line code before the jump had a frame, and gave it up. */
+static bool follows_epilogue(const struct body *body, uint32_t jump)
+{
+	const struct instruction *code = body->code.items;
+
+	for (uint32_t i = jump; i > 0 && falls_through(&code[i - 1]) && code[i - 1].target == NONE;
+	     i--)
+		if (binary_frame_state(body->binary, code[i - 1].address) == FRAME_IN_USE)
+			return !is_call(&code[i - 1]);
+	return false;
+}
+
+/* A pointer can lead into the function only if the address of one of its labels is held. */
+static enum jump_course course_of_pointer(struct body *body, uint32_t jump,
+					  const struct operands *operands)
+{
+	const struct instruction *instruction = &body->code.items[jump];
+	enum frame_state frame = binary_frame_state(body->binary, instruction->address);
+
+	if (body_describe_transfer(body, jump).import)
+		return JUMP_LEAVES;
+	if (frame == FRAME_IN_USE && body->has_labels) {
+		if (!body->jumps_to_labels)
+			pin_label_differences(body);
+		body->jumps_to_labels = true;
+		return JUMP_STAYS;
+	}
+	/* The probe of a tail call would overwrite an operand in the red zone. */
+	if (operands->is_untracked || shape_red_zone_depth(instruction->shape, instruction->bytes))
+		return JUMP_UNKNOWN;
+	if (frame == FRAME_EMPTY)
+		return !body->has_labels || follows_epilogue(body, jump) ? JUMP_LEAVES
+									 : JUMP_UNKNOWN;
+	return !body->has_labels && (instruction->shape.flags & RIP_RELATIVE) ? JUMP_LEAVES
+									      : JUMP_UNKNOWN;
+}
+
+enum jump_course follow_indirect_jump(struct body *body, uint32_t jump, struct thunk thunk)
+{
+	const struct instruction *instruction = &body->code.items[jump];
+	struct operands operands = thunk.kind == THUNK_JUMP
+					   ? (struct operands){ .base = thunk.target_register }
+					   : operands_read(instruction->shape, instruction->bytes,
+							   instruction->address);
+	struct origin origin = origin_of_jump(body, jump, &operands);
+	bool is_table_of_pointers =
+		origin.kind == ORIGIN_ENTRY && origin.entry_size == 8 && !origin.constant;
+
+	if (origin.kind == ORIGIN_ENTRY && pin_cases(body, origin)) {
+		body->jumps_to_labels |= is_table_of_pointers;
+		return JUMP_STAYS;
+	}
+	if (origin.kind == ORIGIN_CONSTANT && !body_covers(body, origin.constant) &&
+	    binary_frame_state(body->binary, instruction->address) == FRAME_EMPTY)
+		return JUMP_LEAVES;
+	if (origin.kind == ORIGIN_POINTER || is_table_of_pointers ||
+	    (origin.kind == ORIGIN_CONSTANT && body->has_labels))
+		return course_of_pointer(body, jump, &operands);
+	return JUMP_UNKNOWN;
+}
