@@ -15,7 +15,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-add_compile_options(-Wall -Wextra -Werror)
+# Off by default: a newer compiler's new warning must not stop a user's build.
+option(TRACER_WERROR "Treat warnings as errors, as scripts/test does" OFF)
+add_compile_options(-Wall -Wextra $<$<BOOL:${TRACER_WERROR}>:-Werror>)
+# Otherwise a function of ours would replace one of the same name inside a shared library.
+set(CMAKE_C_VISIBILITY_PRESET hidden)
 add_compile_definitions(_GNU_SOURCE TRACER_VERSION="${PROJECT_VERSION}")
 # Code outside arch/ names a machine's header as "machine/...", never by its architecture.
 include_directories(${PROJECT_SOURCE_DIR} ${ARCH_DIR})

@@ -55,7 +55,10 @@ debian_mirror() {
 	}
 }
 
+# build_tracer ON treats warnings as errors; build_tracer OFF does not.
 build_tracer() {
-	[ -f "$build/CMakeCache.txt" ] || cmake -G Ninja -B "$build"
+	local generator=()
+	[ -f "$build/CMakeCache.txt" ] || generator=(-G Ninja)
+	cmake "${generator[@]}" -B "$build" -DTRACER_WERROR="$1" --log-level=WARNING
 	cmake --build "$build"
 }

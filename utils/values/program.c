@@ -192,10 +192,10 @@ static void note_registers(struct capture_program *program, size_t copies, bool 
 		program->needs_vectors |= is_register && register_is_vector(step->offset);
 		is_plain &= is_register && register_general_number(step->offset) >= 0 &&
 			    step->at == i * VALUE_WORD;
-		if (is_plain)
-			program->registers[i] = register_general_number(step->offset);
 	}
 	program->register_count = is_plain ? copies : 0;
+	for (size_t i = 0; is_plain && i < MIN(copies, COUNT_OF(program->registers)); i++)
+		program->registers[i] = register_general_number(program->steps[i].offset);
 }
 
 static struct capture_program *assemble(struct builder *builder, step_list *steps)
