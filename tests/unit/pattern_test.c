@@ -62,10 +62,7 @@ static void check_refused(struct filter_options options, const char *words)
 	CHECK_THAT(strstr(error.message, words), "'%s' lacks '%s'", error.message, words);
 }
 
-#define ONE(text)                                                                                  \
-	{                                                                                          \
-		(const char *[]){ text }, 1, 1                                                     \
-	}
+#define ONE(text) { (const char *[]){ text }, 1, 1 }
 
 int main(void)
 {

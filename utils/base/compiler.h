@@ -10,4 +10,4 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define ALIGN_DOWN(value, unit) ((value) / (unit) * (unit))
-#define ALIGN_UP(value, unit) ALIGN_DOWN((value) + (unit)-1, unit)
+#define ALIGN_UP(value, unit) ALIGN_DOWN((value) + (unit) - 1, unit)

@@ -54,7 +54,7 @@ static unsigned take_number(const char **text, unsigned most)
 {
 	char *end;
 
-	if (!isdigit((uint8_t) * *text))
+	if (!isdigit((uint8_t)**text))
 		return 0;
 
 	unsigned long number = strtoul(*text, &end, 10);
@@ -110,8 +110,8 @@ static bool parse_named_format(const char **text, struct type_pool *pool,
 	}
 	format->type = type;
 	format->is_sized =
-		named->name[1] || isdigit((uint8_t) * *text) || named->kind == VALUE_CHARACTER;
-	return named->name[1] || !isdigit((uint8_t) * *text) || parse_bits(text, type);
+		named->name[1] || isdigit((uint8_t)**text) || named->kind == VALUE_CHARACTER;
+	return named->name[1] || !isdigit((uint8_t)**text) || parse_bits(text, type);
 }
 
 static const char *take_name(const char **text, struct type_pool *pool)

@@ -17,9 +17,7 @@ struct field {
 };
 
 #define FIELD(owner, type, member, highest)                                                        \
-	{                                                                                          \
-		type, offsetof(struct owner, member), sizeof(((struct owner *)0)->member), highest \
-	}
+	{ type, offsetof(struct owner, member), sizeof(((struct owner *)0)->member), highest }
 #define NUMBER(member) FIELD(description, FIELD_NUMBER, member, 0)
 #define CHOICE(member, highest) FIELD(description, FIELD_NUMBER, member, highest)
 #define DIFFERENCE(member) FIELD(description, FIELD_DIFFERENCE, member, 0)
