@@ -147,17 +147,9 @@ static uint8_t use_of_flags(const cs_insn *instruction, enum operation operation
 static uint16_t written_registers(csh capstone, const cs_insn *instruction)
 {
 #define LEGACY(x)                                                                                  \
-	{                                                                                          \
-		X86_REG_R##x##X, X86_REG_E##x##X, X86_REG_##x##X, X86_REG_##x##L, X86_REG_##x##H   \
-	}
-#define POINTER(x)                                                                                 \
-	{                                                                                          \
-		X86_REG_R##x, X86_REG_E##x, X86_REG_##x, X86_REG_##x##L                            \
-	}
-#define NUMBERED(n)                                                                                \
-	{                                                                                          \
-		X86_REG_R##n, X86_REG_R##n##D, X86_REG_R##n##W, X86_REG_R##n##B                    \
-	}
+	{ X86_REG_R##x##X, X86_REG_E##x##X, X86_REG_##x##X, X86_REG_##x##L, X86_REG_##x##H }
+#define POINTER(x) { X86_REG_R##x, X86_REG_E##x, X86_REG_##x, X86_REG_##x##L }
+#define NUMBERED(n) { X86_REG_R##n, X86_REG_R##n##D, X86_REG_R##n##W, X86_REG_R##n##B }
 	static const uint16_t names[16][5] = {
 		LEGACY(A),    LEGACY(C),    LEGACY(D),	  LEGACY(B),	POINTER(SP),  POINTER(BP),
 		POINTER(SI),  POINTER(DI),  NUMBERED(8),  NUMBERED(9),	NUMBERED(10), NUMBERED(11),

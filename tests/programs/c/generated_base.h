@@ -14,7 +14,7 @@ typedef struct {
 } triple;
 
 #define KEPT __attribute__((noinline))
-#define MIX(n) ((n) = (n)*6364136223846793005UL + 1442695040888963407UL, (n) ^= (n) >> 29)
+#define MIX(n) ((n) = (n) * 6364136223846793005UL + 1442695040888963407UL, (n) ^= (n) >> 29)
 
 static volatile word sink;
 static word checksum;
