@@ -1,14 +1,6 @@
 /* Hooks in Go's runtime, gc's or gccgo's: goroutines that start, wait, wake, recover and end. */
 #include "libmcount/hooks.h"
-
-/* The runtime has kept these numbers since Go 1.0. */
-enum goroutine_status {
-	STATUS_RUNNABLE = 1,
-	STATUS_RUNNING,
-	STATUS_SYSCALL,
-	STATUS_WAITING,
-	STATUS_DEAD = 6,
-};
+#include "utils/format/go_status.h"
 
 #define LAYOUT (agent.settings.go)
 

@@ -3,9 +3,7 @@
 
 #include "libmcount/hooks.h"
 #include "utils/format/capture.h"
-
-/* gc stores this in g.stackguard0, which follows g.stack, from before a fork until after it. */
-#define GC_STACK_FORK ((uint64_t)-1234)
+#include "utils/format/go_status.h"
 
 static bool is_forking(uint64_t g)
 {

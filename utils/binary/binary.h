@@ -40,6 +40,7 @@ enum code_flag {
 	CODE_MAIN_MODULE = 1 << 5, /* gc: in package main, or a package of the main module */
 	CODE_UNNAMED = 1 << 6,	   /* known only from unwind data */
 	CODE_GO_BODY = 1 << 7, /* gc: a go statement's wrapper, with its function inlined in it */
+	CODE_FIPS = 1 << 8,    /* gc: in the cryptographic module, which can check its own bytes */
 };
 
 /* In gc, `size` reaches to the next function, so it includes the padding. */

@@ -88,6 +88,34 @@ void gc_build_info_free(struct gc_build_info *info)
 	map_free(&info->modules);
 }
 
+/* This only chooses the words of a refusal. */
+static bool is_too_old(const char *version)
+{
+	const unsigned long oldest_minor = 16;
+
+	return starts_with(version, "go1.") &&
+	       strtoul(version + strlen("go1."), NULL, 10) < oldest_minor;
+}
+
+bool gc_refuse(struct binary *binary, const char *part, struct error *error)
+{
+	struct gc_build_info build;
+
+	gc_build_info_read(binary, &build);
+	gc_build_info_free(&build);
+
+	int length = (int)strspn(build.version, "abcdefghijklmnopqrstuvwxyz0123456789.-");
+
+	if (is_too_old(build.version))
+		return fail(error,
+			    "%s was built by %.*s, which is too old; build it with " SUPPORTED_GO,
+			    binary->info.path, length, build.version);
+	return fail(error,
+		    "%s was built by %.*s%s, and %s is damaged or of an unknown format; "
+		    "build it with " SUPPORTED_GO,
+		    binary->info.path, length, build.version, length ? "" : "an unknown Go", part);
+}
+
 /* Modules nest, and a package belongs to the one with the longest path. */
 bool gc_is_in_main_module(const struct gc_build_info *info, const char *package, size_t length)
 {

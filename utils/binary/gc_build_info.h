@@ -12,5 +12,8 @@ struct gc_build_info {
 void gc_build_info_read(struct binary *binary, struct gc_build_info *info);
 void gc_build_info_free(struct gc_build_info *info);
 
+/* Fails, naming the binary's version of Go and the part of it that is not understood. */
+bool gc_refuse(struct binary *binary, const char *part, struct error *error);
+
 /* `package` is the start of a function's name, `length` bytes long. */
 bool gc_is_in_main_module(const struct gc_build_info *info, const char *package, size_t length);

@@ -1,4 +1,5 @@
 /* Answers questions about gc's code from the pclntab. */
+#include "utils/binary/gc_build_info.h"
 #include "utils/binary/pclntab.h"
 
 #define DEEPEST_INLINING 1024
@@ -108,6 +109,10 @@ static const struct code_reader gc_reader = {
 bool gc_reader_open(struct binary *binary, struct error *error)
 {
 	binary->reader = &gc_reader;
-	binary->pclntab = pclntab_find(binary, error);
-	return binary->pclntab;
+	binary->pclntab = pclntab_find(binary);
+
+	const char *doubt =
+		binary->pclntab ? pclntab_verify(binary->pclntab) : "its table of functions";
+
+	return !doubt || gc_refuse(binary, doubt, error);
 }

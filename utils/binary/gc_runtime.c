@@ -4,6 +4,7 @@
  */
 #include "utils/binary/gc_build_info.h"
 #include "utils/binary/go_types.h"
+#include "utils/format/go_descriptor.h"
 
 /* A byte of flags, then the length: a varint, or before Go 1.17 two bytes, the high one first. */
 static struct go_text name_at(struct binary *binary, uint64_t address)
@@ -25,8 +26,7 @@ const struct go_type_format gc_format = {
 	.name = name_at,
 };
 
-/* Empty if there is no such function. */
-static struct machine_code code_of(struct binary *binary, const char *function)
+struct machine_code gc_code_of(struct binary *binary, const char *function)
 {
 	const size_t most_searched = 16384;
 	struct binary_symbol found;
@@ -36,16 +36,25 @@ static struct machine_code code_of(struct binary *binary, const char *function)
 	return binary_code(binary, found.address, MIN(found.size, most_searched));
 }
 
-/* malg allocates a g, and names its type to do so. */
-static uint64_t find_g_type(struct binary *binary)
+static uint64_t without_pointer_or_slice(struct binary *binary, uint64_t type)
 {
-	struct machine_code code = code_of(binary, "runtime.malg");
-	uint64_t type;
+	unsigned kind = go_type_kind(binary, type);
 
-	while ((type = next_data_reference(&code, ACCESS_ADDRESS)))
-		if (go_type_has_field(binary, &gc_format, type, "atomicstatus"))
-			break;
-	return type;
+	return kind == GO_KIND_POINTER || kind == GO_KIND_SLICE
+		       ? pointer_at(binary, type + gc_format.header_size)
+		       : type;
+}
+
+uint64_t gc_find_struct(struct binary *binary, struct machine_code code, const char *field)
+{
+	struct go_field found;
+
+	for (uint64_t type; (type = next_data_reference(&code, ACCESS_ADDRESS));) {
+		type = without_pointer_or_slice(binary, without_pointer_or_slice(binary, type));
+		if (go_type_find_field(binary, &gc_format, type, field, &found))
+			return type;
+	}
+	return 0;
 }
 
 static bool refers_to(struct machine_code code, enum data_access access, uint64_t address)
@@ -60,7 +69,7 @@ static bool refers_to(struct machine_code code, enum data_access access, uint64_
 static uint64_t find_all_goroutines(struct binary *binary)
 {
 	const size_t longest_allgadd = 2048;
-	const struct machine_code whole = code_of(binary, "runtime.allgadd");
+	const struct machine_code whole = gc_code_of(binary, "runtime.allgadd");
 	struct machine_code code = whole;
 	uint64_t slice = 0;
 
@@ -87,7 +96,7 @@ static uint64_t find_wait_reasons(struct binary *binary)
 	static const char first[] = "GC assist marking";
 
 	for (size_t i = 0; i < COUNT_OF(users); i++) {
-		struct machine_code code = code_of(binary, users[i]);
+		struct machine_code code = gc_code_of(binary, users[i]);
 
 		for (uint64_t table; (table = next_data_reference(&code, ACCESS_ADDRESS));)
 			if (go_text_is(go_string_at(binary, table + 16), first, strlen(first)))
@@ -99,15 +108,23 @@ static uint64_t find_wait_reasons(struct binary *binary)
 bool gc_runtime_read(struct binary *binary, struct go_runtime *runtime, struct error *error)
 {
 	struct gc_build_info build;
+	/* malg allocates a g, and names its type to do so. */
+	uint64_t g_type =
+		gc_find_struct(binary, gc_code_of(binary, "runtime.malg"), "atomicstatus");
 
-	if (!go_layout_read(binary, &gc_format, find_g_type(binary), &runtime->layout, error))
+	if (!go_layout_read(binary, &gc_format, g_type, &runtime->layout, error))
 		return false;
-	if (!gc_find_g_load(code_of(binary, "runtime.morestack"), &runtime->g_tls_offset))
+	if (!gc_find_g_load(gc_code_of(binary, "runtime.morestack"), &runtime->g_tls_offset))
 		return fail(error,
 			    "%s keeps its current goroutine at a place that only the loader knows; "
 			    "build it as a program, with -buildmode=exe or pie",
 			    binary->info.path);
-	runtime->register_abi = gc_checks_stack_by_register(code_of(binary, "runtime.malg"));
+	runtime->register_abi = gc_checks_stack_by_register(gc_code_of(binary, "runtime.malg"));
+
+	const char *surprise = gc_find_surprise(binary, runtime, g_type);
+
+	if (surprise)
+		return gc_refuse(binary, surprise, error);
 	runtime->all_goroutines = find_all_goroutines(binary);
 	/* Nothing states the array's length. Strings read past its end have no number in use. */
 	go_wait_reasons_read(binary, find_wait_reasons(binary), SIZE_MAX, &runtime->wait_reasons);

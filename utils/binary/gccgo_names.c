@@ -214,8 +214,7 @@ static uint32_t runtime_flag(const struct gccgo_symbol *parts)
 
 	/* Spelling all of libgo's names would take most of the time allowed for start-up. */
 	if (!starts_with(parts->package.start, "runtime") &&
-	    !starts_with(parts->package.start, "internal") &&
-	    !(parts->function.length && starts_with(parts->function.start, "runtime")))
+	    !starts_with(parts->package.start, "internal"))
 		return 0;
 	add_package(&name, parts->package);
 	buffer_add_byte(&name, '.');

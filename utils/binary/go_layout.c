@@ -16,7 +16,7 @@ enum field_need {
 	GC_ONLY,
 };
 
-/* A path starts at g. A dot enters a struct; a colon follows a pointer, where offsets restart. */
+/* Each path starts at g. */
 static const struct wanted_field {
 	const char *path;
 	size_t place;
@@ -56,10 +56,6 @@ struct type_reader {
 	unsigned offset_shift; /* some runtimes keep a flag in an offset's lowest bit */
 };
 
-struct field {
-	uint64_t type, offset;
-};
-
 struct field_records {
 	uint64_t address, count;
 };
@@ -74,9 +70,11 @@ static uint64_t type_size(const struct type_reader *reader, uint64_t type)
 	return number_at(reader, type, 8);
 }
 
-static unsigned type_kind(const struct type_reader *reader, uint64_t type)
+unsigned go_type_kind(const struct binary *binary, uint64_t type)
 {
-	return type ? number_at(reader, type + offsetof(struct go_descriptor, kind), 1) &
+	struct cursor descriptor = binary_cursor(binary, type);
+
+	return type ? cursor_number_at(descriptor, offsetof(struct go_descriptor, kind), 1) &
 			       GO_KIND_MASK
 		    : 0;
 }
@@ -86,8 +84,9 @@ static struct field_records fields_of(const struct type_reader *reader, uint64_t
 	uint64_t slice = type + reader->format->parts;
 	uint64_t count = number_at(reader, slice + 8, 8);
 
-	if (type_kind(reader, type) != GO_KIND_STRUCT || type_size(reader, type) > LARGEST_STRUCT ||
-	    count > MOST_FIELDS || count != number_at(reader, slice + 16, 8))
+	if (go_type_kind(reader->binary, type) != GO_KIND_STRUCT ||
+	    type_size(reader, type) > LARGEST_STRUCT || count > MOST_FIELDS ||
+	    count != number_at(reader, slice + 16, 8))
 		return (struct field_records){ 0 };
 	return (struct field_records){ pointer_at(reader->binary, slice), count };
 }
@@ -98,30 +97,30 @@ static uint64_t record_address(const struct type_reader *reader, struct field_re
 	return fields.address + index * reader->format->field_size;
 }
 
-static struct field field_at(const struct type_reader *reader, struct field_records fields,
-			     uint64_t index)
+static struct go_field field_at(const struct type_reader *reader, struct field_records fields,
+				uint64_t index)
 {
 	uint64_t record = record_address(reader, fields, index);
 
-	return (struct field){
+	return (struct go_field){
 		pointer_at(reader->binary, record + reader->format->field_type),
 		number_at(reader, record + reader->format->field_offset, 8) >> reader->offset_shift,
 	};
 }
 
 /* Moves `field` to one of its members, which must lie within it. */
-static bool enter(const struct type_reader *reader, struct field *field, struct field member)
+static bool enter(const struct type_reader *reader, struct go_field *field, struct go_field member)
 {
 	uint64_t size = type_size(reader, field->type);
 
 	if (!member.type || member.offset > size ||
 	    type_size(reader, member.type) > size - member.offset)
 		return false;
-	*field = (struct field){ member.type, field->offset + member.offset };
+	*field = (struct go_field){ member.type, field->offset + member.offset };
 	return true;
 }
 
-static bool enter_named(const struct type_reader *reader, struct field *field, const char *name,
+static bool enter_named(const struct type_reader *reader, struct go_field *field, const char *name,
 			size_t length)
 {
 	struct field_records fields = fields_of(reader, field->type);
@@ -135,7 +134,7 @@ static bool enter_named(const struct type_reader *reader, struct field *field, c
 	return false;
 }
 
-static bool follow_path(const struct type_reader *reader, struct field *field, const char *path)
+static bool follow_path(const struct type_reader *reader, struct go_field *field, const char *path)
 {
 	for (;; path++) {
 		size_t length = strcspn(path, ".:");
@@ -147,16 +146,16 @@ static bool follow_path(const struct type_reader *reader, struct field *field, c
 			return true;
 		if (*path != ':')
 			continue;
-		if (type_kind(reader, field->type) != GO_KIND_POINTER)
+		if (go_type_kind(reader->binary, field->type) != GO_KIND_POINTER)
 			return false;
-		*field = (struct field){
+		*field = (struct go_field){
 			pointer_at(reader->binary, field->type + reader->format->header_size), 0
 		};
 	}
 }
 
 /* An atomic number is a struct that ends in the number and holds nothing else of any size. */
-static bool is_as_wanted(const struct type_reader *reader, struct field field,
+static bool is_as_wanted(const struct type_reader *reader, struct go_field field,
 			 const struct wanted_field *wanted)
 {
 	struct field_records members = fields_of(reader, field.type);
@@ -167,7 +166,7 @@ static bool is_as_wanted(const struct type_reader *reader, struct field field,
 	    type_size(reader, field.type) != wanted->size)
 		return false;
 
-	unsigned kind = type_kind(reader, field.type);
+	unsigned kind = go_type_kind(reader->binary, field.type);
 
 	return wanted->class == POINTER ? kind == GO_KIND_POINTER
 					: kind >= GO_KIND_INT && kind <= GO_KIND_UINTPTR;
@@ -180,7 +179,7 @@ static bool find_offset_shift(struct type_reader *reader, uint64_t type)
 
 	for (reader->offset_shift = 0; fields.count && reader->offset_shift <= 1;
 	     reader->offset_shift++) {
-		struct field last = field_at(reader, fields, fields.count - 1);
+		struct go_field last = field_at(reader, fields, fields.count - 1);
 		uint64_t end = last.offset + type_size(reader, last.type);
 
 		if (last.offset && type_size(reader, type) - end <= sizeof(uint64_t))
@@ -198,13 +197,13 @@ static bool refuse(const struct binary *binary, const char *problem, const char 
 		    binary->info.path, problem, path[0] ? "." : "", path);
 }
 
-bool go_type_has_field(struct binary *binary, const struct go_type_format *format, uint64_t type,
-		       const char *name)
+bool go_type_find_field(struct binary *binary, const struct go_type_format *format, uint64_t type,
+			const char *path, struct go_field *field)
 {
 	struct type_reader reader = { .binary = binary, .format = format };
 
-	return find_offset_shift(&reader, type) &&
-	       follow_path(&reader, &(struct field){ type, 0 }, name);
+	*field = (struct go_field){ type, 0 };
+	return find_offset_shift(&reader, type) && follow_path(&reader, field, path);
 }
 
 static int32_t *place_of(struct go_layout *layout, const struct wanted_field *wanted)
@@ -225,7 +224,7 @@ bool go_layout_read(struct binary *binary, const struct go_type_format *format, 
 	for (size_t i = 0; i < COUNT_OF(wanted_fields); i++) {
 		const struct wanted_field *wanted = &wanted_fields[i];
 		int32_t *offset = place_of(layout, wanted);
-		struct field field = { g_type, 0 };
+		struct go_field field = { g_type, 0 };
 
 		if (*offset != GO_ABSENT ||
 		    (wanted->need == GC_ONLY && binary->info.toolchain != TOOLCHAIN_GC))

@@ -65,11 +65,12 @@ static bool is_runtime_package(const char *name, size_t length)
 	return false;
 }
 
-/* The runtime lends functions to the standard library, as sync.runtime_Semacquire. */
-static bool is_lent_by_runtime(const char *name, size_t package_length)
+/* purego's stand-in for runtime/cgo is Go that starts threads, and so runs before they have a g. */
+static bool replaces_cgo(const char *name, size_t length)
 {
-	return starts_with(name + package_length, ".runtime_") && !starts_with(name, "main.") &&
-	       !memchr(name, '.', package_length);
+	static const char package[] = "/internal/fakecgo";
+
+	return length >= strlen(package) && starts_with(name + length - strlen(package), package);
 }
 
 /* Type functions, linker markers, method values and the initialisers of variables. */
@@ -87,7 +88,7 @@ uint32_t go_name_flags(const char *name)
 	size_t length = go_package_length(name);
 	uint32_t flags = is_generated(name, length) ? CODE_GENERATED : 0;
 
-	if (is_runtime_package(name, length) || is_lent_by_runtime(name, length))
+	if (is_runtime_package(name, length) || replaces_cgo(name, length))
 		flags |= CODE_RUNTIME;
 	return flags;
 }

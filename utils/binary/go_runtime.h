@@ -32,5 +32,15 @@ struct go_runtime {
 /* Lives as long as the binary. NULL, with the reason, for a layout that cannot be verified. */
 const struct go_runtime *go_runtime_read(struct binary *binary, struct error *error);
 
+enum go_tie {
+	GO_TIE_NONE,
+	GO_TIE_DEFINED, /* the runtime's sources define it, under whatever name */
+	GO_TIE_CALLED,	/* the runtime calls it, directly or through others */
+	GO_TIE_FORK,	/* it may run in the child of a fork, before the exec */
+};
+
+/* `function` is one of binary_functions(). Only a library function costs a search, once. */
+enum go_tie go_tie_of(struct binary *binary, const struct code_function *function);
+
 /* The length of the package path that starts a Go function's display name. */
 size_t go_package_length(const char *name);

@@ -28,8 +28,26 @@ static inline bool go_text_is(struct go_text text, const char *wanted, size_t le
 	return text.bytes && text.length == length && !memcmp(text.bytes, wanted, length);
 }
 
-bool go_type_has_field(struct binary *binary, const struct go_type_format *format, uint64_t type,
-		       const char *name);
+struct go_field {
+	uint64_t type, offset;
+};
+
+/* In a path, a dot enters a struct; a colon follows a pointer, where offsets restart. */
+bool go_type_find_field(struct binary *binary, const struct go_type_format *format, uint64_t type,
+			const char *path, struct go_field *field);
+
+/* 0 where there is no descriptor. */
+unsigned go_type_kind(const struct binary *binary, uint64_t type);
+
+/* The struct with this field whose type the code names, perhaps in a pointer or slice; or 0. */
+uint64_t gc_find_struct(struct binary *binary, struct machine_code code, const char *field);
+
+/* Empty if there is no such function. */
+struct machine_code gc_code_of(struct binary *binary, const char *function);
+
+/* In gc_assumptions.c: the part of the runtime that is not as the probes expect, or NULL. */
+const char *gc_find_surprise(struct binary *binary, const struct go_runtime *runtime,
+			     uint64_t g_type);
 
 /* Fills the layout, starting from the descriptor of runtime.g; verifies each field that it uses. */
 bool go_layout_read(struct binary *binary, const struct go_type_format *format, uint64_t g_type,

@@ -9,7 +9,7 @@
 #include "utils/binary/elf_file.h"
 #include "utils/binary/record_index.h"
 
-#define SUPPORTED_GO "Go 1.16 to 1.26"
+#define SUPPORTED_GO "Go 1.16 to 1.27"
 
 typedef VECTOR(struct code_function) function_list;
 typedef void inlined_visitor(void *context, const char *inlined, const char *into);
@@ -78,6 +78,7 @@ struct binary {
 	struct unwind_data *unwind;
 	struct debug_info *debug_info;
 	struct go_runtime *go_runtime;
+	uint8_t *go_ties;
 };
 
 static inline bool starts_with(const char *text, const char *prefix)

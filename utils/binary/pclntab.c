@@ -2,26 +2,22 @@
 #include "utils/binary/pclntab.h"
 
 #define PC_DATA_INLINED 2
+#define NO_FUNCTION_DATA UINT32_MAX
 
-/* Offsets within moduledata. */
+/* Offsets within moduledata. adopt_module() verifies them; the later ones move between versions. */
 #define MODULE_MIN_PC 160
 #define MODULE_TEXT 176
-#define FLAT_MODULE_MIN_PC 80
 
+/* Go has changed these records without changing the magic, so pclntab_verify() tries them out. */
 static const struct pclntab_format {
 	uint32_t magic;
-	bool flat;	       /* the header lists no tables: all offsets count from it */
-	bool relative;	       /* code and data are named by 4-byte offsets, not by addresses */
-	bool start_line;       /* a function's record states it */
-	uint16_t module_types; /* where moduledata keeps types */
-	uint16_t module_function_data; /* where moduledata keeps gofunc */
-	uint8_t inlined_data;	       /* the number of the funcdata that lists inlined calls */
+	bool relative;	 /* code and data are named by 4-byte offsets, not by addresses */
+	bool start_line; /* a function's record states it */
 	uint8_t inlined_size, inlined_id, inlined_name, inlined_call;
 } formats[] = {
-	{ 0xfffffffb, true, false, false, 200, 0, 4, 20, 2, 12, 16 },	/* Go 1.13 to 1.15 */
-	{ 0xfffffffa, false, false, false, 280, 0, 3, 20, 2, 12, 16 },	/* 1.16 and 1.17 */
-	{ 0xfffffff0, false, true, false, 280, 304, 3, 20, 2, 12, 16 }, /* 1.18 and 1.19 */
-	{ 0xfffffff1, false, true, true, 296, 320, 3, 16, 0, 4, 8 },	/* 1.20 and later */
+	{ 0xfffffffa, false, false, 20, 2, 12, 16 }, /* Go 1.16 and 1.17 */
+	{ 0xfffffff0, true, false, 20, 2, 12, 16 },  /* 1.18 and 1.19 */
+	{ 0xfffffff1, true, true, 16, 0, 4, 8 },     /* 1.20 and later */
 };
 
 /* A run of addresses over which a table of values holds one value. */
@@ -79,13 +75,6 @@ static bool read_header(struct pclntab *table, struct cursor start)
 	table->function_count = cursor_number(&header, 8);
 	if (table->function_count >= start.left / 16)
 		return false;
-	if (table->format->flat) {
-		table->names = table->file_names = texts;
-		table->values = table->records = start;
-		table->index = cursor_split(&header, table->function_count * 16 + 8);
-		table->units = cursor_skipped(start, cursor_number(&header, 4));
-		return !table->units.failed;
-	}
 	/* The number of files, and the start of text, which later versions leave empty. */
 	cursor_take(&header, table->format->relative ? 16 : 8);
 	table->names = cursor_skipped(texts, cursor_number(&header, 8));
@@ -101,15 +90,11 @@ static bool read_header(struct pclntab *table, struct cursor start)
 static bool adopt_module(struct pclntab *table, uint64_t module)
 {
 	struct binary *binary = table->binary;
-	uint64_t bounds = module + (table->format->flat ? FLAT_MODULE_MIN_PC : MODULE_MIN_PC);
+	uint64_t bounds = module + MODULE_MIN_PC;
 	uint64_t first = pointer_at(binary, bounds), end = pointer_at(binary, bounds + 8);
 
-	table->types = pointer_at(binary, module + table->format->module_types);
-	if (table->format->relative) {
-		table->text = pointer_at(binary, module + MODULE_TEXT);
-		table->function_data =
-			pointer_at(binary, module + table->format->module_function_data);
-	}
+	table->module = module;
+	table->text = table->format->relative ? pointer_at(binary, module + MODULE_TEXT) : 0;
 	return first == entry_of(table, 0) && end == entry_of(table, table->function_count) &&
 	       first < end && binary_is_code(binary, first);
 }
@@ -134,12 +119,7 @@ static bool find_module(struct pclntab *table, uint64_t address)
 static bool read_table_at(struct pclntab *table, struct cursor start)
 {
 	table->format = format_of(start);
-	table->text = table->function_data = 0;
-	/* Before Go 1.13, which added this section, the same magic stood for other records. */
-	if (!table->format ||
-	    (table->format->flat && elf_file_section(&table->binary->file, ".go.buildinfo").failed))
-		return false;
-	return read_header(table, start) && find_module(table, start.address);
+	return table->format && read_header(table, start) && find_module(table, start.address);
 }
 
 /* An external linker may merge the section into others. The program may also embed Go programs. */
@@ -162,7 +142,7 @@ static bool search_segments(struct pclntab *table)
 	return false;
 }
 
-struct pclntab *pclntab_find(struct binary *binary, struct error *error)
+struct pclntab *pclntab_find(struct binary *binary)
 {
 	struct pclntab table = { .binary = binary };
 
@@ -170,18 +150,34 @@ struct pclntab *pclntab_find(struct binary *binary, struct error *error)
 	    read_table_at(&table, elf_file_section(&binary->file, ".data.rel.ro.gopclntab")) ||
 	    search_segments(&table))
 		return binary_own(binary, xmemdup(&table, sizeof(table)));
-	error_set(error,
-		  "%s is a Go program whose table of functions is damaged or of an unknown format; "
-		  "build it with " SUPPORTED_GO,
-		  binary->info.path);
 	return NULL;
+}
+
+static struct cursor record_of(const struct pclntab *table, size_t index)
+{
+	size_t word = word_size(table);
+
+	return cursor_skipped(table->records,
+			      cursor_number_at(table->index, (index * 2 + 1) * word, word));
+}
+
+size_t pclntab_index_of(const struct pclntab *table, const char *name)
+{
+	for (size_t i = 0; i < table->function_count; i++) {
+		uint32_t offset = cursor_number_at(record_of(table, i), word_size(table), 4);
+
+		if (!strcmp(cursor_text_at(table->names, offset), name))
+			return i;
+	}
+	return table->function_count;
 }
 
 bool pclntab_function(const struct pclntab *table, size_t index, struct gc_function *function)
 {
-	size_t word = word_size(table);
-	uint64_t offset = cursor_number_at(table->index, (index * 2 + 1) * word, word);
-	struct cursor record = cursor_skipped(cursor_skipped(table->records, offset), word);
+	if (index >= table->function_count)
+		return false;
+
+	struct cursor record = cursor_skipped(record_of(table, index), word_size(table));
 
 	function->entry = entry_of(table, index);
 	function->end = entry_of(table, index + 1);
@@ -192,7 +188,7 @@ bool pclntab_function(const struct pclntab *table, size_t index, struct gc_funct
 	function->files = cursor_number(&record, 4);
 	function->lines = cursor_number(&record, 4);
 	function->pc_data_count = cursor_number(&record, 4);
-	function->unit = table->format->flat ? 0 : cursor_number(&record, 4);
+	function->unit = cursor_number(&record, 4);
 	function->start_line = table->format->start_line ? cursor_number(&record, 4) : 0;
 	function->id = cursor_number(&record, 1);
 	function->flags = cursor_number(&record, 1);
@@ -201,6 +197,42 @@ bool pclntab_function(const struct pclntab *table, size_t index, struct gc_funct
 	function->data = record;
 	return !record.failed && function->entry < function->end &&
 	       function->end - function->entry <= UINT32_MAX;
+}
+
+/* Where the function's funcdata starts, after its pcdata. */
+static struct cursor function_data_of(const struct pclntab *table,
+				      const struct gc_function *function)
+{
+	struct cursor data = cursor_skipped(function->data, function->pc_data_count * 4ULL);
+
+	cursor_take(&data, -data.address % word_size(table));
+	return data;
+}
+
+bool pclntab_record_is_whole(const struct pclntab *table, size_t index)
+{
+	struct gc_function function;
+
+	if (index + 1 >= table->function_count || !pclntab_function(table, index, &function))
+		return false;
+
+	uint64_t end = function_data_of(table, &function).address +
+		       function.function_data_count * word_size(table);
+
+	return read_address(table, record_of(table, index), table->text) == function.entry &&
+	       record_of(table, index + 1).address - end < sizeof(uint64_t);
+}
+
+uint64_t pclntab_function_data(const struct pclntab *table, const struct gc_function *function,
+			       enum gc_function_data number)
+{
+	struct cursor data =
+		cursor_skipped(function_data_of(table, function), number * word_size(table));
+
+	if (number >= function->function_data_count || data.failed ||
+	    (table->format->relative && cursor_number_at(data, 0, 4) == NO_FUNCTION_DATA))
+		return 0;
+	return read_address(table, data, table->function_data);
 }
 
 bool pclntab_function_at(const struct pclntab *table, uint64_t address,
@@ -311,14 +343,11 @@ bool pclntab_inlined_call(const struct pclntab *table, const struct gc_function 
 			  int64_t number, struct gc_inlined_call *call)
 {
 	const struct pclntab_format *format = table->format;
-	struct cursor data = cursor_skipped(function->data, function->pc_data_count * 4ULL);
+	uint64_t calls = number < 0 ? 0 : pclntab_function_data(table, function, GC_INLINED_CALLS);
 
-	if (number < 0 || function->function_data_count <= format->inlined_data)
+	if (!calls)
 		return false;
-	cursor_take(&data, -data.address % word_size(table));
-	cursor_take(&data, format->inlined_data * word_size(table));
 
-	uint64_t calls = read_address(table, data, table->function_data);
 	struct cursor rest = binary_cursor(table->binary, calls + number * format->inlined_size);
 	struct cursor record = cursor_split(&rest, format->inlined_size);
 	uint64_t name = cursor_number_at(record, format->inlined_name, 4);
@@ -326,6 +355,5 @@ bool pclntab_inlined_call(const struct pclntab *table, const struct gc_function 
 	call->name = cursor_text_at(table->names, name);
 	call->id = cursor_number_at(record, format->inlined_id, 1);
 	call->call_address = function->entry + cursor_number_at(record, format->inlined_call, 4);
-	return !data.failed && !record.failed && call->name[0] &&
-	       call->call_address < function->end;
+	return !record.failed && call->name[0] && call->call_address < function->end;
 }

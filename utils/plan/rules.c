@@ -1,11 +1,14 @@
 /* What a function's name and kind say about tracing it. */
 #include "utils/plan/rules.h"
 
+#include "utils/binary/go_runtime.h"
+
 /* These run in a child of fork before its exec, or within a system call that the runtime times. */
 static const char *const go_system_functions[] = {
-	"syscall.forkAndExecInChild*", "syscall.RawSyscall*", "syscall.rawSyscall*",
-	"syscall.rawVforkSyscall",     "syscall.runtime_*",   "syscall.Entersyscall",
-	"syscall.Exitsyscall",
+	"syscall.forkAndExecInChild*", "syscall.RawSyscall*",
+	"syscall.rawSyscall*",	       "syscall.rawVforkSyscall",
+	"syscall.runtime_*",	       "syscall.Entersyscall",
+	"syscall.Exitsyscall",	       "syscall.(*allThreadsCaller).*",
 };
 
 /* These change stacks or threads, return twice, or run where a thread has no storage of its own. */
@@ -93,15 +96,31 @@ const char *refusal_by_rule(const struct plan_file *file, const struct code_func
 {
 	const char *symbol = function->symbol;
 	enum toolchain toolchain = binary_info(file->binary)->toolchain;
+	enum go_tie tie = go_tie_of(file->binary, function);
 
-	if (function->flags & CODE_RUNTIME)
+	if (tie == GO_TIE_DEFINED)
 		return "it is part of Go's runtime";
 	if (function->flags & CODE_ASSEMBLY)
 		return "it is assembly, C, or an adapter to them";
-	if (toolchain != TOOLCHAIN_C &&
-	    name_is_listed(symbol, go_system_functions, COUNT_OF(go_system_functions)))
+	if (function->flags & CODE_FIPS)
+		return "it is in Go's FIPS 140 module, which can check its own code";
+	if (tie == GO_TIE_CALLED)
+		return "Go's runtime calls it, even where no goroutine runs";
+	if (tie == GO_TIE_FORK ||
+	    (toolchain != TOOLCHAIN_C &&
+	     name_is_listed(symbol, go_system_functions, COUNT_OF(go_system_functions))))
 		return "it runs inside a system call or a fork";
 	return NULL;
+}
+
+void note_refusal_by_rule(struct planner *planner, const struct plan_file *file,
+			  const struct code_function *function)
+{
+	if ((function->flags & (CODE_FIPS | CODE_ASSEMBLY)) == CODE_FIPS)
+		planner_add_caveat(planner,
+				   "Go's FIPS 140 module in %s can check its own code, so it is "
+				   "left alone; calls into it show as library calls",
+				   file->name);
 }
 
 const char *refusal_as_libc(const struct plan_file *file, const struct code_function *function)

@@ -6,6 +6,10 @@
 /* Why the function must be left alone whatever its code is like, or NULL. */
 const char *refusal_by_rule(const struct plan_file *file, const struct code_function *function);
 
+/* Says so where a function that was asked for is left alone, and its user could not know. */
+void note_refusal_by_rule(struct planner *planner, const struct plan_file *file,
+			  const struct code_function *function);
+
 /* Why it must be left alone if it is the C library's function of its name, or NULL. */
 const char *refusal_as_libc(const struct plan_file *file, const struct code_function *function);
 

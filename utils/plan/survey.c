@@ -209,6 +209,8 @@ static void survey_function(struct survey *survey, const struct code_function *f
 			"only jumps lead to it, so it is taken for a part of another function";
 	if (!plan->refusal)
 		survey_code(survey, function, interest, plan);
+	else if (interest.is_asked)
+		note_refusal_by_rule(survey->planner, survey->file, function);
 }
 
 static void note_refusals(const struct survey *survey)

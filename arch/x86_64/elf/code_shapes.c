@@ -14,11 +14,16 @@ enum {
 	OPCODE_LOAD = 0x8b,
 	OPCODE_LEA = 0x8d,
 	OPCODE_SET = 0xc7,
+	OPCODE_CALL = 0xe8,
+	OPCODE_JUMP = 0xe9,
+	OPCODE_SET_ECX = 0xb9,
+	OPCODE_SET_EBX = 0xbb,
 	MODRM_OPERAND = 0xc7, /* the bits that describe the memory operand */
 	MODRM_SIB = 0x04,
 	MODRM_RIP = 0x05,
 	SIB_ABSOLUTE = 0x25,
 	RIP_RELATIVE_SIZE = 7,
+	TRANSFER_SIZE = 5,
 };
 
 static bool matches(struct machine_code code, size_t at, const char *text, size_t size)
@@ -74,6 +79,47 @@ uint64_t next_data_reference(struct machine_code *code, enum data_access access)
 			return end + signed_word(bytes + 3);
 	}
 	return 0;
+}
+
+uint64_t call_target(struct machine_code code)
+{
+	if (code.size < TRANSFER_SIZE || code.bytes[0] != OPCODE_CALL)
+		return 0;
+	return code.address + TRANSFER_SIZE + signed_word(code.bytes + 1);
+}
+
+uint64_t next_transfer_target(struct machine_code *code)
+{
+	for (size_t at = 0; at + TRANSFER_SIZE <= code->size; at++) {
+		if (code->bytes[at] != OPCODE_CALL && code->bytes[at] != OPCODE_JUMP)
+			continue;
+		*code = (struct machine_code){ code->bytes + at + 1, code->size - at - 1,
+					       code->address + at + 1 };
+
+		uint64_t target = code->address + TRANSFER_SIZE - 1 + signed_word(code->bytes);
+
+		return target ? target : UINT64_MAX;
+	}
+	return 0;
+}
+
+bool gc_passes_constants(struct machine_code code, uint64_t callee, uint8_t second, uint8_t third)
+{
+	const size_t lead_in = 32;
+	const uint8_t *start = code.bytes;
+	const uint8_t sets_second[] = { OPCODE_SET_EBX, second, 0, 0, 0 };
+	const uint8_t sets_third[] = { OPCODE_SET_ECX, third, 0, 0, 0 };
+
+	for (uint64_t target; (target = next_transfer_target(&code));) {
+		const uint8_t *from =
+			(size_t)(code.bytes - start) > lead_in ? code.bytes - lead_in : start;
+		size_t size = code.bytes - from;
+
+		if (target == callee && memmem(from, size, sets_second, sizeof(sets_second)) &&
+		    memmem(from, size, sets_third, sizeof(sets_third)))
+			return true;
+	}
+	return false;
 }
 
 static bool is_thread_local_load(const uint8_t *bytes)

@@ -41,6 +41,15 @@ enum data_access {
  */
 uint64_t next_data_reference(struct machine_code *code, enum data_access access);
 
+/* Where the direct call at the start of `code` leads, or 0 if there is none. */
+uint64_t call_target(struct machine_code code);
+
+/* Where the next direct call or long jump leads, or 0. It is matched as a data reference is. */
+uint64_t next_transfer_target(struct machine_code *code);
+
+/* Whether gc's `code` calls `callee` with these constants as its second and third arguments. */
+bool gc_passes_constants(struct machine_code code, uint64_t callee, uint8_t second, uint8_t third);
+
 /* Finds a load of gc's g from thread-local storage, and where g lies from the thread pointer. */
 bool gc_find_g_load(struct machine_code code, int32_t *offset);
 

@@ -1,0 +1,16 @@
+/* The numbers in gc's and gccgo's runtimes that the hooks act on. gc's are verified in each binary.
+ */
+#pragma once
+
+#include <stdint.h>
+
+enum goroutine_status {
+	STATUS_RUNNABLE = 1,
+	STATUS_RUNNING,
+	STATUS_SYSCALL,
+	STATUS_WAITING,
+	STATUS_DEAD = 6,
+};
+
+/* gc stores this in g.stackguard0, which follows g.stack, from before a fork until after it. */
+#define GC_STACK_FORK ((uint64_t)-1234)
