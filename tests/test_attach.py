@@ -12,10 +12,11 @@ import pytest
 
 from harness.process import in_namespaces, only_child, start, stopped, wait_until
 from harness.service import Code, ask, serving
-from harness.toolchains import GCC, GCCGO, GO_NEW, GO_OLD
+from harness.toolchains import GCC, GCCGO, GO_LATEST, GO_NEW, GO_OLD
 
-everywhere = pytest.mark.parametrize("toolchain", [GCC, GCCGO, GO_OLD, GO_NEW], ids=str)
-on_gc = pytest.mark.parametrize("toolchain", [GO_OLD, GO_NEW], ids=str)
+GC = [GO_OLD, GO_NEW, pytest.param(GO_LATEST, marks=pytest.mark.long)]
+everywhere = pytest.mark.parametrize("toolchain", [GCC, GCCGO, *GC], ids=str)
+on_gc = pytest.mark.parametrize("toolchain", GC, ids=str)
 
 
 def attach_words(toolchain, pid):

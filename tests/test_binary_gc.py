@@ -8,7 +8,7 @@ from harness.binaries import (ask, dump, dwarf_structs, facts, functions, instru
                               output, symbols, table)
 from harness.paths import PROGRAMS
 from harness.process import run
-from harness.toolchains import BUILD_CAPS, GC_TOOLCHAINS, OTHER_GC_TOOLCHAINS
+from harness.toolchains import BUILD_CAPS, GC_TOOLCHAINS, GO_LATEST, OTHER_GC_TOOLCHAINS
 
 MODULE = PROGRAMS / "binary" / "module"
 STORE = "example.com/shop.v2/store"
@@ -36,8 +36,10 @@ def case(go, *rest, usual=True):
 
 each_go = pytest.mark.parametrize("go", [case(go) for go in GC_TOOLCHAINS + OTHER_GC_TOOLCHAINS])
 each_build = pytest.mark.parametrize("go, kind", [
-    *(case(go, kind, usual=kind in USUAL_BUILDS) for go in GC_TOOLCHAINS for kind in BUILDS),
-    *(case(go, kind) for go in OTHER_GC_TOOLCHAINS for kind in ("plain", "external-pie"))])
+    *(case(go, kind, usual=kind in USUAL_BUILDS) for go in (*GC_TOOLCHAINS, GO_LATEST)
+      for kind in BUILDS),
+    *(case(go, kind) for go in OTHER_GC_TOOLCHAINS if go is not GO_LATEST
+      for kind in ("plain", "external-pie"))])
 
 
 def build(go, kind="plain", stripped=False):

@@ -216,7 +216,7 @@ def test_names_in_libgo(gccgo):
         "internal_1cpu..import": "internal/cpu.init\tgenerated runtime ",
         "runtime.newobject": "runtime.newobject\truntime ",
         "runtime_1pprof.Lookup": "runtime/pprof.Lookup\t",
-        "sync.runtime__Semacquire": "sync.runtime_Semacquire\truntime ",
+        "sync.runtime__Semacquire": "sync.runtime_Semacquire\t",
         "__go_go": "__go_go\truntime ",
     }
     assert dict(zip(wanted, ask("name", library(gccgo, "libgo.so"), wanted))) == wanted

@@ -5,10 +5,11 @@ import stat
 import pytest
 
 from harness.paths import PROGRAMS
-from harness.toolchains import GCCGO, GO_NEW, GO_OLD, GO_TOOLCHAINS
+from harness.toolchains import GCCGO, GO_LATEST, GO_NEW, GO_OLD, GO_TOOLCHAINS
 
 KINDS = PROGRAMS / "values" / "kinds.go"
-on_each = pytest.mark.parametrize("toolchain", GO_TOOLCHAINS, ids=str)
+on_each = pytest.mark.parametrize(
+    "toolchain", [*GO_TOOLCHAINS, pytest.param(GO_LATEST, marks=pytest.mark.long)], ids=str)
 
 
 def shown(trace, name):

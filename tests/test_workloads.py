@@ -5,7 +5,7 @@ import pytest
 
 from harness.directives import check_program, comments, wants_of
 from harness.paths import WORKLOADS
-from harness.toolchains import (GC_TOOLCHAINS, GCC, GCCGO, GCCGO_OLD, GO_NEW, GXX,
+from harness.toolchains import (GC_TOOLCHAINS, GCC, GCCGO, GCCGO_OLD, GO_LATEST, GO_NEW, GXX,
                                 OTHER_GC_TOOLCHAINS, Toolchain)
 
 # Between them these reach every part of the runtime's layout that a kind of build could move.
@@ -35,6 +35,7 @@ BUILDS = [
     *(Build(toolchain, "pie", ("-buildmode=pie",), CORE) for toolchain in GC_TOOLCHAINS),
     *(Build(toolchain, usual=()) for toolchain in OTHER_GC_TOOLCHAINS),
     *(Build(toolchain, "stripped", (STRIPPED,), ()) for toolchain in OTHER_GC_TOOLCHAINS),
+    Build(GO_LATEST, "pie", ("-buildmode=pie",), ()),
 ]
 
 

@@ -45,9 +45,12 @@ static bool read_module(struct pclntab *table)
 /* malg is an ordinary function of proc.go. It takes a 32-bit size and returns a pointer. */
 static bool describes_malg(const struct pclntab *table, const struct gc_function *malg)
 {
+	const size_t longest_prologue = 64;
 	struct source_line source = pclntab_source(table, malg, malg->entry);
-	int32_t inner_frame = pclntab_frame_size(table, malg, (malg->entry + malg->end) / 2);
+	int32_t inner_frame = 0;
 
+	for (uint64_t address = malg->entry; address < malg->entry + longest_prologue && !inner_frame; address += 8)
+		inner_frame = pclntab_frame_size(table, malg, address);
 	return !malg->id && !malg->flags && malg->argument_area &&
 	       malg->argument_area <= 2 * sizeof(uint64_t) && ends_with(source.file, ".go") &&
 	       source.line && (!malg->start_line || malg->start_line == source.line) &&
@@ -97,8 +100,8 @@ static bool has_sound_defer_return(const struct pclntab *table)
 {
 	struct gc_function function, callee;
 
-	for (size_t i = 0; pclntab_function(table, i, &function); i++) {
-		if (!function.defer_return)
+	for (size_t i = 0; i < table->function_count; i++) {
+		if (!pclntab_function(table, i, &function) || !function.defer_return)
 			continue;
 
 		uint64_t call = function.entry + function.defer_return;
