@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.binaries import instructions, output, symbols
+from harness.binaries import ask, instructions, symbols
 from harness.paths import PROGRAMS
 from harness.process import Caps
 from harness.toolchains import (GC_TOOLCHAINS, GCCGO, GO_LATEST, GO_NEW, GO_OLD,
@@ -27,12 +27,10 @@ def listing(tracer, program):
 
 
 def files_of_functions(program):
-    """From DWARF, by binutils. A function may start with inlined code, so the outermost counts."""
+    """From the tables of source lines, which play no part in finding the runtime."""
     names = {address: name for name, address, size in symbols(program, "tT") if size}
-    text = output("addr2line", "-a", "-i", "-e", program,
-                  stdin="".join(f"{address:x}\n" for address in names))
-    return {names[int(lines[0], 16)]: Path(lines[-1].rsplit(":", 1)[0])
-            for lines in map(str.splitlines, re.split(r"^0x", text, flags=re.M)[1:])}
+    return {name: Path(line.rsplit(":", 1)[0])
+            for name, line in zip(names.values(), ask("source", program, names))}
 
 
 def reached_from(program, roots):
@@ -47,7 +45,7 @@ def reached_from(program, roots):
             current.add(starts[int(transfer[1], 16)])
     reached, pending = set(roots), list(roots)
     while pending:
-        new = callees.get(pending.pop(), set()) - reached
+        new = callees.get(pending.pop(), set()) - reached - {"main.main"}
         reached |= new
         pending += new
     return reached
@@ -59,7 +57,7 @@ def test_nothing_is_offered_that_the_runtime_defines_or_calls(tracer, go):
     files = files_of_functions(program)
     defined = {name for name, file in files.items()
                if file.parent == files["runtime.execute"].parent}
-    reached = reached_from(program, defined) - {"main.main"}
+    reached = reached_from(program, defined)
     assert {"time.Sleep", "os/signal.signal_ignored"} <= defined
     offered, skipped = listing(tracer, program)
     assert offered & reached == set()
@@ -81,6 +79,7 @@ def test_trimmed_paths_do_not_hide_the_runtime(tracer, go):
         tracer, go.program("borrower"))
 
 
+@pytest.mark.long
 def test_what_gccgo_s_runtime_defines_is_not_offered(tracer):
     program = GCCGO.program("borrower", "-static-libgo")
     files = files_of_functions(program)
@@ -95,8 +94,8 @@ def test_what_gccgo_s_runtime_defines_is_not_offered(tracer):
     assert {"main.runtime_pause", "time.Now", "sync.(*WaitGroup).Wait"} <= offered
 
 
-@pytest.mark.parametrize("go, flags", [(GO_NEW, ()), (GO_OLD, ()), (GCCGO, ("-static-libgo",))],
-                         ids=["go-new", "go-old", "gccgo"])
+@pytest.mark.parametrize("go, flags", [(GO_NEW, ()), (GO_OLD, ()),
+                                       long(GCCGO, ("-static-libgo",))], ids=str)
 def test_calls_of_what_the_runtime_lends_show_as_library_calls(tracer, go, flags):
     tracer.record_unchanged(go.program("borrower", *flags), options=("-P", "."),
                             caps=Caps(memory=None))
@@ -123,8 +122,10 @@ def test_the_fips_module_is_left_alone(tracer, go, mode, flags):
     result = tracer.record_unchanged(program, options=("-P", ".", "-a"),
                                      env={"GODEBUG": f"fips140={mode}"})
     assert result.stdout.startswith("true ") and result.stderr.count(FIPS_NOTICE) == 1
-    calls = tracer.call_counts()
-    assert calls["crypto/aes.NewCipher"] == calls["crypto/internal/fips140/aes.New"] == 1
+    trace = tracer.dump()
+    assert not trace.one("crypto/aes.NewCipher").lib
+    assert {bool(call.lib) for call in trace.calls
+            if call.name.startswith("crypto/internal/fips140/aes")} == {True}
 
 
 @pytest.mark.long

@@ -115,6 +115,12 @@ def reorder_arguments(image):
     image.write(image.funcdata(record, 5), bytes([0, 4, 4, 4, 8, 8]))
 
 
+def reorder_statuses(image):
+    """The old and the new status change registers."""
+    for caller, old in ("execute", 1), ("injectglist", 4), ("findRunnable", 4):
+        image.replace(bytes([0xbb, old, 0, 0, 0]), bytes([0xb9, old, 0, 0, 0]), f"runtime.{caller}")
+
+
 def renumber_statuses(image):
     strings = image.symbols["runtime.gStatusStrings"][0]
     image.swap(strings + 3 * 16, strings + 4 * 16, 16)
@@ -145,8 +151,7 @@ ALTERATIONS = {
     "text": (lambda image: swap_module_field(image, "text", True), TABLE),
     "hook-name": (lambda image: image.replace(b".semacquire1\0", b".semacquire2\0"), "semacquire1"),
     "hook-arguments": (reorder_arguments, "runtime.casgstatus"),
-    "status-order": (lambda image: image.replace(b"\xbb\1\0\0\0", b"\xbb\2\0\0\0",
-                                                 "runtime.execute"), "goroutine states"),
+    "status-order": (reorder_statuses, "goroutine states"),
     "status-numbers": (renumber_statuses, "goroutine states"),
     "g-register": (lambda image: image.replace(b"\x3b\x66\x10", b"\x3b\x67\x10", "runtime.malg"),
                    "calling convention"),
@@ -183,8 +188,19 @@ def test_inlined_calls_place_waits_and_name_goroutines(tracer, go, flags):
     text = tracer.output("replay", "--srcline")
     assert re.search(r"sync\.Mutex\.Lock.* inlined_waits\.go:\d+", text), text
     assert "mutex.go" not in "".join(re.findall(r".*woken by.*", text))
-    assert "main.small" in text
+    assert re.search(r"\| main\.main\.gowrap\d\(", text), text
     assert flags[:1] == ("-ldflags=-s -w",) or "{A: 1, B: 2}" in text
+
+
+@each_go
+def test_a_hook_that_a_profile_had_inlined_is_announced(tracer, go):
+    """Go's own compiler is built with a profile."""
+    compiler = go.go("tool", "-n", "compile", cwd=tracer.folder).checked().stdout.strip()
+    inlined = {name for name, _ in table("inlined", compiler)}
+    said = tracer.record_unchanged(compiler, "-V").stderr
+    assert set(re.findall(r"(\S+) is inlined in compile", said)) == inlined & {
+        "runtime.casgstatus", "runtime.reentersyscall", "runtime.ready", "runtime.gdestroy",
+        "runtime.exitsyscall", "runtime.newproc1", "runtime.semacquire1"} != set()
 
 
 @pytest.mark.long

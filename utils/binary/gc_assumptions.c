@@ -24,6 +24,7 @@ static const struct watched_function {
 	{ "syscall.runtime_BeforeFork", "syscall.forkAndExecInChild1", { 0 } },
 	{ "syscall.runtime_AfterForkInChild", "syscall.forkAndExecInChild1", { 0 } },
 	{ "syscall.runtime_BeforeExec", "syscall.Exec", { 0 } },
+	{ "runtime.gdestroy", "runtime.coroswitch", { 0 } },
 	{ "runtime.asyncPreempt", NULL, { 0 } },
 	{ "runtime.asyncPreempt2", NULL, { 0 } },
 	{ "runtime.entersyscallblock", NULL, { 0 } },
@@ -63,12 +64,51 @@ static bool takes_arguments(struct binary *binary, uint64_t address,
 	return true;
 }
 
-static bool is_as_watched(struct binary *binary, const struct watched_function *watched)
+static bool is_among(const text_list *names, const char *wanted)
+{
+	vector_for_each(name, names)
+		if (!strcmp(*name, wanted))
+			return true;
+	return false;
+}
+
+static void add_if_watched(text_list *names, const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(watched_functions); i++)
+		if (!strcmp(watched_functions[i].name, name) && !is_among(names, name))
+			vector_push(names, name);
+}
+
+void gc_find_inlined_hooks(struct binary *binary, text_list *names)
+{
+	const struct pclntab *table = binary->pclntab;
+	struct map seen = { 0 }; /* by a name's address */
+	struct gc_function function;
+	struct gc_inlined_call call;
+
+	for (size_t i = 0; i < table->function_count; i++) {
+		if (!pclntab_function(table, i, &function) || function.unit != table->runtime_unit)
+			continue;
+		for (int64_t n = pclntab_inlined_count(table, &function); n--;) {
+			if (!pclntab_inlined_call(table, &function, n, &call) ||
+			    map_get(&seen, (uintptr_t)call.name))
+				continue;
+			map_put(&seen, (uintptr_t)call.name, true);
+			add_if_watched(names, call.name);
+		}
+	}
+	map_free(&seen);
+	binary_own(binary, (void *)names->items);
+}
+
+static bool is_as_watched(struct binary *binary, const struct go_runtime *runtime,
+			  const struct watched_function *watched)
 {
 	struct machine_code code = gc_code_of(binary, watched->name);
 
 	if (!code.size)
-		return watched->user && !gc_code_of(binary, watched->user).size;
+		return is_among(&runtime->inlined_hooks, watched->name) ||
+		       (watched->user && !gc_code_of(binary, watched->user).size);
 	return !has_relative_table(binary) || takes_arguments(binary, code.address, watched);
 }
 
@@ -87,7 +127,27 @@ static bool names_statuses(struct binary *binary, uint64_t strings)
 	return true;
 }
 
-/* Tracebacks name each status, and execute() changes one from runnable to running. */
+/* Any one of these calls will do, since a profile may have had the others inlined. */
+static bool passes_old_status_first(struct binary *binary)
+{
+	static const struct {
+		const char *caller;
+		enum goroutine_status from, to;
+	} calls[] = {
+		{ "runtime.execute", STATUS_RUNNABLE, STATUS_RUNNING },
+		{ "runtime.injectglist", STATUS_WAITING, STATUS_RUNNABLE },
+		{ "runtime.findRunnable", STATUS_WAITING, STATUS_RUNNABLE },
+	};
+	uint64_t callee = gc_code_of(binary, "runtime.casgstatus").address;
+
+	for (size_t i = 0; i < COUNT_OF(calls); i++)
+		if (gc_passes_constants(gc_code_of(binary, calls[i].caller), callee, calls[i].from,
+					calls[i].to))
+			return true;
+	return false;
+}
+
+/* Tracebacks name each status. */
 static bool has_known_statuses(struct binary *binary, const struct go_runtime *runtime)
 {
 	struct machine_code code = gc_code_of(binary, "runtime.goroutineheader");
@@ -96,10 +156,7 @@ static bool has_known_statuses(struct binary *binary, const struct go_runtime *r
 	while ((strings = next_data_reference(&code, ACCESS_ADDRESS)) &&
 	       !names_statuses(binary, strings))
 		;
-	return strings && (!runtime->register_abi ||
-			   gc_passes_constants(gc_code_of(binary, "runtime.execute"),
-					       gc_code_of(binary, "runtime.casgstatus").address,
-					       STATUS_RUNNABLE, STATUS_RUNNING));
+	return strings && (!runtime->register_abi || passes_old_status_first(binary));
 }
 
 static bool marks_forks(struct binary *binary, const struct go_runtime *runtime, uint64_t g_type)
@@ -198,7 +255,7 @@ const char *gc_find_surprise(struct binary *binary, const struct go_runtime *run
 	if (!runtime->register_abi && has_relative_table(binary))
 		return "its calling convention";
 	for (size_t i = 0; i < COUNT_OF(watched_functions); i++)
-		if (!is_as_watched(binary, &watched_functions[i]))
+		if (!is_as_watched(binary, runtime, &watched_functions[i]))
 			return watched_functions[i].name;
 	if (!has_known_statuses(binary, runtime))
 		return "its numbering of goroutine states";

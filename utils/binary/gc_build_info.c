@@ -34,6 +34,9 @@ static void read_line(struct gc_build_info *info, char *line)
 	const char *kind = strsep(&line, "\t"), *path = strsep(&line, "\t");
 	const char *version = strsep(&line, "\t");
 
+	if (path && !strcmp(kind, "build"))
+		info->has_compiler_flags |=
+			starts_with(path, "-gcflags=") || starts_with(path, "-pgo=");
 	if (!version || (strcmp(kind, "mod") != 0 && strcmp(kind, "dep") != 0))
 		return;
 
@@ -88,13 +91,11 @@ void gc_build_info_free(struct gc_build_info *info)
 	map_free(&info->modules);
 }
 
-/* This only chooses the words of a refusal. */
-static bool is_too_old(const char *version)
+unsigned long gc_minor_version(const struct gc_build_info *info)
 {
-	const unsigned long oldest_minor = 16;
+	const char *version = info->version;
 
-	return starts_with(version, "go1.") &&
-	       strtoul(version + strlen("go1."), NULL, 10) < oldest_minor;
+	return starts_with(version, "go1.") ? strtoul(version + strlen("go1."), NULL, 10) : 0;
 }
 
 bool gc_refuse(struct binary *binary, const char *part, struct error *error)
@@ -106,7 +107,7 @@ bool gc_refuse(struct binary *binary, const char *part, struct error *error)
 
 	int length = (int)strspn(build.version, "abcdefghijklmnopqrstuvwxyz0123456789.-");
 
-	if (is_too_old(build.version))
+	if (gc_minor_version(&build) && gc_minor_version(&build) < OLDEST_GO_MINOR)
 		return fail(error,
 			    "%s was built by %.*s, which is too old; build it with " SUPPORTED_GO,
 			    binary->info.path, length, build.version);

@@ -5,12 +5,16 @@
 
 /* All zeros is an empty one. */
 struct gc_build_info {
-	const char *version; /* lives as long as the binary */
-	struct map modules;  /* the hash of a path -> enum module_role */
+	const char *version;	 /* lives as long as the binary */
+	struct map modules;	 /* the hash of a path -> enum module_role */
+	bool has_compiler_flags; /* -gcflags, or a profile to optimise by */
 };
 
 void gc_build_info_read(struct binary *binary, struct gc_build_info *info);
 void gc_build_info_free(struct gc_build_info *info);
+
+/* The 19 of go1.19, or 0. No offset or number is ever taken from it. */
+unsigned long gc_minor_version(const struct gc_build_info *info);
 
 /* Fails, naming the binary's version of Go and the part of it that is not understood. */
 bool gc_refuse(struct binary *binary, const char *part, struct error *error);

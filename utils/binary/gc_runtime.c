@@ -120,6 +120,13 @@ bool gc_runtime_read(struct binary *binary, struct go_runtime *runtime, struct e
 			    "build it as a program, with -buildmode=exe or pie",
 			    binary->info.path);
 	runtime->register_abi = gc_checks_stack_by_register(gc_code_of(binary, "runtime.malg"));
+	gc_build_info_read(binary, &build);
+	gc_build_info_free(&build);
+	runtime->version = build.version;
+	/* The search would slow every start, and finds nothing in a known Go's usual builds. */
+	if (build.has_compiler_flags || !gc_minor_version(&build) ||
+	    gc_minor_version(&build) > NEWEST_GO_MINOR)
+		gc_find_inlined_hooks(binary, &runtime->inlined_hooks);
 
 	const char *surprise = gc_find_surprise(binary, runtime, g_type);
 
@@ -128,8 +135,5 @@ bool gc_runtime_read(struct binary *binary, struct go_runtime *runtime, struct e
 	runtime->all_goroutines = find_all_goroutines(binary);
 	/* Nothing states the array's length. Strings read past its end have no number in use. */
 	go_wait_reasons_read(binary, find_wait_reasons(binary), SIZE_MAX, &runtime->wait_reasons);
-	gc_build_info_read(binary, &build);
-	runtime->version = build.version;
-	gc_build_info_free(&build);
 	return true;
 }

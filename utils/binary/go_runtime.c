@@ -50,3 +50,15 @@ const struct go_runtime *go_runtime_read(struct binary *binary, struct error *er
 	binary->go_runtime = binary_own(binary, xmemdup(&runtime, sizeof(runtime)));
 	return binary->go_runtime;
 }
+
+bool go_hook_is_bypassed(struct binary *binary, const char *symbol)
+{
+	struct error unused;
+	const struct go_runtime *runtime =
+		binary->pclntab ? go_runtime_read(binary, &unused) : NULL;
+
+	for (size_t i = 0; runtime && i < runtime->inlined_hooks.count; i++)
+		if (!strcmp(runtime->inlined_hooks.items[i], symbol))
+			return true;
+	return false;
+}

@@ -27,10 +27,15 @@ struct go_runtime {
 	int32_t g_tls_offset;	 /* gc: where g lies from the thread pointer */
 	uint64_t all_goroutines; /* gc: address of the allgs slice, or 0 if it was not found */
 	text_list wait_reasons;	 /* by the runtime's own number; empty if they were not found */
+	text_list inlined_hooks; /* gc: functions that hooks watch, but that also have inlined
+				    copies */
 };
 
 /* Lives as long as the binary. NULL, with the reason, for a layout that cannot be verified. */
 const struct go_runtime *go_runtime_read(struct binary *binary, struct error *error);
+
+/* Whether some calls of this function of the runtime pass by a hook on it. */
+bool go_hook_is_bypassed(struct binary *binary, const char *symbol);
 
 enum go_tie {
 	GO_TIE_NONE,

@@ -45,7 +45,10 @@ uint64_t gc_find_struct(struct binary *binary, struct machine_code code, const c
 /* Empty if there is no such function. */
 struct machine_code gc_code_of(struct binary *binary, const char *function);
 
-/* In gc_assumptions.c: the part of the runtime that is not as the probes expect, or NULL. */
+/* In gc_assumptions.c, like the next. */
+void gc_find_inlined_hooks(struct binary *binary, text_list *names);
+
+/* The part of the runtime that is not as the probes expect, or NULL. */
 const char *gc_find_surprise(struct binary *binary, const struct go_runtime *runtime,
 			     uint64_t g_type);
 

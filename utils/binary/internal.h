@@ -10,6 +10,8 @@
 #include "utils/binary/record_index.h"
 
 #define SUPPORTED_GO "Go 1.16 to 1.27"
+#define OLDEST_GO_MINOR 16
+#define NEWEST_GO_MINOR 27
 
 typedef VECTOR(struct code_function) function_list;
 typedef void inlined_visitor(void *context, const char *inlined, const char *into);

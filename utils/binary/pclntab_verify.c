@@ -49,7 +49,8 @@ static bool describes_malg(const struct pclntab *table, const struct gc_function
 	struct source_line source = pclntab_source(table, malg, malg->entry);
 	int32_t inner_frame = 0;
 
-	for (uint64_t address = malg->entry; address < malg->entry + longest_prologue && !inner_frame; address += 8)
+	for (uint64_t address = malg->entry;
+	     address < malg->entry + longest_prologue && !inner_frame; address += 8)
 		inner_frame = pclntab_frame_size(table, malg, address);
 	return !malg->id && !malg->flags && malg->argument_area &&
 	       malg->argument_area <= 2 * sizeof(uint64_t) && ends_with(source.file, ".go") &&

@@ -3,6 +3,7 @@
 
 #include <link.h>
 
+#include "utils/binary/go_runtime.h"
 #include "utils/format/records.h"
 #include "utils/plan/rules.h"
 
@@ -136,6 +137,9 @@ static bool find_function(const struct plan_file *file, const char *const *symbo
 	struct binary_symbol found;
 
 	for (size_t i = 0; i < count && symbols[i]; i++) {
+		if (i + 1 < count && symbols[i + 1] &&
+		    go_hook_is_bypassed(file->binary, symbols[i]))
+			continue;
 		if (binary_find_symbol(file->binary, symbols[i], &found) && found.size) {
 			*function = (struct code_function){ found.address, (uint32_t)found.size, 0,
 							    symbols[i] };
@@ -271,6 +275,12 @@ bool plan_hooks(struct planner *planner, const struct module_job *job, struct pa
 					   rule->symbols[0], file->name,
 					   rule->conditions & WITH_EVENTS ? "waits"
 									  : "jumps and programs");
+		if (go_hook_is_bypassed(file->binary, rule->symbols[0]))
+			planner_add_caveat(
+				planner,
+				"%s is inlined in %s, so some of the scheduler's events are "
+				"missing; build it with -pgo=off to have them all",
+				rule->symbols[0], file->name);
 		if (rule->hook == HOOK_SIGNAL)
 			job->settings->catches_faults = true;
 	}
