@@ -99,41 +99,10 @@ def test_chrome(scripted):
     check_timeline(consumers.chrome_engine(export(scripted, "--chrome")), IN_JSON)
 
 
-def perfetto_timeline(file):
-    """Perfetto's schema is not packaged, so this goes by the field numbers that protoc finds.
-
-    Without a schema, protoc takes some texts for messages, such as "arguments".
-    """
-    tracks, names, stacks, slices, arrows = {}, {}, {}, [], {}
-    for packet in (dict(fields) for _, fields in consumers.protoc_fields(file)):
-        if 60 in packet:
-            tracks[dict(packet[60])[1]] = dict(packet[60]).get(2)
-        names.update((dict(name)[1], dict(name)[2]) for _, name in packet.get(12, []))
-        if 11 not in packet:
-            continue
-        event = dict(packet[11])
-        stack = stacks.setdefault(event[11], [])
-        if event[9] == 2:
-            stack.pop()["end"] = packet[8]
-            continue
-        notes = [dict(note) for number, note in packet[11] if number == 4]
-        new = {"track": tracks[event[11]], "name": str(event.get(23) or names[event[10]]),
-               "start": packet[8], "end": packet[8],
-               "details": {str(note[10]): note.get(6, note.get(3)) for note in notes}}
-        slices.append(new)
-        stack += [new] if event[9] == 1 else []
-        if arrow := event.get(47, event.get(48)):
-            arrows.setdefault(arrow, []).append((new["track"], new["name"], new["start"]))
-    assert not any(stacks.values())
-    for index, inner in enumerate(slices):
-        inner["depth"] = sum(outer["track"] == inner["track"]
-                             and outer["start"] <= inner["start"] < outer["end"]
-                             for outer in slices[:index])
-    return {"slices": slices, "arrows": list(arrows.values())}
-
-
-def test_perfetto(scripted):
-    check_timeline(perfetto_timeline(export(scripted, "--perfetto")), PRINTABLE)
+@pytest.mark.parametrize("option, awkward", [("--perfetto", PRINTABLE), ("--chrome", IN_JSON)],
+                         ids=["perfetto", "chrome"])
+def test_perfetto(scripted, option, awkward):
+    check_timeline(consumers.perfetto_processor(export(scripted, option)), awkward)
 
 
 def pprof_flat(profile, sample_type):
@@ -307,7 +276,7 @@ def test_uftrace_reports_what_tracer_does(tracer, toolchain, workload):
 
 def test_recorded_values_and_waits_reach_each_consumer(recorded):
     for read in (consumers.chrome_engine(export(recorded, "--chrome")),
-                 perfetto_timeline(export(recorded, "--perfetto"))):
+                 consumers.perfetto_processor(export(recorded, "--perfetto"))):
         details = {s["name"]: s["details"] for s in read["slices"]}
         assert list(details["main.echo"].values()) == [AWKWARD_VALUE] * 2
         assert details["chan receive"]["woken_in"] == "main.answer"

@@ -18,6 +18,18 @@ FLAME_GRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 SVG = "{http://www.w3.org/2000/svg}"
 # These reserve far more memory than they use.
 UNCAPPED = Caps(memory=None)
+PERFETTO_QUERIES = (
+    """SELECT slice.id, coalesce(thread.name, track.name) AS track, depth, slice.name, category,
+              ts AS start, ts + dur AS end
+       FROM slice JOIN track ON track.id = track_id
+       LEFT JOIN thread_track ON thread_track.id = track_id LEFT JOIN thread USING (utid)
+       ORDER BY slice.id""",
+    """SELECT slice.id, key, coalesce(string_value, int_value) AS value
+       FROM slice JOIN args USING (arg_set_id) WHERE key GLOB 'debug.*' OR key GLOB 'args.*'""",
+    "SELECT slice_out, slice_in FROM flow ORDER BY id",
+    # Some losses count as mere information, so all statistics but the harmless are asked for.
+    """SELECT name, value FROM stats
+       WHERE value AND name NOT GLOB '*_duration_ns' AND name != 'json_display_time_unit'""")
 
 
 def installed(path: Path) -> Path:
@@ -35,15 +47,28 @@ def export(tracer: Tracer, *options: Word, name: str = "export") -> Path:
     return tracer.folder / name
 
 
-def node(script: str, file: Path) -> Any:
+def node(script: str, *arguments: Word) -> Any:
     folder = installed(TOOL_CACHE / "node" / "node_modules").parent
-    return json.loads(run(["node", TESTS / "tools" / script, file], folder,
+    return json.loads(run(["node", TESTS / "tools" / script, *arguments], folder,
                           caps=UNCAPPED).checked().stdout)
 
 
 def chrome_engine(file: Path) -> Any:
     """Its `slices`, each track's in the order of their tree, and its `arrows`."""
     return node("read_chrome.mjs", file)
+
+
+def perfetto_processor(file: Path) -> Any:
+    """As chrome_engine(). The processor must report no error or loss in its table of statistics."""
+    folder = installed(TOOL_CACHE / "perfetto" / "trace_processor.wasm").parent
+    slices, details, arrows, troubles = node("query_perfetto.cjs", folder, file, *PERFETTO_QUERIES)
+    assert not troubles
+    by_id = {row["id"]: {**row, "details": {}} for row in slices}
+    for row in details:
+        by_id[row["id"]]["details"][row["key"].partition(".")[2]] = row["value"]
+    return {"slices": list(by_id.values()),
+            "arrows": [[[by_id[end][field] for field in ("track", "name", "start")]
+                        for end in ends.values()] for ends in arrows]}
 
 
 def attributes(owner: Any) -> dict[str, Any]:
@@ -56,25 +81,6 @@ def otlp_spans(file: Path) -> list[Any]:
     return [{**span, "attributes": {**attributes(batch["resource"]), **attributes(span)}}
             for batch in node("read_otlp.mjs", file)["resourceSpans"]
             for scope in batch["scopeSpans"] for span in scope["spans"]]
-
-
-def protoc_fields(file: Path) -> list[tuple[int, Any]]:
-    """Fields by number, as protoc finds them without a schema: numbers, texts and such lists."""
-    text = run(["sh", "-c", 'protoc --decode_raw <"$1"', "sh", file]).checked().stdout
-    nest: list[list[tuple[int, Any]]] = [[]]
-    for line in text.splitlines():
-        number, _, value = line.strip().replace(": ", " ", 1).partition(" ")
-        if number == "}":
-            nest.pop()
-        elif value == "{":
-            nest[-1].append((int(number), []))
-            nest.append(nest[-1][-1][1])
-        elif value.startswith('"'):
-            text = value[1:-1].encode().decode("unicode_escape").encode("latin-1").decode()
-            nest[-1].append((int(number), text))
-        else:
-            nest[-1].append((int(number), int(value, 0)))
-    return nest[0]
 
 
 def pprof(file: Path, *options: str) -> str:

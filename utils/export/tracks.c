@@ -6,8 +6,18 @@
 #include "utils/view/events.h"
 #include "utils/view/tasks.h"
 
+/*
+ * Perfetto drops a slice that has 255 around it, and then takes its end for another's. Deeper calls
+ * go on further tracks, so nothing is lost. The rest of the room is for waits and marks.
+ */
+enum {
+	CALLS_PER_TRACK = 250
+};
+
 struct lane {
 	struct track track; /* zeros until something is shown on it */
+	VECTOR(uint32_t) deeper_tids;
+	size_t open_calls;
 	uint64_t free_from; /* the time of its last slice's last edge */
 	uint64_t start_arrow;
 };
@@ -22,6 +32,7 @@ struct layout {
 	struct details details;
 	struct buffer name;
 	uint64_t arrows;
+	bool has_deeper_tracks;
 };
 
 static void add_slice(const struct layout *layout, struct track track, struct slice slice)
@@ -149,6 +160,31 @@ static void add_event(struct layout *layout, struct lane *lane, const struct tas
 		add_mark(layout, lane, event);
 }
 
+static struct track deeper_track(struct layout *layout, struct lane *lane, uint32_t task)
+{
+	size_t index = lane->open_calls / CALLS_PER_TRACK - 1;
+
+	if (index < lane->deeper_tids.count)
+		return (struct track){ lane->track.pid, lane->deeper_tids.items[index] };
+
+	struct track track = { lane->track.pid, thread_id_take_spare(&layout->ids) };
+
+	vector_push(&lane->deeper_tids, track.tid);
+	layout->name.size = 0;
+	buffer_printf(&layout->name, "%s, from depth %zu",
+		      task_label(layout->view->trace, task).text, lane->open_calls);
+	layout->format->track(layout->state, track, buffer_text(&layout->name), false);
+	layout->has_deeper_tracks = true;
+	return track;
+}
+
+/* For a call that lies within the lane's open calls. */
+static inline struct track call_track(struct layout *layout, struct lane *lane, uint32_t task)
+{
+	return likely(lane->open_calls < CALLS_PER_TRACK) ? lane->track
+							  : deeper_track(layout, lane, task);
+}
+
 static inline void add_step(struct layout *layout, const struct step *step)
 {
 	struct lane *lane = &layout->lanes[step->task];
@@ -170,11 +206,15 @@ static inline void add_step(struct layout *layout, const struct step *step)
 		if (has_details)
 			details_of_call(&layout->details, layout->view, call);
 		lane->free_from = MAX(lane->free_from, call->start);
-		layout->format->enter(layout->state, lane->track, lane->free_from, call->function,
+		layout->format->enter(layout->state, call_track(layout, lane, step->task),
+				      lane->free_from, call->function,
 				      has_details ? &layout->details : NULL);
+		lane->open_calls++;
 	} else if (step->kind == STEP_EXIT) {
 		lane->free_from = MAX(lane->free_from, call->end);
-		layout->format->leave(layout->state, lane->track, lane->free_from, call->function);
+		lane->open_calls--;
+		layout->format->leave(layout->state, call_track(layout, lane, step->task),
+				      lane->free_from, call->function);
 	} else {
 		add_event(layout, lane, &step->event);
 	}
@@ -195,6 +235,13 @@ void tracks_write(struct view *view, const struct track_format *format, void *st
 	for (const struct step *step; !view->out->is_closed && (step = trace_walk_next(walk));)
 		add_step(&layout, step);
 	trace_walk_end(walk);
+	if (layout.has_deeper_tracks)
+		view_note(view,
+			  "Perfetto cannot nest slices deeply, so a stack continues on a further "
+			  "track after every %d calls",
+			  CALLS_PER_TRACK);
+	for (size_t task = 0; task <= trace_summary(view->trace)->tasks; task++)
+		vector_free(&layout.lanes[task].deeper_tids);
 	free(layout.lanes);
 	map_free(&layout.pause_tids);
 	thread_ids_free(&layout.ids);
