@@ -22,7 +22,7 @@ enum dump_format {
 struct dump_options {
 	enum dump_format format;
 	uint64_t sample_time;
-	const char *uftrace_directory;
+	const char *uftrace_directory, *path;
 };
 
 /* A format is a row in each of these two tables and an option. */
@@ -72,6 +72,8 @@ static const struct option_spec options[] = {
 	  "write a uftrace.data directory, with a thread for each task" },
 	{ OPTION("format", 0, "FORMAT", store_choice, struct dump_options, format), NULL,
 	  format_names },
+	{ OPTION("output", 'o', "FILE", store_text, struct dump_options, path),
+	  "write to this file, which only you can read (default: standard output)" },
 };
 
 static const struct option_group dump_group = {
@@ -89,17 +91,21 @@ static bool show_dump(struct reading *reading, struct view *view, struct error *
 			    "--sample-time goes with --flame-graph; add that, or leave it out");
 	if (given->uftrace_directory && given->format != FORMAT_RAW)
 		return fail(error, "--uftrace and --%s are two formats; choose one", name);
+	if (given->uftrace_directory && given->path)
+		return fail(error, "--uftrace names its own directory; leave out -o");
 	if (given->uftrace_directory)
 		return export_uftrace(view, given->uftrace_directory, error);
 	if (format->is_binary && view->out->is_terminal)
-		return fail(error, "--%s is binary, and not for a terminal; add > FILE", name);
+		return fail(error, "--%s is binary, and not for a terminal; add -o FILE", name);
 	return format->write ? format->write(view, error)
 			     : format->write_samples(view, given->sample_time, error);
 }
 
 static int run_dump(const struct invocation *invocation)
 {
-	return reading_run(invocation, show_dump);
+	const struct dump_options *given = invocation_options(invocation, &dump_group);
+
+	return reading_run_into(invocation, given->path, show_dump);
 }
 
 const struct command dump_command = {
@@ -111,8 +117,8 @@ const struct command dump_command = {
 	.examples = {
 		{ "tracer dump --json -F main.handle", "each call of main.handle and of its callees" },
 		{ "tracer dump --goid 1", "the raw steps of the main goroutine" },
-		{ "tracer dump --perfetto > trace.pftrace", "a timeline to open in Perfetto" },
-		{ "tracer dump --pprof > profile.pb.gz", "a profile for go tool pprof" },
+		{ "tracer dump --perfetto -o trace.pftrace", "a timeline to open in Perfetto" },
+		{ "tracer dump --pprof -o profile.pb.gz", "a profile for go tool pprof" },
 	},
 	.run = run_dump,
 };

@@ -1,9 +1,6 @@
 /* tracer html */
 #include "utils/html/html.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "cmds/filter_options.h"
@@ -24,31 +21,21 @@ static const struct option_group html_group = {
 	OPTION_GROUP("Page", options, struct html_options),
 };
 
-/* For its owner only, like the trace, because values may be secrets. */
-static bool save_page(const char *path, const struct buffer *page, struct error *error)
+static bool uses_default_page(const struct invocation *invocation)
 {
-	int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
-	FILE *file = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
-	bool is_written = file && fwrite(page->bytes, 1, page->size, file) == page->size;
+	const struct html_options *given = invocation_options(invocation, &html_group);
 
-	return (file && !fclose(file) && is_written) ||
-	       fail(error, "cannot write %s: %s; name another file with -o", path, strerror(errno));
+	return !given->path && isatty(STDOUT_FILENO);
 }
 
 static bool show_html(struct reading *reading, struct view *view, struct error *error)
 {
-	const struct html_options *given = invocation_options(reading->invocation, &html_group);
-	const char *path = given->path;
 	struct buffer page = { 0 };
 	bool ok = html_build(view, &page, error);
 
-	if (!path && isatty(STDOUT_FILENO)) {
-		path = DEFAULT_PAGE;
+	if (uses_default_page(reading->invocation))
 		view_note(view, "wrote " DEFAULT_PAGE);
-	}
-	if (ok && path && strcmp(path, "-") != 0)
-		ok = save_page(path, &page, error);
-	else if (ok)
+	if (ok)
 		output_bytes(view->out, page.bytes, page.size);
 	buffer_free(&page);
 	return ok;
@@ -56,7 +43,10 @@ static bool show_html(struct reading *reading, struct view *view, struct error *
 
 static int run_html(const struct invocation *invocation)
 {
-	return reading_run(invocation, show_html);
+	const struct html_options *given = invocation_options(invocation, &html_group);
+
+	return reading_run_into(
+		invocation, uses_default_page(invocation) ? DEFAULT_PAGE : given->path, show_html);
 }
 
 const struct command html_command = {

@@ -1,11 +1,13 @@
 /* What all reading commands do around their view. */
 #include "cmds/reading.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #include "cmds/common_options.h"
 #include "cmds/filter_options.h"
 #include "utils/analysis/unmatched.h"
+#include "utils/base/private_file.h"
 
 #define UFTRACE_DIRECTORY "uftrace.data"
 
@@ -261,19 +263,53 @@ static bool open_all(struct reading *reading, const text_list *directories, stru
 	return true;
 }
 
-static int run(const struct invocation *invocation, const text_list *directories, bool was_filtered,
-	       reading_job *job)
+static bool begin_output(struct reading *reading, struct private_file *file, const char *path,
+			 struct error *error)
 {
-	const struct common_options *common = common_options(invocation);
+	const struct common_options *common = common_options(reading->invocation);
+
+	if (!path) {
+		output_begin(&reading->out, common->color, !common->no_pager);
+		return true;
+	}
+	if (!private_file_open(file, path, error))
+		return false;
+	output_begin_on(&reading->out, file->descriptor, common->color, false);
+	signal(SIGXFSZ, SIG_IGN);
+	return true;
+}
+
+/* A file that is not whole leaves the old one in place. */
+static bool end_output(struct reading *reading, struct private_file *file, bool is_whole,
+		       struct error *error)
+{
+	bool is_written = output_end(&reading->out, error);
+
+	if (!file->path)
+		return is_written;
+	if (is_whole && is_written)
+		return private_file_keep(file, error);
+	if (!is_written)
+		error_set(error, "cannot write %s: %s; name another file with -o", file->path,
+			  strerror(reading->out.write_error));
+	private_file_discard(file);
+	return is_written;
+}
+
+static int run(const struct invocation *invocation, const text_list *directories, bool was_filtered,
+	       const char *path, reading_job *job)
+{
 	struct reading reading = { .invocation = invocation };
+	struct private_file file = { 0 };
 	struct error error, output_error;
 
-	output_begin(&reading.out, common->color, !common->no_pager);
+	if (!begin_output(&reading, &file, path, &error))
+		return command_fail(&error);
 
 	bool ok = create_filters(&reading, was_filtered, &error) &&
 		  open_all(&reading, directories, &error) &&
 		  job(&reading, reading.views.items[0], &error);
-	bool is_written = output_end(&reading.out, &output_error);
+	bool is_written = end_output(&reading, &file, ok, &output_error);
 
 	if (ok && is_written)
 		say_notes(&reading);
@@ -308,23 +344,32 @@ int reading_run_several(const struct invocation *invocation, const char *last, r
 	if (last)
 		vector_push(&directories, last);
 
-	int status = run(invocation, &directories, false, job);
+	int status = run(invocation, &directories, false, NULL, job);
 
 	vector_free(&directories);
 	return status;
 }
 
-int reading_run(const struct invocation *invocation, reading_job *job)
+int reading_run_into(const struct invocation *invocation, const char *path, reading_job *job)
 {
-	if (common_options(invocation)->directories.count <= 1)
-		return reading_run_several(invocation, NULL, job);
+	const text_list *given = &common_options(invocation)->directories;
+	const char *directory = given->count ? given->items[0] : default_directory();
+
+	if (given->count <= 1)
+		return run(invocation, &(text_list){ .items = &directory, .count = 1 }, false,
+			   path && strcmp(path, "-") != 0 ? path : NULL, job);
 	command_say("%s reads one trace; only report takes -d more than once",
 		    invocation->command->name);
 	return EXIT_FAILURE;
 }
 
+int reading_run(const struct invocation *invocation, reading_job *job)
+{
+	return reading_run_into(invocation, NULL, job);
+}
+
 int reading_run_recorded(const struct invocation *invocation, const char *directory,
 			 reading_job *job)
 {
-	return run(invocation, &(text_list){ .items = &directory, .count = 1 }, true, job);
+	return run(invocation, &(text_list){ .items = &directory, .count = 1 }, true, NULL, job);
 }

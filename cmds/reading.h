@@ -42,6 +42,9 @@ typedef bool reading_job(struct reading *reading, struct view *view, struct erro
 /* Returns the exit status, as do those below. Refuses a second -d. */
 int reading_run(const struct invocation *invocation, reading_job *job);
 
+/* Writes to `path`, unless that is NULL or "-": for its owner only, as values may be secrets. */
+int reading_run_into(const struct invocation *invocation, const char *path, reading_job *job);
+
 /* Opens every -d, and then `last` unless that is NULL. */
 int reading_run_several(const struct invocation *invocation, const char *last, reading_job *job);
 

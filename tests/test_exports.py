@@ -367,7 +367,7 @@ def test_binary_formats_are_refused_on_a_terminal(scripted, option):
                             stderr=subprocess.PIPE, text=True, timeout=60)
     os.close(master)
     os.close(terminal)
-    assert result.returncode == 1 and "add > FILE" in result.stderr
+    assert result.returncode == 1 and "add -o FILE" in result.stderr
 
 
 def test_options_that_do_not_go_together_are_refused(scripted):

@@ -45,6 +45,8 @@ bool uftrace_folder_create(struct uftrace_folder *folder, const char *path, stru
 	folder->descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (folder->descriptor < 0)
 		folder->failure = errno;
+	else /* In a directory of someone else's, the files' own mode has to do. */
+		(void)fchmod(folder->descriptor, 0700);
 	return true;
 }
 

@@ -27,13 +27,13 @@ static bool is_set(const char *variable)
 	return value && *value;
 }
 
-void output_begin(struct output *out, enum color_choice color, bool may_page)
+void output_begin_on(struct output *out, int descriptor, enum color_choice color, bool may_page)
 {
 	const char *terminal = getenv("TERM");
 	bool is_dumb = terminal && !strcmp(terminal, "dumb");
 	struct winsize window;
 
-	*out = (struct output){ .descriptor = STDOUT_FILENO, .is_terminal = isatty(STDOUT_FILENO) };
+	*out = (struct output){ .descriptor = descriptor, .is_terminal = isatty(descriptor) };
 	out->next = out->start = xmalloc(BUFFER_SIZE);
 	out->end = out->start + BUFFER_SIZE;
 	out->color = color == COLOR_CHOICE_AUTO
@@ -42,9 +42,14 @@ void output_begin(struct output *out, enum color_choice color, bool may_page)
 	out->wants_pager = may_page && out->is_terminal && !is_dumb;
 	out->may_show_progress = isatty(STDERR_FILENO) && !is_dumb;
 	out->progress_due = monotonic_time() + PROGRESS_DELAY;
-	if (out->is_terminal && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &window))
+	if (out->is_terminal && !ioctl(descriptor, TIOCGWINSZ, &window))
 		out->width = window.ws_col;
 	signal(SIGPIPE, SIG_IGN);
+}
+
+void output_begin(struct output *out, enum color_choice color, bool may_page)
+{
+	output_begin_on(out, STDOUT_FILENO, color, may_page);
 }
 
 static void erase_progress(struct output *out)

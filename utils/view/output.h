@@ -14,10 +14,11 @@ enum {
 struct output {
 	char *next, *end, *start;
 	bool color;
-	bool is_closed; /* the reader left, or a write failed: long work should stop */
-	unsigned width; /* of the terminal, or 0 */
+	bool is_closed;	 /* the reader left, or a write failed: long work should stop */
+	unsigned width;	 /* of the terminal, or 0 */
+	int write_error; /* an errno, or 0 */
 	/* The rest is for output.c. */
-	int descriptor, write_error;
+	int descriptor;
 	bool is_terminal, wants_pager, may_show_progress, shows_progress;
 	pid_t pager;
 	uint64_t progress_due;
@@ -32,6 +33,9 @@ enum color_choice {
 
 /* From now on SIGPIPE is ignored. The pager starts with the first output, on a terminal only. */
 void output_begin(struct output *out, enum color_choice color, bool may_page);
+
+/* The same, in place of standard output. The descriptor stays the caller's. */
+void output_begin_on(struct output *out, int descriptor, enum color_choice color, bool may_page);
 
 /* Waits for the pager. A reader that left early is no failure. */
 bool output_end(struct output *out, struct error *error);
