@@ -63,7 +63,7 @@ def perfetto_processor(file: Path) -> Any:
     folder = installed(TOOL_CACHE / "perfetto" / "trace_processor.wasm").parent
     slices, details, arrows, troubles = node("query_perfetto.cjs", folder, file, *PERFETTO_QUERIES)
     assert not troubles
-    by_id = {row["id"]: {**row, "details": {}} for row in slices}
+    by_id: dict[int, Any] = {row["id"]: {**row, "details": {}} for row in slices}
     for row in details:
         by_id[row["id"]]["details"][row["key"].partition(".")[2]] = row["value"]
     return {"slices": list(by_id.values()),
