@@ -49,3 +49,9 @@ def test_job_is_done_as_if_untraced(tracer, inputs, job, values):
     for library in job.needed_libraries:
         assert any(module.startswith(library) for module in called), traced.notes
     shutil.rmtree(tracer.data)
+
+
+@pytest.mark.long
+def test_a_stripped_static_program_is_refused_before_it_does_anything(tracer):
+    refusal = tracer.run("record", "-P", ".", "/bin/bash-static", "-c", ">done").refusal()
+    assert "has no symbols" in refusal and not (tracer.folder / "done").exists()
