@@ -118,7 +118,7 @@ routine routines_start
 
 /*
  * gc guarantees no stack beyond the eight bytes of our call, and leaves only r12 and r13 free.
- * Its signal handlers run no traced code, so nothing can come between these stores.
+ * While the thread is busy, a signal handler's probes touch neither its stream nor its spill slots.
  */
 .macro gc_probe timed, values=0, stores
 	mov r12, fs:[PARAMETER_G]
@@ -128,8 +128,10 @@ routine routines_start
 	and r13d, THREAD_BUCKET_MASK
 	shl r13d, THREAD_SIZE_SHIFT
 	add r13, [rip + .Lthreads]
-	cmp r12d, [r13 + THREAD_KEY]
-	jne 1f
+	xor r12d, [r13 + THREAD_KEY]
+	or r12d, [r13 + THREAD_BUSY]
+	jnz 2f
+	mov dword ptr [r13 + THREAD_BUSY], 1
 	mov r12, fs:[PARAMETER_G]
 	mov r12, [r12 + PARAMETER_G_GOID]
 	cmp r12, [r13 + THREAD_GOID]
@@ -150,8 +152,10 @@ routine routines_start
 	mov [rax], r12d
 	mov rax, [r13 + THREAD_SPILL]
 	mov rdx, [r13 + THREAD_SPILL + 8]
+	mov dword ptr [r13 + THREAD_BUSY], 0
 	ret
-1:	mov r12, [rip + .Lstopped]
+1:	mov dword ptr [r13 + THREAD_BUSY], 0
+2:	mov r12, [rip + .Lstopped]
 	cmp qword ptr [r12], 0
 	je .Lgc_full
 	ret
@@ -206,12 +210,22 @@ routine routines_start
 1:	ret
 .endm
 
-/* On the scheduler's stack, as the runtime's own systemstack() does it. */
+/*
+ * From a goroutine's stack to the scheduler's, as the runtime's own systemstack() does it.
+ * A signal handler stays on its own, even before it has changed g: the probe that it interrupted
+ * may be using the scheduler's.
+ */
 .macro gc_full vectors
 	mov r12, fs:[PARAMETER_G]
 	mov r13, rsp
+	test r12, r12
+	jz 1f
 	cmp qword ptr [r12 + PARAMETER_G_GOID], 0
 	je 1f
+	cmp rsp, [r12 + PARAMETER_G_STACK_LOW]
+	jb 1f
+	cmp rsp, [r12 + PARAMETER_G_STACK_HIGH]
+	jae 1f
 	mov r12, [r12 + PARAMETER_G_M]
 	mov r12, [r12 + PARAMETER_M_G0]
 	mov rsp, [r12 + PARAMETER_G_SCHED_SP]

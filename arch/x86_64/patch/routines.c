@@ -57,6 +57,7 @@ static void fill_copy(uint8_t *copy, const struct patcher_options *options, uint
 		[PARAMETER_G - PARAMETER_BASE] = settings->go.g_from_thread_pointer,
 		[PARAMETER_G_GOID - PARAMETER_BASE] = settings->go.g_goid,
 		[PARAMETER_G_M - PARAMETER_BASE] = settings->go.g_m,
+		[PARAMETER_G_STACK_LOW - PARAMETER_BASE] = settings->go.g_stack_low,
 		[PARAMETER_G_STACK_HIGH - PARAMETER_BASE] = settings->go.g_stack_high,
 		[PARAMETER_G_SCHED_SP - PARAMETER_BASE] = settings->go.g_sched_sp,
 		[PARAMETER_M_G0 - PARAMETER_BASE] = settings->go.m_g0,

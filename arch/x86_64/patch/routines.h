@@ -12,6 +12,7 @@
 #define PARAMETER_M_G0 (PARAMETER_BASE + 6)
 #define PARAMETER_M_THREAD_ID (PARAMETER_BASE + 7)
 #define PARAMETER_VALUES_WORD (PARAMETER_BASE + 8)
+#define PARAMETER_G_STACK_LOW (PARAMETER_BASE + 9)
 
 /* Of struct agent_thread, struct registers and struct record; routines.c checks each. */
 #define THREAD_KEY 0
