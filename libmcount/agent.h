@@ -1,7 +1,5 @@
-/* The agent's settings, and the little it needs from the kernel. */
+/* The agent's state, its clock, and the current goroutine. */
 #pragma once
-
-#include <sys/syscall.h>
 
 #include "machine/agent.h"
 #include "machine/counter.h"
@@ -13,16 +11,23 @@
 
 extern struct agent agent;
 
-#define SYSCALL_OF(number, a, b, c, d, e, f, ...)                                                  \
-	system_call(number, (uint64_t)(a), (uint64_t)(b), (uint64_t)(c), (uint64_t)(d),            \
-		    (uint64_t)(e), (uint64_t)(f))
-#define SYSCALL(...) SYSCALL_OF(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-
 static inline struct session *agent_session(void)
 {
 	return pointer_to(agent.settings.session);
 }
 
+static inline struct agent_threads *agent_threads(void)
+{
+	return pointer_to(agent.settings.threads);
+}
+
+static inline void tell_recorder(enum news news)
+{
+	if (!(agent_session()->news & news))
+		agent_session()->news |= news;
+}
+
+/* In kernel.c. */
 uint64_t read_monotonic_clock(void);
 
 static inline uint64_t agent_clock(void)
@@ -33,16 +38,6 @@ static inline uint64_t agent_clock(void)
 
 /* False, and the agent stops for good, once the recorder has finished or died. */
 bool recorder_is_listening(void);
-
-void wake_recorder(void);
-void wake_all(_Atomic uint32_t *word);
-
-/* Sleeps while the word has this value, but briefly, so that a dead recorder is noticed. */
-void wait_on(_Atomic uint32_t *word, uint32_t value);
-
-/* Returns the mask to restore. */
-uint64_t block_signals(void);
-void restore_signals(uint64_t mask);
 
 /* The current g, or 0 in a thread that has none. */
 static inline uint64_t current_g(void)

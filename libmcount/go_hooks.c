@@ -4,13 +4,13 @@
 
 #define LAYOUT (agent.settings.go)
 
-/* `stack_offset` places it under gc's older calling convention. */
-static uint64_t go_argument(const struct registers *registers, size_t index, size_t stack_offset)
+uint64_t go_argument(const struct registers *registers, size_t index, size_t stack_offset)
 {
 	if (agent.settings.runtime != RUNTIME_GC)
 		return c_argument(registers, index);
-	return agent.settings.stack_arguments ? stack_argument(registers, stack_offset)
-					      : gc_argument(registers, index);
+	return agent.settings.stack_arguments
+		       ? word_at(stack_argument_address(registers, stack_offset))
+		       : gc_argument(registers, index);
 }
 
 /* The goroutine that the thread works for, even while it is on the scheduler's stack. */

@@ -8,10 +8,15 @@
 void run_libc_hook(enum hook hook, const struct registers *registers, struct writing *writing);
 void run_go_hook(enum hook hook, const struct registers *registers, const struct writing *writing);
 
+/* True makes the hooked function return at once. */
+bool run_system_hook(enum hook hook, struct registers *registers);
+
+/* `stack_offset` places it under gc's older calling convention. */
+uint64_t go_argument(const struct registers *registers, size_t index, size_t stack_offset);
+
 static inline uint64_t *met_goid(uint64_t goid)
 {
-	return &((struct agent_threads *)pointer_to(agent.settings.threads))
-			->met_goids[goid % MET_GOIDS];
+	return &agent_threads()->met_goids[goid % MET_GOIDS];
 }
 
 /* True for a gc goroutine that may have been in traced calls since before an attach. */
@@ -27,7 +32,7 @@ void note_callers(const struct writing *writing, uint64_t g, const struct regist
 bool on_signal(const struct registers *registers);
 void on_preempt_return(const struct registers *registers);
 
-/* Blocks until the recorder has done what was asked, and obeys its orders meanwhile. */
-void ask_recorder(enum request request);
+/* Blocks until the recorder has answered, and obeys its orders meanwhile. True if granted. */
+bool ask_recorder(enum request request, uint32_t flags);
 
 #pragma GCC visibility pop

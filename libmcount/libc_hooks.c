@@ -16,6 +16,8 @@ static void unwind_range(const struct writing *writing, uint64_t low, uint64_t h
 	    (high - low > UINT32_MAX || host->busy - (uint32_t)low < high - low)) {
 		host->goid = NO_GOID;
 		host->busy = 0;
+		if (host->guest)
+			host->guest->busy = 0;
 	}
 }
 
@@ -27,7 +29,7 @@ static void unwind(const struct writing *writing, uint64_t from, uint64_t to)
 {
 	stack_t alternate = { 0 };
 
-	SYSCALL(SYS_sigaltstack, 0, &alternate);
+	OWN_CALL(CALL_GET_SIGNAL_STACK, &alternate);
 
 	uint64_t start = (uintptr_t)alternate.ss_sp;
 
@@ -48,6 +50,21 @@ static void note_context(const struct writing *writing, enum note_type type, uin
 	if (type == NOTE_MAKE_CONTEXT)
 		note = (struct note){ .a = stack, .b = stack + context->uc_stack.ss_size };
 	write_task_note(writing, 0, type, note);
+}
+
+static uint64_t jump_buffer_sp(uint64_t buffer)
+{
+	const struct jump_buffer_layout *layout = &agent.settings.jump_buffer;
+	uint64_t stored = word_at(buffer + layout->offset);
+	uint64_t guard = 0;
+
+	if (layout->guard_place == GUARD_IN_THREAD)
+		guard = thread_word((int64_t)layout->guard);
+	else if (layout->guard_place == GUARD_IN_VARIABLE)
+		guard = word_at(layout->guard);
+	else if (layout->guard_place == GUARD_BEHIND_POINTER)
+		guard = word_at(word_at(layout->guard));
+	return (stored >> layout->rotation % 64 | stored << (64 - layout->rotation) % 64) ^ guard;
 }
 
 void run_libc_hook(enum hook hook, const struct registers *registers, struct writing *writing)

@@ -7,8 +7,8 @@ static void obey(struct mailbox *mailbox)
 	size_t size = MIN(argument[1], MAILBOX_SIZE);
 
 	if (mailbox->order == ORDER_SYSCALL)
-		mailbox->result = system_call((long)argument[0], argument[1], argument[2],
-					      argument[3], argument[4], argument[5], argument[6]);
+		mailbox->result =
+			OWN_CALL((enum own_call)argument[0], argument[1], argument[2], argument[3]);
 	else if (mailbox->order == ORDER_READ)
 		guarded_copy(mailbox->data, argument[0], size);
 	else if (mailbox->order == ORDER_WRITE)
@@ -17,7 +17,7 @@ static void obey(struct mailbox *mailbox)
 
 static bool take(struct mailbox *mailbox)
 {
-	uint32_t pid = (uint32_t)SYSCALL(SYS_getpid);
+	uint32_t pid = own_pid();
 
 	while (recorder_is_listening()) {
 		uint32_t holder = 0;
@@ -39,20 +39,26 @@ static bool exchange(struct mailbox *mailbox)
 	return recorder_is_listening();
 }
 
-void ask_recorder(enum request request)
+bool ask_recorder(enum request request, uint32_t flags)
 {
 	struct mailbox *mailbox = &agent_session()->mailbox;
 	uint64_t mask = block_signals();
+	bool is_granted = false;
 
 	if (take(mailbox)) {
 		mailbox->request = request;
-		mailbox->tid = (uint32_t)SYSCALL(SYS_gettid);
+		mailbox->request_flags = flags;
+		mailbox->tid = own_tid();
+		mailbox->forbidden_calls = forbidden_calls();
+		mailbox->may_confine_unseen = agent.settings.may_confine_unseen;
 		mailbox->agent = (uintptr_t)&agent;
 		mailbox->thread_pointer = request == REQUEST_MODULES ? thread_pointer() : 0;
 		while (exchange(mailbox) && mailbox->order != ORDER_DONE)
 			obey(mailbox);
+		is_granted = mailbox->order == ORDER_DONE && mailbox->result == 1;
 		mailbox->holder = 0;
 		wake_all(&mailbox->holder);
 	}
 	restore_signals(mask);
+	return is_granted;
 }

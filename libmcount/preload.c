@@ -49,12 +49,16 @@ void agent_preload(int argc, char **argv, char **environment)
 		return;
 	hide_variables(&environment[count - 2]);
 
-	long size = SYSCALL(SYS_lseek, descriptor, 0, SEEK_END);
-	long session = SYSCALL(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor);
+	/* The process is in no sandbox yet but tracer's own, and tracer makes these calls too. */
+	uint64_t file = (uint64_t)descriptor;
+	long size = system_call(SYS_lseek, file, 0, SEEK_END, 0, 0, 0);
+	long session = system_call(SYS_mmap, 0, (uint64_t)size, PROT_READ | PROT_WRITE, MAP_SHARED,
+				   file, 0);
 
-	SYSCALL(SYS_close, descriptor);
+	OWN_CALL(CALL_CLOSE, file);
 	if (session < 0)
 		return;
 	agent.settings.session = (uint64_t)session;
-	ask_recorder(REQUEST_MODULES);
+	agent.settings.forbidden_calls = agent_session()->inherited_forbidden_calls;
+	ask_recorder(REQUEST_MODULES, 0);
 }

@@ -2,6 +2,7 @@
 #include <link.h>
 
 #include "libmcount/hooks.h"
+#include "libmcount/read.h"
 #include "utils/format/capture.h"
 #include "utils/format/go_status.h"
 
@@ -62,18 +63,22 @@ static bool loader_is_consistent(void)
 	return !state || *state == RT_CONSISTENT;
 }
 
-static bool run_hook(enum hook hook, const struct registers *registers)
+static bool run_hook(enum hook hook, struct registers *registers)
 {
 	/* These write no record, and may run where the thread has no storage of its own. */
 	if (hook == HOOK_SIGNAL)
 		return on_signal(registers);
-	if (hook == HOOK_PREEMPT_RETURN) {
+	if (hook >= HOOK_PRCTL && hook <= HOOK_GO_STACK_SYSTEM_CALL)
+		return run_system_hook(hook, registers);
+	if (hook == HOOK_HEAP_GROWTH) {
+		note_heap_growth(go_argument(registers, 0, 0), go_argument(registers, 1, 8));
+	} else if (hook == HOOK_PREEMPT_RETURN) {
 		on_preempt_return(registers);
 	} else if (hook == HOOK_MODULES_CHANGED) {
 		if (loader_is_consistent())
-			ask_recorder(REQUEST_MODULES);
+			ask_recorder(REQUEST_MODULES, 0);
 	} else if (hook == HOOK_EXEC) {
-		ask_recorder(REQUEST_FOLLOW);
+		ask_recorder(REQUEST_FOLLOW, 0);
 	} else if (!agent.stopped) {
 		struct writing writing;
 
@@ -88,7 +93,7 @@ static bool run_hook(enum hook hook, const struct registers *registers)
 }
 
 /* `site` is the probe's return address. True makes the probed function return at once. */
-__attribute__((visibility("default"))) bool tracer_probe(const struct registers *registers,
+__attribute__((visibility("default"))) bool tracer_probe(struct registers *registers,
 							 const uint8_t *site)
 {
 	uint32_t word = site_operand(site, 0);

@@ -7,3 +7,9 @@
 
 /* False, and never a fault that the program sees, if any byte is unreadable. */
 bool agent_read(void *to, uint64_t from, size_t size);
+
+/* Go's runtime is about to map this part of its heap. */
+void note_heap_growth(uint64_t start, uint64_t size);
+
+/* The program is about to protect this memory from reads. */
+void note_unreadable(uint64_t start, uint64_t size);

@@ -1,9 +1,6 @@
 /* One thread's stream of records: taking chunks, and waiting for the recorder to free some. */
 #include "libmcount/stream.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 /* Sets the lowest clear bit, so that few pages are ever touched. Returns -1 if none is. */
 static int32_t claim_bit(_Atomic uint64_t *bits, uint32_t count)
 {
@@ -48,7 +45,11 @@ static int32_t claim_chunk(void)
 /* Each chunk keeps room for the note that ends it. */
 static void enter_chunk(struct agent_thread *thread, int32_t chunk)
 {
+	/* Where signals cannot be blocked, a handler may jump away between any two of these. */
+	thread->limit = NULL;
+	atomic_signal_fence(memory_order_seq_cst);
 	thread->next = &agent_session()->chunks[(size_t)chunk * CHUNK_RECORDS];
+	atomic_signal_fence(memory_order_seq_cst);
 	thread->limit = thread->next + CHUNK_RECORDS - note_length(NOTE_NEXT_CHUNK);
 	stream_commit(thread, 0);
 }
@@ -75,16 +76,6 @@ bool stream_advance(struct agent_thread *thread)
 	return chunk >= 0;
 }
 
-/* A pid means something to the recorder only within its own namespace. */
-static uint32_t pid_namespace(void)
-{
-	struct stat status;
-
-	status.st_ino = 0;
-	SYSCALL(SYS_newfstatat, AT_FDCWD, PID_NAMESPACE_PATH, &status, 0);
-	return (uint32_t)status.st_ino;
-}
-
 bool stream_open(struct agent_thread *thread, const struct agent_thread *outer, uint64_t fork_token)
 {
 	struct session *session = agent_session();
@@ -102,8 +93,9 @@ bool stream_open(struct agent_thread *thread, const struct agent_thread *outer, 
 
 	struct shared_stream *header = &session->streams[stream];
 
-	thread->pid = (uint32_t)SYSCALL(SYS_getpid);
-	thread->tid = (uint32_t)SYSCALL(SYS_gettid);
+	remember_identity();
+	thread->pid = own_pid();
+	thread->tid = own_tid();
 	thread->stream = (uint32_t)stream + 1;
 	thread->position = &header->position;
 	thread->goid = NO_GOID;
@@ -112,8 +104,8 @@ bool stream_open(struct agent_thread *thread, const struct agent_thread *outer, 
 	header->origin.chunks_address = (uint32_t)(uintptr_t)session->chunks;
 	header->origin.first_chunk = (uint32_t)chunk;
 	header->origin.pid = thread->pid;
-	header->origin.parent_pid = (uint32_t)SYSCALL(SYS_getppid);
-	header->origin.pid_namespace = pid_namespace();
+	header->origin.parent_pid = parent_pid();
+	header->origin.pid_namespace = own_pid_namespace();
 	header->origin.tid = thread->tid;
 	header->origin.key = thread->key;
 	header->origin.image = agent.settings.image;

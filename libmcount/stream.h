@@ -1,14 +1,14 @@
 /* One thread's stream of records in the shared memory. */
 #pragma once
 
-#include "libmcount/agent.h"
+#include "libmcount/identity.h"
 
 #pragma GCC visibility push(hidden)
 
 /* Makes the thread's next record start with a NOTE_SWITCH. */
 #define NO_GOID UINT64_MAX
 
-/* With signals blocked. `outer` is the thread whose probe this stream's records interrupt. */
+/* `outer` is the thread whose probe this stream's records interrupt. */
 bool stream_open(struct agent_thread *thread, const struct agent_thread *outer,
 		 uint64_t fork_token);
 

@@ -17,33 +17,36 @@ static uint64_t *fork_token_slot(void)
 	return &fork_tokens[thread % COUNT_OF(fork_tokens)];
 }
 
-static struct agent_threads *table(void)
+/*
+ * Taken only when a thread starts or is first interrupted. False for a handler that interrupted the
+ * holder, as one can where a sandbox forbids blocking signals.
+ */
+static bool lock_table(uint32_t key)
 {
-	return pointer_to(agent.settings.threads);
-}
-
-/* Taken with signals blocked, and only when a thread starts or is first interrupted. */
-static void lock_table(void)
-{
-	while (atomic_exchange(&table()->lock, 1))
-		SYSCALL(SYS_sched_yield);
+	for (uint32_t holder = 0;
+	     !atomic_compare_exchange_strong(&agent_threads()->lock, &holder, key); holder = 0) {
+		if (holder == key)
+			return false;
+		OWN_CALL(CALL_YIELD);
+	}
+	return true;
 }
 
 static void unlock_table(void)
 {
-	table()->lock = 0;
+	agent_threads()->lock = 0;
 }
 
 static struct agent_thread *take_overflow_entry(void)
 {
-	if (THREAD_BUCKETS + table()->overflow_count == MAX_THREADS)
+	if (THREAD_BUCKETS + agent_threads()->overflow_count == MAX_THREADS)
 		return NULL;
-	return &table()->items[THREAD_BUCKETS + table()->overflow_count++];
+	return &agent_threads()->items[THREAD_BUCKETS + agent_threads()->overflow_count++];
 }
 
 static void release_if_dead(struct agent_thread *thread)
 {
-	if (!thread->key || SYSCALL(SYS_tgkill, thread->pid, thread->tid, 0) != -ESRCH)
+	if (!thread->key || OWN_CALL(CALL_CHECK_THREAD, thread->pid, thread->tid) != -ESRCH)
 		return;
 	if (thread->guest && thread->guest->pid == thread->pid)
 		stream_close(thread->guest);
@@ -56,7 +59,7 @@ static void release_if_dead(struct agent_thread *thread)
 /* No hook sees every thread end, so each new thread looks at a few old ones. */
 static void release_some_dead(void)
 {
-	struct agent_threads *threads = table();
+	struct agent_threads *threads = agent_threads();
 
 	for (uint32_t i = 0; i < MIN(threads->known_count, 4); i++) {
 		if (threads->sweep >= threads->known_count)
@@ -76,7 +79,7 @@ static void release_some_dead(void)
 
 static struct agent_thread *free_entry_for(uint32_t key)
 {
-	struct agent_thread *thread = &table()->items[key % THREAD_BUCKETS];
+	struct agent_thread *thread = &agent_threads()->items[key % THREAD_BUCKETS];
 
 	for (; thread; thread = thread->next_in_bucket) {
 		release_if_dead(thread);
@@ -90,7 +93,7 @@ static struct agent_thread *free_entry_for(uint32_t key)
 
 static struct agent_thread *find_thread(uint32_t key)
 {
-	struct agent_thread *thread = &table()->items[key % THREAD_BUCKETS];
+	struct agent_thread *thread = &agent_threads()->items[key % THREAD_BUCKETS];
 
 	while (thread && thread->key != key)
 		thread = thread->next_in_bucket;
@@ -99,17 +102,21 @@ static struct agent_thread *find_thread(uint32_t key)
 
 static struct agent_thread *add_thread(uint32_t key)
 {
-	struct agent_threads *threads = table();
+	struct agent_threads *threads = agent_threads();
 	struct agent_thread opened;
 
 	opened.key = key;
 	/* Outside the lock, since it may wait for the recorder. */
 	if (!stream_open(&opened, NULL, *fork_token_slot()))
 		return NULL;
-	lock_table();
+	if (!lock_table(key)) {
+		stream_close(&opened);
+		return NULL;
+	}
 	release_some_dead();
 
-	struct agent_thread *thread = free_entry_for(key);
+	/* A handler may have added it meanwhile. */
+	struct agent_thread *thread = find_thread(key) ? NULL : free_entry_for(key);
 
 	if (thread) {
 		thread->busy = 0;
@@ -130,42 +137,64 @@ static struct agent_thread *add_thread(uint32_t key)
 		stream_close(&opened);
 	}
 	unlock_table();
-	return thread;
+	return find_thread(key);
 }
 
-static struct agent_thread *open_guest(struct agent_thread *host, uint32_t pid)
+static bool open_guest(struct agent_thread *host, uint32_t pid)
 {
-	if (!host->guest) {
-		lock_table();
-		host->guest = take_overflow_entry();
-		unlock_table();
-	}
-
 	struct agent_thread *guest = host->guest;
 
-	if (!guest || (guest->stream && guest->pid == pid))
-		return guest;
+	if (guest->stream && guest->pid == pid)
+		return true;
 	/* The recorder itself frees the streams of a child that has gone. */
 	if (guest->pid == host->pid)
 		stream_close(guest);
 	guest->stream = 0;
 	guest->key = host->key;
-	return stream_open(guest, pid == host->pid ? host : NULL, host->fork_token) ? guest : NULL;
+	return stream_open(guest, pid == host->pid ? host : NULL, host->fork_token);
 }
 
-static struct agent_thread *interrupt(struct agent_thread *host)
+static bool note_interruption(struct agent_thread *host)
 {
-	struct agent_thread *guest = open_guest(host, host->pid);
-	struct record *room = guest ? stream_reserve(guest, note_length(NOTE_INTERRUPTION)) : NULL;
+	struct agent_thread *guest = host->guest;
+	struct record *room = stream_reserve(guest, note_length(NOTE_INTERRUPTION));
 
 	if (!room)
-		return NULL;
+		return false;
 	/* The host may have finished a record, and never get to publish it. */
 	stream_commit(host, 0);
 	note_fill(room, NOTE_INTERRUPTION, 0, (struct note){ .a = (uintptr_t)host->next });
 	stream_commit(guest, note_length(NOTE_INTERRUPTION));
 	guest->goid = NO_GOID;
-	return guest;
+	return true;
+}
+
+/* NULL if the guest is itself interrupted, as it can be only where signals cannot be blocked. */
+static struct agent_thread *take_guest(struct agent_thread *host, uint32_t pid)
+{
+	if (!host->guest && lock_table(host->key)) {
+		host->guest = host->guest ? host->guest : take_overflow_entry();
+		unlock_table();
+	}
+
+	struct agent_thread *guest = host->guest;
+
+	if (!guest || guest->busy)
+		return NULL;
+	guest->busy = 1;
+	atomic_signal_fence(memory_order_seq_cst);
+	if (open_guest(host, pid) && (pid != host->pid || note_interruption(host)))
+		return guest;
+	guest->busy = 0;
+	return NULL;
+}
+
+void leave_fast_path(void)
+{
+	struct agent_thread *thread = find_thread(thread_key(current_g()));
+
+	if (thread)
+		thread->goid = NO_GOID;
 }
 
 void writing_begin_slowly(struct writing *writing, uint32_t busy)
@@ -173,21 +202,21 @@ void writing_begin_slowly(struct writing *writing, uint32_t busy)
 	writing->thread = NULL;
 	/* gc starts its first goroutine before it has stored the thread's id. */
 	if (!writing->key)
-		writing->key = (uint32_t)SYSCALL(SYS_gettid);
+		writing->key = own_tid();
 
-	struct agent_thread *thread = find_thread(writing->key);
+	struct agent_thread *thread = writing->key ? find_thread(writing->key) : NULL;
 
-	if (!thread) {
+	if (!thread && writing->key) {
 		uint64_t mask = block_signals();
 
 		thread = find_thread(writing->key);
 		thread = thread ? thread : add_thread(writing->key);
 		restore_signals(mask);
-		if (!thread)
-			return;
 	}
+	if (!thread)
+		return;
 
-	uint32_t pid = thread->is_vforking ? (uint32_t)SYSCALL(SYS_getpid) : thread->pid;
+	uint32_t pid = thread->is_vforking ? own_pid() : thread->pid;
 
 	if (pid == thread->pid && (!thread->busy || thread->is_vforking)) {
 		thread->is_vforking = false;
@@ -197,7 +226,7 @@ void writing_begin_slowly(struct writing *writing, uint32_t busy)
 	}
 	writing->signal_mask = block_signals();
 	writing->host = thread;
-	writing->thread = pid == thread->pid ? interrupt(thread) : open_guest(thread, pid);
+	writing->thread = take_guest(thread, pid);
 }
 
 void writing_drop(const struct writing *writing, uint64_t goid)
@@ -238,6 +267,9 @@ void announce_fork(struct writing *writing, uint64_t goid, bool shares_memory)
 	*fork_token_slot() = token;
 	if (!shares_memory || !thread || writing->host)
 		return;
+	/* Without its id the child passes for its parent, whose open calls are then in doubt. */
+	if (forbidden_calls() & CALL_BIT(CALL_GET_PID))
+		writing_drop(writing, goid);
 	/* The thread stays busy, so that the child's probes take the slow path. */
 	thread->fork_token = token;
 	thread->is_vforking = true;

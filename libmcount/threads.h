@@ -7,28 +7,18 @@
 
 struct writing {
 	struct agent_thread *thread; /* whose stream is written; NULL if records must be dropped */
-	struct agent_thread *host;   /* set if `thread` is a guest, written with signals blocked */
+	struct agent_thread *host;   /* set if `thread` is a guest; signals are blocked then */
 	uint64_t signal_mask;
 	uint32_t key;
 };
-
-static inline uint32_t thread_key(uint64_t g)
-{
-	const struct agent_settings *settings = &agent.settings;
-
-	if (settings->runtime == RUNTIME_GC)
-		return (uint32_t)field_of(field_of(g, settings->go.g_m), settings->go.m_thread_id);
-	return (uint32_t)thread_word(settings->thread_id_offset);
-}
 
 void writing_begin_slowly(struct writing *writing, uint32_t busy);
 
 /* Every writing_begin() needs its writing_end(). */
 static inline void writing_begin(struct writing *writing, uint64_t g, uint64_t stack)
 {
-	struct agent_threads *threads = pointer_to(agent.settings.threads);
 	uint32_t key = thread_key(g);
-	struct agent_thread *thread = &threads->items[key % THREAD_BUCKETS];
+	struct agent_thread *thread = &agent_threads()->items[key % THREAD_BUCKETS];
 	uint32_t busy = (uint32_t)stack | 1;
 
 	writing->host = NULL;
@@ -45,11 +35,14 @@ static inline void writing_begin(struct writing *writing, uint64_t g, uint64_t s
 static inline void writing_end(const struct writing *writing)
 {
 	atomic_signal_fence(memory_order_seq_cst);
+	if (likely(writing->thread))
+		writing->thread->busy = 0;
 	if (unlikely(writing->host))
 		restore_signals(writing->signal_mask);
-	else if (likely(writing->thread))
-		writing->thread->busy = 0;
 }
+
+/* Sends this thread's next probe to tracer_probe(). */
+void leave_fast_path(void);
 
 void writing_drop(const struct writing *writing, uint64_t goid);
 

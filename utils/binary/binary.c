@@ -92,7 +92,7 @@ static bool is_instrumented(struct binary *binary)
 	bool may_define = !binary->is_library && binary->info.toolchain != TOOLCHAIN_GC;
 
 	for (size_t i = 0; i < COUNT_OF(hooks); i++)
-		if (dynamic_imports(binary, hooks[i]) ||
+		if (binary_imports(binary, hooks[i]) ||
 		    (may_define && symbols_define(binary, hooks[i])))
 			return true;
 	return false;
@@ -191,6 +191,17 @@ struct machine_code binary_code(const struct binary *binary, uint64_t address, u
 	struct cursor bytes = binary_cursor(binary, address);
 
 	return (struct machine_code){ bytes.next, MIN(size, bytes.left), address };
+}
+
+bool binary_code_segment(const struct binary *binary, size_t index, struct machine_code *code)
+{
+	vector_for_each(segment, &binary->segments) {
+		*code = (struct machine_code){ segment->bytes.next, segment->bytes.left,
+					       segment->bytes.address };
+		if (segment->executable && code->size && !index--)
+			return true;
+	}
+	return false;
 }
 
 bool binary_is_code(const struct binary *binary, uint64_t address)

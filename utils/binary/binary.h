@@ -66,6 +66,10 @@ bool binary_needs_library(struct binary *binary, const char *name_prefix);
 /* The file's bytes at `address`, with how many follow in that segment; NULL if not loaded. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *available);
 
+/* The executable segments, counted from 0. False past the last. */
+struct machine_code;
+bool binary_code_segment(const struct binary *binary, size_t index, struct machine_code *code);
+
 /* The pointer stored at `address` once relocated. False if it points into another file. */
 bool binary_pointer(struct binary *binary, uint64_t address, uint64_t *pointer);
 
@@ -88,6 +92,8 @@ bool binary_find_symbol(struct binary *binary, const char *symbol, struct binary
 
 /* Only a symbol that an import can be bound to: never a private function of the same name. */
 bool binary_find_export(struct binary *binary, const char *symbol, struct binary_symbol *found);
+
+bool binary_imports(const struct binary *binary, const char *symbol);
 
 /* Whether the file imports the symbol in a certain version, as it does all of the C library's. */
 bool binary_import_has_version(const struct binary *binary, const char *symbol);

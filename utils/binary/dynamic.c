@@ -144,9 +144,9 @@ const Elf64_Sym *dynamic_find_symbol(const struct binary *binary, const char *na
 	return find(binary, name, true);
 }
 
-bool dynamic_imports(const struct binary *binary, const char *name)
+bool binary_imports(const struct binary *binary, const char *symbol)
 {
-	return find(binary, name, false);
+	return find(binary, symbol, false);
 }
 
 bool binary_import_has_version(const struct binary *binary, const char *symbol)

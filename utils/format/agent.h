@@ -25,6 +25,12 @@ enum clock_kind {
 enum hook {
 	HOOK_MODULES_CHANGED,
 	HOOK_EXEC,
+	HOOK_HEAP_GROWTH,
+	HOOK_PRCTL,
+	HOOK_LOCK_ALL,
+	HOOK_SYSTEM_CALL,
+	HOOK_GO_SYSTEM_CALL,
+	HOOK_GO_STACK_SYSTEM_CALL, /* up to Go 1.18, with its arguments on the stack */
 	HOOK_FORK,
 	HOOK_VFORK,
 	HOOK_THREAD_EXIT,
@@ -115,16 +121,38 @@ struct agent_go_layout {
 	int32_t sudog_channel;
 };
 
+struct known_range {
+	uint64_t start, size;
+};
+
+#define KNOWN_RANGES 4
+
+enum guard_place {
+	GUARD_NONE,
+	GUARD_IN_THREAD, /* at an offset from the thread pointer */
+	GUARD_IN_VARIABLE,
+	GUARD_BEHIND_POINTER,
+};
+
+/* How setjmp stores the stack pointer: mixed with a secret word, the guard, and rotated left. */
+struct jump_buffer_layout {
+	uint64_t guard;
+	uint8_t guard_place, rotation, offset;
+};
+
 struct agent_settings {
 	uint64_t session, threads;
 	uint32_t chunk_count, backlog_limit;
 	uint32_t image;
 	uint8_t runtime, clock;
 	bool untimed;
-	bool is_attached; /* it then drops records rather than wait */
+	bool clock_needs_call; /* even through the vDSO, perhaps */
+	bool is_attached;      /* it then drops records rather than wait */
 	bool records_events;
 	bool stack_arguments;	  /* gc's older calling convention */
-	bool catches_faults;	  /* HOOK_SIGNAL is in place */
+	bool watches_loader;	  /* HOOK_MODULES_CHANGED is in place */
+	bool may_confine_unseen;  /* the program can enter a sandbox where no hook sees it */
+	uint32_t forbidden_calls; /* by the sandbox that the agent was put into */
 	int32_t thread_id_offset; /* from the thread pointer */
 	struct agent_go_layout go;
 	uint64_t runtime_bias;
@@ -132,6 +160,9 @@ struct agent_settings {
 	uint64_t loader_state;		 /* r_debug.r_state, or 0 */
 	uint64_t frame_of_context;	 /* _Unwind_GetCFA */
 	uint64_t clock_gettime;		 /* in the vDSO, or 0 */
+	struct jump_buffer_layout jump_buffer;
+	struct known_range static_data[KNOWN_RANGES];	 /* that can be read without a fault */
+	struct known_range possible_heaps[KNOWN_RANGES]; /* of Go's, at an attach */
 	uint32_t region_count;
 	struct agent_region regions[MAX_REGIONS];
 };
@@ -139,6 +170,9 @@ struct agent_settings {
 struct agent {
 	uint64_t version;
 	uint64_t stopped; /* set by the agent once the recorder is gone */
+	_Atomic uint32_t
+		forbidden_calls; /* by the sandboxes that the agent saw the program enter */
+	_Atomic uint32_t calls_under_way;
 	struct agent_settings settings;
 };
 
@@ -167,11 +201,17 @@ struct agent_thread {
 #define MAX_THREADS 12288U
 #define MET_GOIDS 16384U
 
+/* Go maps its heap in multiples of this, and never unmaps it. */
+#define HEAP_CHUNK_SIZE ((uint64_t)4 << 20)
+#define HEAP_CHUNK_SLOTS 16384U
+
 /* Mapped so that a forked child finds it all zeros. */
 struct agent_threads {
 	struct agent_thread items[MAX_THREADS];
-	_Atomic uint32_t lock;
+	_Atomic uint32_t lock;	     /* its holder's key */
+	uint32_t pid, pid_namespace; /* for when a sandbox forbids asking */
 	uint32_t overflow_count, known_count, sweep;
 	uint16_t known[MAX_THREADS];
 	uint64_t met_goids[MET_GOIDS]; /* whose callers were noted, after an attach */
+	uint32_t heap_chunks[HEAP_CHUNK_SLOTS];
 };

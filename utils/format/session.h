@@ -6,13 +6,14 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "utils/format/records.h"
 
 /* Changes with any layout that the recorder and libmcount share. */
-#define AGENT_VERSION 0x7472616365720001U
+#define AGENT_VERSION 0x7472616365720002U
 
 /* Names the descriptor of the session in a preloaded program. */
 #define SESSION_VARIABLE "TRACER_SESSION"
@@ -49,14 +50,21 @@ struct shared_stream {
 };
 
 enum request {
-	REQUEST_MODULES, /* plan what is loaded now */
-	REQUEST_FOLLOW,	 /* this thread is about to exec */
+	REQUEST_MODULES,     /* plan what is loaded now */
+	REQUEST_FOLLOW,	     /* this thread is about to exec */
+	REQUEST_LOCK_MEMORY, /* do what mlockall would, but not to tracer's own memory */
+};
+
+/* What an agent could not do. */
+enum news {
+	NEWS_VALUES_UNREAD = 1 << 0,
+	NEWS_CLOCK_FORBIDDEN = 1 << 1,
 };
 
 /* What the recorder asks of a thread that made a request. */
 enum order {
 	ORDER_DONE,
-	ORDER_SYSCALL, /* the number, then six arguments */
+	ORDER_SYSCALL, /* an own_call, then the arguments that vary */
 	ORDER_READ,    /* address and size, into `data` */
 	ORDER_WRITE,   /* address and size, from `data` */
 };
@@ -69,11 +77,13 @@ enum mailbox_turn {
 struct mailbox {
 	_Atomic uint32_t holder; /* the pid that has the mailbox, or 0 */
 	_Atomic uint32_t turn;	 /* released by one side, acquired by the other */
-	uint32_t request, tid;
+	uint32_t request, request_flags, tid;
+	uint32_t forbidden_calls;
+	bool may_confine_unseen;
 	uint64_t agent, thread_pointer;
 	uint32_t order;
-	int64_t result;
-	uint64_t arguments[7];
+	int64_t result; /* of an order, and in the end 1 if the request was granted */
+	uint64_t arguments[4];
 	uint8_t data[MAILBOX_SIZE];
 };
 
@@ -85,6 +95,8 @@ struct session {
 	_Atomic uint32_t doorbell; /* 1 while the recorder dozes */
 	_Atomic uint32_t backlog;  /* full chunks that were not read yet */
 	_Atomic uint32_t waiters;  /* threads that wait for the backlog to fall */
+	_Atomic uint32_t news;
+	uint32_t inherited_forbidden_calls; /* by the sandbox that tracer itself runs in */
 	_Atomic uint64_t dropped;
 	_Atomic uint64_t fork_count;
 	_Atomic uint64_t used_chunks[MAX_CHUNKS / 64]; /* set by agents, cleared by the recorder */

@@ -3,6 +3,8 @@
 
 #include <link.h>
 
+#include "machine/elf.h"
+#include "utils/base/sorted.h"
 #include "utils/binary/go_runtime.h"
 #include "utils/format/records.h"
 #include "utils/plan/rules.h"
@@ -27,7 +29,9 @@ enum hook_condition {
 	WITH_FOLLOWING = 1 << 7,
 	WITH_ATTACH = 1 << 8,
 
-	WITH_ANY = WITH_THREADS | WITH_EVENTS | WITH_FOLLOWING | WITH_ATTACH,
+	WITH_VALUES = 1 << 9,
+
+	WITH_ANY = WITH_THREADS | WITH_EVENTS | WITH_FOLLOWING | WITH_ATTACH | WITH_VALUES,
 };
 
 struct hook_rule {
@@ -48,12 +52,15 @@ static const struct hook_rule rules[] = {
 	{ RULE(HOOK_FORK, IN_LIBC, "_Fork", "fork") },
 	{ RULE(HOOK_VFORK, IN_LIBC, "vfork") },
 	{ RULE(HOOK_THREAD_EXIT, IN_LIBC | WITH_THREADS, "pthread_exit") },
-	{ RULE(HOOK_LONG_JUMP, IN_LIBC, "siglongjmp", "longjmp") },
+	{ RULE(HOOK_LONG_JUMP, IN_LIBC, "longjmp", "siglongjmp") },
 	{ RULE(HOOK_LONG_JUMP, IN_LIBC, "__longjmp_chk") },
 	{ RULE(HOOK_MAKE_CONTEXT, IN_LIBC | WITH_THREADS, "makecontext") },
 	{ RULE(HOOK_SET_CONTEXT, IN_LIBC | WITH_THREADS, "setcontext") },
 	{ RULE(HOOK_SWAP_CONTEXT, IN_LIBC | WITH_THREADS, "swapcontext") },
 	{ RULE(HOOK_LANDING, IN_UNWINDER, "_Unwind_SetIP") },
+	{ RULE(HOOK_PRCTL, IN_LIBC, "prctl") },
+	{ RULE(HOOK_SYSTEM_CALL, IN_LIBC, "syscall") },
+	{ RULE(HOOK_LOCK_ALL, IN_LIBC | WITH_FOLLOWING, "mlockall") },
 
 	{ RULE(HOOK_SIGNAL, IN_GO, "runtime.sigtramp"), .is_required = true },
 	{ RULE(HOOK_EXECUTE, IN_GO, "runtime.execute"), .is_required = true },
@@ -67,6 +74,8 @@ static const struct hook_rule rules[] = {
 	  .place = PLACE_RETURN },
 	{ RULE(HOOK_PREEMPT_RETURN, IN_GC | WITH_ATTACH, "runtime.asyncPreempt2"),
 	  .place = PLACE_RETURN },
+
+	{ RULE(HOOK_HEAP_GROWTH, IN_GO | WITH_VALUES, "runtime.sysMapOS", "runtime.sysMap") },
 
 	{ RULE(HOOK_STATUS, IN_GO | WITH_EVENTS, "runtime.casgstatus") },
 	{ RULE(HOOK_CREATED, IN_GC | WITH_EVENTS, "runtime.newproc1"), .place = PLACE_RETURN },
@@ -82,6 +91,16 @@ static const struct hook_rule rules[] = {
 	{ RULE(HOOK_START_WORLD, IN_GO | WITH_EVENTS, "runtime.startTheWorldWithSema"),
 	  .place = PLACE_RETURN },
 };
+
+/* A gc program's own system calls pass through one of these, or up to Go 1.18 one of the next. */
+static const char *const go_system_calls[] = {
+	"internal/runtime/syscall/linux.Syscall6",
+	"internal/runtime/syscall.Syscall6",
+	"runtime/internal/syscall.Syscall6",
+};
+static const char *const older_go_system_calls[] = { "syscall.Syscall", "syscall.Syscall6",
+						     "syscall.RawSyscall", "syscall.RawSyscall6",
+						     "runtime/internal/syscall.Syscall6" };
 
 /* -pg's start-up code would start a timer, and its clean-up would write gmon.out. */
 static const char *const profiler_functions[] = { "__monstartup", "_mcleanup" };
@@ -109,6 +128,7 @@ bool file_holds_go_runtime(const struct plan_file *file)
 static uint32_t roles_of(const struct plan_file *file)
 {
 	const struct binary_info *info = binary_info(file->binary);
+	struct binary_symbol unused;
 	uint32_t roles = 0;
 
 	if (info->toolchain == TOOLCHAIN_GC)
@@ -119,6 +139,10 @@ static uint32_t roles_of(const struct plan_file *file)
 		roles |= IN_LIBC;
 	if (is_named(file, "ld-*", "ld.so*"))
 		roles |= IN_LOADER;
+	/* musl is both in one file. */
+	if (!file->is_program && (roles & (IN_LIBC | IN_LOADER)) &&
+	    binary_find_export(file->binary, "_dl_debug_addr", &unused))
+		roles |= IN_LIBC | IN_LOADER;
 	if (is_named(file, "libgcc_s.*", "libgcc_s-*") ||
 	    (file->is_program && !binary_needs_library(file->binary, "libgcc_s.")))
 		roles |= IN_UNWINDER;
@@ -128,6 +152,16 @@ static uint32_t roles_of(const struct plan_file *file)
 bool module_may_have_hooks(const struct plan_file *file)
 {
 	return roles_of(file);
+}
+
+/* Assembly may leave its size out. It then reaches to the next function. */
+static uint64_t size_up_to_next(struct binary *binary, uint64_t address)
+{
+	size_t count = 0;
+	const struct code_function *functions = binary_functions(binary, &count);
+	size_t index = last_at_or_below(functions, count, sizeof(*functions), address);
+
+	return index < count - 1 ? functions[index + 1].address - address : 0;
 }
 
 /* Made from the symbol alone, since listing all of libgo's functions takes too long. */
@@ -140,11 +174,15 @@ static bool find_function(const struct plan_file *file, const char *const *symbo
 		if (i + 1 < count && symbols[i + 1] &&
 		    go_hook_is_bypassed(file->binary, symbols[i]))
 			continue;
-		if (binary_find_symbol(file->binary, symbols[i], &found) && found.size) {
-			*function = (struct code_function){ found.address, (uint32_t)found.size, 0,
-							    symbols[i] };
+		if (!binary_find_symbol(file->binary, symbols[i], &found))
+			continue;
+
+		uint64_t size =
+			found.size ? found.size : size_up_to_next(file->binary, found.address);
+
+		*function = (struct code_function){ found.address, (uint32_t)size, 0, symbols[i] };
+		if (size)
 			return true;
-		}
 	}
 	return false;
 }
@@ -207,6 +245,30 @@ static uint64_t address_of(const struct module_job *job, const char *symbol, uin
 	return exists ? job->module->bias + found.address : 0;
 }
 
+static bool describe_jump_buffer(const struct module_job *job)
+{
+	static const char *const setters[] = { "__sigsetjmp", "setjmp" };
+	const struct plan_file *file = job->module->file;
+	struct jump_buffer_layout *layout = &job->settings->jump_buffer;
+	struct code_function function;
+
+	for (size_t i = 0; i < COUNT_OF(setters); i++) {
+		struct machine_code code = { 0 };
+
+		if (!find_function(file, &setters[i], 1, &function))
+			continue;
+		code.bytes = binary_bytes(file->binary, function.address, &code.size);
+		code.size = MIN(code.size, function.size);
+		code.address = function.address;
+		if (!code.bytes || !find_jump_buffer_layout(code, layout))
+			continue;
+		if (layout->guard_place != GUARD_IN_THREAD)
+			layout->guard += job->module->bias;
+		return true;
+	}
+	return false;
+}
+
 /* Tells the agent what the hook needs. False if the hook cannot work. */
 static bool prepare_hook(const struct module_job *job, enum hook hook)
 {
@@ -221,6 +283,9 @@ static bool prepare_hook(const struct module_job *job, enum hook hook)
 		uint64_t debug = address_of(job, "_r_debug", &size);
 
 		settings->loader_state = debug ? debug + offsetof(struct r_debug, r_state) : 0;
+		settings->watches_loader = true;
+	} else if (hook == HOOK_LONG_JUMP) {
+		return describe_jump_buffer(job);
 	} else if (hook == HOOK_LANDING) {
 		uint64_t getter = address_of(job, "_Unwind_GetCFA", &size);
 
@@ -237,8 +302,54 @@ static bool prepare_hook(const struct module_job *job, enum hook hook)
 static uint32_t circumstances_of(const struct planner *planner, const struct module_job *job)
 {
 	return (job->settings->runtime == RUNTIME_THREADS ? WITH_THREADS : 0) |
-	       (planner->options.events ? WITH_EVENTS : 0) |
+	       (planner->options.events ? WITH_EVENTS : 0) | (planner->values ? WITH_VALUES : 0) |
 	       (job->is_attached ? WITH_ATTACH : WITH_FOLLOWING);
+}
+
+/* False if one could not be hooked, or none was found. */
+static bool hook_go_system_calls(const struct plan_file *file, struct patcher *patcher)
+{
+	struct code_function function;
+	bool are_older = false;
+	bool are_hooked = true;
+
+	/* Later versions have functions of the same names, but not in assembly. */
+	for (size_t i = 0; i < COUNT_OF(older_go_system_calls) - 1; i++) {
+		const struct code_function *known =
+			find_function(file, &older_go_system_calls[i], 1, &function)
+				? binary_function_at(file->binary, function.address)
+				: NULL;
+
+		are_older |= known && (known->flags & CODE_ASSEMBLY);
+	}
+	for (size_t i = 0; are_older && i < COUNT_OF(older_go_system_calls); i++)
+		if (find_function(file, &older_go_system_calls[i], 1, &function))
+			are_hooked &= place_hook(patcher, &function, HOOK_GO_STACK_SYSTEM_CALL,
+						 PLACE_ENTRY);
+	if (are_older)
+		return are_hooked;
+	if (find_function(file, go_system_calls, COUNT_OF(go_system_calls), &function))
+		return place_hook(patcher, &function, HOOK_GO_SYSTEM_CALL, PLACE_ENTRY);
+	/* A program of Go 1.17 or older that does not use the package makes none. */
+	return !find_function(file, older_go_system_calls, COUNT_OF(older_go_system_calls),
+			      &function);
+}
+
+static void note_missing_hook(struct planner *planner, const struct module_job *job,
+			      const struct hook_rule *rule)
+{
+	if (rule->hook == HOOK_PRCTL || rule->hook == HOOK_SYSTEM_CALL)
+		job->settings->may_confine_unseen = true;
+	else if (rule->hook == HOOK_LOCK_ALL)
+		planner_add_caveat(
+			planner,
+			"mlockall in %s could not be watched, so it locks tracer's memory too",
+			job->module->file->name);
+	else if (rule->hook != HOOK_HEAP_GROWTH)
+		planner_add_caveat(
+			planner, "%s in %s could not be watched, so the %s through it are missing",
+			rule->symbols[0], job->module->file->name,
+			rule->conditions & WITH_EVENTS ? "waits" : "jumps and programs");
 }
 
 bool plan_hooks(struct planner *planner, const struct module_job *job, struct patcher *patcher,
@@ -254,7 +365,7 @@ bool plan_hooks(struct planner *planner, const struct module_job *job, struct pa
 		if (!(rule->conditions & roles) || (rule->conditions & WITH_ANY & ~circumstances))
 			continue;
 		/* The hook that called for this plan is in place already. */
-		if (rule->hook == HOOK_MODULES_CHANGED && job->settings->loader_state)
+		if (rule->hook == HOOK_MODULES_CHANGED && job->settings->watches_loader)
 			continue;
 
 		bool exists =
@@ -269,21 +380,16 @@ bool plan_hooks(struct planner *planner, const struct module_job *job, struct pa
 				"cannot be patched; build it with a supported Go, with its symbols",
 				file->path, rule->symbols[0]);
 		if (!is_placed && (exists || rule->hook == HOOK_STATUS))
-			planner_add_caveat(planner,
-					   "%s in %s could not be watched, so the %s through it "
-					   "are missing",
-					   rule->symbols[0], file->name,
-					   rule->conditions & WITH_EVENTS ? "waits"
-									  : "jumps and programs");
+			note_missing_hook(planner, job, rule);
 		if (go_hook_is_bypassed(file->binary, rule->symbols[0]))
 			planner_add_caveat(
 				planner,
 				"%s is inlined in %s, so some of the scheduler's events are "
 				"missing; build it with -pgo=off to have them all",
 				rule->symbols[0], file->name);
-		if (rule->hook == HOOK_SIGNAL)
-			job->settings->catches_faults = true;
 	}
+	if ((roles & IN_GC) && !hook_go_system_calls(file, patcher))
+		job->settings->may_confine_unseen = true;
 	for (size_t i = 0;
 	     (roles & IN_LIBC) && !job->is_attached && i < COUNT_OF(profiler_functions); i++)
 		if (find_function(file, &profiler_functions[i], 1, &function))
@@ -297,6 +403,11 @@ bool plan_start_hook(const struct module_job *job, struct patcher *patcher, stru
 	size_t first = file->is_program;
 	struct code_function function;
 
+	if (!file->is_program && !find_function(file, start_symbols, 1, &function))
+		return fail(error,
+			    "%s is the loader of neither glibc nor musl, so the program cannot be "
+			    "traced; link it with one of those",
+			    file->path);
 	if (!find_function(file, start_symbols + first, COUNT_OF(start_symbols) - first,
 			   &function) ||
 	    (!file->is_program && !prepare_hook(job, HOOK_MODULES_CHANGED)) ||

@@ -38,36 +38,66 @@ static int compare_hot_sites(const void *left, const void *right)
 	return (a->calls < b->calls) - (a->calls > b->calls);
 }
 
-static bool serves_dropped_site(const struct recorder *recorder, uint64_t word)
+static uint32_t site_served_by(const struct recorder *recorder, uint64_t word)
 {
 	const struct site *site = site_of_word(recorder, word);
 
-	return map_get(&recorder->dropped_sites,
-		       site->kind == SITE_TAIL_JUMP ? site->from : record_id(word));
+	return site->kind == SITE_TAIL_JUMP ? site->from : record_id(word);
 }
 
-static void turn_off_probes(struct recorder *recorder)
+/* False if none could be. A site that keeps some of its probes costs a little, and shows no calls.
+ */
+static bool turn_off_probes(struct recorder *recorder, const struct map *sites, struct error *error)
 {
 	static const uint8_t off = PROBE_OFF_BYTE;
 	struct installer *installer = &recorder->installer;
 	struct tracee tracee;
-	struct error error;
+	bool is_open = tracee_open(&tracee, (struct held_thread){ .pid = recorder->pid }, error);
+	bool has_failed = !is_open;
 	size_t kept = 0;
 
-	if (!tracee_open(&tracee, (struct held_thread){ .pid = recorder->pid }, &error)) {
-		planner_add_caveat(recorder->planner, "--budget could not turn probes off: %s",
-				   error.message);
-		return;
-	}
+	tracee.thread.restarts_waits = !(*vector_last(&installer->images))->go;
 	vector_for_each(probe, &installer->live_probes) {
-		if (record_kind(probe->word) != RECORD_NOTE &&
-		    serves_dropped_site(recorder, probe->word))
-			tracee.target.write_code(&tracee.target, probe->address, &off, sizeof(off));
-		else
+		bool is_wanted_off = !has_failed && record_kind(probe->word) != RECORD_NOTE &&
+				     map_get(sites, site_served_by(recorder, probe->word));
+
+		if (is_wanted_off &&
+		    !tracee.target.write_code(&tracee.target, probe->address, &off, sizeof(off)))
+			has_failed = true;
+		if (!is_wanted_off || has_failed)
 			installer->live_probes.items[kept++] = *probe;
 	}
-	installer->live_probes.count = kept;
+	if (is_open && has_failed)
+		explain_refused_ptrace(recorder->pid, error);
 	tracee_close(&tracee);
+
+	bool is_any_off = kept < installer->live_probes.count;
+
+	installer->live_probes.count = kept;
+	return is_any_off || !has_failed;
+}
+
+/* False, and no later look is taken, if the process's code cannot be changed. */
+static bool turn_off(struct recorder *recorder, const struct hot_site *sites, size_t count)
+{
+	struct map ids = { 0 };
+	struct error error;
+
+	for (size_t i = 0; i < count; i++)
+		map_put(&ids, sites[i].id, 1);
+
+	bool is_done = turn_off_probes(recorder, &ids, &error);
+
+	map_free(&ids);
+	if (is_done)
+		return true;
+	recorder->budget.due = UINT64_MAX;
+	/* A program that has just ended needs no budget. */
+	if (status_number(recorder->pid, "VmSize", 10))
+		planner_add_caveat(recorder->planner,
+				   "--budget is not kept, since no probe could be turned off: %s",
+				   error.message);
+	return false;
 }
 
 static void drop(struct recorder *recorder, const struct hot_site *sites, size_t count)
@@ -93,7 +123,6 @@ static void drop(struct recorder *recorder, const struct hot_site *sites, size_t
 	trace_add_caveat(recorder->writer, buffer_text(&sentence));
 	recorder->options->say("%s", buffer_text(&sentence));
 	buffer_free(&sentence);
-	turn_off_probes(recorder);
 	vector_for_each(stream, &recorder->streams)
 		calls_mark_dropped(recorder, (*stream)->thread);
 	map_for_each(process, &recorder->processes)
@@ -137,7 +166,7 @@ void budget_enforce(struct recorder *recorder, uint64_t now)
 	vector_sort(&hot, compare_hot_sites);
 	for (; !is_first_look && dropped < hot.count && cost > allowed; dropped++)
 		cost -= (double)(hot.items[dropped].calls * cost_of_call(recorder));
-	if (dropped)
+	if (dropped && turn_off(recorder, hot.items, dropped))
 		drop(recorder, hot.items, dropped);
 	vector_free(&hot);
 }

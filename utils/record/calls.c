@@ -80,6 +80,16 @@ static void leave(struct recorder *recorder, struct task *task, uint64_t time, e
 	}
 }
 
+/*
+ * In C, hooks see longjmp, exceptions and ucontexts. A call that is left in any other way may as
+ * well be waiting on a stack that the program has switched away from by itself.
+ */
+static void leave_unexplained(struct recorder *recorder, struct task *task)
+{
+	recorder->has_unexplained_ends = true;
+	leave(recorder, task, task->last_time, EXIT_LOST, no_values);
+}
+
 /* Ends the innermost call, which a later record shows to be over although no probe saw its end. */
 static void leave_unseen(struct recorder *recorder, struct task *task, uint64_t time)
 {
@@ -87,8 +97,10 @@ static void leave_unseen(struct recorder *recorder, struct task *task, uint64_t 
 		leave(recorder, task, task->last_time, EXIT_LOST, no_values);
 	else if (top_frame(task) & FRAME_LEFT)
 		leave(recorder, task, task->last_time, EXIT_JUMPED, no_values);
-	else
+	else if (task->process->image->go)
 		leave(recorder, task, time, EXIT_UNWOUND, no_values);
+	else
+		leave_unexplained(recorder, task);
 }
 
 void calls_unwind(struct recorder *recorder, struct task *task, uint64_t time, uint64_t low,

@@ -1,8 +1,6 @@
 /* One recording from start to end: what is set up, in which order, and what is left when it fails.
  */
-#include <errno.h>
 #include <fcntl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "utils/record/signals.h"
@@ -37,6 +35,8 @@ static bool prepare(struct recording *recording, struct error *error)
 				    .untimed = options->clock == RECORD_CLOCK_NONE,
 				    .is_attached = !options->argv,
 				    .keeps_live_probes = options->budget > 0 };
+	recorder->installer.clock_needs_call =
+		recorder->installer.clock == CLOCK_KIND_MONOTONIC && !counter_is_trusted();
 	timeline_start(&recorder->timeline, recorder->installer.clock);
 	recording->launch.argv = options->argv;
 	if (!recorder->planner || !snapshot_rules_parse(recorder, error) ||
@@ -165,8 +165,7 @@ static bool run(struct recording *recording, struct record_outcome *outcome, str
 		trace_writer_discard(recorder->writer);
 	/* The recording may end before the program, which runs on. */
 	if (recording->launch.pid > 0 && !end->has_ended)
-		end->has_wait_status = TEMP_FAILURE_RETRY(waitpid(recording->launch.pid,
-								  &end->wait_status, 0)) > 0;
+		end->has_wait_status = collect_program(recorder, end, 0);
 	*outcome = (struct record_outcome){ has_started, has_started && end->has_wait_status,
 					    end->wait_status };
 	return is_done;

@@ -39,11 +39,11 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	errno = saved;
 }
 
+static const struct sigaction action = { .sa_sigaction = on_signal,
+					 .sa_flags = SA_SIGINFO | SA_RESTART };
+
 void signals_take_over(struct channel *channel, bool for_snapshots)
 {
-	struct sigaction action = { .sa_sigaction = on_signal,
-				    .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP };
-
 	woken = channel;
 	takes_snapshots = for_snapshots;
 	for (size_t i = 0; i < COUNT_OF(passed_on); i++)
@@ -60,9 +60,12 @@ void signals_forward_to(pid_t pid)
 {
 	program = pid;
 	if (!pid) {
+		signal(SIGTSTP, SIG_DFL);
 		witness_stop();
 		return;
 	}
+	/* Whether Ctrl-Z stops the job is the program's to decide: tracer stops when it does. */
+	sigaction(SIGTSTP, &action, NULL);
 
 	/* One that came while the program was being started was meant for it. */
 	int pending = atomic_exchange(&stop_signal, 0);

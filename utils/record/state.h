@@ -163,6 +163,7 @@ struct recorder {
 	uint64_t watermark, round_time; /* when this round began, as a stamp and as a time */
 	uint32_t chunks_this_round;
 	bool is_damaged;
+	bool has_unexplained_ends; /* of calls: by neither a return, a jump nor a hook */
 
 	struct map processes;
 	VECTOR(struct process *) ended; /* until their streams are forgotten */

@@ -1,9 +1,11 @@
 /* The recorder's main loop: serves the agents, drains their streams and notices what ends. */
 #include "utils/record/watch.h"
 
+#include <errno.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "utils/record/job_control.h"
 #include "utils/record/signals.h"
 #include "utils/target/follow.h"
 
@@ -104,6 +106,22 @@ static void drain_and_reap(struct watch *watch)
 	vector_free(&dead);
 }
 
+bool collect_program(struct recorder *recorder, struct program_end *end, int wait_options)
+{
+	while (TEMP_FAILURE_RETRY(wait4(recorder->pid, &end->wait_status, wait_options | WUNTRACED,
+					&end->usage)) == recorder->pid) {
+		if (!WIFSTOPPED(end->wait_status))
+			return true;
+		/* The trace is to show how it came to stop, to whoever reads it meanwhile. */
+		if (wait_options & WNOHANG) {
+			drain(recorder);
+			trace_writer_flush(recorder->writer);
+		}
+		stop_with_program(recorder->pid, WSTOPSIG(end->wait_status));
+	}
+	return false;
+}
+
 static void notice_end(struct watch *watch)
 {
 	struct recorder *recorder = watch->recorder;
@@ -115,9 +133,7 @@ static void notice_end(struct watch *watch)
 		end->has_ended = !channel_has_users(&recorder->channel) ||
 				 process_is_gone((uint32_t)recorder->pid);
 	else
-		end->has_ended = end->has_wait_status =
-			wait4(recorder->pid, &end->wait_status, WNOHANG, &end->usage) ==
-			recorder->pid;
+		end->has_ended = end->has_wait_status = collect_program(recorder, end, WNOHANG);
 	if (end->has_ended) {
 		signals_forward_to(0);
 		watch->last_descendant = end->time = monotonic_time();
@@ -200,6 +216,28 @@ bool watch_program(struct recorder *recorder, struct program_end *end, struct er
 	}
 }
 
+static void note_news(struct recorder *recorder)
+{
+	uint32_t news = recorder->is_damaged ? 0 : recorder->channel.session->news;
+
+	if (news & NEWS_VALUES_UNREAD)
+		planner_add_caveat(
+			recorder->planner,
+			"some values show as unreadable only because the program may be in "
+			"a seccomp sandbox that forbids process_vm_readv");
+	if (news & NEWS_CLOCK_FORBIDDEN)
+		planner_add_caveat(
+			recorder->planner,
+			"a process forbade itself to read the clock, as seccomp's strict "
+			"mode does, and was not traced from then on");
+	if (recorder->has_unexplained_ends)
+		planner_add_caveat(
+			recorder->planner,
+			"the program switched stacks or left calls by means of its own, as "
+			"fibers do; the calls marked lost may have returned later, and the "
+			"nesting around them is uncertain");
+}
+
 void watch_finish(struct recorder *recorder, const struct program_end *end)
 {
 	uint64_t dropped = 0;
@@ -220,6 +258,7 @@ void watch_finish(struct recorder *recorder, const struct program_end *end)
 				   "%llu records were dropped because the buffers were "
 				   "full; trace fewer functions, or use --budget",
 				   (unsigned long long)dropped);
+	note_news(recorder);
 	if (recorder->switches.lost)
 		planner_add_caveat(
 			recorder->planner,

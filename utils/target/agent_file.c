@@ -4,7 +4,6 @@
 #include <elf.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "utils/format/agent.h"
 #include "utils/format/session.h"
@@ -81,13 +80,16 @@ bool agent_file_copy(const struct agent_file *file, struct target *target, uint6
 
 		if (segment->p_type != PT_LOAD)
 			continue;
-		if (!target->write(target, address,
-				   binary_bytes(file->binary, segment->p_vaddr, &available),
-				   segment->p_filesz))
+
+		const uint8_t *bytes = binary_bytes(file->binary, segment->p_vaddr, &available);
+		bool is_code = segment->p_flags & PF_X;
+
+		/* Mapped as code from the first, since a sandbox may forbid that data becomes code.
+		 */
+		if (is_code && TARGET_CALL(target, CALL_MAP_AGENT, address, segment->p_memsz) < 0)
 			return false;
-		if ((segment->p_flags & PF_X) &&
-		    TARGET_SYSCALL(target, SYS_mprotect, address, segment->p_memsz,
-				   PROT_READ | PROT_EXEC) != 0)
+		if (!(is_code ? target->write_code : target->write)(target, address, bytes,
+								    segment->p_filesz))
 			return false;
 	}
 	return true;

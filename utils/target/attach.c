@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "utils/target/freeze.h"
+#include "utils/target/sandbox.h"
 
 /* A thread is in a signal handler, or in the agent, for microseconds. */
 #define ATTEMPTS 50
@@ -157,9 +158,19 @@ static bool freeze_clear_of(struct attachment *attachment, struct freeze *freeze
 		freeze_end(freeze);
 		usleep(MICROSECONDS_BETWEEN_ATTEMPTS);
 	}
-	vector_for_each(point, &freeze->points)
-		if (fixed_pc(found, kind, point->pc) != point->pc)
-			freeze_move(freeze, point, fixed_pc(found, kind, point->pc));
+	vector_for_each(point, &freeze->points) {
+		uint64_t pc = fixed_pc(found, kind, point->pc);
+
+		/* Those that were moved already go on in the trampolines, which is harmless. */
+		if (pc != point->pc && !freeze_move(freeze, point, pc)) {
+			freeze_end(freeze);
+			return fail(
+				error,
+				"a thread of process %d could not be moved off the code that was "
+				"to change, so nothing was changed; try again",
+				attachment->tracee.target.pid);
+		}
+	}
 	return true;
 }
 
@@ -197,7 +208,10 @@ static bool write_while_frozen(struct attachment *attachment, const struct insta
 	if (!freeze_clear_of(attachment, &freeze, found, kind, error))
 		return false;
 
-	bool is_written = code_runs_write(runs, &attachment->tracee.target, error);
+	/* From here on the agent sees for itself when the process enters a sandbox. */
+	bool is_written =
+		(kind != FIXUP_INSIDE || sandbox_is_unchanged(&attachment->tracee, error)) &&
+		code_runs_write(runs, &attachment->tracee.target, error);
 
 	attachment->pause = freeze_end(&freeze);
 	return is_written;
@@ -240,11 +254,31 @@ static bool is_in_use(const struct freeze *freeze, const struct installation *fo
 	return false;
 }
 
+static bool unmap_all(struct attachment *attachment, struct installation *found,
+		      struct error *error)
+{
+	struct target *target = &attachment->tracee.target;
+	struct agent_settings *settings = &found->agent.settings;
+	uint32_t count = settings->region_count;
+
+	if (!sandbox_examine(&attachment->tracee, error) ||
+	    !target_allows(target, CALL_BIT(CALL_UNMAP), error))
+		return false;
+	/* Struck from the list first: a later tracer must not unmap what has been mapped anew. */
+	settings->region_count = 0;
+	target->write(target, found->agent_address, &found->agent, sizeof(found->agent));
+	for (uint32_t i = 0; i < count; i++)
+		TARGET_CALL(target, CALL_UNMAP, settings->regions[i].address,
+			    settings->regions[i].size);
+	TARGET_CALL(target, CALL_UNMAP, found->block, found->block_end - found->block);
+	return true;
+}
+
 static bool unmap_when_unused(struct attachment *attachment, struct installation *found,
 			      struct error *error)
 {
 	struct target *target = &attachment->tracee.target;
-	struct agent_settings *settings = &found->agent.settings;
+	const struct agent_settings *settings = &found->agent.settings;
 	bool is_used = true;
 
 	/* A frame that outlasts most attempts is a stale one. */
@@ -264,16 +298,7 @@ static bool unmap_when_unused(struct attachment *attachment, struct installation
 			    "restored, so try again later",
 			    target->pid);
 
-	uint32_t count = settings->region_count;
-
-	/* Struck from the list first: a later tracer must not unmap what has been mapped anew. */
-	settings->region_count = 0;
-	target->write(target, found->agent_address, &found->agent, sizeof(found->agent));
-	for (uint32_t i = 0; i < count; i++)
-		TARGET_SYSCALL(target, SYS_munmap, settings->regions[i].address,
-			       settings->regions[i].size);
-	TARGET_SYSCALL(target, SYS_munmap, found->block, found->block_end - found->block);
-	return true;
+	return unmap_all(attachment, found, error);
 }
 
 static bool has_live_tracer(struct target *target, const struct installation *found)
@@ -356,6 +381,17 @@ static void find_unsafe_code(const struct installer *installer, struct installat
 	found->unsafe_end = found->unsafe_start + symbol.size;
 }
 
+/* An agent that may not ask for its process's id goes by the one that tracer knows. */
+static void tell_identity(struct target *target, const struct installation *found)
+{
+	const struct agent_settings *settings = &found->agent.settings;
+	uint32_t pid = (uint32_t)target->pid;
+
+	if (settings->forbidden_calls & CALL_BIT(CALL_GET_PID))
+		target->write(target, settings->threads + offsetof(struct agent_threads, pid), &pid,
+			      sizeof(pid));
+}
+
 bool attach(struct attachment *attachment, struct installer *installer, struct error *error)
 {
 	struct target *target = &attachment->tracee.target;
@@ -365,6 +401,7 @@ bool attach(struct attachment *attachment, struct installer *installer, struct e
 	struct error ignored;
 
 	if (!clean_up_earlier(attachment, &installer->agent_file, error) ||
+	    !sandbox_examine(&attachment->tracee, error) ||
 	    !tracee_hold(&attachment->tracee, error))
 		return false;
 
@@ -378,6 +415,7 @@ bool attach(struct attachment *attachment, struct installer *installer, struct e
 
 	if (is_attached) {
 		find_unsafe_code(installer, &found);
+		tell_identity(target, &found);
 		is_attached = write_while_frozen(attachment, &found, FIXUP_INSIDE, &runs, error);
 	}
 	if (is_injected && !is_attached)

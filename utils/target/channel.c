@@ -69,9 +69,11 @@ bool channel_open(struct channel *channel, int descriptor, uint32_t chunk_count,
 
 	if (descriptor < 0)
 		descriptor = memfd_create(SESSION_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	/* Sealed, because reading past the end of memory that was shrunk would kill the recorder.
+	/*
+	 * Sealed, because reading past the end of memory that was shrunk would kill the recorder.
+	 * The mode of one that another user's process made is not ours to change.
 	 */
-	if (descriptor >= 0 && fchmod(descriptor, S_IRUSR | S_IWUSR) == 0 &&
+	if (descriptor >= 0 && (fchmod(descriptor, S_IRUSR | S_IWUSR) == 0 || errno == EPERM) &&
 	    ftruncate(descriptor, (off_t)size) == 0 &&
 	    fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0 &&
 	    fstat(descriptor, &status) == 0)

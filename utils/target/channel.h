@@ -57,13 +57,18 @@ struct caller {
 	struct target target; /* first, for the methods' sake */
 	struct channel *channel;
 	enum request request;
+	uint32_t request_flags;
 	uint64_t agent;
-	bool is_gone, is_dismissed;
+	bool may_confine_unseen;
+	bool is_gone, is_granted, is_dismissed;
 };
 
 /* In mailbox.c. True if a request is waiting; it must then be ended with caller_dismiss(). */
 bool channel_take_request(struct channel *channel, struct caller *caller);
 void caller_dismiss(struct caller *caller);
+
+/* A request is untrusted: only a thread of a process that shares the session may be touched. */
+bool caller_is_member(const struct caller *caller);
 
 void futex_wait_briefly(_Atomic uint32_t *word, uint32_t value, uint64_t nanoseconds);
 void futex_wake_all(_Atomic uint32_t *word);

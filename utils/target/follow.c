@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "utils/base/clock.h"
+#include "utils/target/memory_locks.h"
 
 bool gains_privileges(const char *path)
 {
@@ -30,7 +31,7 @@ static char *path_of_exec(const struct held_thread *thread, const uint64_t *call
 
 	if (tracee_open(&tracee, (struct held_thread){ .pid = thread->pid }, &ignored)) {
 		/* It may end before an unmapped page, so a short read is no failure. */
-		tracee.target.read(&tracee.target, call[1 + is_relative_call], name, PATH_MAX - 1);
+		tracee_read_some(&tracee, call[1 + is_relative_call], name, PATH_MAX - 1);
 		tracee_close(&tracee);
 	}
 	if (name[0] == '/')
@@ -109,8 +110,11 @@ bool follow_exec(struct installer *installer, struct held_thread *thread, struct
 		/* Their addresses mean nothing in the new program. */
 		if (thread->pid == installer->program)
 			installer->live_probes.count = 0;
-		is_done = tracee_open(&tracee, *thread, error) &&
-			  installer_start(installer, &tracee.target, error);
+		is_done = tracee_open(&tracee, *thread, error);
+		/* A sandbox outlasts the exec. */
+		tracee.target.forbidden_calls = caller ? caller->target.forbidden_calls
+						       : installer->inherited_forbidden_calls;
+		is_done = is_done && installer_start(installer, &tracee.target, error);
 		/* A program that was to be traced from its start must not run untraced. */
 		if (!is_done && !caller)
 			kill(thread->pid, SIGKILL);
@@ -121,28 +125,16 @@ bool follow_exec(struct installer *installer, struct held_thread *thread, struct
 	return is_done;
 }
 
-/* The request is untrusted: only a thread of a process that shares the session is touched. */
-static bool is_member(const struct installer *installer, const struct target *target)
-{
-	struct maps maps = { 0 };
-	struct error ignored;
-	char task[64];
-
-	snprintf(task, sizeof(task), "/proc/%d/task/%d", target->pid, target->tid);
-
-	bool is_member = target->pid != getpid() && access(task, F_OK) == 0 &&
-			 maps_read(&maps, target->pid, &ignored) &&
-			 channel_is_mapped(installer->channel, &maps);
-
-	maps_free(&maps);
-	return is_member;
-}
-
 static bool serve_follow(struct installer *installer, struct caller *caller, struct error *error)
 {
 	struct held_thread thread = { .pid = caller->target.pid, .tid = caller->target.tid };
 
-	if (!is_member(installer, &caller->target) || !thread_seize(&thread)) {
+	/* The thread that asks may be a child of vfork() that passes for its parent. */
+	if (caller->target.forbidden_calls & CALL_BIT(CALL_GET_PID))
+		return fail(error,
+			    "a program that the traced one started is not traced, since that "
+			    "one may be in a seccomp sandbox");
+	if (!caller_is_member(caller) || !thread_seize(&thread)) {
 		return fail(error,
 			    "a program that the traced one started is not traced: ptrace of it is "
 			    "not permitted, or it is in another PID namespace");
@@ -155,6 +147,15 @@ bool serve_request(struct installer *installer, struct caller *caller, struct er
 {
 	if (caller->request == REQUEST_FOLLOW)
 		return serve_follow(installer, caller, error);
+	if (caller->may_confine_unseen &&
+	    filter_count_of(caller->target.tid) != filter_count_of(getpid()))
+		caller->target.forbidden_calls = ALL_CALLS;
+	if (caller->request == REQUEST_LOCK_MEMORY) {
+		caller->is_granted = caller_is_member(caller) &&
+				     lock_own_memory(installer, &caller->target, caller->agent,
+						     caller->request_flags);
+		return true;
+	}
 
 	bool is_done = installer_update(installer, &caller->target, caller->agent, error);
 

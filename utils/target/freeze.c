@@ -26,7 +26,7 @@ static bool is_zombie(pid_t tid)
 static int seize_new_threads(struct freeze *freeze, const struct tracee *tracee, struct map *seen,
 			     struct error *error)
 {
-	pid_t pid = freeze->target->pid;
+	pid_t pid = tracee->target.pid;
 	id_list threads = { 0 };
 	int count = 0;
 
@@ -56,7 +56,7 @@ static int seize_new_threads(struct freeze *freeze, const struct tracee *tracee,
 }
 
 /* A thread in a signal handler has a second program counter, in the frame on its stack. */
-static void find_points(struct freeze *freeze, int memory, size_t thread)
+static void find_points(struct freeze *freeze, size_t thread)
 {
 	struct thread_state state;
 	uint64_t words[SEARCHED_STACK_WORDS];
@@ -67,10 +67,9 @@ static void find_points(struct freeze *freeze, int memory, size_t thread)
 		    (struct resume_point){ .pc = state_pc(&state), .thread = thread });
 
 	uint64_t stack = ALIGN_DOWN(state_sp(&state), sizeof(words[0]));
-	ssize_t size = pread(memory, words, sizeof(words), (off_t)stack);
+	size_t size = tracee_read_some(freeze->tracee, stack, words, sizeof(words));
 
-	for (size_t i = 0; size > 0 && i + SIGNAL_FRAME_WORDS <= (size_t)size / sizeof(words[0]);
-	     i++)
+	for (size_t i = 0; i + SIGNAL_FRAME_WORDS <= size / sizeof(words[0]); i++)
 		if (is_signal_frame_pc(&words[i]))
 			vector_push(&freeze->points,
 				    (struct resume_point){ words[i], thread,
@@ -83,7 +82,7 @@ bool freeze_begin(struct freeze *freeze, struct tracee *tracee, struct error *er
 	size_t stopped = 0;
 	int new_threads = 0;
 
-	*freeze = (struct freeze){ .target = &tracee->target, .start = monotonic_time() };
+	*freeze = (struct freeze){ .tracee = tracee, .start = monotonic_time() };
 	/* Until no thread is left that could have started another. */
 	do {
 		new_threads = seize_new_threads(freeze, tracee, &seen, error);
@@ -110,7 +109,8 @@ bool freeze_begin(struct freeze *freeze, struct tracee *tracee, struct error *er
 		return false;
 	}
 	for (size_t i = 0; i < freeze->threads.count; i++)
-		find_points(freeze, tracee->memory, i);
+		find_points(freeze, i);
+	tracee->is_frozen = true;
 	return true;
 }
 
@@ -120,7 +120,8 @@ bool freeze_move(struct freeze *freeze, const struct resume_point *point, uint64
 	struct thread_state state;
 
 	if (point->slot)
-		return freeze->target->write(freeze->target, point->slot, &pc, sizeof(pc));
+		return freeze->tracee->target.write(&freeze->tracee->target, point->slot, &pc,
+						    sizeof(pc));
 	if (!thread_get_state(thread, &state))
 		return false;
 	state_set_pc(&state, pc);
@@ -129,6 +130,7 @@ bool freeze_move(struct freeze *freeze, const struct resume_point *point, uint64
 
 uint64_t freeze_end(struct freeze *freeze)
 {
+	freeze->tracee->is_frozen = false;
 	vector_for_each(thread, &freeze->threads)
 		thread_release(thread);
 	vector_free(&freeze->threads);

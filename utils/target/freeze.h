@@ -12,7 +12,7 @@ struct resume_point {
 };
 
 struct freeze {
-	struct target *target;
+	struct tracee *tracee;
 	VECTOR(struct held_thread) threads;
 	VECTOR(struct resume_point) points;
 	uint64_t start;

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "utils/plan/confinement.h"
+
 struct update {
 	struct installer *installer;
 	struct target *target;
@@ -83,6 +85,7 @@ static bool install_module(struct update *update, struct loaded_module *module,
 	struct module_job job = job_for(update, module);
 	struct patcher *patcher = NULL;
 
+	settings->may_confine_unseen |= file_may_confine_unseen(module->file);
 	if (settings->region_count == MAX_REGIONS) {
 		if (module->file->plans)
 			planner_add_caveat(update->installer->planner,
@@ -119,8 +122,8 @@ static void keep_modules(struct update *update, const struct image *earlier)
 		 */
 		if (!kept && module->region.address && !is_listed(update) &&
 		    !update->installer->keeps_live_probes)
-			TARGET_SYSCALL(update->target, SYS_munmap, module->region.address,
-				       module->region.size);
+			TARGET_CALL(update->target, CALL_UNMAP, module->region.address,
+				    module->region.size);
 	}
 }
 
@@ -209,6 +212,8 @@ static bool prepare(struct update *update, struct code_runs *runs, struct error 
 		    (image->runtime != RUNTIME_GC || i == 0))
 			is_done = install_module(update, &image->modules.items[i], runs, error);
 	}
+	if (update->settings.may_confine_unseen)
+		update->settings.forbidden_calls |= DISPENSABLE_CALLS;
 	update->settings.image = keep_image(update);
 	/* Even after a failure, so that the regions can be found and unmapped. */
 	struct error ignored;

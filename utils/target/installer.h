@@ -36,9 +36,11 @@ struct installer {
 	struct agent_file agent_file;
 	enum clock_kind clock;
 	bool untimed, is_attached, keeps_live_probes;
-	pid_t program;		       /* the process that tracer started or attached to */
-	bool is_starting;	       /* it has yet to ask for its plan */
-	VECTOR(struct image *) images; /* by id, from 1 */
+	bool clock_needs_call; /* the kernel's clock may not be readable from the vDSO alone */
+	uint32_t inherited_forbidden_calls; /* by the sandbox that tracer itself runs in */
+	pid_t program;			    /* the process that tracer started or attached to */
+	bool is_starting;		    /* it has yet to ask for its plan */
+	VECTOR(struct image *) images;	    /* by id, from 1 */
 	VECTOR(struct live_probe) live_probes;
 	VECTOR(struct seen_exec) execs; /* for the recorder to take */
 };
@@ -80,6 +82,10 @@ const struct loaded_module *image_module_at(const struct image *image, uint64_t 
 bool describe_runtime(const struct installer *installer, struct target *target,
 		      const struct maps *maps, struct image *image, struct agent_settings *settings,
 		      struct error *error);
+
+/* In readable_memory.c: what the agent can read without asking the kernel. */
+void describe_readable_memory(const struct installer *installer, const struct maps *maps,
+			      const struct image *image, struct agent_settings *settings);
 
 /* In regions.c. */
 bool install_region(struct installer *installer, struct target *target,

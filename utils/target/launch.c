@@ -3,12 +3,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "utils/target/follow.h"
+#include "utils/target/sandbox.h"
 
 static bool is_program(const char *path)
 {
@@ -53,8 +57,23 @@ static bool is_script(const char *path)
 	return has_interpreter;
 }
 
+/*
+ * A tracer that was given CAP_SYS_PTRACE by setcap has no use for it on its own child, which could
+ * then not open the session through /proc.
+ */
+static void give_up_file_capabilities(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	if (getauxval(AT_SECURE) && getuid() == geteuid() && getgid() == getegid() &&
+	    syscall(SYS_capset, &header, none) == 0)
+		prctl(PR_SET_DUMPABLE, 1);
+}
+
 bool launch_check(struct launch *launch, struct planner *planner, struct error *error)
 {
+	give_up_file_capabilities();
 	launch->path = find_program(launch->argv[0], error);
 	if (!launch->path)
 		return false;
@@ -93,14 +112,23 @@ void launch_save_signals(struct launch *launch)
 			sigaddset(&launch->ignored_signals, number);
 }
 
+/* Only glibc's loader gives an initialiser the environment. */
+static bool is_loaded_by_glibc(struct binary *binary)
+{
+	const char *interpreter = binary_info(binary)->interpreter;
+
+	return interpreter &&
+	       (strstr(interpreter, "ld-linux") || binary_needs_library(binary, "libc.so.6"));
+}
+
 /* The loader splits LD_PRELOAD at spaces and colons, and a sanitizer insists on being first in it.
  */
 static bool can_preload(const struct launch *launch, const struct agent_file *agent)
 {
 	const struct binary_info *info = launch->file ? binary_info(launch->file->binary) : NULL;
 
-	return info && info->interpreter && info->toolchain != TOOLCHAIN_GC &&
-	       !strpbrk(agent->path, " :$") &&
+	return info && is_loaded_by_glibc(launch->file->binary) &&
+	       info->toolchain != TOOLCHAIN_GC && !strpbrk(agent->path, " :$") &&
 	       !binary_needs_library(launch->file->binary, "libasan.");
 }
 
@@ -187,6 +215,9 @@ bool launch_start(struct launch *launch, struct installer *installer, struct err
 
 	if (preloads && session < 0)
 		return false;
+	installer->inherited_forbidden_calls = calls_forbidden_to_children();
+	installer->channel->session->inherited_forbidden_calls =
+		installer->inherited_forbidden_calls;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link) != 0)
 		return fail(error, "cannot start %s: %s; raise ulimit -n", launch->path,
 			    strerror(errno));

@@ -1,8 +1,10 @@
 /* Prepares a process through a thread that waits in its agent, which needs no ptrace. */
 #include <errno.h>
-#include <sys/mman.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "utils/target/channel.h"
+#include "utils/target/tracee.h"
 
 #define LIVENESS_INTERVAL 10000000
 
@@ -37,12 +39,14 @@ static bool give_order(struct caller *caller, enum order order)
 	return !caller->is_gone;
 }
 
-static long order_syscall(struct target *target, const uint64_t call[SYSCALL_WORDS])
+static long order_call(struct target *target, enum own_call call,
+		       const uint64_t given[MOST_GIVEN_ARGUMENTS])
 {
 	struct caller *caller = (struct caller *)target;
 	struct mailbox *mailbox = &caller->channel->session->mailbox;
 
-	memcpy(mailbox->arguments, call, sizeof(mailbox->arguments));
+	mailbox->arguments[0] = call;
+	memcpy(mailbox->arguments + 1, given, MOST_GIVEN_ARGUMENTS * sizeof(given[0]));
 	return give_order(caller, ORDER_SYSCALL) ? mailbox->result : -ESRCH;
 }
 
@@ -76,17 +80,49 @@ static bool order_write(struct target *target, uint64_t address, const void *byt
 	return order_copy((struct caller *)target, address, NULL, bytes, size);
 }
 
+static bool write_code_as_debugger(pid_t tid, uint64_t address, const void *bytes, size_t size)
+{
+	struct tracee tracee;
+	struct error ignored;
+	bool is_written = tracee_open(&tracee, (struct held_thread){ .pid = tid }, &ignored) &&
+			  tracee.target.write_code(&tracee.target, address, bytes, size);
+
+	tracee_close(&tracee);
+	return is_written;
+}
+
 /* The pages stay executable meanwhile, since another thread may be running in them. */
 static bool order_write_code(struct target *target, uint64_t address, const void *bytes,
 			     size_t size)
 {
+	const struct caller *caller = (struct caller *)target;
 	uint64_t start = ALIGN_DOWN(address, PAGE_BYTES);
 	uint64_t length = address + size - start;
 
-	return TARGET_SYSCALL(target, SYS_mprotect, start, length,
-			      PROT_READ | PROT_WRITE | PROT_EXEC) == 0 &&
-	       order_write(target, address, bytes, size) &&
-	       TARGET_SYSCALL(target, SYS_mprotect, start, length, PROT_READ | PROT_EXEC) == 0;
+	if (!(target->forbidden_calls & CALL_BIT(CALL_CLOSE_CODE)) &&
+	    TARGET_CALL(target, CALL_OPEN_CODE, start, length) == 0)
+		return order_write(target, address, bytes, size) &&
+		       TARGET_CALL(target, CALL_CLOSE_CODE, start, length) == 0;
+	/* A sandbox may forbid code that is writable. */
+	return caller_is_member(caller) &&
+	       write_code_as_debugger(target->tid, address, bytes, size);
+}
+
+bool caller_is_member(const struct caller *caller)
+{
+	const struct target *target = &caller->target;
+	struct maps maps = { 0 };
+	struct error ignored;
+	char task[64];
+
+	snprintf(task, sizeof(task), "/proc/%d/task/%d", target->pid, target->tid);
+
+	bool is_member = target->pid != getpid() && access(task, F_OK) == 0 &&
+			 maps_read(&maps, target->pid, &ignored) &&
+			 channel_is_mapped(caller->channel, &maps);
+
+	maps_free(&maps);
+	return is_member;
 }
 
 bool channel_take_request(struct channel *channel, struct caller *caller)
@@ -106,10 +142,13 @@ bool channel_take_request(struct channel *channel, struct caller *caller)
 					       .read = order_read,
 					       .write = order_write,
 					       .write_code = order_write_code,
-					       .syscall = order_syscall },
+					       .call = order_call,
+					       .forbidden_calls = mailbox->forbidden_calls },
 				   .channel = channel,
 				   .request = mailbox->request,
-				   .agent = mailbox->agent };
+				   .request_flags = mailbox->request_flags,
+				   .agent = mailbox->agent,
+				   .may_confine_unseen = mailbox->may_confine_unseen };
 	return true;
 }
 
@@ -120,6 +159,7 @@ void caller_dismiss(struct caller *caller)
 	if (caller->is_dismissed)
 		return;
 	caller->is_dismissed = true;
+	mailbox->result = caller->is_granted;
 	pass_turn(mailbox, ORDER_DONE);
 	if (caller->is_gone)
 		mailbox->holder = 0;

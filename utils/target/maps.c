@@ -33,6 +33,29 @@ bool read_proc_file(pid_t pid, const char *name, struct buffer *contents)
 	return got == 0;
 }
 
+uint64_t status_number(pid_t pid, const char *field, int base)
+{
+	struct buffer status = { 0 };
+	char label[32];
+	int length = snprintf(label, sizeof(label), "\n%s:", field);
+	const char *line =
+		read_proc_file(pid, "status", &status) ? strstr(buffer_text(&status), label) : NULL;
+	uint64_t number = line ? strtoull(line + length, NULL, base) : 0;
+
+	buffer_free(&status);
+	return number;
+}
+
+uint64_t filter_count_of(pid_t tid)
+{
+	if (!status_number(tid, "Seccomp", 10))
+		return 0;
+
+	uint64_t count = status_number(tid, "Seccomp_filters", 10);
+
+	return MAX(count, 1);
+}
+
 bool process_is_gone(uint32_t pid)
 {
 	return kill((pid_t)(pid & INT32_MAX), 0) != 0 && errno == ESRCH;
@@ -55,6 +78,22 @@ bool list_threads(pid_t pid, id_list *threads)
 	return true;
 }
 
+bool list_children(pid_t pid, id_list *children)
+{
+	struct buffer list = { 0 };
+	char name[64];
+
+	snprintf(name, sizeof(name), "task/%d/children", pid);
+
+	bool is_read = read_proc_file(pid, name, &list);
+	char *rest = buffer_text(&list);
+
+	for (long child; (child = strtol(rest, &rest, 10)) > 0;)
+		vector_push(children, (pid_t)child);
+	buffer_free(&list);
+	return is_read;
+}
+
 static char *next_field(char *text)
 {
 	text += strcspn(text, " ");
@@ -69,6 +108,8 @@ static struct mapping parse_mapping(char *line)
 
 	mapping.end = strtoull(line + (*line == '-'), &line, 16);
 	line = next_field(line);
+	mapping.is_readable = line[0] == 'r';
+	mapping.is_writable = memchr(line, 'w', strcspn(line, " "));
 	mapping.is_executable = memchr(line, 'x', strcspn(line, " "));
 	line = next_field(line);
 	mapping.offset = strtoull(line, NULL, 16);
@@ -118,13 +159,17 @@ const struct mapping *maps_find(const struct maps *maps, const char *path)
 
 /*
  * Prefers the nearest place below the module. Above it, the farthest place is taken, since the
- * program's heap grows from its end; the room into which the stack grows is never taken.
+ * program's heap grows from its end. The room into which the stack grows is never taken, nor that
+ * which a sanitizer has yet to claim.
  */
 uint64_t maps_free_place(const struct maps *maps, uint64_t start, uint64_t end, uint64_t size,
 			 uint64_t reach)
 {
 	uint64_t lowest = ALIGN_UP(MAX(end > reach ? end - reach : 0, LOWEST_PLACE), PAGE_BYTES);
-	uint64_t highest = ALIGN_DOWN(start + reach, PAGE_BYTES);
+	uint64_t highest =
+		ALIGN_DOWN(end < SANITIZER_SHADOW_START ? MIN(start + reach, SANITIZER_SHADOW_START)
+							: start + reach,
+			   PAGE_BYTES);
 	uint64_t below = 0;
 	uint64_t above = 0;
 	uint64_t gap_start = 0;

@@ -8,7 +8,7 @@
 
 struct mapping {
 	uint64_t start, end, offset, inode;
-	bool is_executable, is_deleted;
+	bool is_readable, is_writable, is_executable, is_deleted;
 	const char *path; /* "" for anonymous memory */
 };
 
@@ -34,5 +34,14 @@ bool process_is_gone(uint32_t pid);
 
 bool list_threads(pid_t pid, id_list *threads);
 
+/* Those of the process's first thread, oldest first. */
+bool list_children(pid_t pid, id_list *children);
+
 /* Appends /proc/PID/NAME to the buffer. */
 bool read_proc_file(pid_t pid, const char *name, struct buffer *contents);
+
+/* A field of /proc/PID/status, such as "PPid". 0 if there is none. */
+uint64_t status_number(pid_t pid, const char *field, int base);
+
+/* How many seccomp filters the thread has: 1 where the kernel does not count, or in strict mode. */
+uint64_t filter_count_of(pid_t tid);

@@ -103,6 +103,14 @@ static struct loaded_module open_module(struct planner *planner, pid_t pid,
 	return module;
 }
 
+/* A preloaded libmcount is no part of the program, whatever a pattern says. */
+static bool is_agent(const struct plan_file *file)
+{
+	struct binary_symbol unused;
+
+	return !file->is_program && binary_find_export(file->binary, AGENT_SYMBOL, &unused);
+}
+
 bool list_modules(struct planner *planner, pid_t pid, const struct maps *maps,
 		  const struct image *earlier, module_list *modules, struct error *error)
 {
@@ -129,6 +137,8 @@ bool list_modules(struct planner *planner, pid_t pid, const struct maps *maps,
 						    is_program_mapping(program, mapping),
 					    error);
 
+		if (module.file && is_agent(module.file))
+			continue;
 		if (module.file && module.file->is_program)
 			modules->items[0] = module;
 		else if (module.file)

@@ -1,6 +1,5 @@
 /* Maps one module's trampolines, and turns its patches into runs of bytes to write. */
 #include <errno.h>
-#include <sys/mman.h>
 
 #include "utils/target/installer.h"
 
@@ -21,14 +20,10 @@ static long map_near(struct target *target, const struct loaded_module *module, 
 						  module->bias + info->end, size, PATCH_REACH)
 				: 0;
 
-		result =
-			place ? TARGET_SYSCALL(target, SYS_mmap, place, size, PROT_READ | PROT_EXEC,
-					       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
-					       UINT64_MAX)
-			      : -ENOMEM;
+		result = place ? TARGET_CALL(target, CALL_MAP_TRAMPOLINES, place, size) : -ENOMEM;
 		/* An old kernel takes the place as a mere hint. */
 		if (result > 0 && (uint64_t)result != place) {
-			TARGET_SYSCALL(target, SYS_munmap, (uint64_t)result, size);
+			TARGET_CALL(target, CALL_UNMAP, (uint64_t)result, size);
 			result = -EEXIST;
 		}
 	}
@@ -121,6 +116,9 @@ bool install_region(struct installer *installer, struct target *target,
 	region->undo = region->fixups + region->fixup_count * (uint32_t)sizeof(struct fixup);
 	region->undo_size = installer->is_attached ? (uint32_t)undo_size(patched) : 0;
 	region->size = (uint32_t)ALIGN_UP((uint64_t)region->undo + region->undo_size, PAGE_BYTES);
+
+	if (!target_allows(target, CALL_BIT(CALL_MAP_TRAMPOLINES), error))
+		return false;
 
 	long address = map_near(target, module, region->size);
 

@@ -163,12 +163,18 @@ bool describe_runtime(const struct installer *installer, struct target *target,
 			return false;
 	if (image->runtime != RUNTIME_GC &&
 	    !find_thread_id(target, image, &settings->thread_id_offset))
-		return fail(error, "cannot tell the threads of %s apart; tracer needs glibc",
+		return fail(error,
+			    "cannot tell the threads of %s apart; tracer needs glibc or musl",
 			    image->modules.items[0].file->path);
 	settings->runtime = (uint8_t)image->runtime;
 	settings->clock = (uint8_t)installer->clock;
 	settings->clock_gettime =
 		installer->clock == CLOCK_KIND_MONOTONIC ? find_vdso_clock(maps) : 0;
+	/* Go reads the same clock all the time, so no sandbox of a Go program forbids it. */
+	settings->clock_needs_call = installer->clock_needs_call && !image->go;
+	if (settings->clock_needs_call && !target_allows(target, CALL_BIT(CALL_READ_CLOCK), error))
+		return false;
+	describe_readable_memory(installer, maps, image, settings);
 	settings->untimed = installer->untimed;
 	settings->is_attached = installer->is_attached;
 	settings->records_events = installer->planner->options.events;

@@ -1,13 +1,37 @@
 /* What is common to every way of reaching a process. */
 #include "utils/target/target.h"
 
+#include <errno.h>
 #include <string.h>
+
+long target_call(struct target *target, enum own_call call,
+		 const uint64_t given[MOST_GIVEN_ARGUMENTS])
+{
+	return target->forbidden_calls & CALL_BIT(call) ? -EPERM
+							: target->call(target, call, given);
+}
+
+bool target_allows(const struct target *target, uint32_t calls, struct error *error)
+{
+	uint32_t forbidden = target->forbidden_calls & calls;
+
+	return !forbidden ||
+	       fail(error,
+		    "process %d is not traced, since its seccomp filter may forbid %s, which "
+		    "tracer "
+		    "would have to call in it; allow that call, or run it without the filter",
+		    target->pid, own_calls[__builtin_ctz(forbidden)].name);
+}
 
 bool fail_in_process(const struct target *target, const char *what, long failure,
 		     struct error *error)
 {
-	return fail(error,
-		    "cannot %s in process %d: %s; check that it is alive, and that no memory "
-		    "limit or sandbox forbids it",
-		    what, target->pid, strerror((int)-failure));
+	bool is_refusal = failure == -EPERM || failure == -ENOSYS;
+
+	return fail(error, "cannot %s in process %d: %s; %s", what, target->pid,
+		    strerror((int)-failure),
+		    is_refusal ? "its seccomp filter or a security module refuses that, so run it "
+				 "without"
+			       : "check that it is alive, and that no memory limit or sandbox "
+				 "forbids it");
 }

@@ -1,11 +1,11 @@
 /* A process that is being prepared, whether through ptrace or through its own agent. */
 #pragma once
 
-#include <sys/syscall.h>
 #include <sys/types.h>
 
 #include "machine/process.h"
 #include "utils/base/error.h"
+#include "utils/format/own_calls.h"
 
 struct target {
 	pid_t pid, tid;
@@ -14,12 +14,20 @@ struct target {
 	bool (*write)(struct target *target, uint64_t address, const void *bytes, size_t size);
 	/* Writes to pages that are, and stay, executable and read-only. */
 	bool (*write_code)(struct target *target, uint64_t address, const void *bytes, size_t size);
-	/* Returns a negative errno on failure. */
-	long (*syscall)(struct target *target, const uint64_t call[SYSCALL_WORDS]);
+	long (*call)(struct target *target, enum own_call call,
+		     const uint64_t given[MOST_GIVEN_ARGUMENTS]);
+	uint32_t forbidden_calls; /* by its sandbox */
 };
 
-#define TARGET_SYSCALL(target, ...)                                                                \
-	((target)->syscall(target, (const uint64_t[SYSCALL_WORDS]){ __VA_ARGS__ }))
+/* Takes the arguments that vary. A negative errno on failure, and -EPERM if it is forbidden. */
+long target_call(struct target *target, enum own_call call,
+		 const uint64_t given[MOST_GIVEN_ARGUMENTS]);
+
+#define TARGET_CALL(target, call, ...)                                                             \
+	target_call(target, call, (const uint64_t[MOST_GIVEN_ARGUMENTS]){ __VA_ARGS__ })
+
+/* Fails, and names the first one, if the sandbox forbids any of these calls. */
+bool target_allows(const struct target *target, uint32_t calls, struct error *error);
 
 #define PAGE_BYTES ((uint64_t)4096)
 

@@ -1,245 +1,116 @@
-/* Threads under ptrace. */
+/* Reads and writes another process's memory, by whichever way the kernel allows. */
 #include "utils/target/tracee.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <stdio.h>
-#include <sys/ptrace.h>
-#include <sys/wait.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "utils/target/maps.h"
 
-/* A thread in an uninterruptible sleep does not stop; tracer gives up on it after some seconds. */
-#define YIELDS_BEFORE_SLEEP 2000
-#define SLEEP_MICROSECONDS 100
-#define SLEEPS_BEFORE_GIVING_UP 50000
+#define WORD sizeof(uint64_t)
 
-static long request(enum __ptrace_request what, pid_t tid, uintptr_t data)
+static struct iovec remote_span(uint64_t address, size_t size)
 {
-	return syscall(SYS_ptrace, what, tid, 0, data);
+	return (struct iovec){ (void *)address, size }; // NOLINT(performance-no-int-to-ptr)
 }
 
-bool thread_seize(struct held_thread *thread)
+size_t tracee_read_some(const struct tracee *tracee, uint64_t address, void *bytes, size_t size)
 {
-	thread->signal = 0;
-	return request(PTRACE_SEIZE, thread->tid, PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD) ==
-		       0 &&
-	       request(PTRACE_INTERRUPT, thread->tid, 0) == 0;
-}
+	struct iovec local = { bytes, size };
+	struct iovec remote = remote_span(address, size);
+	ssize_t got = tracee->memory >= 0
+			      ? pread(tracee->memory, bytes, size, (off_t)address)
+			      : process_vm_readv(tracee->target.pid, &local, 1, &remote, 1, 0);
 
-static bool is_own_child(pid_t pid)
-{
-	struct buffer status = { 0 };
-	const char *parent = read_proc_file(pid, "status", &status)
-				     ? strstr(buffer_text(&status), "\nPPid:")
-				     : NULL;
-	bool is_own = parent && strtol(parent + strlen("\nPPid:"), NULL, 10) == getpid();
-
-	buffer_free(&status);
-	return is_own;
-}
-
-/* STOP_TIMED_OUT while there is nothing to report. */
-static enum stop_kind poll_thread(struct held_thread *thread)
-{
-	siginfo_t info = { 0 };
-
-	if (waitid(P_PID, (id_t)thread->tid, &info,
-		   WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0) {
-		/* An exec gives the thread its process's id. */
-		bool may_have_new_id = thread->tid != thread->pid;
-
-		thread->tid = thread->pid;
-		return may_have_new_id ? STOP_TIMED_OUT : STOP_GONE;
-	}
-	if (!info.si_pid)
-		return STOP_TIMED_OUT;
-	if (info.si_code != CLD_TRAPPED && info.si_code != CLD_STOPPED) {
-		if (thread->tid != thread->pid || !is_own_child(thread->pid))
-			waitpid(thread->tid, NULL, __WALL);
-		return STOP_GONE;
-	}
-	/* The stop is not consumed, so that its signal is still delivered if tracer dies. */
-	if (info.si_status >> 8 == PTRACE_EVENT_EXEC) {
-		waitpid(thread->tid, NULL, __WALL);
-		return STOP_EXEC;
-	}
-	if (info.si_status >> 8 == PTRACE_EVENT_STOP)
-		return STOP_INTERRUPT;
-	if (info.si_status == (SIGTRAP | 0x80)) {
-		waitpid(thread->tid, NULL, __WALL);
-		return STOP_SYSCALL;
-	}
-	thread->signal = info.si_status;
-	return STOP_SIGNAL;
-}
-
-enum stop_kind thread_wait(struct held_thread *thread)
-{
-	enum stop_kind stop = STOP_TIMED_OUT;
-
-	for (int i = 0; i < YIELDS_BEFORE_SLEEP + SLEEPS_BEFORE_GIVING_UP; i++) {
-		stop = poll_thread(thread);
-		if (stop != STOP_TIMED_OUT)
-			break;
-		if (i < YIELDS_BEFORE_SLEEP)
-			sched_yield();
-		else
-			usleep(SLEEP_MICROSECONDS);
-	}
-
-	struct thread_state state;
-
-	if (stop == STOP_INTERRUPT && thread->restarts_waits && thread_get_state(thread, &state) &&
-	    state_restart_wait(&state))
-		thread_set_state(thread, &state);
-	return stop;
-}
-
-void thread_resume_to_syscall(struct held_thread *thread)
-{
-	request(PTRACE_SYSCALL, thread->tid, (uintptr_t)thread->signal);
-	thread->signal = 0;
-}
-
-enum stop_kind thread_step(struct held_thread *thread)
-{
-	thread_resume_to_syscall(thread);
-	return thread_wait(thread);
-}
-
-void thread_release(struct held_thread *thread)
-{
-	if (request(PTRACE_DETACH, thread->tid, (uintptr_t)thread->signal) == 0)
-		return;
-	/* Only a stopped thread can be let go, and a dead one must be collected. */
-	request(PTRACE_INTERRUPT, thread->tid, 0);
-	if (thread_wait(thread) != STOP_GONE)
-		request(PTRACE_DETACH, thread->tid, (uintptr_t)thread->signal);
-}
-
-bool thread_get_state(const struct held_thread *thread, struct thread_state *state)
-{
-	return request(PTRACE_GETREGS, thread->tid, (uintptr_t)&state->registers) == 0;
-}
-
-bool thread_set_state(const struct held_thread *thread, const struct thread_state *state)
-{
-	return request(PTRACE_SETREGS, thread->tid, (uintptr_t)&state->registers) == 0;
-}
-
-void explain_refused_ptrace(pid_t pid, struct error *error)
-{
-	if (errno == ESRCH || errno == ENOENT)
-		error_set(error, "there is no process %d; check the pid", pid);
-	else
-		error_set(
-			error,
-			"ptrace of process %d is not permitted: %s; run as its user with no "
-			"debugger on it, set the sysctl kernel.yama.ptrace_scope to 0 (1 is enough "
-			"to start a program), and in a container allow ptrace "
-			"(--cap-add=SYS_PTRACE)",
-			pid, strerror(errno));
+	return got > 0 ? (size_t)got : 0;
 }
 
 static bool tracee_read(struct target *target, uint64_t address, void *bytes, size_t size)
 {
-	return pread(((struct tracee *)target)->memory, bytes, size, (off_t)address) ==
-	       (ssize_t)size;
+	return tracee_read_some((struct tracee *)target, address, bytes, size) == size;
 }
 
 static bool tracee_write(struct target *target, uint64_t address, const void *bytes, size_t size)
 {
-	return pwrite(((struct tracee *)target)->memory, bytes, size, (off_t)address) ==
+	const struct tracee *tracee = (struct tracee *)target;
+	struct iovec local = { (void *)bytes, size };
+	struct iovec remote = remote_span(address, size);
+
+	return (tracee->memory >= 0 ? pwrite(tracee->memory, bytes, size, (off_t)address)
+				    : process_vm_writev(target->pid, &local, 1, &remote, 1, 0)) ==
 	       (ssize_t)size;
 }
 
-/* The unused end of a page of code; the vDSO's is tried first, as it is surely no one's data. */
-static bool find_stub_place(struct tracee *tracee)
+/* Each word costs a system call, so those that stay as they are are left out. */
+static bool poke(struct tracee *tracee, uint64_t address, const void *bytes, size_t size)
 {
-	struct maps maps = { 0 };
-	struct error ignored;
-	uint8_t bytes[SYSCALL_STUB_SIZE];
+	const struct held_thread first = { .tid = tracee->target.pid };
+	uint64_t start = ALIGN_DOWN(address, WORD);
+	size_t length = ALIGN_UP(address + size, WORD) - start;
+	uint64_t *live = xmalloc(2 * length);
+	uint64_t *wanted = live + length / WORD;
+	bool is_written = tracee_read(&tracee->target, start, live, length);
 
-	maps_read(&maps, tracee->target.pid, &ignored);
-	for (int any = 0; any < 2; any++) {
-		vector_for_each(mapping, &maps.mappings) {
-			uint64_t place = mapping->end - sizeof(bytes);
-
-			if (!tracee->stub && mapping->is_executable &&
-			    (any ? mapping->inode != 0 : strcmp(mapping->path, "[vdso]") == 0) &&
-			    tracee_read(&tracee->target, place, bytes, sizeof(bytes)) &&
-			    syscall_stub_fits(bytes) &&
-			    tracee_write(&tracee->target, place, bytes, sizeof(bytes)))
-				tracee->stub = place;
-		}
-	}
-	maps_free(&maps);
-	return tracee->stub;
+	memcpy(wanted, live, length);
+	memcpy((uint8_t *)wanted + (address - start), bytes, size);
+	for (size_t i = 0; is_written && i < length / WORD; i++)
+		is_written =
+			wanted[i] == live[i] || thread_poke(&first, start + i * WORD, wanted[i]);
+	free(live);
+	return is_written;
 }
 
-/* Signal handlers may run, and make system calls of their own, before the stub does. */
-static bool run_stub(struct tracee *tracee, struct thread_state *state)
-{
-	for (bool has_entered = false;;) {
-		enum stop_kind stop = thread_step(&tracee->thread);
-
-		if (stop == STOP_GONE || stop == STOP_TIMED_OUT || stop == STOP_EXEC)
-			return false;
-		if (stop != STOP_SYSCALL || !thread_get_state(&tracee->thread, state) ||
-		    state_pc(state) != tracee->stub + SYSCALL_STUB_RETURN)
-			continue;
-		if (has_entered)
-			return true;
-		has_entered = true;
-	}
-}
-
-static long syscall_while_held(struct tracee *tracee, const uint64_t call[SYSCALL_WORDS])
-{
-	struct thread_state settled;
-	uint8_t stub[SYSCALL_STUB_SIZE];
-
-	if (!tracee->stub && !find_stub_place(tracee))
-		return -EACCES;
-	/* A handler must see the program's own state, not the stub's. */
-	while (tracee->thread.signal) {
-		request(PTRACE_INTERRUPT, tracee->thread.tid, 0);
-		request(PTRACE_CONT, tracee->thread.tid, (uintptr_t)tracee->thread.signal);
-		tracee->thread.signal = 0;
-		thread_wait(&tracee->thread);
-	}
-	if (!thread_get_state(&tracee->thread, &settled))
-		return -ESRCH;
-	state_settle(&settled);
-
-	struct thread_state state = syscall_stub(&settled, call, tracee->stub, stub);
-
-	if (!tracee_write(&tracee->target, tracee->stub, stub, sizeof(stub)) ||
-	    !thread_set_state(&tracee->thread, &state) || !run_stub(tracee, &state) ||
-	    !thread_set_state(&tracee->thread, &settled))
-		return -ESRCH;
-	memset(stub, 0, sizeof(stub));
-	tracee_write(&tracee->target, tracee->stub, stub, sizeof(stub));
-	return state_syscall_result(&state);
-}
-
-static long tracee_syscall(struct target *target, const uint64_t call[SYSCALL_WORDS])
+/* Newer kernels let only the ptracer write to read-only memory, and some only a word at a time. */
+static bool tracee_write_code(struct target *target, uint64_t address, const void *bytes,
+			      size_t size)
 {
 	struct tracee *tracee = (struct tracee *)target;
 	struct error ignored;
 
+	if (tracee_write(target, address, bytes, size))
+		return true;
+	if (tracee->is_held || tracee->is_frozen)
+		return poke(tracee, address, bytes, size);
+
+	bool is_written =
+		tracee_hold(tracee, &ignored) &&
+		(tracee_write(target, address, bytes, size) || poke(tracee, address, bytes, size));
+
+	tracee_release(tracee);
+	return is_written;
+}
+
+static long tracee_call(struct target *target, enum own_call call,
+			const uint64_t given[MOST_GIVEN_ARGUMENTS])
+{
+	struct tracee *tracee = (struct tracee *)target;
+	uint64_t words[SYSCALL_WORDS];
+	struct error ignored;
+
+	own_call_words(call, given, words);
 	if (tracee->is_held)
-		return syscall_while_held(tracee, call);
+		return tracee_system_call(tracee, words);
 	if (!tracee_hold(tracee, &ignored))
 		return -ESRCH;
 
-	long result = syscall_while_held(tracee, call);
+	/* Holding it may have shown that it has entered another sandbox. */
+	long result = target->forbidden_calls & CALL_BIT(call) ? -EPERM
+							       : tracee_system_call(tracee, words);
 
 	tracee_release(tracee);
 	return result;
+}
+
+/* With CAP_SYS_PTRACE alone, another user's memory can be reached, but not as a file. */
+static bool may_reach_memory(pid_t pid)
+{
+	uint8_t byte = 0;
+	struct iovec local = { &byte, 1 };
+	struct iovec nowhere = { NULL, 1 };
+
+	return process_vm_readv(pid, &local, 1, &nowhere, 1, 0) >= 0 || errno == EFAULT;
 }
 
 bool tracee_open(struct tracee *tracee, struct held_thread thread, struct error *error)
@@ -251,14 +122,15 @@ bool tracee_open(struct tracee *tracee, struct held_thread thread, struct error 
 					       .tid = thread.pid,
 					       .read = tracee_read,
 					       .write = tracee_write,
-					       .write_code = tracee_write,
-					       .syscall = tracee_syscall },
+					       .write_code = tracee_write_code,
+					       .call = tracee_call },
 				   .thread = thread,
 				   .is_held = thread.tid,
 				   .memory = open(path, O_RDWR | O_CLOEXEC) };
-	if (tracee->memory < 0)
-		explain_refused_ptrace(thread.pid, error);
-	return tracee->memory >= 0;
+	if (tracee->memory >= 0 || (errno == EACCES && may_reach_memory(thread.pid)))
+		return true;
+	explain_refused_ptrace(thread.pid, error);
+	return false;
 }
 
 bool tracee_hold(struct tracee *tracee, struct error *error)
@@ -279,6 +151,8 @@ bool tracee_hold(struct tracee *tracee, struct error *error)
 			    tracee->thread.pid);
 	}
 	tracee->target.thread_pointer = state_thread_pointer(&state);
+	if (tracee->knows_sandbox && filter_count_of(tracee->target.pid) != tracee->filter_count)
+		tracee->target.forbidden_calls = ALL_CALLS;
 	return true;
 }
 

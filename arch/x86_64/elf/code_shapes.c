@@ -174,3 +174,52 @@ bool gc_checks_stack_by_register(struct machine_code code)
 			return true;
 	return false;
 }
+
+/* The xor with the guard, as glibc has had it. Returns its size, or 0. */
+static size_t read_guard(struct machine_code code, size_t at, struct jump_buffer_layout *layout)
+{
+	size_t size = 0;
+
+	if (at + 10 > code.size)
+		return 0;
+	if (MATCHES(code, at, "\x64\x48\x33\x14\x25")) { /* xor %fs:offset, %rdx */
+		layout->guard_place = GUARD_IN_THREAD;
+		layout->guard = (uint64_t)(int64_t)signed_word(code.bytes + at + 5);
+		return 9;
+	}
+	if (MATCHES(code, at, "\x48\x33\x15")) { /* xor guard(%rip), %rdx */
+		layout->guard_place = GUARD_IN_VARIABLE;
+		size = RIP_RELATIVE_SIZE;
+	} else if (MATCHES(code, at + RIP_RELATIVE_SIZE, "\x49\x33\x13") && /* xor (%r11), %rdx */
+		   (MATCHES(code, at, "\x4c\x8b\x1d") || MATCHES(code, at, "\x4c\x8d\x1d"))) {
+		layout->guard_place = code.bytes[at + 1] == OPCODE_LOAD ? GUARD_BEHIND_POINTER
+									: GUARD_IN_VARIABLE;
+		size = RIP_RELATIVE_SIZE + 3;
+	}
+	if (size)
+		layout->guard =
+			code.address + at + RIP_RELATIVE_SIZE + signed_word(code.bytes + at + 3);
+	return size;
+}
+
+bool find_jump_buffer_layout(struct machine_code code, struct jump_buffer_layout *layout)
+{
+	static const char takes_sp[] = "\x48\x8d\x54\x24\x08"; /* lea 8(%rsp), %rdx */
+	const uint8_t *start = memmem(code.bytes, code.size, takes_sp, sizeof(takes_sp) - 1);
+
+	if (!start)
+		return false;
+
+	size_t at = (size_t)(start - code.bytes) + sizeof(takes_sp) - 1;
+
+	*layout = (struct jump_buffer_layout){ .guard_place = GUARD_NONE };
+	at += read_guard(code, at, layout);
+	if (MATCHES(code, at, "\x48\xc1\xc2") && at + 4 <= code.size) { /* rol $bits, %rdx */
+		layout->rotation = code.bytes[at + 3];
+		at += 4;
+	}
+	if (!MATCHES(code, at, "\x48\x89\x57") || at + 4 > code.size) /* mov %rdx, offset(%rdi) */
+		return false;
+	layout->offset = code.bytes[at + 3];
+	return true;
+}

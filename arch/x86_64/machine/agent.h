@@ -25,6 +25,11 @@ static inline void prefetch_for_writing(const void *address)
 	__asm__("prefetchw (%0)" : : "r"(address));
 }
 
+static inline void relax_processor(void)
+{
+	__asm__ volatile("pause" : : : "memory");
+}
+
 /* Returns a negative errno on failure. */
 static inline long system_call(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d,
 			       uint64_t e, uint64_t f)
@@ -88,25 +93,40 @@ static inline uint64_t *return_slot_of_frame(uint64_t frame)
 	return pointer_to(frame + 8);
 }
 
-/* The first three integer arguments, and the first result, in C and gccgo. */
+/* Of the first four integer arguments in C and gccgo, a hexadecimal digit each. */
+static inline size_t c_argument_register(size_t index)
+{
+	return (REGISTER_RDI | REGISTER_RSI << 4 | REGISTER_RDX << 8 | REGISTER_RCX << 12) >>
+		       4 * index &
+	       15;
+}
+
+static inline size_t gc_argument_register(size_t index)
+{
+	return (REGISTER_RAX | REGISTER_RBX << 4 | REGISTER_RCX << 8 | REGISTER_RDI << 12) >>
+		       4 * index &
+	       15;
+}
+
 static inline uint64_t c_argument(const struct registers *registers, size_t index)
 {
-	return registers->general[index == 0   ? REGISTER_RDI
-				  : index == 1 ? REGISTER_RSI
-					       : REGISTER_RDX];
+	return registers->general[c_argument_register(index)];
 }
 
-/* The same in gc, where results use the registers of arguments. */
+static inline void set_c_result(struct registers *registers, uint64_t result)
+{
+	registers->general[REGISTER_RAX] = result;
+}
+
+/* In gc, results use the registers of arguments. */
 static inline uint64_t gc_argument(const struct registers *registers, size_t index)
 {
-	return registers->general[index == 0   ? REGISTER_RAX
-				  : index == 1 ? REGISTER_RBX
-					       : REGISTER_RCX];
+	return registers->general[gc_argument_register(index)];
 }
 
-static inline uint64_t stack_argument(const struct registers *registers, size_t offset)
+static inline uint64_t stack_argument_address(const struct registers *registers, size_t offset)
 {
-	return word_at(stack_pointer(registers) + 8 + offset);
+	return stack_pointer(registers) + 8 + offset;
 }
 
 static inline uint64_t *context_pc(ucontext_t *context)
@@ -117,14 +137,6 @@ static inline uint64_t *context_pc(ucontext_t *context)
 static inline uint64_t context_sp(const ucontext_t *context)
 {
 	return (uint64_t)context->uc_mcontext.gregs[REG_RSP];
-}
-
-/* glibc stores it mixed with the thread's pointer guard, and rotated. */
-static inline uint64_t jump_buffer_sp(uint64_t buffer)
-{
-	uint64_t stored = word_at(buffer + 6 * sizeof(uint64_t));
-
-	return (stored >> 17 | stored << 47) ^ thread_word(0x30);
 }
 
 /* Copies, and returns true; a fault within it is to go on at guarded_copy_failed. */

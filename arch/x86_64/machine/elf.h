@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "utils/format/agent.h"
+
 #define MACHINE_NAME "x86-64"
 #define MACHINE_ELF_NUMBER EM_X86_64
 
@@ -58,3 +60,7 @@ bool gc_sets_g_register(struct machine_code code);
 
 /* Whether the stack check that opens this gc function takes g from its register. */
 bool gc_checks_stack_by_register(struct machine_code code);
+
+/* Reads from the code of setjmp how it stores the stack pointer. The guard's address is the file's.
+ */
+bool find_jump_buffer_layout(struct machine_code code, struct jump_buffer_layout *layout);

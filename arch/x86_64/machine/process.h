@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/user.h>
 
+#include "machine/system_call.h"
+
 struct thread_state {
 	struct user_regs_struct registers;
 };
@@ -35,9 +37,6 @@ static inline long state_syscall_result(const struct thread_state *state)
 	return (long)state->registers.rax;
 }
 
-/* The number, then the six arguments. */
-#define SYSCALL_WORDS 7
-
 /* At a stop on entry to a system call. */
 void state_syscall(const struct thread_state *state, uint64_t call[SYSCALL_WORDS]);
 
@@ -47,18 +46,19 @@ bool state_restart_wait(struct thread_state *state);
 /* Does what the kernel would to restart an interrupted system call, so that it need not. */
 void state_settle(struct thread_state *state);
 
-#define SYSCALL_STUB_SIZE 128
+#define SYSCALL_STUB_SIZE 144
 
 /* Where a thread is once the stub's system call has returned. */
 #define SYSCALL_STUB_RETURN 2
 
 /*
  * Writes code that makes a system call and then resumes the settled state by itself, so that
- * the thread is unharmed if its tracer dies. Returns the state that runs it from `address`.
+ * the thread is unharmed if its tracer dies. With `makes_process`, the new process exits instead.
+ * Returns the state that runs it from `address`.
  */
 struct thread_state syscall_stub(const struct thread_state *settled,
-				 const uint64_t call[SYSCALL_WORDS], uint64_t address,
-				 uint8_t stub[SYSCALL_STUB_SIZE]);
+				 const uint64_t call[SYSCALL_WORDS], bool makes_process,
+				 uint64_t address, uint8_t stub[SYSCALL_STUB_SIZE]);
 
 /* True for bytes that are unused, or hold a stub that was left behind. */
 bool syscall_stub_fits(const uint8_t bytes[SYSCALL_STUB_SIZE]);
@@ -73,5 +73,8 @@ bool is_signal_frame_pc(const uint64_t *words);
 
 /* Where a static program's thread-local block starts, from the thread pointer. */
 int64_t static_tls_offset(uint64_t size, uint64_t alignment);
+
+/* AddressSanitizer maps its shadow memory from just above here, and aborts if that is taken. */
+#define SANITIZER_SHADOW_START ((uint64_t)0x7fff0000)
 
 #define VDSO_CLOCK_SYMBOL "__vdso_clock_gettime"

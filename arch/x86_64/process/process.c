@@ -59,29 +59,31 @@ void state_settle(struct thread_state *state)
 }
 
 struct thread_state syscall_stub(const struct thread_state *settled,
-				 const uint64_t call[SYSCALL_WORDS], uint64_t address,
-				 uint8_t stub[SYSCALL_STUB_SIZE])
+				 const uint64_t call[SYSCALL_WORDS], bool makes_process,
+				 uint64_t address, uint8_t stub[SYSCALL_STUB_SIZE])
 {
 	const struct user_regs_struct *r = &settled->registers;
+	static const uint8_t system_call[] = { 0x0f, 0x05 };
+	/* Leaves the flags alone: xchg rcx, rax; jrcxz +2; jmp +9; mov eax, SYS_exit; syscall; ud2
+	 */
+	static const uint8_t ends_child[] = { 0x48, 0x91, 0xe3, 0x02, 0xeb, 0x09, 0xb8, SYS_exit,
+					      0,    0,	  0,	0x0f, 0x05, 0x0f, 0x0b };
 	/* A movabs for each register that the call uses, then a jump through the word after it. */
 	const struct {
 		uint8_t code[6], size;
 		uint64_t word;
 	} steps[] = {
-		{ { 0x0f, 0x05, 0x48, 0xb8 }, 4, r->rax },
-		{ { 0x48, 0xb9 }, 2, r->rcx },
-		{ { 0x48, 0xba }, 2, r->rdx },
-		{ { 0x48, 0xbe }, 2, r->rsi },
-		{ { 0x48, 0xbf }, 2, r->rdi },
-		{ { 0x49, 0xb8 }, 2, r->r8 },
-		{ { 0x49, 0xb9 }, 2, r->r9 },
-		{ { 0x49, 0xba }, 2, r->r10 },
-		{ { 0x49, 0xbb }, 2, r->r11 },
-		{ { 0xff, 0x25 }, 6, r->rip },
+		{ { 0x48, 0xb8 }, 2, r->rax }, { { 0x48, 0xb9 }, 2, r->rcx },
+		{ { 0x48, 0xba }, 2, r->rdx }, { { 0x48, 0xbe }, 2, r->rsi },
+		{ { 0x48, 0xbf }, 2, r->rdi }, { { 0x49, 0xb8 }, 2, r->r8 },
+		{ { 0x49, 0xb9 }, 2, r->r9 },  { { 0x49, 0xba }, 2, r->r10 },
+		{ { 0x49, 0xbb }, 2, r->r11 }, { { 0xff, 0x25 }, 6, r->rip },
 	};
 	struct thread_state calling = *settled;
 	uint8_t *at = memset(stub, 0, SYSCALL_STUB_SIZE);
 
+	at = mempcpy(at, system_call, sizeof(system_call));
+	at = mempcpy(at, ends_child, makes_process ? sizeof(ends_child) : 0);
 	for (size_t i = 0; i < COUNT_OF(steps); i++) {
 		at = mempcpy(at, steps[i].code, steps[i].size);
 		at = mempcpy(at, &steps[i].word, sizeof(steps[i].word));

@@ -1,0 +1,113 @@
+/* Looks at the program's own system calls, for the few that bear on tracing, before they are made.
+ */
+#include <sys/prctl.h>
+
+#include "libmcount/hooks.h"
+#include "libmcount/read.h"
+#include "utils/format/seccomp_filter.h"
+
+#define SMALLEST_PAGE 4096
+
+/* A filter that cannot be read, as under an earlier one, may forbid anything. */
+static uint32_t calls_forbidden_by_program(uint64_t address)
+{
+	struct sock_fprog program;
+	uint8_t byte = 0;
+
+	if (!agent_read(&program, address, sizeof(program)))
+		return ALL_CALLS;
+
+	uint64_t start = (uintptr_t)program.filter;
+	uint64_t end = start + program.len * sizeof(struct sock_filter);
+
+	for (uint64_t page = ALIGN_DOWN(start, SMALLEST_PAGE); page < end; page += SMALLEST_PAGE)
+		if (!agent_read(&byte, MAX(page, start), 1))
+			return ALL_CALLS;
+	return calls_forbidden_by(program.filter, program.len);
+}
+
+/* Reading the clock is about to be fatal, in this thread and in those that it starts. */
+static void give_up_the_clock(void)
+{
+	tell_recorder(NEWS_CLOCK_FORBIDDEN);
+	agent.stopped = true;
+	leave_fast_path();
+}
+
+/* Libraries ask what the kernel supports with a null filter, or with flags that it refuses. */
+static void before_seccomp(uint64_t operation, uint64_t flags, uint64_t program)
+{
+	if (operation == SECCOMP_SET_MODE_STRICT && !flags && !program) {
+		give_up_the_clock();
+		forbid_calls(ALL_CALLS, false);
+	} else if (operation == SECCOMP_SET_MODE_FILTER && program) {
+		remember_identity();
+		forbid_calls(calls_forbidden_by_program(program),
+			     flags & SECCOMP_FILTER_FLAG_TSYNC);
+		if (agent.settings.clock_needs_call &&
+		    (agent.forbidden_calls & CALL_BIT(CALL_READ_CLOCK)))
+			give_up_the_clock();
+	}
+}
+
+static void before_prctl(uint32_t option, uint64_t first, uint64_t second)
+{
+	if (option == PR_SET_SECCOMP && first == SECCOMP_MODE_STRICT)
+		before_seccomp(SECCOMP_SET_MODE_STRICT, 0, 0);
+	else if (option == PR_SET_SECCOMP && first == SECCOMP_MODE_FILTER)
+		before_seccomp(SECCOMP_SET_MODE_FILTER, 0, second);
+	else if (option == PR_SET_TSC && (uint32_t)first == PR_TSC_SIGSEGV)
+		give_up_the_clock();
+}
+
+/* True if the program's own memory has been locked, so that the call would only add ours. */
+static bool lock_in_its_stead(uint32_t flags)
+{
+	return (flags & MCL_CURRENT) && !(flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)) &&
+	       !agent.settings.is_attached && ask_recorder(REQUEST_LOCK_MEMORY, flags);
+}
+
+/* `words` are the number and three arguments. They may be changed into a call that does nothing. */
+static void before_system_call(uint64_t *const words[4])
+{
+	uint32_t number = (uint32_t)*words[0];
+
+	if (number == SYS_seccomp) {
+		before_seccomp((uint32_t)*words[1], (uint32_t)*words[2], *words[3]);
+	} else if (number == SYS_prctl) {
+		before_prctl((uint32_t)*words[1], *words[2], *words[3]);
+	} else if (number == SYS_mprotect && !(*words[3] & PROT_READ)) {
+		note_unreadable(*words[1], *words[2]);
+	} else if (number == SYS_mlockall && lock_in_its_stead((uint32_t)*words[1])) {
+		*words[0] = SYS_munlock;
+		*words[1] = *words[2] = 0;
+	}
+}
+
+bool run_system_hook(enum hook hook, struct registers *registers)
+{
+	uint64_t *words[4];
+
+	if (hook == HOOK_PRCTL) {
+		before_prctl((uint32_t)c_argument(registers, 0), c_argument(registers, 1),
+			     c_argument(registers, 2));
+		return false;
+	}
+	if (hook == HOOK_LOCK_ALL) {
+		bool is_locked = lock_in_its_stead((uint32_t)c_argument(registers, 0));
+
+		if (is_locked)
+			set_c_result(registers, 0);
+		return is_locked;
+	}
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		if (hook == HOOK_SYSTEM_CALL)
+			words[i] = &registers->general[c_argument_register(i)];
+		else if (hook == HOOK_GO_SYSTEM_CALL)
+			words[i] = &registers->general[gc_argument_register(i)];
+		else
+			words[i] = pointer_to(stack_argument_address(registers, i * 8));
+	}
+	before_system_call(words);
+	return false;
+}
