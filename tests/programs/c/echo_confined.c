@@ -1,0 +1,28 @@
+// echo_confined strict|filter: copies its input, and would be killed for any other system call.
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int main(int argc, char **argv)
+{
+	struct sock_filter steps[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit, 1, 0),
+		BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, SYS_write, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+	};
+	struct sock_fprog filter = { sizeof(steps) / sizeof(steps[0]), steps };
+	char text[64];
+
+	if (argc != 2 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    prctl(PR_SET_SECCOMP, argv[1][0] == 's' ? SECCOMP_MODE_STRICT : SECCOMP_MODE_FILTER,
+		  argv[1][0] == 's' ? NULL : &filter))
+		return 1;
+	for (ssize_t size; (size = read(0, text, sizeof(text))) > 0;)
+		write(1, text, size);
+	syscall(SYS_exit, 0);
+}
