@@ -138,3 +138,10 @@ def test_a_frozen_fips_module_is_left_alone(tracer, monkeypatch):
 
 def test_the_fips_module_is_mentioned_only_when_asked_for(tracer):
     assert FIPS_NOTICE not in tracer.record_unchanged(GO_NEW.program("hashing")).stderr
+
+
+def test_a_stripped_gccgo_program_says_what_is_not_traced(tracer):
+    said = [tracer.record_unchanged(GCCGO.program("borrower", *flags, pg=False),
+                                    options=("-P", "."), caps=Caps(memory=None)).stderr
+            for flags in ((), ("-s",))]
+    assert ["have no name and are not traced" in text for text in said] == [False, True]

@@ -217,3 +217,17 @@ def test_the_magic_of_an_old_go_is_refused(tmp_path):
     version = GO_NEW.version.split()[2].encode()
     image.replace(version, b"go1.15" + version[len("go1.15"):])
     assert "which is too old" in dump("info", image.save(tmp_path)).refusal()
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_shuffled_functions_are_no_other_layout(tracer, seed):
+    trace = tracer.record(GO_NEW.program("inlined_waits", f"-ldflags=-randlayout={seed}"))
+    assert trace.one("main.waiter").parent.name == "main.main"
+
+
+@pytest.mark.long
+def test_a_plugin_is_read():
+    plugin = GO_NEW.build('package main\nimport "sync"\nfunc F(m *sync.Mutex) { m.Lock() }\n',
+                          "-buildmode=plugin", "-ldflags=-s -w", cgo=True)
+    assert any(name == "sync.(*Mutex).Lock" and into.endswith(".F")
+               for name, into in table("inlined", plugin))

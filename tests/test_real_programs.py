@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 from harness.paths import TRACER
-from harness.process import Caps, in_namespaces, run
-from harness.real_programs import (GOFMT, HUGO, caddy, caddy_serving, fetch, goldmark,
-                                   patched_share, requests_per_second, write_hugo_site)
-from harness.toolchains import BUILD_CAPS, GC_TOOLCHAINS
+from harness.process import Caps, run
+from harness.real_programs import (GOFMT, HUGO, caddy, caddy_serving, check_standard_tests, fetch,
+                                   goldmark, patched_share, requests_per_second, write_hugo_site)
+from harness.toolchains import GC_TOOLCHAINS
 
 GOLDMARK = "github.com/yuin/goldmark"
 GOLDMARK_SYMBOL = "github_0com_1yuin_1goldmark"
@@ -85,16 +85,5 @@ def test_nearly_every_function_can_be_patched(tracer, program):
 @pytest.mark.parametrize("toolchain", GC_TOOLCHAINS, ids=str)
 @pytest.mark.parametrize("package", ["sync", "context", "encoding/json", "net/http"])
 def test_standard_library_tests(tracer, toolchain, package):
-    """A test may fail only if it also fails untraced, as one does with Debian's stripped go."""
-    def failures(*options):
-        # In a network namespace with loopback alone, which no test can reach beyond.
-        go_test = [toolchain.command, "test", "-short", "-vet=off", *options, package]
-        result = run(in_namespaces(["--net"], '/sbin/ip link set lo up; "$@"', *go_test),
-                     tracer.folder, toolchain.environment(), BUILD_CAPS)
-        failed = set(re.findall(r"^--- FAIL: (\w+)", result.stdout, re.M))
-        result.checked(1 if failed else 0)
-        return failed
-
-    failed = failures("-exec", f"'{TRACER}' record -d '{tracer.data}' -P ^{package}[.]")
-    assert not failed or failures("-run", f"^({'|'.join(failed)})$") == failed
+    check_standard_tests(tracer, toolchain, package, f"-P ^{package}[.]")
     assert sum(name.startswith(f"{package}.") for name in tracer.call_counts()) > 20

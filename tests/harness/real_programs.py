@@ -10,14 +10,14 @@ import socket
 from pathlib import Path
 from typing import Iterator
 
-from harness.paths import PROGRAMS, cache_folder
-from harness.process import Running, Word, run, start, wait_until
-from harness.toolchains import BUILD_CAPS, GCCGO, GO_OLD, contents
+from harness.paths import PROGRAMS, TRACER, cache_folder
+from harness.process import Running, Word, in_namespaces, run, start, wait_until
+from harness.toolchains import BUILD_CAPS, GCCGO, GO_OLD, Toolchain, contents
 from harness.tracer import Tracer
 
 GOFMT = Path(GO_OLD.command).with_name("gofmt")
 HUGO = Path("/usr/bin/hugo")
-RUNTIME = re.compile(r"^\w+ +runtime[./]|part of Go's runtime$")
+RUNTIME = re.compile(r"^\w+ +runtime[./]|part of Go's runtime$|FIPS 140 module")
 CADDYFILE = """{
     admin off
     auto_https off
@@ -106,6 +106,22 @@ def requests_per_second(port: int, seconds: int) -> float:
                   "--timeout=30s", f"http://127.0.0.1:{port}/?load"]).checked().stdout
     assert "Non-2xx" not in report and "Socket errors" not in report, report
     return float(re.findall(r"Requests/sec: *([\d.]+)", report)[0])
+
+
+def check_standard_tests(tracer: Tracer, toolchain: Toolchain, package: str, options: str,
+                         *build_flags: str) -> None:
+    """A test may fail only if it also fails untraced, as one does with Debian's stripped go."""
+    def failures(*more: str) -> set[str]:
+        # In a network namespace with loopback alone, which no test can reach beyond.
+        go_test = [toolchain.command, "test", "-short", "-vet=off", *build_flags, *more, package]
+        result = run(in_namespaces(["--net"], '/sbin/ip link set lo up; "$@"', *go_test),
+                     tracer.folder, toolchain.environment(cgo="-race" in build_flags), BUILD_CAPS)
+        failed = set(re.findall(r"^--- FAIL: (\w+)", result.stdout, re.M))
+        result.checked(1 if failed else 0)
+        return failed
+
+    failed = failures("-exec", f"'{TRACER}' record -d '{tracer.data}' {options}")
+    assert not failed or failures("-run", f"^({'|'.join(failed)})$") == failed
 
 
 def patched_share(tracer: Tracer, program: Path, with_assembly: bool = False) -> float:

@@ -22,17 +22,25 @@ static uint64_t module_field(const struct pclntab *table, uint64_t type, const c
 		       : 0;
 }
 
-/* modulesinit makes a slice of modules, and names their type to do so. */
+/* modulesinit makes a slice of modules, and names their type to do so. A plugin exports it. */
+static uint64_t find_module_type(const struct pclntab *table)
+{
+	struct binary *binary = table->binary;
+	struct gc_function user;
+	struct binary_symbol type;
+
+	if (find_named(table, "runtime.modulesinit", &user))
+		return gc_find_struct(
+			binary, binary_code(binary, user.entry, user.end - user.entry), "minpc");
+	return symbols_find(binary, "type:runtime.moduledata", &type) ||
+			       symbols_find(binary, "type.runtime.moduledata", &type)
+		       ? type.address
+		       : 0;
+}
+
 static bool read_module(struct pclntab *table)
 {
-	struct gc_function user;
-
-	if (!find_named(table, "runtime.modulesinit", &user))
-		return false;
-
-	uint64_t type = gc_find_struct(
-		table->binary, binary_code(table->binary, user.entry, user.end - user.entry),
-		"minpc");
+	uint64_t type = find_module_type(table);
 
 	table->types = module_field(table, type, "types");
 	if (!table->text)
@@ -67,8 +75,7 @@ static bool is_inlined_call(const struct pclntab *table, const struct gc_functio
 
 	return pclntab_inlined_call(table, function, number, &call) &&
 	       (call.name == (const char *)table->names.next || !call.name[-1]) &&
-	       strchr(call.name, '.') && call.call_address > function->entry &&
-	       (!call.id || call.id == table->wrapper_id) &&
+	       strchr(call.name, '.') && (!call.id || call.id == table->wrapper_id) &&
 	       pclntab_inlined_at(table, function, call.call_address) < number;
 }
 
@@ -131,10 +138,12 @@ const char *pclntab_verify(struct pclntab *table)
 	table->wrapper_id = function.id;
 	if (!read_module(table))
 		return "its runtime.moduledata";
-	for (size_t i = first; i < first + SAMPLE_SIZE; i++) {
+	for (size_t i = first; i < MIN(first + SAMPLE_SIZE, table->function_count - 1); i++) {
 		if (!pclntab_record_is_whole(table, i) || !pclntab_function(table, i, &function))
 			return records;
-		if (!has_sound_inlining(table, &function))
+		/* The linker may have been told to shuffle the functions. */
+		if (function.unit == table->runtime_unit && !function.id &&
+		    !has_sound_inlining(table, &function))
 			return "its table of inlined calls";
 	}
 	return NULL;

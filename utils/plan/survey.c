@@ -230,6 +230,26 @@ static void note_refusals(const struct survey *survey)
 		binary_display_name(file->binary, file->functions[first].symbol));
 }
 
+/* Without names, gccgo's functions cannot be told from the code that switches their stacks. */
+static void note_stripped_gccgo(const struct survey *survey)
+{
+	const struct plan_file *file = survey->file;
+	bool asks_for_all = false;
+	size_t unnamed = 0;
+
+	vector_for_each(item, &survey->patterns)
+		asks_for_all |= pattern_means_whole_program(item->pattern);
+	if (!asks_for_all || survey->info->toolchain != TOOLCHAIN_GCCGO)
+		return;
+	for (size_t i = 0; i < file->function_count; i++)
+		unnamed += (file->functions[i].flags & CODE_UNNAMED) && !file->plans[i].is_selected;
+	if (unnamed)
+		planner_add_caveat(survey->planner,
+				   "%zu functions of %s have no name and are not traced; "
+				   "do not strip a gccgo program",
+				   unnamed, file->name);
+}
+
 static bool survey_functions(struct survey *survey, struct error *error)
 {
 	struct plan_file *file = survey->file;
@@ -254,6 +274,7 @@ static bool survey_functions(struct survey *survey, struct error *error)
 		if (!(file->functions[i].flags & CODE_COLD_PART))
 			survey_function(survey, &file->functions[i], &file->plans[i]);
 	note_refusals(survey);
+	note_stripped_gccgo(survey);
 	self_reading_note(&survey->self_reading, survey->planner, file);
 	return true;
 }
