@@ -51,6 +51,8 @@ bool ask_recorder(enum request request, uint32_t flags)
 		mailbox->tid = own_tid();
 		mailbox->forbidden_calls = forbidden_calls();
 		mailbox->may_confine_unseen = agent.settings.may_confine_unseen;
+		mailbox->address_limit.shown = agent.address_limit.shown;
+		mailbox->address_limit.actual = agent.address_limit.actual;
 		mailbox->agent = (uintptr_t)&agent;
 		mailbox->thread_pointer = request == REQUEST_MODULES ? thread_pointer() : 0;
 		while (exchange(mailbox) && mailbox->order != ORDER_DONE)

@@ -91,15 +91,19 @@ static __attribute__((noinline)) bool read_unknown(void *to, uint64_t from, size
 
 	if (result == -ESRCH)
 		result = OWN_CALL(CALL_READ_MEMORY, own_tid(), &local, &remote);
-	if (result < 0 && result != -EFAULT)
-		tell_recorder(NEWS_VALUES_UNREAD);
-	return result == (long)size;
+	if (result >= 0 || result == -EFAULT)
+		return result == (long)size;
+	if (is_in_static_data(from, size))
+		return guarded_copy(to, from, size);
+	tell_recorder(NEWS_VALUES_UNREAD);
+	return false;
 }
 
+/* In Go a hook catches the fault, should the program have protected such memory unseen. */
 bool agent_read(void *to, uint64_t from, size_t size)
 {
 	if (likely((is_in_heap(from) && is_in_heap(from + size - 1)) ||
-		   is_in_static_data(from, size)))
+		   (agent.settings.runtime != RUNTIME_THREADS && is_in_static_data(from, size))))
 		return guarded_copy(to, from, size);
 	return read_unknown(to, from, size);
 }

@@ -84,30 +84,45 @@ static void before_system_call(uint64_t *const words[4])
 	}
 }
 
+/* True if the agent has done the function's work. */
+static bool stand_in_for(enum hook hook, const struct registers *registers)
+{
+	uint32_t first = (uint32_t)c_argument(registers, 0);
+	uint64_t second = c_argument(registers, 1);
+
+	if (hook == HOOK_LOCK_ALL)
+		return lock_in_its_stead(first);
+	if (hook == HOOK_GET_LIMIT)
+		return first == RLIMIT_AS && limit_address_space(0, second);
+	if (hook == HOOK_SET_LIMIT)
+		return first == RLIMIT_AS && limit_address_space(second, 0);
+	return (uint32_t)second == RLIMIT_AS && (!first || first == own_pid()) &&
+	       limit_address_space(c_argument(registers, 2), c_argument(registers, 3));
+}
+
+static uint64_t *word_of_call(enum hook hook, struct registers *registers, size_t index)
+{
+	if (hook == HOOK_SYSTEM_CALL)
+		return &registers->general[c_argument_register(index)];
+	if (hook == HOOK_GO_SYSTEM_CALL)
+		return &registers->general[gc_argument_register(index)];
+	return pointer_to(stack_argument_address(registers, index * sizeof(uint64_t)));
+}
+
 bool run_system_hook(enum hook hook, struct registers *registers)
 {
-	uint64_t *words[4];
-
 	if (hook == HOOK_PRCTL) {
 		before_prctl((uint32_t)c_argument(registers, 0), c_argument(registers, 1),
 			     c_argument(registers, 2));
-		return false;
-	}
-	if (hook == HOOK_LOCK_ALL) {
-		bool is_locked = lock_in_its_stead((uint32_t)c_argument(registers, 0));
+	} else if (hook >= HOOK_SYSTEM_CALL) {
+		uint64_t *words[4];
 
-		if (is_locked)
-			set_c_result(registers, 0);
-		return is_locked;
+		for (size_t i = 0; i < COUNT_OF(words); i++)
+			words[i] = word_of_call(hook, registers, i);
+		before_system_call(words);
+	} else if (stand_in_for(hook, registers)) {
+		set_c_result(registers, 0);
+		return true;
 	}
-	for (size_t i = 0; i < COUNT_OF(words); i++) {
-		if (hook == HOOK_SYSTEM_CALL)
-			words[i] = &registers->general[c_argument_register(i)];
-		else if (hook == HOOK_GO_SYSTEM_CALL)
-			words[i] = &registers->general[gc_argument_register(i)];
-		else
-			words[i] = pointer_to(stack_argument_address(registers, i * 8));
-	}
-	before_system_call(words);
 	return false;
 }

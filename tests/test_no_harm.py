@@ -38,6 +38,13 @@ def test_values_are_read_without_the_help_of_faults(tracer, toolchain, way):
     check_values(tracer.dump())
 
 
+@pytest.mark.parametrize("toolchain", GC_TOOLCHAINS, ids=str)
+def test_a_crash_reporter_sees_no_fault_of_ours(tracer, toolchain):
+    program = toolchain.build(PROGRAMS / "go" / "crash_reporter.go", cgo=True)
+    tracer.record_unchanged(program, options=("-a",))
+    assert "unreadable" in tracer.dump().one("syscall.Mmap").results
+
+
 def test_values_are_read_without_faults_after_an_attach(tracer):
     with process.start([GO_NEW.program("unreadable"), "default"], tracer.folder) as target:
         process.wait_until(lambda: len(os.listdir(f"/proc/{target.pid}/task")) > 1, "its start")
@@ -98,6 +105,13 @@ def test_an_attach_adds_little_to_locked_memory(tracer, prefix):
     assert tracer.call_counts()["say_locked"] == 1
 
 
+@pytest.mark.parametrize("flags", [(), ("-static",)], ids=str)
+def test_a_limit_on_its_address_space_is_all_the_program_s(tracer, flags):
+    result = tracer.record_unchanged(GCC.program("address_limit", *flags, pg=False),
+                                     options=("-P", "can_map"))
+    assert result.stdout.count(" 1 0 0 ") == 2 and tracer.call_counts()["can_map"] == 6
+
+
 def test_fibers_are_not_said_to_be_unwound(tracer):
     program = GCC.program("fibers", "-O1", pg=False)
     said = tracer.record_unchanged(program, options=("-P", "ping|pong|yield_to|leaf|main")).stderr
@@ -138,6 +152,9 @@ def test_cap_sys_ptrace_is_enough(toolchain, given_by):
         record, report = [*user, "./tracer", "record", "-P", "handle$"], ["./tracer", "report"]
         process.run([*record, "./service"], folder, stdin="0 3\n").checked()
         assert "handle" in process.run(report, folder).checked().stdout
+        environment = process.run([*user, "./tracer", "record", "--force", "/usr/bin/printenv"],
+                                  folder, {"LD_LIBRARY_PATH": "/kept"})
+        assert "LD_LIBRARY_PATH=/kept" in environment.checked().stdout
         with serving(*as_user(60002), folder / "service") as service:
             code = Code(service.pid)
             with process.start([*record, "-a", "-p", service.pid], folder) as recorder:

@@ -28,6 +28,9 @@ enum hook {
 	HOOK_HEAP_GROWTH,
 	HOOK_PRCTL,
 	HOOK_LOCK_ALL,
+	HOOK_GET_LIMIT,
+	HOOK_SET_LIMIT,
+	HOOK_SWAP_LIMIT,
 	HOOK_SYSTEM_CALL,
 	HOOK_GO_SYSTEM_CALL,
 	HOOK_GO_STACK_SYSTEM_CALL, /* up to Go 1.18, with its arguments on the stack */
@@ -167,6 +170,16 @@ struct agent_settings {
 	struct agent_region regions[MAX_REGIONS];
 };
 
+/* As struct rlimit. */
+struct limit {
+	uint64_t soft, hard;
+};
+
+/* A limit as the program set it, and as the kernel has it. All zeros until then. */
+struct raised_limit {
+	struct limit shown, actual;
+};
+
 struct agent {
 	uint64_t version;
 	uint64_t stopped; /* set by the agent once the recorder is gone */
@@ -174,6 +187,7 @@ struct agent {
 		forbidden_calls; /* by the sandboxes that the agent saw the program enter */
 	_Atomic uint32_t calls_under_way;
 	struct agent_settings settings;
+	struct raised_limit address_limit;
 };
 
 /*

@@ -14,6 +14,7 @@
 #include <stdint.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -32,6 +33,7 @@ enum own_call {
 	CALL_GET_SIGNAL_STACK,
 	CALL_CHECK_THREAD,
 	CALL_READ_MEMORY,
+	CALL_LIMIT_ADDRESSES,
 	CALL_READ_CLOCK,
 	/* Those that the recorder has the process make. */
 	CALL_MAP_DATA,
@@ -57,6 +59,7 @@ enum own_call {
 
 /* A set of calls is a word of these bits. */
 #define CALL_BIT(call) (1U << (call))
+_Static_assert(OWN_CALL_COUNT < 32, "a set of calls is one word");
 #define AGENT_CALLS (CALL_BIT(CALL_MAP_DATA) - 1)
 #define DISPENSABLE_CALLS (CALL_BIT(CALL_READ_CLOCK) - 1)
 #define ALL_CALLS (CALL_BIT(OWN_CALL_COUNT) - 1)
@@ -88,6 +91,7 @@ static const struct own_call_form own_calls[OWN_CALL_COUNT] = {
 	[CALL_GET_SIGNAL_STACK] = CALL_FORM(sigaltstack, 0, VARIES),
 	[CALL_CHECK_THREAD] = CALL_FORM(tgkill, VARIES, VARIES, 0),
 	[CALL_READ_MEMORY] = CALL_FORM(process_vm_readv, VARIES, VARIES, 1, VARIES, 1),
+	[CALL_LIMIT_ADDRESSES] = CALL_FORM(prlimit64, 0, RLIMIT_AS, VARIES, VARIES),
 	[CALL_READ_CLOCK] = CALL_FORM(clock_gettime, CLOCK_MONOTONIC, VARIES),
 	[CALL_MAP_DATA] = CALL_FORM(mmap, 0, VARIES, PROT_READ | PROT_WRITE,
 				    PRIVATE_MEMORY | MAP_NORESERVE, -1),

@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "utils/format/agent.h"
 #include "utils/format/records.h"
 
 /* Changes with any layout that the recorder and libmcount share. */
@@ -80,6 +81,7 @@ struct mailbox {
 	uint32_t request, request_flags, tid;
 	uint32_t forbidden_calls;
 	bool may_confine_unseen;
+	struct raised_limit address_limit;
 	uint64_t agent, thread_pointer;
 	uint32_t order;
 	int64_t result; /* of an order, and in the end 1 if the request was granted */

@@ -61,6 +61,9 @@ static const struct hook_rule rules[] = {
 	{ RULE(HOOK_PRCTL, IN_LIBC, "prctl") },
 	{ RULE(HOOK_SYSTEM_CALL, IN_LIBC, "syscall") },
 	{ RULE(HOOK_LOCK_ALL, IN_LIBC | WITH_FOLLOWING, "mlockall") },
+	{ RULE(HOOK_GET_LIMIT, IN_LIBC | WITH_FOLLOWING, "getrlimit") },
+	{ RULE(HOOK_SET_LIMIT, IN_LIBC | WITH_FOLLOWING, "setrlimit") },
+	{ RULE(HOOK_SWAP_LIMIT, IN_LIBC | WITH_FOLLOWING, "prlimit") },
 
 	{ RULE(HOOK_SIGNAL, IN_GO, "runtime.sigtramp"), .is_required = true },
 	{ RULE(HOOK_EXECUTE, IN_GO, "runtime.execute"), .is_required = true },
@@ -340,11 +343,11 @@ static void note_missing_hook(struct planner *planner, const struct module_job *
 {
 	if (rule->hook == HOOK_PRCTL || rule->hook == HOOK_SYSTEM_CALL)
 		job->settings->may_confine_unseen = true;
-	else if (rule->hook == HOOK_LOCK_ALL)
-		planner_add_caveat(
-			planner,
-			"mlockall in %s could not be watched, so it locks tracer's memory too",
-			job->module->file->name);
+	else if (rule->hook >= HOOK_LOCK_ALL && rule->hook <= HOOK_SWAP_LIMIT)
+		planner_add_caveat(planner,
+				   "%s in %s could not be watched, so it counts tracer's memory as "
+				   "the program's",
+				   rule->symbols[0], job->module->file->name);
 	else if (rule->hook != HOOK_HEAP_GROWTH)
 		planner_add_caveat(
 			planner, "%s in %s could not be watched, so the %s through it are missing",

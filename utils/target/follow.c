@@ -111,9 +111,12 @@ bool follow_exec(struct installer *installer, struct held_thread *thread, struct
 		if (thread->pid == installer->program)
 			installer->live_probes.count = 0;
 		is_done = tracee_open(&tracee, *thread, error);
-		/* A sandbox outlasts the exec. */
-		tracee.target.forbidden_calls = caller ? caller->target.forbidden_calls
-						       : installer->inherited_forbidden_calls;
+		tracee.target.forbidden_calls = installer->inherited_forbidden_calls;
+		/* A sandbox and a limit outlast the exec. */
+		if (caller) {
+			tracee.target.forbidden_calls = caller->target.forbidden_calls;
+			tracee.target.address_limit = caller->target.address_limit;
+		}
 		is_done = is_done && installer_start(installer, &tracee.target, error);
 		/* A program that was to be traced from its start must not run untraced. */
 		if (!is_done && !caller)

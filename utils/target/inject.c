@@ -134,23 +134,24 @@ static bool fill_block(struct installer *installer, struct target *target, uint6
 {
 	const struct agent_file *file = &installer->agent_file;
 	struct channel *channel = installer->channel;
-	struct agent_settings settings = { .session = agent_block_session(file, block),
-					   .threads = block + file->size,
-					   .forbidden_calls = target->forbidden_calls };
+	uint64_t session = agent_block_session(file, block);
+	const struct agent agent = { .version = AGENT_VERSION,
+				     .settings = { .session = session,
+						   .threads = block + file->size,
+						   .forbidden_calls = target->forbidden_calls },
+				     .address_limit = target->address_limit };
 
 	if (!agent_file_copy(file, target, block) ||
-	    !target->write(target, block + file->agent + offsetof(struct agent, settings),
-			   &settings, sizeof(settings)))
+	    !target->write(target, block + file->agent, &agent, sizeof(agent)))
 		return fail_in_process(target, "load the agent", -EACCES, error);
 
 	/* The session's place is scratch memory until it is mapped. */
-	long descriptor = channel->session
-				  ? open_session(channel, target, settings.session)
-				  : create_session(channel, target, settings.session, chunk_count);
+	long descriptor = channel->session ? open_session(channel, target, session)
+					   : create_session(channel, target, session, chunk_count);
 	long result = descriptor;
 
 	if (descriptor >= 0) {
-		result = map_session(target, settings.session, session_size(chunk_count),
+		result = map_session(target, session, session_size(chunk_count),
 				     (uint64_t)descriptor, avoids_locks);
 		TARGET_CALL(target, CALL_CLOSE, (uint64_t)descriptor);
 	}

@@ -3,14 +3,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <stdio.h>
-#include <sys/auxv.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "utils/target/capabilities.h"
 #include "utils/target/follow.h"
 #include "utils/target/sandbox.h"
 
@@ -55,20 +53,6 @@ static bool is_script(const char *path)
 	if (descriptor >= 0)
 		close(descriptor);
 	return has_interpreter;
-}
-
-/*
- * A tracer that was given CAP_SYS_PTRACE by setcap has no use for it on its own child, which could
- * then not open the session through /proc.
- */
-static void give_up_file_capabilities(void)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
-
-	if (getauxval(AT_SECURE) && getuid() == geteuid() && getgid() == getegid() &&
-	    syscall(SYS_capset, &header, none) == 0)
-		prctl(PR_SET_DUMPABLE, 1);
 }
 
 bool launch_check(struct launch *launch, struct planner *planner, struct error *error)

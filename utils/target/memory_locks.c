@@ -69,11 +69,12 @@ bool lock_own_memory(const struct installer *installer, struct target *target, u
 {
 	struct maps maps = { 0 };
 	/* The rule for new memory comes first, or another thread's next mapping could be missed. */
-	bool is_locking = !(target->forbidden_calls & CALL_BIT(CALL_LOCK)) &&
-			  read_own_mappings(installer, target, agent, &maps) &&
-			  (flags & MCL_FUTURE ? TARGET_CALL(target, CALL_LOCK_ALL,
-							    flags & ~(uint32_t)MCL_CURRENT)
-					      : TARGET_CALL(target, CALL_UNLOCK_ALL, 0)) == 0;
+	bool is_locking =
+		!(target->forbidden_calls & (CALL_BIT(CALL_LOCK) | CALL_BIT(CALL_UNLOCK))) &&
+		read_own_mappings(installer, target, agent, &maps) &&
+		(flags & MCL_FUTURE
+			 ? TARGET_CALL(target, CALL_LOCK_ALL, flags & ~(uint32_t)MCL_CURRENT)
+			 : TARGET_CALL(target, CALL_UNLOCK_ALL, 0)) == 0;
 
 	if (is_locking)
 		read_own_mappings(installer, target, agent, &maps);

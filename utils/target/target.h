@@ -5,6 +5,7 @@
 
 #include "machine/process.h"
 #include "utils/base/error.h"
+#include "utils/format/agent.h"
 #include "utils/format/own_calls.h"
 
 struct target {
@@ -17,6 +18,7 @@ struct target {
 	long (*call)(struct target *target, enum own_call call,
 		     const uint64_t given[MOST_GIVEN_ARGUMENTS]);
 	uint32_t forbidden_calls; /* by its sandbox */
+	struct raised_limit address_limit;
 };
 
 /* Takes the arguments that vary. A negative errno on failure, and -EPERM if it is forbidden. */
