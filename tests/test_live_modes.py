@@ -6,8 +6,9 @@ import signal
 
 import pytest
 
-from harness.paths import WORKLOADS
-from harness.process import wait_until
+from harness.paths import TRACER, WORKLOADS
+from harness.privileges import without
+from harness.process import run, wait_until
 from harness.service import Code, ask, serving
 from harness.toolchains import GCC, GCCGO, GO_NEW
 
@@ -70,6 +71,15 @@ def test_budget_drops_the_hot_function_and_says_so(tracer, toolchain):
     for view in (["report"], ["graph", "-D", "2"], ["replay", "-D", "2"], ["info"]):
         result = tracer.run(*view).checked()
         assert re.search(r"budget.*fib|fib.*budget", result.stderr + result.stdout), view
+
+
+def test_budget_claims_no_drop_that_it_could_not_make(tracer):
+    private = GCC.build("#include <sys/prctl.h>\nvoid hot(void) {}\nint main(void) {"
+                        "prctl(PR_SET_DUMPABLE, 0); for (int i = 0; i < 20000000; i++) hot(); }")
+    command = [*without("sys_ptrace"), TRACER, "record", "--budget", "1%", private]
+    said = run(command, tracer.folder).checked().stderr
+    assert "--budget is not kept" in said and "stopped tracing" not in said
+    assert tracer.call_counts()["hot"] == 20_000_000
 
 
 def test_hint_where_tracing_cost_much(tracer):

@@ -25,6 +25,13 @@ def test_a_probe_interrupts_a_probe(tracer, toolchain, options):
     assert (counts["main.same"], counts["main.inHandler"]) == (calls, handled)
 
 
+@pytest.mark.parametrize("flags", ["-N -l", pytest.param("-l", marks=pytest.mark.long)])
+def test_preemption_leaves_results_right_without_inlining(tracer, flags):
+    program = GO_NEW.program("preempted", f"-gcflags=all={flags}")
+    assert "ok\n" in tracer.run("record", "-P", ".", program).checked().stderr
+    assert tracer.call_counts()["main.same"] == 10_000_000
+
+
 def check_values(trace):
     values = dict(call.args.split(", ", 1) for call in trace.named("main.take"))
     assert "mapped" in values.pop('"mapped"') and "heap" in values.pop('"heap"')
@@ -42,7 +49,7 @@ def test_values_are_read_without_the_help_of_faults(tracer, toolchain, way):
 def test_a_crash_reporter_sees_no_fault_of_ours(tracer, toolchain):
     program = toolchain.build(PROGRAMS / "go" / "crash_reporter.go", cgo=True)
     tracer.record_unchanged(program, options=("-a",))
-    assert "unreadable" in tracer.dump().one("syscall.Mmap").results
+    assert "unreadable" in tracer.output("replay", "-F", "Mmap$")
 
 
 def test_values_are_read_without_faults_after_an_attach(tracer):

@@ -19,6 +19,11 @@ def test_filters(tmp_path, size):
     fuzz("filter", FILTERS, size(2000, 100000), tmp_path)
 
 
+def test_seccomp_filters(tmp_path, size):
+    fuzz("seccomp", [bytes.fromhex("2000000000000000 1500000127000000 060000000000ff7f")],
+         size(5000, 1000000), tmp_path)
+
+
 def test_traces(tmp_path, size):
     chance = random.Random(1)
     edits = [chance.randbytes(2 + 5 * chance.choice([0, 1, 2, 8])) for _ in range(60)]
