@@ -10,6 +10,8 @@ from harness.paths import TRACER
 
 JOBS = [pytest.param(job, id=job.name, marks=() if job.usual else pytest.mark.long)
         for job in jobs()]
+# Stripped, and built without unwind tables: nothing says where their functions start.
+OPAQUE = ("busybox", "mksh")
 
 
 @pytest.fixture(scope="session")
@@ -45,7 +47,10 @@ def test_job_is_done_as_if_untraced(tracer, inputs, job, values):
     assert traced == bare, traced.notes
 
     called = called_functions(tracer)
-    assert called.total() >= 5, traced.notes
+    if job.name in OPAQUE and called.total() < 5:
+        assert called and "in no known function" in traced.notes
+    else:
+        assert called.total() >= 5, traced.notes
     for library in job.needed_libraries:
         assert any(module.startswith(library) for module in called), traced.notes
     shutil.rmtree(tracer.data)

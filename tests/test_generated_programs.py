@@ -87,11 +87,13 @@ def check_trace(tracer, build, program, unstripped, own):
     assert not build.ordinary or len(calls) > len(own) / 2
 
     for name, (entered, returned) in own.items():
-        ends = collections.Counter("jumped" if call.jumped else call.exit for call in calls[name])
+        ends = collections.Counter("jumped" if call.jumped else "lost" if call.lost else call.exit
+                                   for call in calls[name])
         # Of a function that was left alone, a copy may still be traced.
         assert ends.total() == entered or name in left_alone and ends.total() < entered, name
         assert ends["unwound"] <= entered - returned and ends["return"] <= returned, (name, ends)
-        assert not ends["open"], name
+        # Only unusual code may leave an end uncertain.
+        assert not ends["open"] and not (build.ordinary and ends["lost"]), (name, ends)
     if all(entered == returned for name, (entered, returned) in own.items() if name in left_alone):
         assert not wrongly_unwound(trace, names)
 
