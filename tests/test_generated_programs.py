@@ -71,10 +71,17 @@ def wrongly_unwound(trace, names):
             and not any(map(NEVER_RETURNS.search, {call.name, *names.of(call.name)}))}
 
 
-def check_trace(tracer, build, program, unstripped, own):
+def said_to_be_left_alone(tracer, program, notes):
+    listing = tracer.output("functions", "-P", ".", program)
+    names = re.findall(r"^skipped +(.*?): ", listing, re.M)
+    if "have no name and are not traced" in notes:  # of a stripped gccgo program
+        names += re.findall(r"^available +(<\w+>)$", listing, re.M)
+    return names
+
+
+def check_trace(tracer, build, skipped, unstripped, own):
     trace, names = tracer.dump(), Names(tracer, unstripped)
     trace.check_times()
-    skipped = re.findall(r"^skipped +(.*?): ", tracer.output("functions", "-P", ".", program), re.M)
     left_alone = {names.counted(name) for name in skipped}
 
     calls = collections.defaultdict(list)
@@ -118,4 +125,5 @@ def test_trace_holds_the_programs_own_counts(tracer, number, toolchain):
     values = ["-a"] * (chance.random() < 0.3)
     traced = tracer.run("record", "-P", ".", *values, program, caps=Caps(60, file_size=1 << 28))
     assert checksum(traced) == checksum(truth)
-    check_trace(tracer, build, program, unstripped, own)
+    skipped = said_to_be_left_alone(tracer, program, traced.stderr)
+    check_trace(tracer, build, skipped, unstripped, own)

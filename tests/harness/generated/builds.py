@@ -66,8 +66,8 @@ def native_build(chance: random.Random, toolchain: Toolchain) -> Build:
     strip = chance.random() < 0.5 and not any(word.startswith("-static") for word in words)
     if not strip and toolchain.suffix == ".c":
         words += some(chance, ["-fno-asynchronous-unwind-tables"])
-    return Build(toolchain, words, strip, ordinary=not thunks and model != "large"
-                 and BLOCK_SECTIONS not in words)
+    unusual = thunks or model == "large" or BLOCK_SECTIONS in words or (go and strip)
+    return Build(toolchain, words, strip, ordinary=not unusual)
 
 
 def gc_build(chance: random.Random, toolchain: Toolchain, rebuild_runtime: bool) -> Build:
