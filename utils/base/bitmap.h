@@ -41,6 +41,19 @@ static inline void bitmap_set(struct bitmap *bitmap, uint64_t address)
 		bitmap->words[bit / 64] |= 1ULL << bit % 64;
 }
 
+static inline void bitmap_set_range(struct bitmap *bitmap, uint64_t start, uint64_t end)
+{
+	if (end <= bitmap->start)
+		return;
+
+	uint64_t last = MIN(end - bitmap->start, bitmap->size);
+
+	for (uint64_t bit = MAX(start, bitmap->start) - bitmap->start; bit < last;
+	     bit = (bit | 63) + 1)
+		bitmap->words[bit / 64] |= (last - bit < 64 ? (1ULL << (last - bit)) - 1 : ~0ULL)
+					   << bit % 64;
+}
+
 static inline bool bitmap_get(const struct bitmap *bitmap, uint64_t address)
 {
 	uint64_t bit = address - bitmap->start;

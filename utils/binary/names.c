@@ -34,6 +34,8 @@ static const struct name_rule start_up_rules[] = {
 	{ "__libc_start_", true, CODE_GENERATED },
 	{ "_GLOBAL__sub_", true, CODE_GENERATED },
 	{ "_Z41__static_initialization_and_destruction_0", true, CODE_GENERATED },
+	/* what clang's outliner makes of repeated instructions */
+	{ "OUTLINED_FUNCTION_", true, CODE_GENERATED },
 	/* C++ thunks that adjust `this` or a result */
 	{ "_ZTh", true, CODE_GENERATED },
 	{ "_ZTv", true, CODE_GENERATED },

@@ -4,6 +4,7 @@
 #include "utils/binary/go_runtime.h"
 #include "utils/format/records.h"
 #include "utils/plan/hooks.h"
+#include "utils/plan/objections.h"
 #include "utils/plan/rules.h"
 
 struct placing {
@@ -283,6 +284,8 @@ bool planner_plan_module(struct planner *planner, const struct module_job *job,
 	if (file->plans)
 		plan_functions(&(struct placing){
 			.planner = planner, .job = job, .file = file, .patcher = *patcher });
+	if (!heed_objections(planner, file, *patcher, error))
+		return false;
 	if (!patcher_result(*patcher)->patches.count) {
 		patcher_free(*patcher);
 		*patcher = NULL;
@@ -292,6 +295,16 @@ bool planner_plan_module(struct planner *planner, const struct module_job *job,
 
 bool planner_plan_start(const struct module_job *job, struct patcher **patcher, struct error *error)
 {
+	withdrawal_list withdrawals = { 0 };
+
 	*patcher = create_patcher(job, error);
-	return *patcher && plan_start_hook(job, *patcher, error);
+	if (!*patcher || !plan_start_hook(job, *patcher, error))
+		return false;
+	patcher_verify(*patcher, &withdrawals);
+	if (!withdrawals.count)
+		return true;
+	error_set(error, "cannot tell when %s has started: %s; start it first, and attach",
+		  job->module->file->path, objection_text(withdrawals.items[0].objection));
+	vector_free(&withdrawals);
+	return false;
 }

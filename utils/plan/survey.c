@@ -1,5 +1,6 @@
 /* Decides which functions of a file are traced: those selected, wanted and safe to patch. */
 #include "utils/plan/hooks.h"
+#include "utils/plan/objections.h"
 #include "utils/plan/probes.h"
 #include "utils/plan/rules.h"
 #include "utils/plan/self_reading.h"
@@ -182,6 +183,9 @@ static void survey_code(struct survey *survey, const struct code_function *funct
 		verdict = probes_fit(survey->patcher);
 	if (verdict != PATCH_OK)
 		plan->refusal = patch_verdict_text(verdict);
+	else if (options->surveys_all)
+		patcher_commit(
+			survey->patcher); /* for the final check to judge, as in a recording */
 	if (!plan->is_selected)
 		return;
 	plan->jumps_out = has_tail_jump(survey->patcher);
@@ -276,7 +280,7 @@ static bool survey_functions(struct survey *survey, struct error *error)
 	note_refusals(survey);
 	note_stripped_gccgo(survey);
 	self_reading_note(&survey->self_reading, survey->planner, file);
-	return true;
+	return heed_objections(survey->planner, file, survey->patcher, error);
 }
 
 bool planner_survey(struct planner *planner, struct plan_file *file, struct error *error)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "machine/verify.h"
 #include "utils/base/buffer.h"
 #include "utils/base/error.h"
 #include "utils/binary/binary.h"
@@ -48,12 +49,6 @@ struct probe {
 	uint32_t word; /* see site_word(); 0 for no probe */
 	const struct capture_program *values;
 	bool in_c_convention; /* a hook in gc that the kernel calls, with no g to rely on */
-};
-
-struct code_patch {
-	uint64_t address;
-	uint32_t size;
-	uint32_t offset; /* in patched_module.patch_bytes */
 };
 
 struct probe_call {
@@ -124,6 +119,16 @@ void patcher_commit(struct patcher *patcher);
 
 /* Makes the function at `address` return at once. */
 void patcher_disable(struct patcher *patcher, uint64_t address);
+
+struct withdrawal {
+	uint64_t function;
+	enum objection objection;
+};
+
+typedef VECTOR(struct withdrawal) withdrawal_list;
+
+/* Has all that was committed verified, and takes back every patch of a function that fails. */
+void patcher_verify(struct patcher *patcher, withdrawal_list *withdrawals);
 
 /* What was committed so far. It is ready to be written only after patcher_place(). */
 struct patched_module *patcher_result(struct patcher *patcher);

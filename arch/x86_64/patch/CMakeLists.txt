@@ -3,12 +3,12 @@ pkg_check_modules(CAPSTONE REQUIRED capstone)
 find_library(CAPSTONE_LIBRARY NAMES libcapstone.a capstone HINTS ${CAPSTONE_LIBRARY_DIRS} REQUIRED)
 if(CAPSTONE_LIBRARY MATCHES "\\.a$")
   # The archive exports its internals too, under plain names such as decode. Keep only its API.
-  add_stage(patch binary base)
+  add_stage(patch verify binary base)
   add_custom_command(OUTPUT capstone.o DEPENDS ${CAPSTONE_LIBRARY} VERBATIM
     COMMAND ${CMAKE_LINKER} -r --whole-archive ${CAPSTONE_LIBRARY} -o capstone.o
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=cs_* capstone.o)
   target_sources(patch PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/capstone.o)
 else()
-  add_stage(patch binary base ${CAPSTONE_LIBRARY})
+  add_stage(patch verify binary base ${CAPSTONE_LIBRARY})
 endif()
 target_include_directories(patch SYSTEM PUBLIC ${CAPSTONE_INCLUDE_DIRS})

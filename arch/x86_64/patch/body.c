@@ -28,9 +28,18 @@ bool body_covers(const struct body *body, uint64_t address)
 	return part_at(body, address);
 }
 
+static const struct body_part *padded_part_at(const struct body *body, uint64_t address)
+{
+	vector_for_each(part, &body->parts)
+		if (address >= part->function->address &&
+		    address <= body->code.items[part->end - 1].address)
+			return part;
+	return NULL;
+}
+
 uint32_t body_index_at(const struct body *body, uint64_t address)
 {
-	const struct body_part *part = part_at(body, address);
+	const struct body_part *part = padded_part_at(body, address);
 
 	if (!part)
 		return NONE;
@@ -167,26 +176,19 @@ static bool has_exit(const struct body *body)
 	return false;
 }
 
-static bool takes_flags(const struct body *body)
-{
-	vector_for_each(instruction, &body->code)
-		if (!(instruction->shape.flags & KEEPS_FLAGS))
-			return instruction->shape.flags & READS_FLAGS;
-	return false;
-}
-
 /* What the rest of the module says against the function. */
 static enum patch_verdict verdict_of_map(const struct body *body, uint32_t region)
 {
 	uint32_t flags = body->map->regions[region].flags;
+	bool takes_flags =
+		code_needs_flags(body->binary, body->decoder, body->code.items[0].address, 0);
 
 	if (flags & REGION_IS_READ)
 		return PATCH_READ_AS_DATA;
 	if (flags & REGION_IS_TANGLED)
 		return PATCH_SHARES_CODE;
-	return takes_flags(body) || ((flags & REGION_IS_FRAGILE) && has_exit(body))
-		       ? PATCH_OWN_CONVENTION
-		       : PATCH_OK;
+	return takes_flags || ((flags & REGION_IS_FRAGILE) && has_exit(body)) ? PATCH_OWN_CONVENTION
+									      : PATCH_OK;
 }
 
 enum patch_verdict body_load(struct body *body, const struct code_function *function)

@@ -52,7 +52,7 @@ struct body {
 enum patch_verdict body_load(struct body *body, const struct code_function *function);
 void body_free(struct body *body);
 
-/* NONE if no instruction starts there. */
+/* NONE if no instruction starts there. Unlike body_covers(), it includes the padding. */
 uint32_t body_index_at(const struct body *body, uint64_t address);
 bool body_covers(const struct body *body, uint64_t address);
 

@@ -23,7 +23,6 @@ struct scan {
 struct sweep {
 	uint32_t region;
 	uint64_t start, end;
-	uint64_t flags_of; /* the function whose call was the last to change the flags, or 0 */
 	unsigned red_zone_depth;
 	bool jumps_indirectly;
 };
@@ -72,7 +71,9 @@ static void note_branch(struct scan *scan, struct sweep *sweep, struct shape sha
 	if (shape.operation == OP_CALL) {
 		bitmap_set(&scan->map->called, target);
 		vector_push(&scan->callees, target);
-		sweep->flags_of = target;
+		if (code_needs_flags(scan->map->binary, scan->decoder, address + shape.size,
+				     sweep->end))
+			flag_region_at(scan->map, target, REGION_IS_FRAGILE);
 	} else if (target < sweep->start || target >= sweep->end) {
 		add_edge(scan, (struct edge){ .target = target,
 					      .source = address,
@@ -85,10 +86,6 @@ static void note_branch(struct scan *scan, struct sweep *sweep, struct shape sha
 static void note_instruction(struct scan *scan, struct sweep *sweep, struct shape shape,
 			     const uint8_t *bytes, uint64_t address)
 {
-	if (sweep->flags_of && (shape.flags & READS_FLAGS))
-		flag_region_at(scan->map, sweep->flags_of, REGION_IS_FRAGILE);
-	if (!(shape.flags & KEEPS_FLAGS))
-		sweep->flags_of = 0;
 	if (shape.flags & HAS_TARGET) {
 		note_branch(scan, sweep, shape, address, shape_target(shape, bytes, address));
 		return;

@@ -56,6 +56,13 @@ struct code_map *code_map_create(struct binary *binary, struct decoder *decoder)
 /* NONE if no region covers the address. */
 uint32_t code_map_region_at(const struct code_map *map, uint64_t address);
 
+/*
+ * In live_flags.c: true if the code at `address` reads the flags before it sets them, as it may
+ * around assembly and the pieces that an outliner makes. Reaching `end` says that it does not.
+ */
+bool code_needs_flags(const struct binary *binary, struct decoder *decoder, uint64_t address,
+		      uint64_t end);
+
 /* In parts.c: tells functions from parts, and gives each function its own. */
 void code_map_assign_parts(struct code_map *map, const edge_list *edges);
 

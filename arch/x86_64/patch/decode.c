@@ -128,23 +128,12 @@ static uint8_t use_of_flags(const cs_insn *instruction, enum operation operation
 	case X86_INS_SBB:
 	case X86_INS_LAHF:
 		return READS_FLAGS;
-	case X86_INS_MOV:
-	case X86_INS_MOVABS:
-	case X86_INS_MOVZX:
-	case X86_INS_MOVSX:
-	case X86_INS_MOVSXD:
-	case X86_INS_LEA:
-	case X86_INS_PUSH:
-	case X86_INS_POP:
-	case X86_INS_NOP:
-	case X86_INS_ENDBR64:
-		return KEEPS_FLAGS;
 	default:
 		return operation == OP_BRANCH || is_set_or_move ? READS_FLAGS : 0;
 	}
 }
 
-static uint16_t written_registers(csh capstone, const cs_insn *instruction)
+static void describe_writes(csh capstone, const cs_insn *instruction, struct shape *shape)
 {
 #define LEGACY(x)                                                                                  \
 	{ X86_REG_R##x##X, X86_REG_E##x##X, X86_REG_##x##X, X86_REG_##x##L, X86_REG_##x##H }
@@ -157,16 +146,20 @@ static uint16_t written_registers(csh capstone, const cs_insn *instruction)
 	};
 	cs_regs read, written;
 	uint8_t read_count = 0, written_count = 0;
-	uint16_t mask = 0;
 
 	if (cs_regs_access(capstone, instruction, read, &read_count, written, &written_count))
-		return UINT16_MAX;
-	/* Capstone 4 has test write its first operand. */
-	for (size_t i = 0; i < written_count && instruction->id != X86_INS_TEST; i++)
+		shape->writes = UINT16_MAX;
+	/* Capstone 4 has test write its first operand, and forgets the flags of some others. */
+	if (instruction->id == X86_INS_TEST || instruction->id == X86_INS_CMPXCHG ||
+	    instruction->id == X86_INS_XADD)
+		shape->flags |= SETS_FLAGS;
+	for (size_t i = 0; i < written_count && instruction->id != X86_INS_TEST; i++) {
+		if (written[i] == X86_REG_EFLAGS)
+			shape->flags |= SETS_FLAGS;
 		for (size_t number = 0; number < COUNT_OF(names); number++)
 			for (size_t part = 0; part < COUNT_OF(names[0]); part++)
-				mask |= (written[i] == names[number][part]) << number;
-	return mask;
+				shape->writes |= (written[i] == names[number][part]) << number;
+	}
 }
 
 /* Returns how many leading bytes decide the shape. */
@@ -235,7 +228,7 @@ static bool learn_shape(struct decoder *decoder, const uint8_t *bytes, size_t av
 
 	size_t key_length = describe(decoder->scratch, shape);
 
-	shape->writes = written_registers(decoder->capstone, decoder->scratch);
+	describe_writes(decoder->capstone, decoder->scratch, shape);
 	remember(decoder, bytes, key_length, *shape);
 	return true;
 }

@@ -31,7 +31,7 @@ enum operand_flag {
 	ONLY_ADDRESS = 1 << 4,	     /* its memory operand is not accessed: lea, or a nop */
 	ON_STACK = 1 << 5,	     /* it accesses memory based on rsp */
 	READS_FLAGS = 1 << 6,
-	KEEPS_FLAGS = 1 << 7, /* of the common instructions, those known to */
+	SETS_FLAGS = 1 << 7,
 };
 
 /* What instructions have in common that differ only in displacements and immediates. */

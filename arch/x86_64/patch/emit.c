@@ -41,6 +41,7 @@ static void set_word(struct buffer *buffer, uint32_t at, uint32_t word)
 static void emit_outward(struct emitter *emitter, uint64_t address)
 {
 	vector_push(&emitter->outward, here(emitter));
+	vector_push(&emitter->exits, address);
 	emit_word(emitter, (uint32_t)address - here(emitter) - 4);
 }
 
@@ -296,7 +297,8 @@ static uint32_t add_patch(struct emitter *emitter, uint64_t address, uint32_t si
 
 	memset(buffer_room(bytes, size), fill, size);
 	bytes->size += size;
-	vector_push(&emitter->module.patches, (struct code_patch){ address, size, offset });
+	vector_push(&emitter->module.patches,
+		    (struct code_patch){ .address = address, .size = size, .offset = offset });
 	return offset;
 }
 
@@ -320,6 +322,7 @@ static void patch_window(struct emitter *emitter, uint32_t start, uint32_t end)
 	uint32_t trampoline = emitter->labels.items[start].start;
 	uint8_t *bytes = emitter->module.patch_bytes.bytes + offset;
 
+	vector_last(&emitter->module.patches)->is_padding = first->marks & DEAD ? 1 : 0;
 	if (by_call)
 		patch_inward(emitter, offset + size - JUMP_SIZE, first->address + size - JUMP_SIZE,
 			     OPCODE_CALL, trampoline);
@@ -474,6 +477,7 @@ void emitter_free(struct emitter *emitter)
 	vector_free(&emitter->probes);
 	vector_free(&emitter->outward);
 	vector_free(&emitter->inward);
+	vector_free(&emitter->exits);
 	vector_free(&emitter->labels);
 	vector_free(&emitter->references);
 	map_free(&emitter->copied_values);

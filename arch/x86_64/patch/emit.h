@@ -40,6 +40,8 @@ struct emitter {
 	VECTOR(struct placed_probe) probes; /* of the loaded function */
 	offset_list outward, inward; /* displacements to correct when the trampolines are placed */
 
+	address_list exits; /* where the outward jumps lead */
+
 	const struct windows *windows;
 	size_t next_probe;
 	bool probes_entry;

@@ -106,6 +106,31 @@ static uint16_t written_registers(const struct encoding *encoding, uint8_t modrm
 	return memchr(from_vectors, opcode, sizeof(from_vectors)) ? reg : 0;
 }
 
+static uint8_t use_of_flags(const struct encoding *encoding)
+{
+	uint8_t opcode = encoding->opcode;
+
+	/* Comparisons and tests, random numbers, and the operations on bits. */
+	switch (encoding->map) {
+	case MAP_0F:
+		return opcode == 0x2e || opcode == 0x2f || opcode == 0x98 || opcode == 0x99 ||
+				       opcode == 0xc7
+			       ? SETS_FLAGS
+			       : 0;
+	case MAP_0F38:
+		if (opcode == 0xf6 && !encoding->is_vex)
+			return READS_FLAGS; /* adcx and adox */
+		return opcode == 0x0e || opcode == 0x0f || opcode == 0x17 || opcode == 0xf2 ||
+				       opcode == 0xf3
+			       ? SETS_FLAGS
+			       : 0;
+	case MAP_0F3A:
+		return opcode >= 0x60 && opcode <= 0x63 ? SETS_FLAGS : 0;
+	default:
+		return 0;
+	}
+}
+
 /* Returns the size of what follows the ModRM byte, up to the immediate. */
 static size_t describe_memory(const struct encoding *encoding, const uint8_t *modrm,
 			      struct shape *shape)
@@ -150,9 +175,7 @@ bool decode_extension(const uint8_t *bytes, size_t available, struct shape *shap
 		shape->writes = written_registers(&encoding, *modrm);
 		size += describe_memory(&encoding, modrm, shape) + has_immediate(&encoding);
 	}
-	/* adcx and adox */
-	if (!encoding.is_vex && encoding.map == MAP_0F38 && encoding.opcode == 0xf6)
-		shape->flags |= READS_FLAGS;
+	shape->flags |= use_of_flags(&encoding);
 	shape->size = (uint8_t)size;
 	return size <= available;
 }

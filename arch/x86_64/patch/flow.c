@@ -12,7 +12,7 @@ static void pin(struct body *body, uint64_t address, uint32_t marks)
 	if (index == NONE || !index)
 		return;
 	body->code.items[index].marks |= PINNED | REACHED_INDIRECTLY | marks;
-	body->has_labels |= marks == IS_LABEL;
+	body->has_labels |= marks == IS_LABEL && body_covers(body, address);
 }
 
 static void pin_members(struct body *body, const struct bitmap *set, uint32_t marks)

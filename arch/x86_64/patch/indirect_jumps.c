@@ -49,7 +49,7 @@ static bool pin_cases(struct body *body, struct origin table)
 		if (index == NONE || !index)
 			continue;
 		body->code.items[index].marks |= PINNED | REACHED_INDIRECTLY | IS_CASE;
-		has_case |= !is_end_of_part(body, target);
+		has_case |= body_covers(body, target);
 	}
 	return has_case;
 }

@@ -2,7 +2,7 @@
 #include "patch/origins.h"
 
 #define MAX_DEPTH 10
-#define MAX_WRITERS 16
+#define MAX_WRITERS 128
 #define MAX_EVALUATIONS 200
 /* rax, rcx, rdx, rsi, rdi and r8 to r11 */
 #define CALLS_DESTROY 0x0fc7
@@ -275,16 +275,40 @@ static struct origin of_result(struct search *search, uint32_t index, unsigned n
 	}
 }
 
+/* The writer that loads the address of a table of this function's cases, or NONE. */
+static uint32_t writer_of_table(const struct body *body, const struct writers *writers)
+{
+	for (size_t i = 0; i < writers->count; i++) {
+		const struct instruction *writer = &body->code.items[writers->items[i]];
+		size_t available = 0;
+		int32_t first = 0;
+
+		if (!(writer->shape.flags & RIP_RELATIVE) || !(writer->shape.flags & ONLY_ADDRESS))
+			continue;
+
+		uint64_t table = instruction_target(writer);
+		const uint8_t *entries = binary_bytes(body->binary, table, &available);
+
+		if (available >= sizeof(first) && memcpy(&first, entries, sizeof(first)) &&
+		    body_index_at(body, table + (uint64_t)(int64_t)first) != NONE)
+			return writers->items[i];
+	}
+	return NONE;
+}
+
 static struct origin of_register(struct search *search, uint32_t user, unsigned number)
 {
 	if (search->depth == MAX_DEPTH || !search->evaluations_left || number == REGISTER_RSP)
 		return computed;
 	search->evaluations_left--;
-	search->depth++;
 
 	struct writers writers = find_writers(search->body, user, number);
+	uint32_t table = search->is_in_sum ? writer_of_table(search->body, &writers) : NONE;
 	struct origin origin = { 0 };
 
+	if (table != NONE)
+		return of_result(search, table, number);
+	search->depth++;
 	for (size_t i = 0; i < writers.count; i++)
 		origin = either(search, origin, of_result(search, writers.items[i], number));
 	if (writers.includes_caller)

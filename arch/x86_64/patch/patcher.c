@@ -2,11 +2,18 @@
 #include "patch/emit.h"
 #include "patch/routines.h"
 
+/* Where one function's patches and fixups end among all. */
+struct commit {
+	uint64_t function;
+	size_t patches, fixups;
+};
+
 struct patcher {
 	struct patcher_options options;
 	struct body body;
 	struct windows windows;
 	struct emitter emitter;
+	VECTOR(struct commit) commits;
 };
 
 const char *patch_verdict_text(enum patch_verdict verdict)
@@ -67,6 +74,7 @@ void patcher_free(struct patcher *patcher)
 	body_free(&patcher->body);
 	windows_free(&patcher->windows);
 	emitter_free(&patcher->emitter);
+	vector_free(&patcher->commits);
 	free(patcher);
 }
 
@@ -198,14 +206,67 @@ bool patcher_probe_around(struct patcher *patcher, const struct transfer *call, 
 	return true;
 }
 
+static void note_commit(struct patcher *patcher, uint64_t function)
+{
+	const struct patched_module *module = &patcher->emitter.module;
+
+	vector_push(&patcher->commits,
+		    (struct commit){ function, module->patches.count, module->fixups.count });
+}
+
 void patcher_commit(struct patcher *patcher)
 {
+	if (!patcher->body.code.count)
+		return;
 	emit_function(&patcher->emitter, &patcher->windows);
+	note_commit(patcher, patcher->body.code.items[0].address);
 }
 
 void patcher_disable(struct patcher *patcher, uint64_t address)
 {
 	emit_return_at(&patcher->emitter, address);
+	note_commit(patcher, address);
+}
+
+/* The trampolines of a withdrawn function remain, but nothing leads to them. */
+static void withdraw(struct patcher *patcher, const uint8_t *objections,
+		     withdrawal_list *withdrawals)
+{
+	struct patched_module *module = &patcher->emitter.module;
+	struct commit earlier = { 0 };
+
+	module->patches.count = module->fixups.count = 0;
+	vector_for_each(commit, &patcher->commits) {
+		enum objection objection = OBJECTION_NONE;
+
+		for (size_t i = earlier.patches; i < commit->patches && !objection; i++)
+			objection = objections[i];
+		if (objection)
+			vector_push(withdrawals,
+				    (struct withdrawal){ commit->function, objection });
+		for (size_t i = earlier.patches; i < commit->patches && !objection; i++)
+			module->patches.items[module->patches.count++] = module->patches.items[i];
+		for (size_t i = earlier.fixups; i < commit->fixups && !objection; i++)
+			module->fixups.items[module->fixups.count++] = module->fixups.items[i];
+		earlier = *commit;
+		commit->patches = module->patches.count;
+		commit->fixups = module->fixups.count;
+	}
+}
+
+void patcher_verify(struct patcher *patcher, withdrawal_list *withdrawals)
+{
+	const struct patched_module *module = &patcher->emitter.module;
+	uint8_t *objections =
+		verify_plan(&(struct finished_plan){ .binary = patcher->body.binary,
+						     .patches = module->patches.items,
+						     .patch_count = module->patches.count,
+						     .exits = &patcher->emitter.exits,
+						     .reads_whole_file = patcher->body.map });
+
+	if (objections)
+		withdraw(patcher, objections, withdrawals);
+	free(objections);
 }
 
 struct patched_module *patcher_result(struct patcher *patcher)

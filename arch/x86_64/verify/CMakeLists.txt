@@ -1,0 +1,1 @@
+add_stage(verify binary base)
