@@ -156,6 +156,9 @@ struct address_range {
 
 typedef VECTOR(struct address_range) address_ranges;
 
+/* Of the .text section; 0 if there is none. */
+uint64_t binary_text_size(const struct binary *binary);
+
 /* Adds the sections that hold code, by address; without section headers, the segments. */
 void binary_code_ranges(const struct binary *binary, address_ranges *ranges);
 

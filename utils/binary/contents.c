@@ -11,6 +11,11 @@ static void add_range(const struct binary *binary, uint64_t start, uint64_t size
 		vector_push(ranges, (struct address_range){ start, start + size });
 }
 
+uint64_t binary_text_size(const struct binary *binary)
+{
+	return elf_file_section(&binary->file, ".text").left;
+}
+
 void binary_code_ranges(const struct binary *binary, address_ranges *ranges)
 {
 	GElf_Shdr header;

@@ -254,6 +254,23 @@ static void note_stripped_gccgo(const struct survey *survey)
 				   unnamed, file->name);
 }
 
+/* A little is usual: start-up code, padding, and the constants of assembly. */
+static void note_unknown_code(const struct survey *survey)
+{
+	const struct plan_file *file = survey->file;
+	const uint64_t least = 4096;
+	uint64_t known = 0, all = binary_text_size(file->binary);
+
+	for (size_t i = 0; i < file->function_count; i++)
+		known += ALIGN_UP((uint64_t)file->functions[i].size, 16);
+	if (all > known + MAX(least, all / 10))
+		planner_add_caveat(
+			survey->planner,
+			"%zu KB of code in %s lie in no known function and are not traced; "
+			"build it with symbols or unwind tables",
+			(size_t)(all - known) / 1024, file->name);
+}
+
 static bool survey_functions(struct survey *survey, struct error *error)
 {
 	struct plan_file *file = survey->file;
@@ -279,6 +296,8 @@ static bool survey_functions(struct survey *survey, struct error *error)
 			survey_function(survey, &file->functions[i], &file->plans[i]);
 	note_refusals(survey);
 	note_stripped_gccgo(survey);
+	if (file->map && survey->patterns.count)
+		note_unknown_code(survey);
 	self_reading_note(&survey->self_reading, survey->planner, file);
 	return heed_objections(survey->planner, file, survey->patcher, error);
 }
