@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "utils/target/maps.h"
+
 long target_call(struct target *target, enum own_call call,
 		 const uint64_t given[MOST_GIVEN_ARGUMENTS])
 {
@@ -14,13 +16,19 @@ long target_call(struct target *target, enum own_call call,
 bool target_allows(const struct target *target, uint32_t calls, struct error *error)
 {
 	uint32_t forbidden = target->forbidden_calls & calls;
+	struct buffer name = { 0 };
 
-	return !forbidden ||
-	       fail(error,
-		    "process %d is not traced, since its seccomp filter may forbid %s, which "
-		    "tracer "
-		    "would have to call in it; allow that call, or run it without the filter",
-		    target->pid, own_calls[__builtin_ctz(forbidden)].name);
+	if (!forbidden)
+		return true;
+	/* By name, so that a thousand such processes make one line. */
+	read_proc_file(target->pid, "comm", &name);
+	error_set(error,
+		  "%.*s is not traced, since its seccomp filter may forbid %s, which tracer would "
+		  "have to call in it; allow that call, or run it without the filter",
+		  (int)strcspn(buffer_text(&name), "\n"), buffer_text(&name),
+		  own_calls[__builtin_ctz(forbidden)].name);
+	buffer_free(&name);
+	return false;
 }
 
 bool fail_in_process(const struct target *target, const char *what, long failure,
