@@ -60,6 +60,12 @@ static void before_prctl(uint32_t option, uint64_t first, uint64_t second)
 		give_up_the_clock();
 }
 
+static void before_mprotect(uint64_t start, uint64_t size, uint64_t protection)
+{
+	if (!(protection & PROT_READ))
+		note_unreadable(start, size);
+}
+
 /* True if the program's own memory has been locked, so that the call would only add ours. */
 static bool lock_in_its_stead(uint32_t flags)
 {
@@ -76,8 +82,8 @@ static void before_system_call(uint64_t *const words[4])
 		before_seccomp((uint32_t)*words[1], (uint32_t)*words[2], *words[3]);
 	} else if (number == SYS_prctl) {
 		before_prctl((uint32_t)*words[1], *words[2], *words[3]);
-	} else if (number == SYS_mprotect && !(*words[3] & PROT_READ)) {
-		note_unreadable(*words[1], *words[2]);
+	} else if (number == SYS_mprotect) {
+		before_mprotect(*words[1], *words[2], *words[3]);
 	} else if (number == SYS_mlockall && lock_in_its_stead((uint32_t)*words[1])) {
 		*words[0] = SYS_munlock;
 		*words[1] = *words[2] = 0;
@@ -114,6 +120,9 @@ bool run_system_hook(enum hook hook, struct registers *registers)
 	if (hook == HOOK_PRCTL) {
 		before_prctl((uint32_t)c_argument(registers, 0), c_argument(registers, 1),
 			     c_argument(registers, 2));
+	} else if (hook == HOOK_PROTECT) {
+		before_mprotect(c_argument(registers, 0), c_argument(registers, 1),
+				c_argument(registers, 2));
 	} else if (hook >= HOOK_SYSTEM_CALL) {
 		uint64_t *words[4];
 

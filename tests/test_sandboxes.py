@@ -81,6 +81,22 @@ def test_a_go_program_confines_itself(tracer, toolchain):
     assert "unreadable" not in calls[0].args and '"1009"' in calls[-1].args
 
 
+@pytest.mark.parametrize("flags", [(), ("-ldflags=-s -linkmode=external -extldflags=-static",)],
+                         ids=["dynamic", "static"])
+def test_the_c_part_of_a_go_program_confines_it(tracer, flags):
+    program = GO_NEW.build(PROGRAMS / "go" / "confined_by_c.go", *flags, cgo=True)
+    said = tracer.record_unchanged(program, "confine", options=("-A", "main.take@arg1/s")).stderr
+    assert "forbids process_vm_readv" in said and tracer.call_counts()["main.take"] == 1
+
+
+@pytest.mark.parametrize("job, values", [("start", ["in C", "nil"]), ("protect", ["unreadable"])])
+def test_a_go_program_that_only_could_confine_itself_loses_nothing(tracer, job, values):
+    program = GO_NEW.build(PROGRAMS / "go" / "confined_by_c.go", cgo=True)
+    assert "sandbox" not in tracer.record_unchanged(program, job, options=("-a",)).stderr
+    for call, value in zip(tracer.dump().named("main.take"), values, strict=True):
+        assert value in call.args
+
+
 @pytest.mark.parametrize("toolchain", [GCC, GO_NEW], ids=str)
 def test_tracer_and_program_share_a_filter(tracer, toolchain):
     words = confined(KILL, DISPENSABLE["getppid"], TRACER, "record", toolchain.program("service"))

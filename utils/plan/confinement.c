@@ -13,16 +13,10 @@ static const char *const known_libraries[] = { "libc.so*",    "libc-*",	   "ld-*
 					       "libstdc++.*", "libasan.*", "libtsan.*",
 					       "libubsan.*",  "liblsan.*" };
 
-/* The C libraries of a gc program get no hooks. */
-static bool cgo_may_confine(struct binary *binary)
+/* Go's own code is hooked, and only it is among a gc program's functions. */
+static bool is_never(void *context UNUSED, const struct code_function *function UNUSED)
 {
-	static const char *const ways[] = { "prctl", "syscall", "seccomp_load", "psx_syscall3" };
-	struct binary_symbol found;
-
-	for (size_t i = 0; i < COUNT_OF(ways); i++)
-		if (binary_imports(binary, ways[i]) || binary_find_symbol(binary, ways[i], &found))
-			return true;
-	return binary_needs_library(binary, "libseccomp.");
+	return false;
 }
 
 static bool is_unwatched(void *hooked, const struct code_function *function)
@@ -33,18 +27,20 @@ static bool is_unwatched(void *hooked, const struct code_function *function)
 bool file_may_confine_unseen(const struct plan_file *file)
 {
 	static const uint32_t numbers[] = { SYS_seccomp, SYS_prctl };
+	const struct binary_info *info = binary_info(file->binary);
+	function_test *counts = info->toolchain == TOOLCHAIN_GC ? is_never : is_unwatched;
 	struct map hooked = { 0 };
 	bool may_confine = false;
 
-	if (binary_info(file->binary)->toolchain == TOOLCHAIN_GC)
-		return cgo_may_confine(file->binary);
+	/* A C library that is linked in gets no hooks. */
+	if (info->toolchain == TOOLCHAIN_GC && (info->interpreter || !file_uses_cgo(file)))
+		return false;
 	if (!file->is_program &&
 	    name_is_listed(file->name, known_libraries, COUNT_OF(known_libraries)))
 		return false;
 	find_hooked_functions(file, &hooked);
 	for (size_t i = 0; i < COUNT_OF(numbers); i++)
-		may_confine |=
-			makes_bare_system_call(file->binary, numbers[i], is_unwatched, &hooked);
+		may_confine |= makes_bare_system_call(file->binary, numbers[i], counts, &hooked);
 	map_free(&hooked);
 	return may_confine;
 }

@@ -22,6 +22,8 @@ enum hook_condition {
 	IN_GCCGO = 1 << 3,
 	IN_GC = 1 << 4,
 	IN_GO = IN_GCCGO | IN_GC,
+	IN_CGO_PROGRAM = 1 << 10, /* a gc program that loads the C library */
+	IN_CGO_LIBC = 1 << 11,	  /* which knows nothing of its threads */
 
 	/* Each of these must hold too. */
 	WITH_THREADS = 1 << 5, /* not where contexts are goroutines */
@@ -46,6 +48,7 @@ struct hook_rule {
 
 static const struct hook_rule rules[] = {
 	{ RULE(HOOK_MODULES_CHANGED, IN_LOADER | WITH_FOLLOWING, "_dl_debug_state") },
+	{ RULE(HOOK_MODULES_CHANGED, IN_CGO_PROGRAM | WITH_FOLLOWING, "runtime.schedinit") },
 	{ RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "execve") },
 	{ RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "execveat") },
 	{ RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "fexecve") },
@@ -58,9 +61,10 @@ static const struct hook_rule rules[] = {
 	{ RULE(HOOK_SET_CONTEXT, IN_LIBC | WITH_THREADS, "setcontext") },
 	{ RULE(HOOK_SWAP_CONTEXT, IN_LIBC | WITH_THREADS, "swapcontext") },
 	{ RULE(HOOK_LANDING, IN_UNWINDER, "_Unwind_SetIP") },
-	{ RULE(HOOK_PRCTL, IN_LIBC, "prctl") },
-	{ RULE(HOOK_SYSTEM_CALL, IN_LIBC, "syscall") },
-	{ RULE(HOOK_LOCK_ALL, IN_LIBC | WITH_FOLLOWING, "mlockall") },
+	{ RULE(HOOK_PRCTL, IN_LIBC | IN_CGO_LIBC, "prctl") },
+	{ RULE(HOOK_SYSTEM_CALL, IN_LIBC | IN_CGO_LIBC, "syscall") },
+	{ RULE(HOOK_PROTECT, IN_CGO_LIBC | WITH_VALUES, "mprotect") },
+	{ RULE(HOOK_LOCK_ALL, IN_LIBC | IN_CGO_LIBC | WITH_FOLLOWING, "mlockall") },
 	{ RULE(HOOK_GET_LIMIT, IN_LIBC | WITH_FOLLOWING, "getrlimit") },
 	{ RULE(HOOK_SET_LIMIT, IN_LIBC | WITH_FOLLOWING, "setrlimit") },
 	{ RULE(HOOK_SWAP_LIMIT, IN_LIBC | WITH_FOLLOWING, "prlimit") },
@@ -128,14 +132,23 @@ bool file_holds_go_runtime(const struct plan_file *file)
 	return toolchain == TOOLCHAIN_GC && file->is_program;
 }
 
+bool file_uses_cgo(const struct plan_file *file)
+{
+	struct binary_symbol unused;
+
+	return binary_find_symbol(file->binary, "crosscall2", &unused);
+}
+
 static uint32_t roles_of(const struct plan_file *file)
 {
 	const struct binary_info *info = binary_info(file->binary);
 	struct binary_symbol unused;
 	uint32_t roles = 0;
 
+	if (info->toolchain == TOOLCHAIN_GC && !file->is_program)
+		return 0;
 	if (info->toolchain == TOOLCHAIN_GC)
-		return file->is_program ? IN_GC : 0;
+		return info->interpreter && file_uses_cgo(file) ? IN_GC | IN_CGO_PROGRAM : IN_GC;
 	if (file_holds_go_runtime(file))
 		roles |= IN_GCCGO;
 	if (is_named(file, "libc.so*", "libc-*") || (file->is_program && !info->interpreter))
@@ -150,6 +163,15 @@ static uint32_t roles_of(const struct plan_file *file)
 	    (file->is_program && !binary_needs_library(file->binary, "libgcc_s.")))
 		roles |= IN_UNWINDER;
 	return roles;
+}
+
+static uint32_t roles_in_process(const struct plan_file *file, enum runtime_kind runtime)
+{
+	uint32_t roles = roles_of(file);
+
+	if (runtime == RUNTIME_GC && !file->is_program)
+		return roles & IN_LIBC ? IN_CGO_LIBC : 0;
+	return runtime == RUNTIME_THREADS ? roles & ~(uint32_t)IN_GO : roles;
 }
 
 bool module_may_have_hooks(const struct plan_file *file)
@@ -208,7 +230,9 @@ static bool place_hook(struct patcher *patcher, const struct code_function *func
 		       enum hook hook, enum hook_place place)
 {
 	struct probe probe = { .word = site_word(RECORD_NOTE, hook),
-			       .in_c_convention = hook == HOOK_SIGNAL };
+			       .in_c_convention =
+				       hook == HOOK_SIGNAL ||
+				       (hook >= HOOK_PRCTL && hook <= HOOK_SYSTEM_CALL) };
 	size_t count = 0;
 	size_t placed = 0;
 
@@ -341,14 +365,15 @@ static bool hook_go_system_calls(const struct plan_file *file, struct patcher *p
 static void note_missing_hook(struct planner *planner, const struct module_job *job,
 			      const struct hook_rule *rule)
 {
-	if (rule->hook == HOOK_PRCTL || rule->hook == HOOK_SYSTEM_CALL)
+	if (rule->hook == HOOK_PRCTL || rule->hook == HOOK_SYSTEM_CALL ||
+	    (rule->conditions & IN_CGO_PROGRAM))
 		job->settings->may_confine_unseen = true;
 	else if (rule->hook >= HOOK_LOCK_ALL && rule->hook <= HOOK_SWAP_LIMIT)
 		planner_add_caveat(planner,
 				   "%s in %s could not be watched, so it counts tracer's memory as "
 				   "the program's",
 				   rule->symbols[0], job->module->file->name);
-	else if (rule->hook != HOOK_HEAP_GROWTH)
+	else if (rule->hook != HOOK_HEAP_GROWTH && rule->hook != HOOK_PROTECT)
 		planner_add_caveat(
 			planner, "%s in %s could not be watched, so the %s through it are missing",
 			rule->symbols[0], job->module->file->name,
@@ -359,8 +384,7 @@ bool plan_hooks(struct planner *planner, const struct module_job *job, struct pa
 		struct error *error)
 {
 	const struct plan_file *file = job->module->file;
-	uint32_t roles = roles_of(file) &
-			 (job->settings->runtime == RUNTIME_THREADS ? ~(uint32_t)IN_GO : ~0U);
+	uint32_t roles = roles_in_process(file, job->settings->runtime);
 	uint32_t circumstances = circumstances_of(planner, job);
 	struct code_function function;
 

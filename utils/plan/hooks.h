@@ -6,6 +6,9 @@
 /* True if the file holds the runtime of the process's Go code. */
 bool file_holds_go_runtime(const struct plan_file *file);
 
+/* For a gc program. */
+bool file_uses_cgo(const struct plan_file *file);
+
 /* Adds the address of each function that may get a hook, and so no probes. */
 void find_hooked_functions(const struct plan_file *file, struct map *addresses);
 

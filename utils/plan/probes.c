@@ -281,7 +281,8 @@ bool planner_plan_module(struct planner *planner, const struct module_job *job,
 	*patcher = create_patcher(job, error);
 	if (!*patcher || !plan_hooks(planner, job, *patcher, error))
 		return false;
-	if (file->plans)
+	/* A gc program's C libraries are not traced. */
+	if (file->plans && (file->is_program || job->settings->runtime != RUNTIME_GC))
 		plan_functions(&(struct placing){
 			.planner = planner, .job = job, .file = file, .patcher = *patcher });
 	if (!heed_objections(planner, file, *patcher, error))

@@ -201,17 +201,15 @@ static bool prepare(struct update *update, struct code_runs *runs, struct error 
 		 !map_thread_table(update->target, &update->settings.threads, error))
 		return false;
 	vector_for_each(module, &image->modules)
-		if (!planner_survey(installer->planner, module->file, error))
+		if ((module->file->is_program || image->runtime != RUNTIME_GC) &&
+		    !planner_survey(installer->planner, module->file, error))
 			return false;
 
 	bool is_done = planner_check_modules(installer->planner, &image->modules, error);
 
-	for (size_t i = 0; is_done && i < image->modules.count; i++) {
-		/* A gc program's C libraries are not traced, and know nothing of its threads. */
-		if (!same_module(earlier, &image->modules.items[i]) &&
-		    (image->runtime != RUNTIME_GC || i == 0))
+	for (size_t i = 0; is_done && i < image->modules.count; i++)
+		if (!same_module(earlier, &image->modules.items[i]))
 			is_done = install_module(update, &image->modules.items[i], runs, error);
-	}
 	if (update->settings.may_confine_unseen)
 		update->settings.forbidden_calls |= DISPENSABLE_CALLS;
 	update->settings.image = keep_image(update);
