@@ -63,7 +63,7 @@ def test_nothing_is_offered_that_the_runtime_defines_or_calls(tracer, go):
     assert offered & reached == set()
     assert {name for name, reason in skipped.items() if "runtime calls it" in reason
             } <= {name.removesuffix(".abi0") for name in reached}
-    assert {"main.runtime_pause", "time.Now", "sync.(*WaitGroup).Wait", "os/signal.Ignore",
+    assert {"main.runtime_pause", "time.AfterFunc", "sync.(*WaitGroup).Wait", "os/signal.Ignore",
             "runtime/debug.SetGCPercent"} <= offered
 
 
@@ -91,7 +91,7 @@ def test_what_gccgo_s_runtime_defines_is_not_offered(tracer):
     assert {name for name, reason in skipped.items() if "part of Go's runtime" in reason
             and name in files and files[name].match("libgo/go/*/*.go")
             and not files[name].match("go/runtime/*")} == set()
-    assert {"main.runtime_pause", "time.Now", "sync.(*WaitGroup).Wait"} <= offered
+    assert {"main.runtime_pause", "time.AfterFunc", "sync.(*WaitGroup).Wait"} <= offered
 
 
 @pytest.mark.parametrize("go, flags", [(GO_NEW, ()), (GO_OLD, ()),

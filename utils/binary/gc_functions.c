@@ -139,6 +139,7 @@ void gc_list_functions(struct binary *binary, function_list *functions)
 							       function.name });
 	}
 	mark_tested_packages(&listing, functions);
+	binary->pclntab->has_test_files = listing.tested_packages.count;
 	map_free(&listing.tested_packages);
 	gc_build_info_free(&listing.build);
 }

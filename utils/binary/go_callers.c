@@ -4,7 +4,7 @@
  * before the thread is set up. Inlining hides most such calls, and -l brings them back.
  */
 #include "utils/binary/go_runtime.h"
-#include "utils/binary/internal.h"
+#include "utils/binary/pclntab.h"
 
 struct search {
 	struct binary *binary;
@@ -129,9 +129,14 @@ static void find_gccgo_ties(struct search *search)
 	tie_neighbours(search, known - search->functions, 1);
 }
 
-/* The standard library imports neither package main nor one whose path starts with a domain. */
-static bool may_be_standard(const char *name)
+/* The runtime calls only the standard library, which is the main module only in its own tests. */
+static bool may_be_standard(const struct binary *binary, const struct code_function *function)
 {
+	const char *name = function->symbol;
+
+	if (binary->pclntab && !binary->pclntab->has_test_files &&
+	    (function->flags & CODE_MAIN_MODULE))
+		return false;
 	return !starts_with(name, "main.") &&
 	       !memchr(name, '.', MIN(strcspn(name, "/"), go_package_length(name)));
 }
@@ -143,7 +148,7 @@ enum go_tie go_tie_of(struct binary *binary, const struct code_function *functio
 
 	if (function->flags & CODE_RUNTIME)
 		return GO_TIE_DEFINED;
-	if (toolchain == TOOLCHAIN_C || !may_be_standard(function->symbol))
+	if (toolchain == TOOLCHAIN_C || !may_be_standard(binary, function))
 		return GO_TIE_NONE;
 	search.functions = binary_functions(binary, &search.count);
 	if (!binary->go_ties) {

@@ -13,6 +13,7 @@ struct pclntab {
 	uint64_t text, function_data; /* what offsets count from; 0 where they are addresses */
 	uint32_t runtime_unit;	      /* the compilation unit of package runtime */
 	uint8_t wrapper_id;
+	bool has_test_files; /* known once the functions are listed */
 };
 
 struct gc_function {
