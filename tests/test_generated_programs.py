@@ -124,6 +124,9 @@ def test_trace_holds_the_programs_own_counts(tracer, number, toolchain):
 
     values = ["-a"] * (chance.random() < 0.3)
     traced = tracer.run("record", "-P", ".", *values, program, caps=Caps(60, file_size=1 << 28))
-    assert checksum(traced) == checksum(truth)
     skipped = said_to_be_left_alone(tracer, program, traced.stderr)
+    if not build.ordinary and "unsafe to patch" in traced.stderr:  # so it was not even started
+        assert traced.refusal() and "main.main" in skipped
+        return
+    assert checksum(traced) == checksum(truth)
     check_trace(tracer, build, skipped, unstripped, own)

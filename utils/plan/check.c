@@ -55,8 +55,7 @@ static bool explain_nothing_selected(const struct planner *planner, const struct
 	return check_pattern(file, planner->patch.items[0].pattern, error) &&
 	       fail(error,
 		    "all that %s matches in %s is left out, by -U or a filter or as made by the "
-		    "compiler; "
-		    "`tracer functions %s` lists what can be traced",
+		    "compiler or unsafe to patch; `tracer functions %s` lists what can be traced",
 		    pattern_text(planner->patch.items[0].pattern), file->path, file->path);
 }
 

@@ -60,6 +60,8 @@ def native_build(chance: random.Random, toolchain: Toolchain) -> Build:
     elif "static" not in placement:
         flags += some(chance, ["-fuse-ld=gold|-fuse-ld=lld"])
     words = " ".join(flags).split()
+    if toolchain is GXX:  # gcc's unwind tables for inline thunks crash even an untraced throw
+        words = [word.removesuffix("-inline") for word in words]
     if "-static" in words or "-static-pie" in words:
         words = [word for word in words if word != "-rdynamic"]
     # A static program needs its symbols: see doc/limits.md.

@@ -122,7 +122,9 @@ class Writer:
             ends += [f"return {self.callee(level)}(n);", f"return {self.callee(level)}(n) + 1;",
                      "if (n % 9) return n; f1(n);"]
         if self.chance.random() < 0.12:
-            return [self.computed_goto(), self.chance.choice(ends[:3])]
+            interpreter, end = self.computed_goto(), self.chance.choice(ends[:3])
+            # A call of a cold function would move its label to another section.
+            return [interpreter, ends[0] if "(char *)" in interpreter else end]
         return [*(self.statement(level) for _ in range(self.chance.randint(1, 6))),
                 self.chance.choice(ends)]
 
