@@ -173,6 +173,7 @@ def test_attach_spares_a_program_that_may_not_even_fork(tracer, mode):
         target.write_line("before")
         assert target.read_line() == "before"
         for prefix in ([], without("sys_admin")):
+            process.wait_until(lambda: process.process_state(target.pid) in "SZ", "it to wait")
             words = [*prefix, TRACER, "record", "-p", target.pid, "-P", "."]
             assert "seccomp" in process.run(words, tracer.folder).refusal()
         assert target.finish("after\n").checked().stdout == "after\n"

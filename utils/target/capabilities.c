@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "utils/target/maps.h"
+#include "utils/target/proc.h"
 
 /* The loader has taken TMPDIR, LD_LIBRARY_PATH and others out of a privileged environment. */
 static void restore_environment(void)

@@ -6,7 +6,7 @@
 
 #include "utils/base/clock.h"
 #include "utils/base/map.h"
-#include "utils/target/maps.h"
+#include "utils/target/proc.h"
 
 /* As much as Go's signal stack holds. */
 #define SEARCHED_STACK_WORDS 4096

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "utils/target/maps.h"
+#include "utils/target/proc.h"
 
 /* A thread in an uninterruptible sleep does not stop; tracer gives up on it after some seconds. */
 #define YIELDS_BEFORE_SLEEP 2000
@@ -64,6 +64,21 @@ static enum stop_kind poll_thread(struct held_thread *thread)
 	return STOP_SIGNAL;
 }
 
+/* A stop must neither fail a wait, nor have it go on by a call that a seccomp filter kills for. */
+static void mend_wait(const struct held_thread *thread, enum stop_kind stop)
+{
+	struct thread_state state;
+
+	if (!thread_get_state(thread, &state))
+		return;
+	if (state_needs_restart_call(&state) && filter_count_of(thread->tid) &&
+	    !has_container_filter_only(thread->tid))
+		state_avoid_restart_call(&state, thread->restarts_waits);
+	else if (stop != STOP_INTERRUPT || !thread->restarts_waits || !state_restart_wait(&state))
+		return;
+	thread_set_state(thread, &state);
+}
+
 enum stop_kind thread_wait(struct held_thread *thread)
 {
 	enum stop_kind stop = STOP_TIMED_OUT;
@@ -78,11 +93,8 @@ enum stop_kind thread_wait(struct held_thread *thread)
 			usleep(SLEEP_MICROSECONDS);
 	}
 
-	struct thread_state state;
-
-	if (stop == STOP_INTERRUPT && thread->restarts_waits && thread_get_state(thread, &state) &&
-	    state_restart_wait(&state))
-		thread_set_state(thread, &state);
+	if (stop == STOP_INTERRUPT || stop == STOP_SIGNAL)
+		mend_wait(thread, stop);
 	return stop;
 }
 

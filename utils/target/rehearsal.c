@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "utils/target/maps.h"
+#include "utils/target/proc.h"
 #include "utils/target/sandbox.h"
 
 static void rehearsal_words(enum own_call call, uint64_t words[SYSCALL_WORDS])

@@ -6,13 +6,9 @@
 #include "utils/target/sandbox.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "utils/format/seccomp_filter.h"
-#include "utils/format/session.h"
-#include "utils/target/maps.h"
+#include "utils/target/proc.h"
 
 static bool read_filters(const struct held_thread *thread, uint32_t *forbidden)
 {
@@ -46,32 +42,14 @@ static bool read_filters_of_threads(struct tracee *tracee, const id_list *confin
 	return is_read;
 }
 
-static bool is_in_container(pid_t pid)
-{
-	struct stat own;
-	struct stat other;
-	char path[64];
-
-	snprintf(path, sizeof(path), "/proc/%d/ns/pid", pid);
-	return stat(PID_NAMESPACE_PATH, &own) == 0 && stat(path, &other) == 0 &&
-	       own.st_ino != other.st_ino;
-}
-
-/* A filter that was put around the program, and not made for it, is the same in all its threads. */
-static bool has_inherited_filters(const struct tracee *tracee)
-{
-	pid_t pid = tracee->target.pid;
-
-	return tracee->filter_count == filter_count_of((pid_t)status_number(pid, "PPid", 10)) ||
-	       (tracee->filter_count == 1 && is_in_container(pid));
-}
-
 static bool rehearse(struct tracee *tracee, size_t thread_count, bool threads_agree,
 		     struct error *error)
 {
 	struct target *target = &tracee->target;
-	bool is_inherited = has_inherited_filters(tracee);
-	bool was_forked = is_inherited && !is_in_container(target->pid);
+	pid_t parent = (pid_t)status_number(target->pid, "PPid", 10);
+	bool was_forked = tracee->filter_count == filter_count_of(parent);
+	/* A filter that was put around the program, not made for it, is the same in all threads. */
+	bool is_inherited = was_forked || has_container_filter_only(target->pid);
 	enum filter_remains remains = was_forked ? REMAINS_NONE : find_filter_remains(tracee);
 	bool may_copy = remains != REMAINS_KILL &&
 			(is_inherited || thread_count > 1 || remains == REMAINS_REFUSE);

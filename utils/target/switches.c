@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "utils/target/maps.h"
+#include "utils/target/proc.h"
 #include "utils/target/target.h"
 
 /* Within what an ordinary user may lock for each processor. */

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "utils/target/maps.h"
+#include "utils/target/proc.h"
 
 long target_call(struct target *target, enum own_call call,
 		 const uint64_t given[MOST_GIVEN_ARGUMENTS])

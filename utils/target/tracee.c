@@ -7,7 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "utils/target/maps.h"
+#include "utils/target/proc.h"
 
 #define WORD sizeof(uint64_t)
 

@@ -43,6 +43,12 @@ void state_syscall(const struct thread_state *state, uint64_t call[SYSCALL_WORDS
 /* True if it made a wait that a ptrace stop cut short with EINTR start over instead. */
 bool state_restart_wait(struct thread_state *state);
 
+/* True in a timed wait that the kernel would go on with by the system call restart_syscall. */
+bool state_needs_restart_call(const struct thread_state *state);
+
+/* Has that wait start over, or else fail with EINTR. */
+void state_avoid_restart_call(struct thread_state *state, bool starts_over);
+
 /* Does what the kernel would to restart an interrupted system call, so that it need not. */
 void state_settle(struct thread_state *state);
 

@@ -45,6 +45,16 @@ bool state_restart_wait(struct thread_state *state)
 	return false;
 }
 
+bool state_needs_restart_call(const struct thread_state *state)
+{
+	return (long)state->registers.orig_rax >= 0 && (long)state->registers.rax == -RESTART_BLOCK;
+}
+
+void state_avoid_restart_call(struct thread_state *state, bool starts_over)
+{
+	state->registers.rax = (uint64_t)(starts_over ? -RESTART_LAST : -EINTR);
+}
+
 void state_settle(struct thread_state *state)
 {
 	struct user_regs_struct *r = &state->registers;

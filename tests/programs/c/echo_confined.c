@@ -1,6 +1,8 @@
-// echo_confined strict|filter: copies its input, and would be killed for any other system call.
+// echo_confined strict|filter: copies its input, and would be killed for nearly any other system
+// call.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <stddef.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -11,7 +13,7 @@ int main(int argc, char **argv)
 	struct sock_filter steps[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit, 1, 0),
-		BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, SYS_write, 1, 0),
+		BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, SYS_poll, 1, 0),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
 	};
@@ -22,7 +24,11 @@ int main(int argc, char **argv)
 	    prctl(PR_SET_SECCOMP, argv[1][0] == 's' ? SECCOMP_MODE_STRICT : SECCOMP_MODE_FILTER,
 		  argv[1][0] == 's' ? NULL : &filter))
 		return 1;
-	for (ssize_t size; (size = read(0, text, sizeof(text))) > 0;)
-		write(1, text, size);
+	// The kernel resumes a timed wait that was stopped by a system call of another number.
+	for (ssize_t size = 1; size > 0; write(1, text, size)) {
+		if (argv[1][0] != 's' && poll(&(struct pollfd){ 0, POLLIN, 0 }, 1, 1000000) != 1)
+			break;
+		size = read(0, text, sizeof(text));
+	}
 	syscall(SYS_exit, 0);
 }
