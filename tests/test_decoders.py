@@ -1,4 +1,5 @@
 """Both instruction decoders must agree with objdump on sizes, and on what is relative to rip."""
+import ctypes
 import re
 from pathlib import Path
 
@@ -36,7 +37,8 @@ def disagreements(file, folder):
         # objdump joins fwait to the next instruction.
         if code not in truth and not code.startswith("9b "):
             size, named = len(code.split()), NAMED.search(text)
-            distance = int(named[1] or named[2], 16) - int(address, 16) - size if named else None
+            target = int(named[1] or named[2], 16) if named else 0
+            distance = ctypes.c_int64(target - int(address, 16) - size).value
             truth[code] = (f"{size}:{distance}" if named else str(size), text)
     answers = run([BUILD / "tests/decode_instructions"], folder, stdin="\n".join(truth) + "\n")
     lines = answers.checked().stdout.splitlines()

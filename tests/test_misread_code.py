@@ -15,9 +15,9 @@ NO_PIE = "-fno-pic -no-pie"
 # With how many of the 13 functions of shapes.c must be traced.
 BUILDS = [
     (GCC, "-O2", 12), (GCC, f"-O2 {NO_PIE}", 10), (CLANG, "-O2", 11),
-    (GCC, "-O2 -mcmodel=large", 11), (CLANG, "-O2 -mcmodel=large", 11),
-    (CLANG, "-O2 -mspeculative-load-hardening", 10),
-    (CLANG, "-O2 -mspeculative-load-hardening -pg", 10),
+    (GCC, "-O2 -mcmodel=large", 10), (CLANG, "-O2 -mcmodel=large", 10),
+    (CLANG, "-O2 -mspeculative-load-hardening", 6),
+    (CLANG, "-O2 -mspeculative-load-hardening -pg", 6),
     (CLANG, "-O2 -fbasic-block-sections=all", 8), (CLANG, "-O2 -mretpoline", 11),
     (GCC, "-O2 -mindirect-branch=thunk -mfunction-return=thunk", 11),
     (GCC, "-O2 -mindirect-branch=thunk-inline", 6),

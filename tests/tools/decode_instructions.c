@@ -20,7 +20,7 @@ static void print(unsigned size, bool has_distance, uint64_t distance)
 int main(void)
 {
 	struct error error;
-	struct decoder *decoder = decoder_create(&error);
+	struct decoder *decoder = decoder_get(&error);
 	char line[128];
 
 	while (decoder && fgets(line, sizeof(line), stdin)) {
@@ -43,6 +43,5 @@ int main(void)
 		      measured.number);
 		putchar('\n');
 	}
-	decoder_free(decoder);
 	return !decoder;
 }

@@ -1,12 +1,14 @@
 /* Decodes a function with its parts, and links its branches. */
 #include "patch/body.h"
 
+#include "machine/elf.h"
+#include "machine/registers.h"
+
 /* Padding is taken only up to this boundary, beyond which a nameless function could start. */
 #define FUNCTION_ALIGNMENT 16
 
 void body_free(struct body *body)
 {
-	decoder_free(body->decoder);
 	vector_free(&body->indirect_jumps);
 	vector_free(&body->pending);
 	vector_free(&body->code);
@@ -56,35 +58,68 @@ uint32_t body_index_at(const struct body *body, uint64_t address)
 	return NONE;
 }
 
+/* Decodes what starts before `end`. Returns where it stopped, which is earlier if it failed. */
+static uint64_t add_instructions(struct body *body, struct machine_code code, uint64_t end)
+{
+	struct decoder *decoder = body->decoder;
+
+	vector_reserve(&body->code, body->code.count + (end - code.address));
+
+	struct instruction *next = body->code.items + body->code.count;
+
+	for (; code.address < end && decode_shape(decoder, code.bytes, code.size, &next->shape);
+	     next++) {
+		next->address = code.address;
+		next->bytes = code.bytes;
+		next->marks = 0;
+		next->target = next->first_source = NONE;
+		code.address += next->shape.size;
+		code.bytes += next->shape.size;
+		code.size -= next->shape.size;
+	}
+	body->code.count = (size_t)(next - body->code.items);
+	return code.address;
+}
+
+static struct machine_code code_between(const struct body *body, uint64_t start, uint64_t end)
+{
+	struct machine_code code = { .address = start };
+
+	code.bytes = binary_bytes(body->binary, start, &code.size);
+	code.size = MIN(code.size, end - start);
+	return code;
+}
+
+static void add_padding(struct body *body, uint64_t address, uint64_t end)
+{
+	struct shape shape;
+
+	while (address < end) {
+		struct machine_code code = code_between(body, address, end);
+
+		if (!code.size || !decode_shape(body->decoder, code.bytes, code.size, &shape) ||
+		    !is_padding(shape) || binary_function_at(body->binary, address))
+			break;
+		address = add_instructions(body, code, address + 1);
+	}
+}
+
 static bool add_part(struct body *body, const struct code_function *function)
 {
-	size_t available = 0;
-	const uint8_t *bytes = binary_bytes(body->binary, function->address, &available);
-	size_t padded = ALIGN_UP(function->address + function->size, FUNCTION_ALIGNMENT) -
-			function->address;
+	uint64_t end = function->address + function->size;
+	uint64_t padded = ALIGN_UP(end, FUNCTION_ALIGNMENT);
+	struct machine_code code = code_between(body, function->address, padded);
 	uint32_t first = (uint32_t)body->code.count;
 
-	if (!bytes || !function->size || available < function->size)
+	if (!function->size || code.size < function->size)
 		return false;
-	available = MIN(available, padded);
-	for (size_t offset = 0; offset < available;) {
-		struct instruction instruction = { .address = function->address + offset,
-						   .bytes = bytes + offset,
-						   .marks = offset ? 0 : PINNED,
-						   .target = NONE,
-						   .first_source = NONE };
-		bool is_decoded = decode_shape(body->decoder, instruction.bytes, available - offset,
-					       &instruction.shape);
 
-		if (offset >= function->size &&
-		    (!is_decoded || !is_padding(instruction.shape) ||
-		     binary_function_at(body->binary, instruction.address)))
-			break;
-		if (!is_decoded)
-			return false;
-		vector_push(&body->code, instruction);
-		offset += instruction.shape.size;
-	}
+	uint64_t reached = add_instructions(body, code, end);
+
+	if (reached < end)
+		return false;
+	add_padding(body, reached, padded);
+	body->code.items[first].marks = PINNED;
 	vector_push(&body->parts,
 		    (struct body_part){ function, first, (uint32_t)body->code.count });
 	return true;
@@ -143,20 +178,32 @@ struct transfer body_describe_transfer(const struct body *body, uint32_t index)
 	return transfer;
 }
 
-static bool link_branches(struct body *body)
+static void note_frame(struct body *body, const struct instruction *instruction)
 {
 	static const uint8_t sets_frame_pointer[] = { 0x48, 0x89, 0xe5 };
 
-	for (uint32_t i = 0; i < body->code.count; i++) {
-		struct instruction *branch = &body->code.items[i];
+	if (!body->is_gc && shape_red_zone_depth(instruction->shape, instruction->bytes))
+		body->uses_red_zone = true;
+	if (instruction->shape.size == sizeof(sets_frame_pointer) &&
+	    memcmp(instruction->bytes, sets_frame_pointer, sizeof(sets_frame_pointer)) == 0)
+		body->has_frame_pointer = true;
+}
 
+static bool link_branches(struct body *body)
+{
+	struct instruction *code = body->code.items;
+	const uint8_t of_interest = body->is_gc ? 0 : ON_STACK;
+
+	for (uint32_t i = 0, count = (uint32_t)body->code.count; i < count; i++) {
+		struct instruction *branch = &code[i];
+
+		if ((branch->shape.flags & of_interest) ||
+		    (branch->shape.writes & 1 << REGISTER_RBP))
+			note_frame(body, branch);
+		if (branch->shape.operation == OP_PLAIN)
+			continue;
 		if (branch->shape.operation == OP_INDIRECT_JUMP)
 			vector_push(&body->indirect_jumps, i);
-		if ((branch->shape.flags & ON_STACK) && !body->is_gc)
-			body->uses_red_zone |= shape_red_zone_depth(branch->shape, branch->bytes);
-		if (branch->shape.size == sizeof(sets_frame_pointer) &&
-		    memcmp(branch->bytes, sets_frame_pointer, sizeof(sets_frame_pointer)) == 0)
-			body->has_frame_pointer = true;
 		if (!is_jump(branch) || !body_covers(body, instruction_target(branch)))
 			continue;
 		branch->target = body_index_at(body, instruction_target(branch));

@@ -7,48 +7,50 @@
 #include <capstone.h>
 #include <string.h>
 
-#include "utils/base/vector.h"
-
-#define IS_SHAPE 0x80000000U
-
-/* For each next byte: 0, the index of a node, or IS_SHAPE and the index of a shape. */
-struct node {
-	uint32_t next[256];
-};
-
-struct decoder {
+struct disassembler {
 	csh capstone;
 	cs_insn *scratch;
-	VECTOR(struct node) nodes;
-	VECTOR(struct shape) shapes;
+	uint16_t bit_of_register[X86_REG_ENDING]; /* as in shape.writes */
 };
 
-struct decoder *decoder_create(struct error *error)
+static void number_registers(struct disassembler *disassembler)
 {
-	struct decoder *decoder = xcalloc(1, sizeof(*decoder));
-	cs_err failure = cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->capstone);
+#define LEGACY(x)                                                                                  \
+	{ X86_REG_R##x##X, X86_REG_E##x##X, X86_REG_##x##X, X86_REG_##x##L, X86_REG_##x##H }
+#define POINTER(x) { X86_REG_R##x, X86_REG_E##x, X86_REG_##x, X86_REG_##x##L }
+#define NUMBERED(n) { X86_REG_R##n, X86_REG_R##n##D, X86_REG_R##n##W, X86_REG_R##n##B }
+	static const uint16_t names[16][5] = {
+		LEGACY(A),    LEGACY(C),    LEGACY(D),	  LEGACY(B),	POINTER(SP),  POINTER(BP),
+		POINTER(SI),  POINTER(DI),  NUMBERED(8),  NUMBERED(9),	NUMBERED(10), NUMBERED(11),
+		NUMBERED(12), NUMBERED(13), NUMBERED(14), NUMBERED(15),
+	};
+
+	for (size_t number = 0; number < COUNT_OF(names); number++)
+		for (size_t part = 0; part < COUNT_OF(names[0]); part++)
+			disassembler->bit_of_register[names[number][part]] = 1U << number;
+}
+
+struct decoder *decoder_get(struct error *error)
+{
+	static _Thread_local struct disassembler disassembler;
+	static _Thread_local struct decoder decoder;
+
+	if (decoder.disassembler)
+		return &decoder;
+
+	cs_err failure = cs_open(CS_ARCH_X86, CS_MODE_64, &disassembler.capstone);
 
 	if (failure != CS_ERR_OK) {
 		error_set(error, "capstone cannot decode x86-64: %s; use a build of it that can",
 			  cs_strerror(failure));
-		free(decoder);
 		return NULL;
 	}
-	cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_ON);
-	decoder->scratch = cs_malloc(decoder->capstone);
-	vector_push(&decoder->nodes, (struct node){ 0 });
-	return decoder;
-}
-
-void decoder_free(struct decoder *decoder)
-{
-	if (!decoder)
-		return;
-	cs_free(decoder->scratch, 1);
-	cs_close(&decoder->capstone);
-	vector_free(&decoder->nodes);
-	vector_free(&decoder->shapes);
-	free(decoder);
+	cs_option(disassembler.capstone, CS_OPT_DETAIL, CS_OPT_ON);
+	disassembler.scratch = cs_malloc(disassembler.capstone);
+	number_registers(&disassembler);
+	decoder.disassembler = &disassembler;
+	vector_push(&decoder.nodes, (struct shape_node){ 0 });
+	return &decoder;
 }
 
 static bool is_in_group(const cs_insn *instruction, uint8_t group)
@@ -133,21 +135,14 @@ static uint8_t use_of_flags(const cs_insn *instruction, enum operation operation
 	}
 }
 
-static void describe_writes(csh capstone, const cs_insn *instruction, struct shape *shape)
+static void describe_writes(const struct disassembler *disassembler, struct shape *shape)
 {
-#define LEGACY(x)                                                                                  \
-	{ X86_REG_R##x##X, X86_REG_E##x##X, X86_REG_##x##X, X86_REG_##x##L, X86_REG_##x##H }
-#define POINTER(x) { X86_REG_R##x, X86_REG_E##x, X86_REG_##x, X86_REG_##x##L }
-#define NUMBERED(n) { X86_REG_R##n, X86_REG_R##n##D, X86_REG_R##n##W, X86_REG_R##n##B }
-	static const uint16_t names[16][5] = {
-		LEGACY(A),    LEGACY(C),    LEGACY(D),	  LEGACY(B),	POINTER(SP),  POINTER(BP),
-		POINTER(SI),  POINTER(DI),  NUMBERED(8),  NUMBERED(9),	NUMBERED(10), NUMBERED(11),
-		NUMBERED(12), NUMBERED(13), NUMBERED(14), NUMBERED(15),
-	};
+	const cs_insn *instruction = disassembler->scratch;
 	cs_regs read, written;
 	uint8_t read_count = 0, written_count = 0;
 
-	if (cs_regs_access(capstone, instruction, read, &read_count, written, &written_count))
+	if (cs_regs_access(disassembler->capstone, instruction, read, &read_count, written,
+			   &written_count))
 		shape->writes = UINT16_MAX;
 	/* Capstone 4 has test write its first operand, and forgets the flags of some others. */
 	if (instruction->id == X86_INS_TEST || instruction->id == X86_INS_CMPXCHG ||
@@ -156,9 +151,8 @@ static void describe_writes(csh capstone, const cs_insn *instruction, struct sha
 	for (size_t i = 0; i < written_count && instruction->id != X86_INS_TEST; i++) {
 		if (written[i] == X86_REG_EFLAGS)
 			shape->flags |= SETS_FLAGS;
-		for (size_t number = 0; number < COUNT_OF(names); number++)
-			for (size_t part = 0; part < COUNT_OF(names[0]); part++)
-				shape->writes |= (written[i] == names[number][part]) << number;
+		if (written[i] < X86_REG_ENDING)
+			shape->writes |= disassembler->bit_of_register[written[i]];
 	}
 }
 
@@ -204,7 +198,7 @@ static void remember(struct decoder *decoder, const uint8_t *key, size_t length,
 	for (size_t i = 0; i + 1 < length; i++) {
 		if (!decoder->nodes.items[node].next[key[i]]) {
 			decoder->nodes.items[node].next[key[i]] = (uint32_t)decoder->nodes.count;
-			vector_push(&decoder->nodes, (struct node){ 0 });
+			vector_push(&decoder->nodes, (struct shape_node){ 0 });
 		}
 		node = decoder->nodes.items[node].next[key[i]];
 	}
@@ -215,39 +209,24 @@ static void remember(struct decoder *decoder, const uint8_t *key, size_t length,
 	vector_push(&decoder->shapes, shape);
 }
 
-static bool learn_shape(struct decoder *decoder, const uint8_t *bytes, size_t available,
-			struct shape *shape)
+bool decoder_learn(struct decoder *decoder, const uint8_t *bytes, size_t available,
+		   struct shape *shape)
 {
+	struct disassembler *disassembler = decoder->disassembler;
 	const uint8_t *next = bytes;
 	uint64_t address = 0;
 
 	if (decode_extension(bytes, available, shape))
 		return true;
-	if (!cs_disasm_iter(decoder->capstone, &next, &available, &address, decoder->scratch))
+	if (!cs_disasm_iter(disassembler->capstone, &next, &available, &address,
+			    disassembler->scratch))
 		return false;
 
-	size_t key_length = describe(decoder->scratch, shape);
+	size_t key_length = describe(disassembler->scratch, shape);
 
-	describe_writes(decoder->capstone, decoder->scratch, shape);
+	describe_writes(disassembler, shape);
 	remember(decoder, bytes, key_length, *shape);
 	return true;
-}
-
-bool decode_shape(struct decoder *decoder, const uint8_t *bytes, size_t available,
-		  struct shape *shape)
-{
-	uint32_t node = 0;
-
-	for (size_t i = 0; i < available; i++) {
-		node = decoder->nodes.items[node].next[bytes[i]];
-		if (node & IS_SHAPE) {
-			*shape = decoder->shapes.items[node & ~IS_SHAPE];
-			return shape->size <= available;
-		}
-		if (!node)
-			break;
-	}
-	return learn_shape(decoder, bytes, available, shape);
 }
 
 unsigned shape_red_zone_depth(struct shape shape, const uint8_t *bytes)

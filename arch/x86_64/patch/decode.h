@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "utils/base/error.h"
+#include "utils/base/vector.h"
 
 #define MAX_INSTRUCTION_SIZE 15
 
@@ -41,14 +42,43 @@ struct shape {
 	uint16_t writes;	/* a bit for each general register, by its number in instructions */
 };
 
-struct decoder;
+#define IS_SHAPE 0x80000000U
 
-struct decoder *decoder_create(struct error *error);
-void decoder_free(struct decoder *decoder);
+/* For each next byte: 0, the index of a node, or IS_SHAPE and the index of a shape. */
+struct shape_node {
+	uint32_t next[256];
+};
+
+struct decoder {
+	VECTOR(struct shape_node) nodes;
+	VECTOR(struct shape) shapes;
+	struct disassembler *disassembler;
+};
+
+/* The calling thread's, which keeps what it has learnt from one module to the next. */
+struct decoder *decoder_get(struct error *error);
+
+/* The slow path of decode_shape(). */
+bool decoder_learn(struct decoder *decoder, const uint8_t *bytes, size_t available,
+		   struct shape *shape);
 
 /* False for what is no instruction, or is cut short. */
-bool decode_shape(struct decoder *decoder, const uint8_t *bytes, size_t available,
-		  struct shape *shape);
+static inline bool decode_shape(struct decoder *decoder, const uint8_t *bytes, size_t available,
+				struct shape *shape)
+{
+	const struct shape_node *nodes = decoder->nodes.items;
+	uint32_t node = 0;
+
+	for (size_t i = 0; i < available; i++) {
+		node = nodes[node].next[bytes[i]];
+		if ((int32_t)node <= 0)
+			break;
+	}
+	if (!(node & IS_SHAPE))
+		return decoder_learn(decoder, bytes, available, shape);
+	*shape = decoder->shapes.items[node & ~IS_SHAPE];
+	return shape->size <= available;
+}
 
 /* In extensions.c: false unless it is of the families that are decoded without capstone. */
 bool decode_extension(const uint8_t *bytes, size_t available, struct shape *shape);

@@ -182,28 +182,35 @@ static enum patch_verdict classify(struct body *body, uint32_t index)
 	}
 }
 
+/* Marks the instruction that follows one which is not plain. */
+static void mark_next(const struct body *body, struct instruction *next)
+{
+	/* In a running program a thread may be about to return from mcount, too. */
+	if (is_call(next - 1) || (body->is_running && (next[-1].marks & PROFILES)))
+		next->marks |= PINNED;
+	if (!falls_through(next - 1) && next->first_source == NONE && !(next->marks & PINNED))
+		next->marks |= is_padding(next->shape) ? DEAD : PINNED;
+}
+
 static void mark_padding(struct body *body, const struct body_part *part)
 {
-	bool may_fall_off = false;
+	struct instruction *first = body->code.items + part->first;
+	struct instruction *last = body->code.items + part->end - 1;
 
-	for (uint32_t i = part->first; i < part->end; i++) {
-		struct instruction *instruction = &body->code.items[i];
-		bool is_first = i == part->first;
-
-		/* In a running program a thread may be about to return from mcount, too. */
-		if (!is_first && (is_call(instruction - 1) ||
-				  (body->is_running && (instruction[-1].marks & PROFILES))))
-			instruction->marks |= PINNED;
-		if (!is_first && !falls_through(instruction - 1) &&
-		    instruction->first_source == NONE && !(instruction->marks & PINNED))
-			instruction->marks |= is_padding(instruction->shape) ? DEAD : PINNED;
+	for (struct instruction *instruction = first; instruction <= last; instruction++) {
+		if (instruction->shape.operation == OP_PLAIN)
+			continue;
 		if (instruction->shape.operation == OP_BREAKPOINT && !(instruction->marks & DEAD))
 			instruction->marks |= IMMOVABLE;
-		/* A compiler ends a function with a call only if that never returns. */
-		if (!is_padding(instruction->shape))
-			may_fall_off = falls_through(instruction) && !is_call(instruction);
+		if (instruction < last)
+			mark_next(body, instruction + 1);
 	}
-	if (may_fall_off && !body->is_instrumented && !body->is_gc)
+	if (body->is_instrumented || body->is_gc)
+		return;
+	while (last > first && is_padding(last->shape))
+		last--;
+	/* A compiler ends a function with a call only if that never returns. */
+	if (!is_padding(last->shape) && falls_through(last) && !is_call(last))
 		body->knows_exits = false;
 }
 
@@ -247,13 +254,15 @@ enum patch_verdict follow_flow(struct body *body)
 {
 	pin_ways_in(body);
 
+	const struct instruction *code = body->code.items;
 	enum patch_verdict verdict = find_entry(body);
 
 	/* To the end even after a refusal, so that the calls to the profiler are all known. */
-	for (uint32_t i = 0; i < body->code.count; i++) {
-		enum patch_verdict of_instruction = body->code.items[i].shape.operation == OP_PLAIN
-							    ? PATCH_OK
-							    : classify(body, i);
+	for (uint32_t i = 0, count = (uint32_t)body->code.count; i < count; i++) {
+		if (code[i].shape.operation == OP_PLAIN)
+			continue;
+
+		enum patch_verdict of_instruction = classify(body, i);
 
 		verdict = verdict == PATCH_OK ? of_instruction : verdict;
 	}

@@ -43,7 +43,7 @@ bool patch_verdict_allows_entry(enum patch_verdict verdict)
 
 struct patcher *patcher_create(const struct patcher_options *options, struct error *error)
 {
-	struct decoder *decoder = decoder_create(error);
+	struct decoder *decoder = decoder_get(error);
 
 	if (!decoder)
 		return NULL;

@@ -31,7 +31,7 @@ static bool is_instruction(struct search *search, const struct code_function *fu
 	size_t at = 0;
 
 	if (!search->decoder)
-		search->decoder = decoder_create(&ignored);
+		search->decoder = decoder_get(&ignored);
 	for (; at < address - function->address; at += shape.size)
 		if (!search->decoder ||
 		    !decode_shape(search->decoder, bytes + at, available - at, &shape))
@@ -105,6 +105,5 @@ bool makes_bare_system_call(struct binary *binary, uint32_t number, function_tes
 				is_moved(at, (size_t)(at - code.bytes)) &&
 				leads_to_system_call(&search, code, (size_t)(at - code.bytes) + 4);
 	}
-	decoder_free(search.decoder);
 	return is_made;
 }
