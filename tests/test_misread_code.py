@@ -20,7 +20,7 @@ BUILDS = [
     (CLANG, "-O2 -mspeculative-load-hardening -pg", 6),
     (CLANG, "-O2 -fbasic-block-sections=all", 8), (CLANG, "-O2 -mretpoline", 11),
     (GCC, "-O2 -mindirect-branch=thunk -mfunction-return=thunk", 11),
-    (GCC, "-O2 -mindirect-branch=thunk-inline", 6),
+    (GCC, "-O2 -mindirect-branch=thunk-inline", 6), (CLANG, "-O2 -mlvi-hardening", 6),
 ]
 MORE_BUILDS = [
     *((compiler, f"{level} {flags}", 8) for compiler in (GCC, CLANG)
@@ -114,7 +114,7 @@ LEFT_ALONE = {
     "spares_stack": "below the stack pointer", "has_two_entries": "shares code",
     "enters_another": "shares code", "outer": "shares code", "inner": "shares code",
     "has_subroutine": "its own middle", "computes_jump": "cannot be known",
-    "jumps_by_return": "cannot be known", "jumps_through_red_zone": "cannot be known",
+    "jumps_by_return": "cannot be known", "jumps_through_red_zone": "below the stack",
     "has_foreign_table": "cannot be known", "entered_by_table": "the final check found a table",
 }
 

@@ -90,7 +90,7 @@ static bool cut_suffix(char *text, const char *word, bool numbered)
 /* In Go, "cold" may as well be the name of a function or method; then no function precedes it. */
 static bool cut_cold_suffix(struct binary *binary, char *text)
 {
-	if (cut_suffix(text, ".cold", true))
+	if (cut_suffix(text, ".cold", true) || cut_suffix(text, ".__part", true))
 		return true;
 	if (!cut_suffix(text, ".cold", false))
 		return false;

@@ -28,11 +28,24 @@ static const struct symbol_table *best_table(struct binary *binary)
 	return table->count ? table : &binary->dynamic.symbols;
 }
 
-/* mold gives the stubs of the PLT symbols too. */
-static bool is_function(const struct binary *binary, const Elf64_Sym *symbol)
+/* clang gives no type to the blocks that it splits off a function. */
+static bool names_block(const struct symbol_table *table, const Elf64_Sym *symbol)
 {
-	return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
-	       symbol->st_name && binary_is_code(binary, symbol->st_value) &&
+	if (ELF64_ST_TYPE(symbol->st_info) != STT_NOTYPE || !symbol->st_size)
+		return false;
+
+	const char *name = cursor_text_at(table->names, symbol->st_name);
+
+	return strstr(name, ".__part.") || ends_with(name, ".cold");
+}
+
+/* mold gives the stubs of the PLT symbols too. */
+static bool is_function(const struct binary *binary, const struct symbol_table *table,
+			const Elf64_Sym *symbol)
+{
+	return (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC || names_block(table, symbol)) &&
+	       symbol->st_shndx != SHN_UNDEF && symbol->st_name &&
+	       binary_is_code(binary, symbol->st_value) &&
 	       !binary_is_in_plt(binary, symbol->st_value);
 }
 
@@ -128,7 +141,7 @@ void native_list_functions(struct binary *binary, function_list *functions)
 	candidate_list named = { 0 };
 
 	for (size_t i = 1; i < table->count; i++)
-		if (is_function(binary, &table->symbols[i]))
+		if (is_function(binary, table, &table->symbols[i]))
 			add_candidate(&named, table, i);
 	merge(binary, &named, places, place_count, functions);
 }
@@ -141,7 +154,7 @@ static void index_by_page(struct binary *binary, const struct symbol_table *tabl
 	for (size_t i = 1; i < index->capacity; i++) {
 		const Elf64_Sym *symbol = &table->symbols[i];
 
-		if (!is_function(binary, symbol))
+		if (!is_function(binary, table, symbol))
 			continue;
 		record_index_add(index, symbol->st_value / INDEXED_PAGE, i);
 		binary->largest_function = MAX(binary->largest_function,

@@ -223,12 +223,6 @@ static void scan_table(struct scan *scan, struct possible_table table, size_t en
 	}
 }
 
-static bool has_own_name(const struct code_function *function)
-{
-	return !(function->flags & (CODE_UNNAMED | CODE_COLD_PART)) &&
-	       !strstr(function->symbol, ".__part.");
-}
-
 static void scan_module(struct scan *scan, const address_ranges *ranges, struct address_range code)
 {
 	struct code_map *map = scan->map;
@@ -245,7 +239,7 @@ static void scan_module(struct scan *scan, const address_ranges *ranges, struct 
 	vector_for_each(range, ranges)
 		scan_between_regions(scan, *range);
 	for (uint32_t i = 0; i < map->count; i++)
-		if (has_own_name(&map->functions[i]) ||
+		if (!(map->functions[i].flags & (CODE_UNNAMED | CODE_COLD_PART)) ||
 		    bitmap_get(&map->called, map->functions[i].address))
 			map->regions[i].flags |= REGION_IS_CALLED;
 	vector_for_each(table, &scan->tables) {

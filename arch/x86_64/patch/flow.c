@@ -102,11 +102,34 @@ static void add_way_out(struct body *body, uint32_t index, enum transfer_kind ki
 		add_transfer(body, index, kind);
 }
 
+/* Code hardened against load value injection returns by `pop %reg; lfence; jmp *%reg`. */
+static bool is_fenced_return(const struct body *body, uint32_t jump)
+{
+	static const uint8_t lfence[] = { 0x0f, 0xae, 0xe8 };
+	const struct instruction *last = &body->code.items[jump];
+
+	if (jump < 2 || last[-1].shape.size != sizeof(lfence) || is_jumped_to(last) ||
+	    is_jumped_to(last - 1) || memcmp(last[-1].bytes, lfence, sizeof(lfence)) != 0)
+		return false;
+
+	const struct instruction *pop = last - 2;
+	struct operands operands = operands_read(last->shape, last->bytes, last->address);
+
+	return pop->shape.size <= 2 && (pop->bytes[pop->shape.size - 1] & 0xf8) == 0x58 &&
+	       (pop->shape.size == 1 || pop->bytes[0] == 0x41) && !operands.is_memory &&
+	       (pop->shape.writes >> operands.base & 1) &&
+	       binary_frame_state(body->binary, pop->address) == FRAME_EMPTY;
+}
+
 static enum patch_verdict classify_indirect_jump(struct body *body, uint32_t index,
 						 struct thunk thunk)
 {
 	enum jump_course course = follow_indirect_jump(body, index, thunk);
+	const struct instruction *jump = &body->code.items[index];
 
+	/* The probe of a tail call would overwrite an operand in the red zone. */
+	if (course == JUMP_LEAVES && shape_red_zone_depth(jump->shape, jump->bytes))
+		return PATCH_OWN_CONVENTION;
 	if (course == JUMP_LEAVES)
 		add_way_out(body, index, TRANSFER_TAIL_JUMP);
 	return course == JUMP_UNKNOWN ? PATCH_UNKNOWN_JUMP : PATCH_OK;
@@ -169,7 +192,10 @@ static enum patch_verdict classify(struct body *body, uint32_t index)
 	case OP_BRANCH:
 		return classify_jump(body, index);
 	case OP_INDIRECT_JUMP:
-		return classify_indirect_jump(body, index, (struct thunk){ THUNK_NONE, 0 });
+		if (!is_fenced_return(body, index))
+			return classify_indirect_jump(body, index, (struct thunk){ THUNK_NONE, 0 });
+		add_transfer(body, index - 2, TRANSFER_RETURN);
+		return PATCH_OK;
 	case OP_CALL:
 	case OP_INDIRECT_CALL:
 		return classify_call(body, index);

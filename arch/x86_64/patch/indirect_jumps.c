@@ -103,8 +103,7 @@ static enum jump_course course_of_pointer(struct body *body, uint32_t jump,
 		body->jumps_to_labels = true;
 		return JUMP_STAYS;
 	}
-	/* The probe of a tail call would overwrite an operand in the red zone. */
-	if (operands->is_untracked || shape_red_zone_depth(instruction->shape, instruction->bytes))
+	if (operands->is_untracked)
 		return JUMP_UNKNOWN;
 	if (frame == FRAME_EMPTY)
 		return !body->has_labels || follows_epilogue(body, jump) ? JUMP_LEAVES

@@ -239,8 +239,14 @@ static struct origin of_result(struct search *search, uint32_t index, unsigned n
 	unsigned size = operands.is_wide ? 8 : 4;
 	unsigned opcode = operands.opcode;
 
-	if (is_call(&search->body->code.items[index]) || (opcode & ~7U) == POP)
+	if (is_call(&search->body->code.items[index]))
 		return pointer;
+	/* Out of an empty frame comes the return address, and a jump to that is no tail call. */
+	if ((opcode & ~7U) == POP)
+		return binary_frame_state(search->body->binary,
+					  search->body->code.items[index].address) == FRAME_IN_USE
+			       ? pointer
+			       : computed;
 	if ((opcode & ~7U) == SET_REGISTER || opcode == SET_OPERAND)
 		return constant(operands.is_wide ? operands.immediate
 						 : (uint32_t)operands.immediate);

@@ -48,7 +48,8 @@ static bool shows_part(const struct code_map *map, const struct edge *edge)
 	 */
 	if (bitmap_get(&map->labels, edge->target))
 		return edge->kind == EDGE_BRANCH && is_laid_out_as_part(map, edge->to, edge->from);
-	return edge->kind == EDGE_BRANCH || has_flag(map, edge->from, REGION_USES_RED_ZONE) ||
+	return edge->kind == EDGE_BRANCH || edge->target == end_of(map, edge->from) ||
+	       has_flag(map, edge->from, REGION_USES_RED_ZONE) ||
 	       is_laid_out_as_part(map, edge->to, edge->from) ||
 	       binary_frame_state(map->binary, edge->source) == FRAME_IN_USE;
 }
