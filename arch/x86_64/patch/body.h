@@ -2,6 +2,7 @@
 #pragma once
 
 #include "patch/code_map.h"
+#include "patch/thunks.h"
 
 enum instruction_mark {
 	PINNED = 1 << 0,   /* reached in a way that cannot be redirected: must start a window */
@@ -108,20 +109,6 @@ enum patch_verdict follow_flow(struct body *body);
 
 /* For a function that cannot be followed: whether it was built to be traced must still be known. */
 void find_calls(struct body *body);
-
-enum thunk_kind {
-	THUNK_NONE,
-	THUNK_RETURN,
-	THUNK_JUMP,
-};
-
-struct thunk {
-	enum thunk_kind kind;
-	uint8_t target_register;
-};
-
-/* In thunks.c. */
-struct thunk thunk_at(const struct binary *binary, uint64_t address);
 
 enum jump_course {
 	JUMP_UNKNOWN,

@@ -1,6 +1,7 @@
 /* Decodes a whole module once, and notes every address that its code and data refer to. */
 #include "patch/code_map.h"
 
+#include "patch/thunks.h"
 #include "utils/base/sorted.h"
 
 /* A datum that a region with an indirect jump names, and so perhaps its table. */
@@ -240,7 +241,8 @@ static void scan_module(struct scan *scan, const address_ranges *ranges, struct 
 		scan_between_regions(scan, *range);
 	for (uint32_t i = 0; i < map->count; i++)
 		if (!(map->functions[i].flags & (CODE_UNNAMED | CODE_COLD_PART)) ||
-		    bitmap_get(&map->called, map->functions[i].address))
+		    bitmap_get(&map->called, map->functions[i].address) ||
+		    thunk_at(map->binary, map->functions[i].address).kind)
 			map->regions[i].flags |= REGION_IS_CALLED;
 	vector_for_each(table, &scan->tables) {
 		scan_table(scan, *table, sizeof(int32_t));

@@ -17,7 +17,7 @@ enum region_flag {
 	REGION_IS_FRAGILE =
 		1 << 3, /* a caller relies on the flags or the red zone that it leaves */
 	REGION_USES_RED_ZONE = 1 << 4,
-	REGION_IS_CALLED = 1 << 5, /* or has a name of its own */
+	REGION_IS_CALLED = 1 << 5, /* or is a thunk, or has a name of its own */
 };
 
 struct region {

@@ -7,7 +7,7 @@
  *   2:	mov %reg, (%rsp)	or	lea 8(%rsp), %rsp
  *	ret
  */
-#include "patch/body.h"
+#include "patch/thunks.h"
 
 #define CALL_SIZE 5
 #define LONGEST_TRAP 32

@@ -97,7 +97,11 @@ end:	return x;
 
 int threaded_by_differences(int x)
 {
+#ifdef NO_DIFFERENCES /* which clang cannot make across sections */
+	static const int steps[3];
+#else
 	static const int steps[] = { &&add - &&add, &&twice - &&add, &&end - &&add };
+#endif
 
 	COUNT(threaded_by_differences);
 	goto *(&&add + steps[x % 3]);
