@@ -254,5 +254,7 @@ enum patch_verdict body_load(struct body *body, const struct code_function *func
 
 	enum patch_verdict verdict = follow_flow(body);
 
+	if (thunk_at(body->binary, function->address).kind)
+		return PATCH_THUNK;
 	return verdict == PATCH_OK && region != NONE ? verdict_of_map(body, region) : verdict;
 }

@@ -25,6 +25,7 @@ const char *patch_verdict_text(enum patch_verdict verdict)
 		[PATCH_FALLS_OFF] = "it ends in another function's code",
 		[PATCH_SHARES_CODE] = "it shares code with another function",
 		[PATCH_CALLS_ITS_MIDDLE] = "it calls into its own middle, as a retpoline does",
+		[PATCH_THUNK] = "it only stands for a return or an indirect jump",
 		[PATCH_READ_AS_DATA] = "the program reads its bytes as data",
 		[PATCH_OWN_CONVENTION] = "it passes values in the flags or below the stack pointer",
 		[PATCH_UNKNOWN_CHECK] = "its stack check has an unknown form",

@@ -9,6 +9,8 @@
  */
 #include "patch/thunks.h"
 
+#include "machine/registers.h"
+
 #define CALL_SIZE 5
 #define LONGEST_TRAP 32
 
@@ -17,10 +19,14 @@ struct thunk thunk_at(const struct binary *binary, uint64_t address)
 	static const uint8_t pause[] = { 0xf3, 0x90 };
 	static const uint8_t returns[] = { 0x48, 0x8d, 0x64, 0x24, 0x08, 0xc3 };
 	static const uint8_t stores_on_top[] = { 0x24, 0xc3 };
+	/* clang's, against load value injection: lfence; jmp *%r11 */
+	static const uint8_t fenced_jump[] = { 0x0f, 0xae, 0xe8, 0x41, 0xff, 0xe3 };
 	size_t available = 0;
 	const uint8_t *code = binary_bytes(binary, address, &available);
 	uint32_t trap_size = 0;
 
+	if (available >= sizeof(fenced_jump) && memcmp(code, fenced_jump, sizeof(fenced_jump)) == 0)
+		return (struct thunk){ THUNK_JUMP, REGISTER_R11 };
 	if (available < CALL_SIZE + sizeof(pause) || code[0] != 0xe8 ||
 	    memcmp(code + CALL_SIZE, pause, sizeof(pause)) != 0)
 		return (struct thunk){ THUNK_NONE, 0 };
