@@ -49,6 +49,7 @@ static bool leave_alone(struct planner *planner, struct plan_file *file,
 	if (file_holds_go_runtime(file))
 		return fail(error, "cannot watch %s in %s: %s; build it with another compiler",
 			    name, file->path, reason);
+	file->lacks_hook = true;
 	planner_add_caveat(
 		planner,
 		"%s in %s could not be watched, so the jumps and programs through it are "

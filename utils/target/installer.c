@@ -100,6 +100,7 @@ static bool install_module(struct update *update, struct loaded_module *module,
 						   patcher, runs, error));
 
 	patcher_free(patcher);
+	settings->may_confine_unseen |= module->file->lacks_hook;
 	if (module->region.address && is_listed(update))
 		settings->regions[settings->region_count++] = module->region;
 	return is_done;
