@@ -92,7 +92,7 @@ static bool is_instrumented(struct binary *binary)
 	bool may_define = !binary->is_library && binary->info.toolchain != TOOLCHAIN_GC;
 
 	for (size_t i = 0; i < COUNT_OF(hooks); i++)
-		if (binary_imports(binary, hooks[i]) ||
+		if (dynamic_imports(binary, hooks[i]) ||
 		    (may_define && symbols_define(binary, hooks[i])))
 			return true;
 	return false;

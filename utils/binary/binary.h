@@ -93,8 +93,6 @@ bool binary_find_symbol(struct binary *binary, const char *symbol, struct binary
 /* Only a symbol that an import can be bound to: never a private function of the same name. */
 bool binary_find_export(struct binary *binary, const char *symbol, struct binary_symbol *found);
 
-bool binary_imports(const struct binary *binary, const char *symbol);
-
 /* Whether the file imports the symbol in a certain version, as it does all of the C library's. */
 bool binary_import_has_version(const struct binary *binary, const char *symbol);
 

@@ -144,9 +144,9 @@ const Elf64_Sym *dynamic_find_symbol(const struct binary *binary, const char *na
 	return find(binary, name, true);
 }
 
-bool binary_imports(const struct binary *binary, const char *symbol)
+bool dynamic_imports(const struct binary *binary, const char *name)
 {
-	return find(binary, symbol, false);
+	return find(binary, name, false);
 }
 
 bool binary_import_has_version(const struct binary *binary, const char *symbol)

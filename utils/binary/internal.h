@@ -104,6 +104,7 @@ bool binary_is_code(const struct binary *binary, uint64_t address);
 /* dynamic.c */
 void dynamic_read(struct binary *binary, struct cursor section);
 const Elf64_Sym *dynamic_find_symbol(const struct binary *binary, const char *name);
+bool dynamic_imports(const struct binary *binary, const char *name);
 
 /* relocations.c */
 void relocations_free(struct binary *binary);
