@@ -1,5 +1,6 @@
 """Fixtures and options for every test."""
 import gc
+import os
 import signal
 
 import pytest
@@ -17,6 +18,9 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: runs only with --long")
     gc.set_threshold(200_000)  # a large dump otherwise spends a third of its time being collected
+    # readline exports these to pytest's workers, and they would override a terminal's own size.
+    for name in ("COLUMNS", "LINES"):
+        os.environ.pop(name, None)
     # nohup and a shell's & ignore these. Programs would inherit that, but not a handler.
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
         if signal.getsignal(number) == signal.SIG_IGN:

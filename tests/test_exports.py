@@ -245,8 +245,9 @@ def test_the_documented_query_reproduces_report(tracer, toolchain, workload):
 
 def test_uftrace(scripted):
     scripted.output("dump", "--uftrace", "out")
-    assert consumers.uftrace(scripted.folder / "out", "replay") == f"""\
-# DURATION     TID     FUNCTION
+    _, calls = consumers.uftrace(scripted.folder / "out", "replay").split("FUNCTION\n")
+    # The width of the ids differs between versions of uftrace.
+    assert re.sub(r"\[ +(\d)]", r"[     \1]", calls) == f"""\
             [     1] | main.main() {{
             [     1] |   main.handle() {{
             [     1] |     /* event:go */

@@ -22,8 +22,7 @@ PARTS = {
         "test_later_attach_cleans_up_when_all_of_tracer_was_killed[go-new]",
         "test_other_mount_and_pid_namespaces[gcc]",
         "test_program_ends_while_attached")],
-    "budget": ["test_live_modes.py::test_budget_drops_the_hot_function_and_says_so",
-               "test_new_kernel.py::test_budget_turns_the_probe_off_in_the_program"],
+    "budget": ["test_new_kernel.py::test_budget_turns_the_probe_off_in_the_program"],
 }
 
 

@@ -102,8 +102,9 @@ def old_transitions(text):
 
 
 def new_transitions(text):
-    for actor, time, subject, change, reason in re.findall(
-            r'G=(\S+) StateTransition Time=(\d+) .*GoID=(\d+) (\S+) Reason="(.*)"', text):
+    # The reason stands before or after the change, by version.
+    for actor, time, reason, subject, change in re.findall(
+            r'G=(\S+) StateTransition Time=(\d+) (?=.*Reason="(.*)").*GoID=(\d+) (\S+)', text):
         kind = {"NotExist->Runnable": "GoCreate", "Waiting->Runnable": "GoUnblock",
                 "Running->Waiting": REASONS.get(reason)}.get(change)
         if kind:

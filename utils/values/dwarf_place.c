@@ -101,7 +101,7 @@ static struct place constant_place(Dwarf_Attribute *attribute, uint64_t size)
 	return place;
 }
 
-struct place dwarf_place_at_entry(Dwarf_Die *function, Dwarf_Die *parameter, uint64_t entry,
+static struct place place_as_told(Dwarf_Die *function, Dwarf_Die *parameter, uint64_t entry,
 				  enum convention convention, uint64_t size)
 {
 	struct expression frame = expression_at(function, DW_AT_frame_base, entry);
@@ -137,5 +137,21 @@ struct place dwarf_place_at_entry(Dwarf_Die *function, Dwarf_Die *parameter, uin
 		rest.count -= part.count + is_piece;
 	}
 	place.is_known = !size || (place.count && (offset == size || convention != CONVENTION_C));
+	return place;
+}
+
+struct place dwarf_place_at_entry(Dwarf_Die *function, Dwarf_Die *parameter, uint64_t entry,
+				  enum convention convention, uint64_t size)
+{
+	struct place place = place_as_told(function, parameter, entry, convention, size);
+
+	/*
+	 * clang marks so a function that lost parameters. The constant that it gives for one may be
+	 * what the body assigns to it, even at the entry.
+	 */
+	if (die_number(function, DW_AT_calling_convention, 0) == DW_CC_nocall)
+		for (size_t i = 0; i < place.count; i++)
+			if (place.pieces[i].source == PIECE_CONSTANT)
+				return (struct place){ 0 };
 	return place;
 }
