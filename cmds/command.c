@@ -45,8 +45,11 @@ void command_say(const char *format, ...)
 	if (vasprintf(&message, format, arguments) < 0)
 		message = NULL;
 	va_end(arguments);
+	buffer_printf(&line, "tracer: ");
 	buffer_add_printable(&line, message ? message : format);
-	fprintf(stderr, "tracer: %s\n", buffer_text(&line));
+	buffer_printf(&line, "\n");
+	/* One write: a newer glibc's fprintf makes several, which the program's can part. */
+	fputs(buffer_text(&line), stderr);
 	buffer_free(&line);
 	free(message);
 }
