@@ -35,7 +35,9 @@ def generate(chance, build):
 
 
 def checksum(result):
-    return re.findall(r"^checksum \d+$", result.checked().stderr, re.M)[0]
+    """Go writes a line in pieces, between which tracer may say something."""
+    own_words = re.sub(r"tracer: .*\n", "", result.checked().stderr)
+    return re.findall(r"^checksum \d+$", own_words, re.M)[0]
 
 
 class Names:
