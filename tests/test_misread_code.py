@@ -137,6 +137,30 @@ def test_assembly_that_breaks_the_rules_is_left_alone(tracer, flags):
     assert_all_returned(trace)
 
 
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_instructions_that_the_loader_relocates_stay_in_place(tracer, linker):
+    program = GCC.build("""
+        long sink = 5;
+        __attribute__((noinline)) long relocated(long x)
+        {
+            long *address;
+            __asm__ volatile("add $1000, %1; movabs $sink, %0; add $1000, %1"
+                             : "=&r"(address), "+r"(x));
+            return x + *address;
+        }
+        __attribute__((noinline)) long *at_entry(void)
+        {
+            long *address;
+            __asm__ volatile("movabs $sink, %0" : "=r"(address));
+            return address;
+        }
+        int main(int count) { return relocated(count) + *at_entry() != 2011; }
+        """, "-O2", "-pie", f"-fuse-ld={linker}", "-Wl,-z,notext", pg=False)
+    assert tracer.record_unchanged(program, options=EVERYTHING).status == 0
+    assert tracer.dump().count("relocated") == 1
+    assert "no room" in verdicts(tracer, program)["at_entry"]
+
+
 def test_code_in_no_known_function_is_said(tracer):
     source = "".join(f"int f{i}(int x) {{ return x * {i} + 1; }}\n" for i in range(400))
     program = GCC.build(source + "int main(void) { return f0(0) - 1; }", "-s",

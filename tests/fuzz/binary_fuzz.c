@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "machine/patch.h"
 #include "utils/binary/go_runtime.h"
 #include "utils/binary/internal.h"
 
@@ -48,7 +49,8 @@ static void find_anchors(void)
 	static const char *const sections[] = {
 		".gopclntab",	     ".go.buildinfo", ".go.module", ".eh_frame", ".eh_frame_hdr",
 		".gcc_except_table", ".dynamic",      ".dynsym",    ".gnu.hash", ".symtab",
-		".strtab",	     ".rela.dyn",     ".rela.plt",  ".plt",
+		".strtab",	     ".rela.dyn",     ".rela.plt",  ".plt",	 ".text",
+		".rodata",
 	};
 	static const char *const symbols[] = { "runtime.firstmoduledata", "runtime.g..d",
 					       "runtime.waitReasonStrings", "main.Point..d" };
@@ -139,6 +141,28 @@ static void ask_about(struct binary *binary, const struct code_function *functio
 		abort();
 }
 
+/* Maps the module, patches every entry, and has the result checked. */
+static void plan_everything(struct binary *binary)
+{
+	struct agent_settings settings = { .runtime = RUNTIME_THREADS };
+	struct error error;
+	struct patcher *patcher = patcher_create(
+		&(struct patcher_options){ .binary = binary, .settings = &settings }, &error);
+	struct code_map *map = patcher_map_module(patcher);
+	withdrawal_list withdrawals = { 0 };
+	size_t count;
+	const struct code_function *functions = binary_functions(binary, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (patcher_load(patcher, &functions[i]) == PATCH_OK &&
+		    patcher_probe_entry(patcher, (struct probe){ .word = 1 }))
+			patcher_commit(patcher);
+	patcher_verify(patcher, &withdrawals);
+	vector_free(&withdrawals);
+	patcher_free(patcher);
+	code_map_free(map);
+}
+
 static void ask_everything(struct binary *binary, uint8_t choice)
 {
 	address_list sites = { 0 };
@@ -157,6 +181,8 @@ static void ask_everything(struct binary *binary, uint8_t choice)
 			ask_about(binary, &functions[i]);
 	}
 	vector_free(&sites);
+	if (binary->info.toolchain == TOOLCHAIN_C && count < 256 && choice % 4 == 1)
+		plan_everything(binary);
 	for (uint64_t offset = 0; offset < 256; offset += 16)
 		binary_import_at(binary, intact->plt_sections[0].address + offset);
 	binary_display_name(binary, "main.Point.Move");

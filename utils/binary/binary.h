@@ -25,7 +25,8 @@ struct binary_info {
 	const char *interpreter; /* NULL in a static program or a library */
 	enum toolchain toolchain;
 	bool position_independent;
-	bool instrumented; /* built with -pg or -finstrument-functions, at least in part */
+	bool relocates_code; /* the loader changes some of its instructions */
+	bool instrumented;   /* built with -pg or -finstrument-functions, at least in part */
 	uint64_t entry;
 	uint64_t start, end;	      /* of all loaded segments */
 	uint64_t tls_size, tls_align; /* of PT_TLS */
@@ -165,6 +166,10 @@ void binary_code_ranges(const struct binary *binary, address_ranges *ranges);
  * is not position-independent, in any aligned word. Some of the latter only look like addresses.
  */
 void binary_held_addresses(struct binary *binary, struct address_range range, address_list *held);
+
+/* Adds where, within `range`, the loader overwrites a word. */
+void binary_relocated_words(const struct binary *binary, struct address_range range,
+			    address_list *words);
 
 /* Adds the addresses within `range` that other files can bind to. */
 void binary_exported_addresses(const struct binary *binary, struct address_range range,

@@ -55,7 +55,8 @@ static void add_relocated(const struct binary *binary, const struct relocation_t
 }
 
 /* An even entry is a word's address. An odd one has a bit for each of the 63 words that follow. */
-static void add_packed(const struct binary *binary, struct address_range range, address_list *held)
+static void add_packed_words(const struct binary *binary, struct address_range range,
+			     address_list *words)
 {
 	uint64_t next = 0;
 
@@ -67,10 +68,28 @@ static void add_packed(const struct binary *binary, struct address_range range, 
 		next = word + (is_bitmap ? 63 : 1) * WORD;
 		for (uint64_t bits = is_bitmap ? entry >> 1 : 1; bits; bits >>= 1, word += WORD)
 			if (bits & 1)
-				add_within(range,
-					   cursor_number_at(binary_cursor(binary, word), 0, WORD),
-					   held);
+				add_within(range, word, words);
 	}
+}
+
+static void add_packed(const struct binary *binary, struct address_range range, address_list *held)
+{
+	address_list words = { 0 };
+
+	add_packed_words(binary, (struct address_range){ 0, UINT64_MAX }, &words);
+	vector_for_each(word, &words)
+		add_within(range, cursor_number_at(binary_cursor(binary, *word), 0, WORD), held);
+	vector_free(&words);
+}
+
+void binary_relocated_words(const struct binary *binary, struct address_range range,
+			    address_list *words)
+{
+	for (int i = 0; i < RELOCATION_TABLES; i++)
+		for (size_t n = 0; n < binary->dynamic.relocations[i].count; n++)
+			add_within(range, binary->dynamic.relocations[i].entries[n].r_offset,
+				   words);
+	add_packed_words(binary, range, words);
 }
 
 static void add_words(struct cursor bytes, struct address_range range, address_list *held)

@@ -59,6 +59,9 @@ void dynamic_read(struct binary *binary, struct cursor section)
 	dynamic->symbols = elf_file_symbols(&binary->file, SHT_DYNSYM);
 	dynamic->gnu_hash = table_start(binary, DT_GNU_HASH);
 	read_relocations(binary);
+	binary->info.relocates_code = dynamic_value(dynamic, DT_FLAGS) & DF_TEXTREL;
+	for (size_t i = 0; i < dynamic->count; i++)
+		binary->info.relocates_code |= dynamic->entries[i].d_tag == DT_TEXTREL;
 	binary->is_library = binary->info.position_independent &&
 			     !(dynamic_value(dynamic, DT_FLAGS_1) & DF_1_PIE) &&
 			     (dynamic_value(dynamic, DT_SONAME) || !binary->info.interpreter);

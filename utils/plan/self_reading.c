@@ -83,6 +83,15 @@ const char *self_reading_refusal(struct self_reading *found, const struct code_f
 void self_reading_note(const struct self_reading *found, struct planner *planner,
 		       const struct plan_file *file)
 {
+	struct binary_symbol symbol;
+
+	/* Without their symbols the builtins are in no known function, and so are never patched. */
+	if (file->traced_count && !found->ranges[0].end &&
+	    binary_find_export(file->binary, "_ZN2v88internal23DefaultEmbeddedBlobCodeEv", &symbol))
+		planner_add_caveat(
+			planner,
+			"V8's builtins in %s are not traced, since V8 copies and checks them",
+			file->name);
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		if (found->refused[i])
 			planner_add_caveat(planner, "code of %zu functions in %s is not traced: %s",

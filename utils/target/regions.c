@@ -79,7 +79,9 @@ static bool read_original(void *source, uint64_t address, void *bytes, size_t si
 	const uint8_t *original =
 		binary_bytes(module->file->binary, address - module->bias, &available);
 
-	return original && size < available && memcpy(bytes, original, size);
+	/* Where the loader changes code, the file's bytes are not those in the process. */
+	return original && size < available && !binary_info(module->file->binary)->relocates_code &&
+	       memcpy(bytes, original, size);
 }
 
 /* A debugger or another tool may have changed a running process's code. */

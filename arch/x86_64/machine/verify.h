@@ -22,6 +22,7 @@ enum objection {
 	OBJECTION_TABLE,
 	OBJECTION_LANDING_PAD,
 	OBJECTION_ADDRESS,
+	OBJECTION_RELOCATED,
 };
 
 struct finished_plan {

@@ -228,6 +228,11 @@ static void scan_module(struct scan *scan, const address_ranges *ranges, struct 
 {
 	struct code_map *map = scan->map;
 
+	if (binary_info(map->binary)->relocates_code)
+		binary_relocated_words(map->binary, code, &scan->addresses);
+	vector_for_each(address, &scan->addresses)
+		bitmap_set(&map->relocated, *address);
+	scan->addresses.count = 0;
 	binary_held_addresses(map->binary, code, &scan->addresses);
 	vector_for_each(address, &scan->addresses)
 		bitmap_set(&map->labels, *address);
@@ -272,6 +277,7 @@ struct code_map *code_map_create(struct binary *binary, struct decoder *decoder)
 	map->called = bitmap_create(code.start, code.end);
 	map->labels = bitmap_create(code.start, code.end);
 	map->reached = bitmap_create(code.start, code.end);
+	map->relocated = bitmap_create(code.start, info->relocates_code ? code.end : 0);
 	map->named = bitmap_create(info->start + 1, info->end);
 	scan_module(&scan, &ranges, code);
 	vector_free(&ranges);
@@ -289,6 +295,7 @@ void code_map_free(struct code_map *map)
 	bitmap_free(&map->called);
 	bitmap_free(&map->labels);
 	bitmap_free(&map->reached);
+	bitmap_free(&map->relocated);
 	bitmap_free(&map->named);
 	free(map->regions);
 	free(map);

@@ -45,10 +45,11 @@ struct code_map {
 	const struct code_function *functions;
 	struct region *regions;
 	size_t count;
-	struct bitmap called;  /* or exported */
-	struct bitmap labels;  /* addresses that code or data holds */
-	struct bitmap reached; /* through a table, or by a jump that no plan can move */
-	struct bitmap named;   /* the addresses of data that code holds, where tables start */
+	struct bitmap called;	 /* or exported */
+	struct bitmap labels;	 /* addresses that code or data holds */
+	struct bitmap reached;	 /* through a table, or by a jump that no plan can move */
+	struct bitmap relocated; /* where the loader overwrites a word of code */
+	struct bitmap named;	 /* the addresses of data that code holds, where tables start */
 };
 
 struct code_map *code_map_create(struct binary *binary, struct decoder *decoder);

@@ -276,6 +276,15 @@ static void protect_unreached(struct body *body)
 	}
 }
 
+/* A trampoline would get the file's bytes, without what the loader puts there. */
+static void protect_relocated(struct body *body)
+{
+	vector_for_each(instruction, &body->code)
+		if (bitmap_any(&body->map->relocated, instruction->address,
+			       instruction->address + instruction->shape.size))
+			instruction->marks = (instruction->marks | IMMOVABLE) & ~(uint32_t)PROFILES;
+}
+
 enum patch_verdict follow_flow(struct body *body)
 {
 	pin_ways_in(body);
@@ -292,6 +301,8 @@ enum patch_verdict follow_flow(struct body *body)
 
 		verdict = verdict == PATCH_OK ? of_instruction : verdict;
 	}
+	if (body->map && body->map->relocated.size)
+		protect_relocated(body);
 	vector_for_each(part, &body->parts)
 		mark_padding(body, part);
 	if (body->map)

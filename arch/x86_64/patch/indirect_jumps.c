@@ -127,6 +127,9 @@ enum jump_course follow_indirect_jump(struct body *body, uint32_t jump, struct t
 		body->jumps_to_labels |= is_table_of_pointers;
 		return JUMP_STAYS;
 	}
+	/* The loader may replace the constant. */
+	if (origin.kind == ORIGIN_CONSTANT && binary_info(body->binary)->relocates_code)
+		origin.kind = ORIGIN_POINTER;
 	if (origin.kind == ORIGIN_CONSTANT && !body_covers(body, origin.constant) &&
 	    binary_frame_state(body->binary, instruction->address) == FRAME_EMPTY)
 		return JUMP_LEAVES;

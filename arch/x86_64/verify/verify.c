@@ -46,6 +46,8 @@ const char *objection_text(enum objection objection)
 		[OBJECTION_LANDING_PAD] = "the final check found a landing pad inside a patch",
 		[OBJECTION_ADDRESS] =
 			"the final check found that an address inside a patch is held",
+		[OBJECTION_RELOCATED] =
+			"the final check found a patch on bytes that the loader changes",
 	};
 
 	return texts[objection];
@@ -301,6 +303,16 @@ static void read_tables(struct verifier *verifier)
 	}
 }
 
+static void read_relocated_code(struct verifier *verifier, struct address_range span)
+{
+	address_list words = { 0 };
+
+	binary_relocated_words(verifier->plan->binary, span, &words);
+	vector_for_each(word, &words)
+		vector_push(&verifier->claims, (struct claim){ *word, OBJECTION_RELOCATED });
+	vector_free(&words);
+}
+
 static void judge_patches(struct verifier *verifier)
 {
 	const struct finished_plan *plan = verifier->plan;
@@ -351,6 +363,8 @@ uint8_t *verify_plan(const struct finished_plan *plan)
 			claim(&verifier, *address, OBJECTION_ADDRESS);
 	vector_for_each(address, plan->exits)
 		claim(&verifier, *address, OBJECTION_BRANCH);
+	if (verifier.info->relocates_code)
+		read_relocated_code(&verifier, span);
 	judge_patches(&verifier);
 	bitmap_free(&verifier.patched);
 	bitmap_free(&verifier.closed);
