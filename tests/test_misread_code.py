@@ -183,9 +183,44 @@ def test_a_fips_module_keeps_its_bytes(tracer, first, last, text):
     assert (tracer.dump().count("inside"), tracer.dump().count("outside")) == (0, 1)
 
 
-@pytest.mark.parametrize("text", ["FIPS integrity test", "etaonrishdlcupfm"])
-def test_a_fips_module_without_symbols_leaves_its_file_alone(tracer, text):
-    program, _ = stripped_copy(self_checking("first", "last", text), tracer.folder)
+@pytest.mark.parametrize("text", ["failed the FIPS integrity test", "etaonrishdlcupfm"])
+def test_talk_of_fips_is_no_module(tracer, text):
+    """The second is the old module's key, which the openssl command holds too."""
+    assert verdicts(tracer, self_checking("first", "last", text))["inside"] == ""
+
+
+@pytest.mark.parametrize("flags", ["-O2", "-Os", "-O2 -pg"])
+def test_ordinary_code_is_not_taken_for_awkward(tracer, flags):
+    program = GCC.build("""
+        volatile int sink;
+        __attribute__((noinline)) int leaf(int x) { return x + sink; }
+        __attribute__((noipa)) int fences(int x)
+        {
+            __asm__ volatile("lock orl $0, -0x40(%rsp)");
+            return leaf(x) + 1;
+        }
+        __attribute__((noipa)) int calls_back(int x, int (*f)(int))
+        {
+            switch (x) {
+            case 0: return f(x);
+            case 1: sink++; return sink;
+            case 2: return f(fences(x));
+            case 3: return sink * 7;
+            case 4: sink = 9; return f(5);
+            case 5: return sink ^ 3;
+            }
+            return sink;
+        }
+        int main(void) { for (int i = 0; i < 7; i++) calls_back(i, leaf); }
+        """, *flags.split(), pg=False)
+    tracer.record_unchanged(program, options=EVERYTHING)
+    trace = tracer.dump()
+    assert (trace.count("calls_back"), trace.count("leaf")) == (7, 4)
+    assert_all_returned(trace)
+
+
+def test_a_fips_module_without_symbols_leaves_its_file_alone(tracer):
+    program, _ = stripped_copy(self_checking("first", "last", "FIPS integrity test"), tracer.folder)
     said = tracer.record_unchanged(program, options=(*EVERYTHING, "--force")).stderr
     assert "checks its own bytes" in said and not tracer.dump().calls
 

@@ -175,7 +175,7 @@ void binary_relocated_words(const struct binary *binary, struct address_range ra
 void binary_exported_addresses(const struct binary *binary, struct address_range range,
 			       address_list *exported);
 
-/* Whether the file's constants hold this text, followed by a NUL. */
+/* Whether the file's constants hold this text whole, and not as a part of a longer one. */
 bool binary_holds_text(const struct binary *binary, const char *text, size_t length);
 
 /* A C++ symbol as it is shown, for the caller to free; or NULL. */

@@ -1,4 +1,6 @@
 /* Looks through a whole file: where its code is, and what its data holds. */
+#include <ctype.h>
+
 #include "utils/binary/internal.h"
 
 #define WORD sizeof(uint64_t)
@@ -125,10 +127,14 @@ void binary_exported_addresses(const struct binary *binary, struct address_range
 
 static bool holds_text(struct cursor bytes, const char *text, size_t length)
 {
+	const uint8_t *start = bytes.next;
+
 	for (const uint8_t *found;
 	     bytes.left && (found = memmem(bytes.next, bytes.left, text, length));) {
+		bool starts_text = found == start || !isprint(found[-1]);
+
 		cursor_take(&bytes, (size_t)(found - bytes.next) + length);
-		if (bytes.left && !*bytes.next)
+		if (starts_text && bytes.left && !*bytes.next)
 			return true;
 	}
 	return false;

@@ -19,7 +19,7 @@ static const struct kind kinds[SELF_READING_KINDS] = {
 	  .first = "BORINGSSL_bcm_text_start", .last = "BORINGSSL_bcm_text_end",
 	  .telltale_text = "FIPS integrity test\n" },
 	{ "it may be in OpenSSL's FIPS module, which checks its own bytes",
-	  .telltale_symbol = "FIPS_incore_fingerprint", .telltale_text = "etaonrishdlcupfm\n" },
+	  .telltale_symbol = "FIPS_incore_fingerprint" },
 	{ "it may be in wolfSSL's FIPS module, which checks its own bytes",
 	  .first = "wolfCrypt_FIPS_first", .last = "wolfCrypt_FIPS_last",
 	  .telltale_symbol = "wolfCrypt_GetCoreHash_fips" },

@@ -231,9 +231,12 @@ bool decoder_learn(struct decoder *decoder, const uint8_t *bytes, size_t availab
 
 unsigned shape_red_zone_depth(struct shape shape, const uint8_t *bytes)
 {
+	/* LLVM's fence, `lock orl $0, -n(%rsp)`, keeps nothing there. */
+	static const uint8_t fence[] = { 0xf0, 0x83, 0x4c, 0x24 };
 	const int32_t red_zone = 128;
 
-	if (!(shape.flags & ON_STACK))
+	if (!(shape.flags & ON_STACK) ||
+	    (shape.size == 6 && memcmp(bytes, fence, sizeof(fence)) == 0 && !bytes[5]))
 		return 0;
 
 	/* The ModRM byte says how long the displacement after the index byte is. */

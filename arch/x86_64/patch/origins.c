@@ -28,6 +28,7 @@ enum opcode {
 struct search {
 	struct body *body;
 	unsigned depth, evaluations_left;
+	uint32_t under_way[MAX_DEPTH]; /* the writer that is being evaluated at each depth */
 	/*
 	 * In a sum, one path that gives a constant is enough: others may only seem to lead here,
 	 * past a call that never returns. The table's entries will show whether it was the right
@@ -70,9 +71,13 @@ static void visit_predecessors(struct body *body, uint32_t index, bool *has_visi
 	for (uint32_t source = code[index].first_source; source != NONE;
 	     source = code[source].next_source)
 		visit(body, source);
-	/* What nothing else leads to is a case of a switch, or the padding before one. */
-	if (!index || is_fallen_into || code[index].first_source != NONE || *has_visited_jumps ||
-	    code[index].shape.operation == OP_NOP)
+
+	/* Without a map, a case of a switch is known by nothing else leading to it. */
+	bool is_case = (code[index].marks & REACHED_INDIRECTLY) ||
+		       (index && !is_fallen_into && code[index].first_source == NONE &&
+			code[index].shape.operation != OP_NOP);
+
+	if (!is_case || *has_visited_jumps)
 		return;
 	*has_visited_jumps = true;
 	vector_for_each(jump, &body->indirect_jumps)
@@ -281,6 +286,15 @@ static struct origin of_result(struct search *search, uint32_t index, unsigned n
 	}
 }
 
+/* A value that only comes round a loop to its own writer adds no origin. */
+static bool is_under_way(const struct search *search, uint32_t writer)
+{
+	for (unsigned depth = 0; depth + 1 < search->depth; depth++)
+		if (search->under_way[depth] == writer)
+			return true;
+	return false;
+}
+
 /* The writer that loads the address of a table of this function's cases, or NONE. */
 static uint32_t writer_of_table(const struct body *body, const struct writers *writers)
 {
@@ -315,8 +329,12 @@ static struct origin of_register(struct search *search, uint32_t user, unsigned 
 	if (table != NONE)
 		return of_result(search, table, number);
 	search->depth++;
-	for (size_t i = 0; i < writers.count; i++)
+	for (size_t i = 0; i < writers.count; i++) {
+		if (is_under_way(search, writers.items[i]))
+			continue;
+		search->under_way[search->depth - 1] = writers.items[i];
 		origin = either(search, origin, of_result(search, writers.items[i], number));
+	}
 	if (writers.includes_caller)
 		origin = either(search, origin, pointer);
 	search->depth--;
