@@ -11,8 +11,11 @@ void run_go_hook(enum hook hook, const struct registers *registers, const struct
 /* True makes the hooked function return at once. */
 bool run_system_hook(enum hook hook, struct registers *registers);
 
-/* Does what prlimit would for RLIMIT_AS, given its two pointers. False if it leaves that to it. */
-bool limit_address_space(uint64_t new_limit, uint64_t old_limit);
+/*
+ * Does what prlimit would for RLIMIT_AS, given its two pointers. False leaves that to prlimit,
+ * which is then handed a limit that fails as the program's would have.
+ */
+bool limit_address_space(uint64_t *new_limit, uint64_t old_limit);
 
 /* `stack_offset` places it under gc's older calling convention. */
 uint64_t go_argument(const struct registers *registers, size_t index, size_t stack_offset);

@@ -5,12 +5,15 @@
 /* More than any stack, and well within the range in which keys compare. */
 #define WHOLE_STACK (1ULL << 36)
 
-static void unwind_range(const struct writing *writing, uint64_t low, uint64_t high)
+static void unwind_range(const struct writing *writing, uint64_t low, uint64_t high,
+			 uint64_t unwinder)
 {
 	struct agent_thread *host = writing->host;
 
 	write_task_note(writing, goid_of(current_g()), NOTE_UNWIND,
-			(struct note){ .a = frame_key(low), .b = frame_key(high) });
+			(struct note){ .a = frame_key(low),
+				       .b = frame_key(high),
+				       .c = frame_key(unwinder) });
 	/* A handler that interrupted a probe is leaving it for good. */
 	if (host && !host->is_vforking &&
 	    (high - low > UINT32_MAX || host->busy - (uint32_t)low < high - low)) {
@@ -25,7 +28,7 @@ static void unwind_range(const struct writing *writing, uint64_t low, uint64_t h
  * Control is about to pass from the stack pointer `from` to an outer frame at `to`. gccgo's
  * unwinder lands at every boundary of a split stack, so both are in one segment.
  */
-static void unwind(const struct writing *writing, uint64_t from, uint64_t to)
+static void unwind(const struct writing *writing, uint64_t from, uint64_t to, uint64_t unwinder)
 {
 	stack_t alternate = { 0 };
 
@@ -34,10 +37,10 @@ static void unwind(const struct writing *writing, uint64_t from, uint64_t to)
 	uint64_t start = (uintptr_t)alternate.ss_sp;
 
 	if ((alternate.ss_flags & SS_ONSTACK) && to - start >= alternate.ss_size) {
-		unwind_range(writing, start, start + alternate.ss_size);
-		unwind_range(writing, to - WHOLE_STACK, to);
+		unwind_range(writing, start, start + alternate.ss_size, 0);
+		unwind_range(writing, to - WHOLE_STACK, to, 0);
 	} else if (from < to) {
-		unwind_range(writing, from, to);
+		unwind_range(writing, from, to, unwinder - from < to - from ? unwinder : 0);
 	}
 }
 
@@ -72,11 +75,12 @@ void run_libc_hook(enum hook hook, const struct registers *registers, struct wri
 	uint64_t first = c_argument(registers, 0);
 
 	if (hook == HOOK_LONG_JUMP) {
-		unwind(writing, stack_pointer(registers), jump_buffer_sp(first));
+		unwind(writing, stack_pointer(registers), jump_buffer_sp(first), 0);
 	} else if (hook == HOOK_LANDING) {
 		uint64_t (*frame_of)(uint64_t) = pointer_to(agent.settings.frame_of_context);
 
-		unwind(writing, stack_pointer(registers), frame_of(first));
+		/* The context lies in the unwinder's own frame. */
+		unwind(writing, stack_pointer(registers), frame_of(first), first);
 	} else if (hook == HOOK_FORK || hook == HOOK_VFORK) {
 		announce_fork(writing, goid_of(current_g()), hook == HOOK_VFORK);
 	} else if (hook == HOOK_THREAD_EXIT) {

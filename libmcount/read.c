@@ -10,6 +10,9 @@
 
 #include "libmcount/hooks.h"
 
+/* Nothing is mapped below it. */
+#define LOWEST_ADDRESS 65536
+
 static uint32_t *heap_chunk_slot(uint64_t address)
 {
 	return &agent_threads()->heap_chunks[address / HEAP_CHUNK_SIZE % HEAP_CHUNK_SLOTS];
@@ -78,21 +81,43 @@ static bool is_in_earlier_heap(uint64_t from, size_t size)
 	return false;
 }
 
-static __attribute__((noinline)) bool read_unknown(void *to, uint64_t from, size_t size)
+enum read_outcome {
+	READ_DONE,
+	READ_FAULTED,
+	READ_REFUSED,
+};
+
+static enum read_outcome read_through_kernel(void *to, uint64_t from, size_t size)
 {
 	struct iovec local = { to, size };
 	struct iovec remote = { pointer_to(from), size };
-
-	if (is_in_earlier_heap(from, size))
-		return guarded_copy(to, from, size);
-
 	/* A child of vfork() shares the memory, so its parent's id will do. */
 	long result = OWN_CALL(CALL_READ_MEMORY, known_pid(), &local, &remote);
 
 	if (result == -ESRCH)
 		result = OWN_CALL(CALL_READ_MEMORY, own_tid(), &local, &remote);
-	if (result >= 0 || result == -EFAULT)
-		return result == (long)size;
+	if (result == (long)size)
+		return READ_DONE;
+	return result >= 0 || result == -EFAULT ? READ_FAULTED : READ_REFUSED;
+}
+
+bool read_call_argument(void *to, uint64_t from, size_t size)
+{
+	enum read_outcome outcome = read_through_kernel(to, from, size);
+
+	return outcome == READ_REFUSED ? from >= LOWEST_ADDRESS && guarded_copy(to, from, size)
+				       : outcome == READ_DONE;
+}
+
+static __attribute__((noinline)) bool read_unknown(void *to, uint64_t from, size_t size)
+{
+	if (is_in_earlier_heap(from, size))
+		return guarded_copy(to, from, size);
+
+	enum read_outcome outcome = read_through_kernel(to, from, size);
+
+	if (outcome != READ_REFUSED)
+		return outcome == READ_DONE;
 	if (is_in_static_data(from, size))
 		return guarded_copy(to, from, size);
 	tell_recorder(NEWS_VALUES_UNREAD);

@@ -8,6 +8,9 @@
 /* False, and never a fault that the program sees, if any byte is unreadable. */
 bool agent_read(void *to, uint64_t from, size_t size);
 
+/* For what the program is handing to the kernel, which is trusted if it cannot be checked. */
+bool read_call_argument(void *to, uint64_t from, size_t size);
+
 /* Go's runtime is about to map this part of its heap. */
 void note_heap_growth(uint64_t start, uint64_t size);
 

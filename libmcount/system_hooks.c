@@ -8,21 +8,21 @@
 
 #define SMALLEST_PAGE 4096
 
-/* A filter that cannot be read, as under an earlier one, may forbid anything. */
+/* The kernel will refuse a filter that cannot be read. */
 static uint32_t calls_forbidden_by_program(uint64_t address)
 {
 	struct sock_fprog program;
 	uint8_t byte = 0;
 
-	if (!agent_read(&program, address, sizeof(program)))
-		return ALL_CALLS;
+	if (!read_call_argument(&program, address, sizeof(program)))
+		return 0;
 
 	uint64_t start = (uintptr_t)program.filter;
 	uint64_t end = start + program.len * sizeof(struct sock_filter);
 
 	for (uint64_t page = ALIGN_DOWN(start, SMALLEST_PAGE); page < end; page += SMALLEST_PAGE)
-		if (!agent_read(&byte, MAX(page, start), 1))
-			return ALL_CALLS;
+		if (!read_call_argument(&byte, MAX(page, start), 1))
+			return 0;
 	return calls_forbidden_by(program.filter, program.len);
 }
 
@@ -91,19 +91,22 @@ static void before_system_call(uint64_t *const words[4])
 }
 
 /* True if the agent has done the function's work. */
-static bool stand_in_for(enum hook hook, const struct registers *registers)
+static bool stand_in_for(enum hook hook, struct registers *registers)
 {
+	uint64_t none = 0;
 	uint32_t first = (uint32_t)c_argument(registers, 0);
 	uint64_t second = c_argument(registers, 1);
 
 	if (hook == HOOK_LOCK_ALL)
 		return lock_in_its_stead(first);
 	if (hook == HOOK_GET_LIMIT)
-		return first == RLIMIT_AS && limit_address_space(0, second);
+		return first == RLIMIT_AS && limit_address_space(&none, second);
 	if (hook == HOOK_SET_LIMIT)
-		return first == RLIMIT_AS && limit_address_space(second, 0);
+		return first == RLIMIT_AS &&
+		       limit_address_space(&registers->general[c_argument_register(1)], 0);
 	return (uint32_t)second == RLIMIT_AS && (!first || first == own_pid()) &&
-	       limit_address_space(c_argument(registers, 2), c_argument(registers, 3));
+	       limit_address_space(&registers->general[c_argument_register(2)],
+				   c_argument(registers, 3));
 }
 
 static uint64_t *word_of_call(enum hook hook, struct registers *registers, size_t index)

@@ -235,6 +235,9 @@ void writing_drop(const struct writing *writing, uint64_t goid)
 
 	if (agent.stopped)
 		return;
+	if (session->backlog < agent.settings.backlog_limit / 2 &&
+	    (forbidden_calls() & DISPENSABLE_CALLS))
+		tell_recorder(NEWS_DROPPED_IN_SANDBOX);
 	session->dropped++;
 	++*drop_counter(session, goid, writing->key);
 	if (writing->thread)

@@ -88,10 +88,23 @@ def test_ctrl_z_stops_nothing_if_the_program_ignores_it(tracer, shell):
 
 
 @pytest.mark.parametrize("continued", ["program", "tracer"])
-def test_continuing_either_continues_both(tracer, continued):
-    with tracer.start("record", GCC.program("stopper"), int(signal.SIGSTOP)) as running:
-        program = int(running.read_line().split()[1])
-        running.write_line()
-        wait_until(lambda: process_state(running.pid) == "T", "tracer to stop")
-        os.kill(program if continued == "program" else running.pid, signal.SIGCONT)
-        assert "resumed" in running.finish().checked(7).stdout
+def test_continuing_either_continues_both(tracer, shell, continued):
+    program = shell.start(signal.SIGTSTP)
+    shell.type("\n")
+    shell.expect_status(128 + signal.SIGTSTP)
+    os.kill(program if continued == "program" else os.getpgid(program), signal.SIGCONT)
+    shell.expect("resumed")
+    wait_until(lambda: process_state(program) == "X", "tracer to collect it")
+
+
+WAKES_ITSELF = "(sleep 0.3; sleep 0.1; kill -CONT $$) & kill -STOP $$; echo awake $((6 * 7))"
+
+
+def test_the_children_of_a_stopped_program_go_on(shell):
+    shell.type(f"{TRACER} record --force /bin/sh -c '{WAKES_ITSELF}'\n")
+    shell.expect("awake 42")
+
+
+def test_without_a_terminal_a_stop_is_the_program_s_alone(tracer):
+    result = tracer.run("record", "--force", "/bin/sh", "-c", WAKES_ITSELF)
+    assert result.checked().stdout == "awake 42\n"

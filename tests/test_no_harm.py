@@ -9,7 +9,7 @@ from harness.paths import PROGRAMS, TRACER, WORKLOADS
 from harness.privileges import as_user, public_copy, without
 from harness.process import Caps
 from harness.service import Code, ask, serving
-from harness.toolchains import GC_TOOLCHAINS, GCC, GO_NEW, GO_TOOLCHAINS, Toolchain
+from harness.toolchains import GC_TOOLCHAINS, GCC, GO_NEW, GO_TOOLCHAINS, GXX, Toolchain
 
 MUSL = Toolchain("musl", "gcc", "musl-gcc")
 CURRENT, FUTURE, ON_FAULT = 1, 2, 4
@@ -112,11 +112,22 @@ def test_an_attach_adds_little_to_locked_memory(tracer, prefix):
     assert tracer.call_counts()["say_locked"] == 1
 
 
+@pytest.mark.parametrize("prefix", [[], without("sys_resource")], ids=["as-is", "unprivileged"])
 @pytest.mark.parametrize("flags", [(), ("-static",)], ids=str)
-def test_a_limit_on_its_address_space_is_all_the_program_s(tracer, flags):
-    result = tracer.record_unchanged(GCC.program("address_limit", *flags, pg=False),
-                                     options=("-P", "can_map"))
-    assert result.stdout.count(" 1 0 0 ") == 2 and tracer.call_counts()["can_map"] == 6
+def test_a_limit_on_its_address_space_is_all_the_program_s(tracer, flags, prefix):
+    program = GCC.program("address_limit", *flags, pg=False)
+    traced = process.run([*prefix, TRACER, "record", "-P", "can_map", program], tracer.folder)
+    assert traced.checked().stdout == process.run([*prefix, program]).checked().stdout
+    assert traced.stdout.count(" 1 0 0 ") == 2 and tracer.call_counts()["can_map"] == 8
+
+
+@pytest.mark.parametrize("flags, pattern", [(("-static",), "."), ((), ".;.@libstdc++")])
+def test_the_unwinder_s_own_calls_return(tracer, flags, pattern):
+    program = GXX.build(WORKLOADS / "exceptions.cc", *flags, pg=False)
+    tracer.record_unchanged(program, options=("-P", pattern))
+    trace = tracer.dump()
+    assert {call.exit for call in trace.named("__gxx_personality_v0")} == {"return"}
+    assert {call.exit for call in trace.named("__cxa_throw")} == {"unwound"}
 
 
 def test_fibers_are_not_said_to_be_unwound(tracer):

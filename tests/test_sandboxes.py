@@ -14,7 +14,7 @@ from harness.toolchains import GCC, GCCGO, GO_NEW, GO_OLD, OTHER_GC_TOOLCHAINS
 KILL, KILL_THREAD, TRAP, REFUSE = "0x80000000", "0", "0x30000", "0x50001"
 # Those that tracer may make in a process, and the services here can do without.
 NEEDED = {"memfd_create": 319, "flock": 73}
-DISPENSABLE = {"getppid": 110, "process_vm_readv": 310, "mlock2": 325, "munlock": 150}
+DISPENSABLE = {"getppid": 110, "process_vm_readv": 310, "mlock": 149, "munlock": 150}
 GO_AVOIDS = [*DISPENSABLE.values(), 262]
 ON_GO = [GCCGO, GO_OLD, GO_NEW,
          *(pytest.param(other, marks=pytest.mark.long) for other in OTHER_GC_TOOLCHAINS)]
@@ -61,6 +61,22 @@ def test_asking_about_seccomp_changes_nothing(tracer):
     assert tracer.call_counts("--where", 'text == "on the heap"', "-F", "work")["work"] == 50_001
 
 
+def test_a_bare_call_that_is_no_filter_costs_nothing(tracer):
+    program = GCC.build("""void take(const char *text) {}
+        int main(int count, char **words) {
+            long number = 157; // prctl(PR_SET_NAME)
+            asm volatile("syscall" : "+a"(number) : "D"(15), "S"("name") : "rcx", "r11");
+            take(words[1]);
+        }""", "-O1", "-fno-inline", "-fno-ipa-pure-const", "-fno-ipa-modref")
+    assert tracer.record("-a", program, "word").one("take").args == '"word"'
+
+
+def test_a_second_filter_is_read_under_a_first(tracer):
+    twice = confined(REFUSE, DISPENSABLE["process_vm_readv"], *confined(REFUSE, 165))
+    said = tracer.run("record", "--force", *twice, GCC.program("service"), stdin="0 7\n").checked()
+    assert "sandbox" not in said.stderr and tracer.call_counts()["handle"] == 7
+
+
 @pytest.mark.parametrize("way", ["strict", "counter"])
 def test_a_program_forbids_the_clock(tracer, way):
     result = tracer.run("record", GCC.program("confined"), way, KILL).checked()
@@ -81,8 +97,8 @@ def test_a_go_program_confines_itself(tracer, toolchain):
     assert "unreadable" not in calls[0].args and '"1009"' in calls[-1].args
 
 
-@pytest.mark.parametrize("flags", [(), ("-ldflags=-s -linkmode=external -extldflags=-static",)],
-                         ids=["dynamic", "static"])
+@pytest.mark.parametrize("flags", [(), ("-ldflags=-s -linkmode=external -extldflags=-static",),
+                                   ("-tags=bare",)], ids=["dynamic", "static", "bare"])
 def test_the_c_part_of_a_go_program_confines_it(tracer, flags):
     program = GO_NEW.build(PROGRAMS / "go" / "confined_by_c.go", *flags, cgo=True)
     said = tracer.record_unchanged(program, "confine", options=("-A", "main.take@arg1/s")).stderr
@@ -166,14 +182,18 @@ def test_a_service_confines_itself_while_attached(tracer):
     assert tracer.call_counts()["main.handle"] == 7
 
 
+@pytest.mark.parametrize("place", ["here", "container"])
 @pytest.mark.parametrize("mode", ["strict", "filter"])
-def test_attach_spares_a_program_that_may_not_even_fork(tracer, mode):
-    program = GCC.build(PROGRAMS / "c" / "echo_confined.c", pg=False)
-    with process.start([program, mode]) as target:
+def test_attach_spares_a_program_that_may_not_even_fork(tracer, mode, place):
+    command = [GCC.build(PROGRAMS / "c" / "echo_confined.c", pg=False), mode]
+    if place == "container":
+        command = process.in_namespaces(["--pid", "--fork"], 'exec "$@"', *command)
+    with process.start(command) as target:
         target.write_line("before")
         assert target.read_line() == "before"
+        pid = process.only_child(target.pid) if place == "container" else target.pid
         for prefix in ([], without("sys_admin")):
-            process.wait_until(lambda: process.process_state(target.pid) in "SZ", "it to wait")
-            words = [*prefix, TRACER, "record", "-p", target.pid, "-P", "."]
+            process.wait_until(lambda: process.process_state(pid) in "SZX", "it to wait")
+            words = [*prefix, TRACER, "record", "-p", pid, "-P", "."]
             assert "seccomp" in process.run(words, tracer.folder).refusal()
         assert target.finish("after\n").checked().stdout == "after\n"

@@ -80,6 +80,10 @@ const struct code_function *binary_functions(struct binary *binary, size_t *coun
 /* Points into that array once it has been asked for. Until then a library is searched directly. */
 const struct code_function *binary_function_at(struct binary *binary, uint64_t address);
 
+/* Assembly may leave a function's size out. This takes one to reach to the next, or gives size 0.
+ */
+struct code_function binary_sizeless_function_at(struct binary *binary, uint64_t address);
+
 struct binary_symbol {
 	uint64_t address, size; /* for a thread-local symbol, its offset in PT_TLS */
 };

@@ -32,6 +32,20 @@ const struct code_function *binary_function_at(struct binary *binary, uint64_t a
 	return function && address - function->address < function->size ? function : NULL;
 }
 
+struct code_function binary_sizeless_function_at(struct binary *binary, uint64_t address)
+{
+	size_t count = 0;
+	const struct code_function *functions = binary_functions(binary, &count);
+	size_t index = last_at_or_below(functions, count, sizeof(*functions), address);
+	struct code_function function = { 0 };
+
+	if (index < count && index + 1 < count && !functions[index].size) {
+		function = functions[index];
+		function.size = (uint32_t)(functions[index + 1].address - function.address);
+	}
+	return function;
+}
+
 bool binary_find_symbol(struct binary *binary, const char *symbol, struct binary_symbol *found)
 {
 	return binary->reader->find_symbol(binary, symbol, found);

@@ -21,7 +21,7 @@
 #include "machine/system_call.h"
 
 enum own_call {
-	/* The agent's. It can do without all but the last, which few machines need. */
+	/* The agent's. It can do without all but the last two. */
 	CALL_GET_PID,
 	CALL_GET_TID,
 	CALL_GET_PARENT,
@@ -33,8 +33,8 @@ enum own_call {
 	CALL_GET_SIGNAL_STACK,
 	CALL_CHECK_THREAD,
 	CALL_READ_MEMORY,
-	CALL_LIMIT_ADDRESSES,
-	CALL_READ_CLOCK,
+	CALL_READ_CLOCK,      /* which few machines need */
+	CALL_LIMIT_ADDRESSES, /* only as the program is about to make the same */
 	/* Those that the recorder has the process make. */
 	CALL_MAP_DATA,
 	CALL_MAP_AGENT,
@@ -49,6 +49,7 @@ enum own_call {
 	CALL_OPEN_CODE,
 	CALL_CLOSE_CODE,
 	CALL_LOCK,
+	CALL_LOCK_ON_FAULT,
 	CALL_UNLOCK,
 	CALL_LOCK_ALL,
 	CALL_UNLOCK_ALL,
@@ -58,8 +59,8 @@ enum own_call {
 };
 
 /* A set of calls is a word of these bits. */
-#define CALL_BIT(call) (1U << (call))
-_Static_assert(OWN_CALL_COUNT < 32, "a set of calls is one word");
+#define CALL_BIT(call) ((uint32_t)(1ULL << (call)))
+_Static_assert(OWN_CALL_COUNT <= 32, "a set of calls is one word");
 #define AGENT_CALLS (CALL_BIT(CALL_MAP_DATA) - 1)
 #define DISPENSABLE_CALLS (CALL_BIT(CALL_READ_CLOCK) - 1)
 #define ALL_CALLS (CALL_BIT(OWN_CALL_COUNT) - 1)
@@ -109,7 +110,8 @@ static const struct own_call_form own_calls[OWN_CALL_COUNT] = {
 	[CALL_CLOSE] = CALL_FORM(close, VARIES),
 	[CALL_OPEN_CODE] = CALL_FORM(mprotect, VARIES, VARIES, PROT_READ | PROT_WRITE | PROT_EXEC),
 	[CALL_CLOSE_CODE] = CALL_FORM(mprotect, VARIES, VARIES, PROT_READ | PROT_EXEC),
-	[CALL_LOCK] = CALL_FORM(mlock2, VARIES, VARIES, VARIES),
+	[CALL_LOCK] = CALL_FORM(mlock, VARIES, VARIES),
+	[CALL_LOCK_ON_FAULT] = CALL_FORM(mlock2, VARIES, VARIES, MLOCK_ONFAULT),
 	[CALL_UNLOCK] = CALL_FORM(munlock, VARIES, VARIES),
 	[CALL_LOCK_ALL] = CALL_FORM(mlockall, VARIES),
 	[CALL_UNLOCK_ALL] = CALL_FORM(munlockall, 0),

@@ -68,7 +68,9 @@ enum note_type {
 	NOTE_STREAM_END,   /* its thread is gone */
 	NOTE_INTERRUPTION, /* a: the position in the outer stream where what follows belongs */
 	NOTE_SWITCH, /* a: goid, or 0 for the thread itself; b: its count of dropped records */
-	NOTE_UNWIND, /* the innermost calls with keys from a up to b are gone */
+	/* The innermost calls with keys from a up to b are gone, once those below c, if it is set,
+	 * have returned. */
+	NOTE_UNWIND,
 	NOTE_FORK,   /* a: the token that the child will show */
 	NOTE_CALLER, /* a call from before the attach; a: a return address in it; b: its key; c: 1
 			if last */

@@ -60,6 +60,7 @@ enum request {
 enum news {
 	NEWS_VALUES_UNREAD = 1 << 0,
 	NEWS_CLOCK_FORBIDDEN = 1 << 1,
+	NEWS_DROPPED_IN_SANDBOX = 1 << 2,
 };
 
 /* What the recorder asks of a thread that made a request. */

@@ -1,7 +1,6 @@
 /* Which functions of libc, libgcc, the loader and Go's runtime get hooks. */
 #include "utils/plan/hook_rules.h"
 
-#include "utils/base/sorted.h"
 #include "utils/binary/go_runtime.h"
 #include "utils/plan/hooks.h"
 #include "utils/plan/rules.h"
@@ -137,16 +136,6 @@ bool module_may_have_hooks(const struct plan_file *file)
 	return roles_of(file);
 }
 
-/* Assembly may leave its size out. It then reaches to the next function. */
-static uint64_t size_up_to_next(struct binary *binary, uint64_t address)
-{
-	size_t count = 0;
-	const struct code_function *functions = binary_functions(binary, &count);
-	size_t index = last_at_or_below(functions, count, sizeof(*functions), address);
-
-	return index < count - 1 ? functions[index + 1].address - address : 0;
-}
-
 /* Made from the symbol alone, since listing all of libgo's functions takes too long. */
 bool find_function(const struct plan_file *file, const char *const *symbols, size_t count,
 		   struct code_function *function)
@@ -161,7 +150,8 @@ bool find_function(const struct plan_file *file, const char *const *symbols, siz
 			continue;
 
 		uint64_t size =
-			found.size ? found.size : size_up_to_next(file->binary, found.address);
+			found.size ? found.size
+				   : binary_sizeless_function_at(file->binary, found.address).size;
 
 		*function = (struct code_function){ found.address, (uint32_t)size, 0, symbols[i] };
 		if (size)

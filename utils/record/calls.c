@@ -110,6 +110,17 @@ void calls_unwind(struct recorder *recorder, struct task *task, uint64_t time, u
 		leave(recorder, task, time, EXIT_UNWOUND, no_values);
 }
 
+void calls_land_when_due(struct recorder *recorder, struct task *task, uint64_t time)
+{
+	struct landing landing = task->landing;
+
+	if (landing.unwinder && task->frames.count &&
+	    record_key(top_frame(task)) - landing.low < landing.unwinder - landing.low)
+		return;
+	task->landing.unwinder = 0;
+	calls_unwind(recorder, task, time, landing.low, landing.high);
+}
+
 void calls_leave_all(struct recorder *recorder, struct task *task, uint64_t time,
 		     enum call_exit how)
 {
@@ -271,6 +282,8 @@ static const struct record *take_slowly(struct recorder *recorder, struct stream
 		take_exit(recorder, task, time, record.word, values);
 	else
 		take_tail_jump(recorder, task, time, record.word, values);
+	if (task->landing.unwinder)
+		calls_land_when_due(recorder, task, time);
 	task->last_time = time;
 	return next + 1;
 }
@@ -283,7 +296,10 @@ const struct record *calls_take(struct recorder *recorder, struct stream *stream
 	while (next && next < end && record_kind(next->word) != RECORD_NOTE) {
 		uint64_t latest =
 			MIN(thread_waits_due(stream), recorder->round_time + IMPOSSIBLE_LEAD);
-		const struct record *rest = calls_take_quickly(recorder, task, next, end, latest);
+		const struct record *rest =
+			task->landing.unwinder
+				? next
+				: calls_take_quickly(recorder, task, next, end, latest);
 
 		next = rest > next ? rest : take_slowly(recorder, stream, task, next, end);
 	}

@@ -137,8 +137,11 @@ void take_note(struct recorder *recorder, struct stream *stream, const struct st
 		break;
 	case NOTE_UNWIND:
 		task = stream_known_task(stream);
-		if (task)
-			calls_unwind(recorder, task, note->time, note->note.a, note->note.b);
+		if (task) {
+			task->landing =
+				(struct landing){ note->note.a, note->note.c, note->note.b };
+			calls_land_when_due(recorder, task, note->time);
+		}
 		/* Only the first: routine recoveries would use up the automatic snapshots. */
 		if (stream->goid && recorder->options->trace.ring_size &&
 		    !recorder->has_recovered) {

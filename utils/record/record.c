@@ -91,6 +91,8 @@ static bool start_program(struct recording *recording, struct error *error)
 		if (!launch_start(&recording->launch, &recorder->installer, error))
 			return false;
 		recorder->pid = recording->launch.pid;
+		recorder->job =
+			(struct job){ .program = recorder->pid, .channel = &recorder->channel };
 		signals_forward_to(recorder->pid);
 		if (recorder->options->leaves_stdio)
 			leave_stdio();
@@ -165,7 +167,7 @@ static bool run(struct recording *recording, struct record_outcome *outcome, str
 		trace_writer_discard(recorder->writer);
 	/* The recording may end before the program, which runs on. */
 	if (recording->launch.pid > 0 && !end->has_ended)
-		end->has_wait_status = collect_program(recorder, end, 0);
+		end->has_wait_status = wait_for_program(recorder, end);
 	*outcome = (struct record_outcome){ has_started, has_started && end->has_wait_status,
 					    end->wait_status };
 	return is_done;

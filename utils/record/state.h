@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "utils/base/units.h"
+#include "utils/record/job_control.h"
 #include "utils/record/record.h"
 #include "utils/record/timeline.h"
 #include "utils/target/installer.h"
@@ -38,6 +39,11 @@ struct observed_frame {
 	struct buffer args;
 };
 
+/* Calls that an exception is about to leave, while the unwinder's own callees are still running. */
+struct landing {
+	uint64_t low, unwinder, high; /* keys; `unwinder` is 0 if there is none */
+};
+
 struct task {
 	struct task_writer *writer;
 	struct process *process;
@@ -49,6 +55,7 @@ struct task {
 	uint64_t watched_key; /* of the call that is about to be entered, or 0 */
 	uint32_t watch_site;
 	uint32_t tail_target; /* the site that the innermost frame jumped to */
+	struct landing landing;
 	bool had_gap, is_system, is_exiting;
 
 	enum run_state state;
@@ -182,7 +189,8 @@ struct recorder {
 	unsigned snapshot_count, automatic_snapshots;
 	bool has_recovered; /* from a panic, in any goroutine */
 
-	pid_t pid; /* of the program */
+	pid_t pid;	/* of the program */
+	struct job job; /* unless attached */
 	uint64_t start;
 	struct switch_source switches;
 	bool has_tried_switches;
@@ -205,6 +213,7 @@ const struct record *calls_take(struct recorder *recorder, struct stream *stream
 				const struct record *next, const struct record *end);
 void calls_unwind(struct recorder *recorder, struct task *task, uint64_t time, uint64_t low,
 		  uint64_t high);
+void calls_land_when_due(struct recorder *recorder, struct task *task, uint64_t time);
 void calls_mark_dropped(struct recorder *recorder, struct task *task);
 void calls_leave_all(struct recorder *recorder, struct task *task, uint64_t time,
 		     enum call_exit how);

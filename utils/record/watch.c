@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "utils/record/job_control.h"
 #include "utils/record/signals.h"
 #include "utils/target/follow.h"
 
@@ -106,20 +105,36 @@ static void drain_and_reap(struct watch *watch)
 	vector_free(&dead);
 }
 
-bool collect_program(struct recorder *recorder, struct program_end *end, int wait_options)
+bool wait_for_program(struct recorder *recorder, struct program_end *end)
 {
-	while (TEMP_FAILURE_RETRY(wait4(recorder->pid, &end->wait_status, wait_options | WUNTRACED,
+	while (TEMP_FAILURE_RETRY(wait4(recorder->pid, &end->wait_status, WUNTRACED,
 					&end->usage)) == recorder->pid) {
 		if (!WIFSTOPPED(end->wait_status))
 			return true;
-		/* The trace is to show how it came to stop, to whoever reads it meanwhile. */
-		if (wait_options & WNOHANG) {
-			drain(recorder);
-			trace_writer_flush(recorder->writer);
-		}
-		stop_with_program(recorder->pid, WSTOPSIG(end->wait_status));
+		job_stop(&recorder->job, WSTOPSIG(end->wait_status));
 	}
 	return false;
+}
+
+static void follow_stop(struct recorder *recorder)
+{
+	int stop_signal = recorder->job.program ? job_stop_signal(&recorder->job) : 0;
+
+	if (!stop_signal)
+		return;
+	/* The trace is to show how it came to stop, to whoever reads it meanwhile. */
+	drain(recorder);
+	trace_writer_flush(recorder->writer);
+	job_stop(&recorder->job, stop_signal);
+}
+
+/* The thread that is being given orders may have been stopped by another of its process. */
+static void follow_stop_while_serving(void *job)
+{
+	int stop_signal = job_stop_signal(job);
+
+	if (stop_signal)
+		job_stop(job, stop_signal);
 }
 
 static void notice_end(struct watch *watch)
@@ -133,7 +148,9 @@ static void notice_end(struct watch *watch)
 		end->has_ended = !channel_has_users(&recorder->channel) ||
 				 process_is_gone((uint32_t)recorder->pid);
 	else
-		end->has_ended = end->has_wait_status = collect_program(recorder, end, WNOHANG);
+		end->has_ended = end->has_wait_status =
+			wait4(recorder->pid, &end->wait_status, WNOHANG, &end->usage) ==
+			recorder->pid;
 	if (end->has_ended) {
 		signals_forward_to(0);
 		watch->last_descendant = end->time = monotonic_time();
@@ -200,9 +217,13 @@ bool watch_program(struct recorder *recorder, struct program_end *end, struct er
 			       .end = end,
 			       .next_flush = recorder->start + FLUSH_INTERVAL };
 
+	recorder->channel.on_stall = follow_stop_while_serving;
+	recorder->channel.stall_context = &recorder->job;
 	for (;;) {
 		if (!serve(recorder, error))
 			return false;
+		if (!end->has_ended)
+			follow_stop(recorder);
 		notice_end(&watch);
 		watch.now = monotonic_time();
 		drain_and_reap(&watch);
@@ -253,7 +274,13 @@ void watch_finish(struct recorder *recorder, const struct program_end *end)
 					   NS_PER_SECOND);
 	else
 		dropped = recorder->channel.session->dropped;
-	if (dropped)
+	if (dropped && (recorder->channel.session->news & NEWS_DROPPED_IN_SANDBOX))
+		planner_add_caveat(
+			recorder->planner,
+			"%llu records were dropped, since the program may be in a seccomp sandbox "
+			"that keeps tracer from following its threads, children or signal handlers",
+			(unsigned long long)dropped);
+	else if (dropped)
 		planner_add_caveat(recorder->planner,
 				   "%llu records were dropped because the buffers were "
 				   "full; trace fewer functions, or use --budget",

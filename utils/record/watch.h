@@ -22,5 +22,5 @@ void watch_finish(struct recorder *recorder, const struct program_end *end);
 /* Stores the planner's new caveats in the trace. */
 void store_caveats(struct recorder *recorder, bool is_finished);
 
-/* True once a started program has ended. While it is stopped, so is tracer. */
-bool collect_program(struct recorder *recorder, struct program_end *end, int wait_options);
+/* For a started program that outlasts the recording. While it is stopped, so is tracer. */
+bool wait_for_program(struct recorder *recorder, struct program_end *end);

@@ -17,6 +17,8 @@ struct channel {
 	uint64_t inode;
 	uint32_t recorder;
 	atomic_bool was_rung;
+	void (*on_stall)(void *context); /* called now and then while an order goes unanswered */
+	void *stall_context;
 	/* Has the kernel mark the session when this thread dies. */
 	struct robust_list_head robust_head;
 	struct robust_list robust_entry;

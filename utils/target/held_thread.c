@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "utils/format/seccomp_filter.h"
 #include "utils/target/proc.h"
 
 /* A thread in an uninterruptible sleep does not stop; tracer gives up on it after some seconds. */
@@ -64,6 +65,19 @@ static enum stop_kind poll_thread(struct held_thread *thread)
 	return STOP_SIGNAL;
 }
 
+static bool may_call_restart(const struct held_thread *thread)
+{
+	static const struct own_call_form restart =
+		CALL_FORM(restart_syscall, VARIES, VARIES, VARIES, VARIES, VARIES, VARIES);
+	uint32_t forbidden = 0;
+
+	if (!filter_count_of(thread->tid))
+		return true;
+	return thread_run_filters(thread, &restart, 1, &forbidden)
+		       ? !forbidden
+		       : has_container_filter_only(thread->tid);
+}
+
 /* A stop must neither fail a wait, nor have it go on by a call that a seccomp filter kills for. */
 static void mend_wait(const struct held_thread *thread, enum stop_kind stop)
 {
@@ -71,8 +85,7 @@ static void mend_wait(const struct held_thread *thread, enum stop_kind stop)
 
 	if (!thread_get_state(thread, &state))
 		return;
-	if (state_needs_restart_call(&state) && filter_count_of(thread->tid) &&
-	    !has_container_filter_only(thread->tid))
+	if (state_needs_restart_call(&state) && !may_call_restart(thread))
 		state_avoid_restart_call(&state, thread->restarts_waits);
 	else if (stop != STOP_INTERRUPT || !thread->restarts_waits || !state_restart_wait(&state))
 		return;
@@ -157,12 +170,19 @@ bool thread_poke(const struct held_thread *thread, uint64_t address, uint64_t wo
 	return syscall(SYS_ptrace, PTRACE_POKETEXT, thread->tid, address, word) == 0;
 }
 
-long thread_read_filter(const struct held_thread *thread, uint64_t index,
-			struct sock_filter steps[BPF_MAXINSNS])
+bool thread_run_filters(const struct held_thread *thread, const struct own_call_form *forms,
+			size_t count, uint32_t *forbidden)
 {
-	long count = syscall(SYS_ptrace, PTRACE_SECCOMP_GET_FILTER, thread->tid, index, steps);
+	struct sock_filter steps[BPF_MAXINSNS];
+	long length = 0;
 
-	return count < 0 ? -errno : count;
+	for (uint64_t index = 0; (length = syscall(SYS_ptrace, PTRACE_SECCOMP_GET_FILTER,
+						   thread->tid, index, steps)) > 0;
+	     index++)
+		for (size_t i = 0; i < count; i++)
+			if (!filter_allows(steps, (uint32_t)length, &forms[i]))
+				*forbidden |= CALL_BIT(i);
+	return errno == ENOENT;
 }
 
 void explain_refused_ptrace(pid_t pid, struct error *error)

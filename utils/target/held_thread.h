@@ -1,11 +1,11 @@
 /* Threads under ptrace. tracer holds them only while it prepares them, never while they run. */
 #pragma once
 
-#include <linux/filter.h>
 #include <sys/types.h>
 
 #include "machine/process.h"
 #include "utils/base/error.h"
+#include "utils/format/own_calls.h"
 
 enum stop_kind {
 	STOP_GONE,
@@ -48,9 +48,10 @@ void thread_deliver_signals(struct held_thread *thread);
 /* Writes a word, even to memory that is read-only. */
 bool thread_poke(const struct held_thread *thread, uint64_t address, uint64_t word);
 
-/* Its seccomp filters count from 0. Returns the length, or a negative errno: -ENOENT at the end. */
-long thread_read_filter(const struct held_thread *thread, uint64_t index,
-			struct sock_filter steps[BPF_MAXINSNS]);
+/* Sets a bit for each of the calls that its seccomp filters forbid. False if they cannot be read.
+ */
+bool thread_run_filters(const struct held_thread *thread, const struct own_call_form *forms,
+			size_t count, uint32_t *forbidden);
 
 /* Says why ptrace was refused, by errno, and what to change. */
 void explain_refused_ptrace(pid_t pid, struct error *error);

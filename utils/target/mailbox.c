@@ -35,6 +35,8 @@ static bool give_order(struct caller *caller, enum order order)
 	while (mailbox->turn != TURN_RECORDER && !caller->is_gone) {
 		futex_wait_briefly(&mailbox->turn, TURN_AGENT, LIVENESS_INTERVAL);
 		caller->is_gone = mailbox->turn != TURN_RECORDER && !is_alive(caller->target.pid);
+		if (mailbox->turn != TURN_RECORDER && caller->channel->on_stall)
+			caller->channel->on_stall(caller->channel->stall_context);
 	}
 	return !caller->is_gone;
 }

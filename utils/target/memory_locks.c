@@ -67,22 +67,21 @@ static bool read_own_mappings(const struct installer *installer, struct target *
 bool lock_own_memory(const struct installer *installer, struct target *target, uint64_t agent,
 		     uint32_t flags)
 {
+	enum own_call lock = flags & MCL_ONFAULT ? CALL_LOCK_ON_FAULT : CALL_LOCK;
 	struct maps maps = { 0 };
 	/* The rule for new memory comes first, or another thread's next mapping could be missed. */
-	bool is_locking =
-		!(target->forbidden_calls & (CALL_BIT(CALL_LOCK) | CALL_BIT(CALL_UNLOCK))) &&
-		read_own_mappings(installer, target, agent, &maps) &&
-		(flags & MCL_FUTURE
-			 ? TARGET_CALL(target, CALL_LOCK_ALL, flags & ~(uint32_t)MCL_CURRENT)
-			 : TARGET_CALL(target, CALL_UNLOCK_ALL, 0)) == 0;
+	bool is_locking = !(target->forbidden_calls & (CALL_BIT(lock) | CALL_BIT(CALL_UNLOCK))) &&
+			  read_own_mappings(installer, target, agent, &maps) &&
+			  (flags & MCL_FUTURE ? TARGET_CALL(target, CALL_LOCK_ALL,
+							    flags & ~(uint32_t)MCL_CURRENT)
+					      : TARGET_CALL(target, CALL_UNLOCK_ALL, 0)) == 0;
 
 	if (is_locking)
 		read_own_mappings(installer, target, agent, &maps);
 	/* As in mlockall, pages that cannot be filled are no failure. */
 	for (size_t i = 0; is_locking && i < maps.mappings.count; i++)
-		TARGET_CALL(target, CALL_LOCK, maps.mappings.items[i].start,
-			    maps.mappings.items[i].end - maps.mappings.items[i].start,
-			    flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0);
+		TARGET_CALL(target, lock, maps.mappings.items[i].start,
+			    maps.mappings.items[i].end - maps.mappings.items[i].start);
 	maps_free(&maps);
 	return is_locking;
 }

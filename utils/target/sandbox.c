@@ -5,26 +5,18 @@
  */
 #include "utils/target/sandbox.h"
 
-#include <errno.h>
+#include <linux/capability.h>
+#include <unistd.h>
 
-#include "utils/format/seccomp_filter.h"
 #include "utils/target/proc.h"
-
-static bool read_filters(const struct held_thread *thread, uint32_t *forbidden)
-{
-	struct sock_filter steps[BPF_MAXINSNS];
-	uint64_t index = 0;
-	long count = 0;
-
-	while ((count = thread_read_filter(thread, index++, steps)) > 0)
-		*forbidden |= calls_forbidden_by(steps, (uint32_t)count);
-	return count == -ENOENT;
-}
 
 /* Each thread has filters of its own, and the agent runs in all of them. */
 static bool read_filters_of_threads(struct tracee *tracee, const id_list *confined)
 {
-	bool is_read = true;
+	/* Even a stop may be more than its filter allows, so none is made in vain. */
+	bool is_read =
+		!confined->count || (!filter_count_of(getpid()) &&
+				     (status_number(getpid(), "CapEff", 16) >> CAP_SYS_ADMIN & 1));
 
 	for (size_t i = 0; is_read && i < confined->count; i++) {
 		struct held_thread thread = tracee->thread;
@@ -34,7 +26,7 @@ static bool read_filters_of_threads(struct tracee *tracee, const id_list *confin
 		/* One that cannot be held has ended, or will make the attach fail anyway. */
 		if (!thread_seize(&thread) || thread_wait(&thread) == STOP_GONE)
 			continue;
-		is_read = read_filters(&thread, &forbidden);
+		is_read = thread_run_filters(&thread, own_calls, OWN_CALL_COUNT, &forbidden);
 		thread_release(&thread);
 		tracee->target.forbidden_calls |=
 			forbidden & (thread.tid == thread.pid ? ALL_CALLS : AGENT_CALLS);
@@ -47,10 +39,9 @@ static bool rehearse(struct tracee *tracee, size_t thread_count, bool threads_ag
 {
 	struct target *target = &tracee->target;
 	pid_t parent = (pid_t)status_number(target->pid, "PPid", 10);
-	bool was_forked = tracee->filter_count == filter_count_of(parent);
-	/* A filter that was put around the program, not made for it, is the same in all threads. */
-	bool is_inherited = was_forked || has_container_filter_only(target->pid);
-	enum filter_remains remains = was_forked ? REMAINS_NONE : find_filter_remains(tracee);
+	bool is_inherited = tracee->filter_count == filter_count_of(parent) ||
+			    has_container_filter_only(target->pid);
+	enum filter_remains remains = find_filter_remains(tracee);
 	bool may_copy = remains != REMAINS_KILL &&
 			(is_inherited || thread_count > 1 || remains == REMAINS_REFUSE);
 
@@ -60,7 +51,7 @@ static bool rehearse(struct tracee *tracee, size_t thread_count, bool threads_ag
 	bool is_rehearsed = may_copy && rehearse_calls(tracee, &target->forbidden_calls);
 
 	tracee_release(tracee);
-	if (thread_count > 1 && !(is_inherited && threads_agree))
+	if (!threads_agree)
 		target->forbidden_calls |= DISPENSABLE_CALLS;
 	return is_rehearsed ||
 	       fail(error,

@@ -6,59 +6,69 @@
 
 #include <string.h>
 
-#include "machine/elf.h"
 #include "patch/decode.h"
 
 /* How far after its number a call may come, and how far into a wrapper the instruction. */
 #define CALL_REACH 160
 #define WRAPPER_REACH 160
+#define ARGUMENT_REACH 32
+
+static const uint8_t system_call[] = { 0x0f, 0x05 };
 
 struct search {
 	struct binary *binary;
-	struct decoder *decoder;
 	function_test *counts;
 	void *context;
 };
 
-/* Where it cannot be told, the answer is yes. */
-static bool is_instruction(struct search *search, const struct code_function *function,
-			   uint64_t address)
-{
-	size_t available = 0;
-	const uint8_t *bytes = binary_bytes(search->binary, function->address, &available);
-	struct shape shape;
-	struct error ignored;
-	size_t at = 0;
-
-	if (!search->decoder)
-		search->decoder = decoder_get(&ignored);
-	for (; at < address - function->address; at += shape.size)
-		if (!search->decoder ||
-		    !decode_shape(search->decoder, bytes + at, available - at, &shape))
-			return true;
-	return at == address - function->address;
-}
-
-/* Within `reach` bytes from `address`, and in the same function. */
+/* Within `reach` bytes of the instruction at `address`, and in the same function. */
 static bool has_system_call(struct search *search, uint64_t address, size_t reach)
 {
 	size_t size = 0;
 	const uint8_t *bytes = binary_bytes(search->binary, address, &size);
+	struct shape shape = { 0 };
+	struct error ignored;
 
-	size = MIN(size, reach);
-	for (size_t at = 0; bytes && at + 2 <= size; at++) {
-		if (bytes[at] != 0x0f || bytes[at + 1] != 0x05)
-			continue;
+	if (!bytes || !memmem(bytes, MIN(size, reach), system_call, sizeof(system_call)))
+		return false;
 
-		const struct code_function *function =
-			binary_function_at(search->binary, address + at);
+	const struct code_function *function = binary_function_at(search->binary, address);
 
-		if (function == binary_function_at(search->binary, address) &&
-		    (!function || (search->counts(search->context, function) &&
-				   is_instruction(search, function, address + at))))
+	if (function && !search->counts(search->context, function))
+		return false;
+	if (function)
+		size = MIN(size, function->address + function->size - address);
+
+	struct decoder *decoder = decoder_get(&ignored);
+
+	for (size_t at = 0; at < MIN(size, reach); at += shape.size) {
+		if (!decoder || !decode_shape(decoder, bytes + at, size - at, &shape))
+			return !decoder;
+		if (shape.size == sizeof(system_call) &&
+		    !memcmp(bytes + at, system_call, shape.size))
 			return true;
 	}
 	return false;
+}
+
+/* True if the code around `at` loads the first argument with constants, and with none of these. */
+static bool has_other_argument(struct machine_code code, size_t at, const struct bare_call *call)
+{
+	const uint8_t moves_to_eax = 0xb8, moves_to_edi = 0xbf;
+	bool has_other = false;
+
+	for (size_t i = at - MIN(at, CALL_REACH); i < at + CALL_REACH && i + 5 <= code.size; i++) {
+		uint32_t argument = 0;
+
+		memcpy(&argument, code.bytes + i + 1, sizeof(argument));
+		if (code.bytes[i] != moves_to_edi)
+			continue;
+		if (argument == call->first_arguments[0] || argument == call->first_arguments[1])
+			return false;
+		has_other |=
+			i + ARGUMENT_REACH > at && i < at + ARGUMENT_REACH && argument < UINT8_MAX;
+	}
+	return has_other && code.bytes[at - 1] == moves_to_eax;
 }
 
 static bool leads_to_system_call(struct search *search, struct machine_code code, size_t from)
@@ -86,24 +96,28 @@ static bool is_moved(const uint8_t *number, size_t bytes_before)
 				     number[-3] == 0xc7 || number[-4] == 0xc7);
 }
 
-bool makes_bare_system_call(struct binary *binary, uint32_t number, function_test *counts,
-			    void *context)
+static bool is_made_in(struct search *search, struct machine_code code,
+		       const struct bare_call *call)
 {
-	struct search search = { binary, NULL, counts, context };
-	struct machine_code code;
-	bool is_made = false;
+	const uint8_t *end = code.bytes + code.size;
 
-	for (size_t segment = 0; !is_made && binary_code_segment(binary, segment, &code);
-	     segment++) {
-		const uint8_t *end = code.bytes + code.size;
+	/* The first byte is rare in code, and memchr is faster than memmem. */
+	for (const uint8_t *at = code.bytes;
+	     (at = memchr(at, (uint8_t)call->number, (size_t)(end - at))); at++) {
+		size_t offset = (size_t)(at - code.bytes);
 
-		/* The first byte is rare in code, and memchr is faster than memmem. */
-		for (const uint8_t *at = code.bytes;
-		     !is_made && (at = memchr(at, (uint8_t)number, (size_t)(end - at))); at++)
-			is_made =
-				end - at > 4 && memcmp(at, &number, sizeof(number)) == 0 &&
-				is_moved(at, (size_t)(at - code.bytes)) &&
-				leads_to_system_call(&search, code, (size_t)(at - code.bytes) + 4);
+		if (end - at > 4 && memcmp(at, &call->number, sizeof(call->number)) == 0 &&
+		    is_moved(at, offset) && !has_other_argument(code, offset, call) &&
+		    leads_to_system_call(search, code, offset + 4))
+			return true;
 	}
-	return is_made;
+	return false;
+}
+
+bool makes_bare_system_call(struct binary *binary, struct machine_code code,
+			    const struct bare_call *call, function_test *counts, void *context)
+{
+	struct search search = { binary, counts, context };
+
+	return is_made_in(&search, code, call);
 }

@@ -230,6 +230,7 @@ static void read_patched_functions(struct verifier *verifier)
 {
 	const struct finished_plan *plan = verifier->plan;
 	const struct code_function *function = NULL;
+	struct code_function sizeless = { 0 };
 	struct map seen = { 0 };
 
 	for (const struct code_patch *patch = plan->patches;
@@ -237,7 +238,14 @@ static void read_patched_functions(struct verifier *verifier)
 		if (!function || patch->address - function->address >= function->size) {
 			const struct code_function *next =
 				binary_function_at(plan->binary, patch->address);
+			struct code_function other =
+				next ? *next
+				     : binary_sizeless_function_at(plan->binary, patch->address);
 
+			if (!next && other.size) {
+				sizeless = other;
+				next = &sizeless;
+			}
 			function = next ? next : function;
 			if (next)
 				read_function(verifier, next);

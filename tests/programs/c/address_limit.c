@@ -27,6 +27,8 @@ int main(int argc, char **argv)
 	       can_map(101 * MIB));
 	printf("%d ", prlimit(0, RLIMIT_AS, &lower, &limit));
 	printf("%lu %d ", limit.rlim_cur, can_map(91 * MIB));
+	printf("%d ", setrlimit(RLIMIT_AS, &(struct rlimit){ 90 * MIB, 160 * MIB }));
+	printf("%d ", can_map(80 * MIB));
 	printf("%d\n", setrlimit(RLIMIT_AS, &(struct rlimit){ 2 * MIB, MIB }));
 	fflush(stdout);
 	return argc == 1 ? execl(argv[0], argv[0], "again", NULL) : 0;

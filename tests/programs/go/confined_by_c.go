@@ -2,6 +2,7 @@
 package main
 
 /*
+#cgo bare CFLAGS: -DBARE
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
@@ -18,6 +19,12 @@ static long confine(void) {
 	struct sock_fprog filter = { sizeof(steps) / sizeof(steps[0]), steps };
 
 	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+#ifdef BARE
+	long result = SYS_seccomp;
+
+	__asm__ volatile("syscall" : "+a"(result) : "D"(SECCOMP_SET_MODE_FILTER), "S"(1), "d"(&filter) : "rcx", "r11", "memory");
+	return result;
+#endif
 	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter);
 }
 
