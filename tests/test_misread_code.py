@@ -240,3 +240,13 @@ def test_python_runs_with_every_function_traced(tracer):
     assert tracer.record_unchanged(python, "-S", "-c", "print(6 * 7)",
                                    options=EVERYTHING).stdout == "42\n"
     assert len(tracer.call_counts()) > 500
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O1", f"-O1 {NO_PIE}"])
+@pytest.mark.parametrize("entry, base", [("short", "add"), ("long", "last"),
+                                         ("unsigned char", "add"), ("signed char", "last")])
+def test_labels_from_a_table_of_differences_keep_their_code(tracer, entry, base, flags):
+    program = GCC.build(SOURCES / "threaded.c", f"-DENTRY={entry}", f"-DBASE={base}",
+                        *flags.split())
+    assert tracer.record_unchanged(program, options=EVERYTHING).stdout == "7\n"
+    assert tracer.call_counts()["work"] == 4

@@ -41,6 +41,18 @@ static bool checks_its_stack(const struct search *search, const struct code_func
 	return false;
 }
 
+/* The runtime calls only the standard library, which is the main module only in its own tests. */
+static bool may_be_standard(const struct binary *binary, const struct code_function *function)
+{
+	const char *name = function->symbol;
+
+	if (binary->pclntab && !binary->pclntab->has_test_files &&
+	    (function->flags & CODE_MAIN_MODULE))
+		return false;
+	return !starts_with(name, "main.") &&
+	       !memchr(name, '.', MIN(strcspn(name, "/"), go_package_length(name)));
+}
+
 /* `code` is whole functions. In the child of a fork every stack check fails, so none is run. */
 static void tie_callees(struct search *search, struct machine_code code, enum go_tie tie)
 {
@@ -52,7 +64,7 @@ static void tie_callees(struct search *search, struct machine_code code, enum go
 
 		if (!callee || (callee->flags & CODE_RUNTIME) ||
 		    search->ties[callee - search->functions] ||
-		    !strcmp(callee->symbol, "main.main") ||
+		    !may_be_standard(search->binary, callee) ||
 		    (tie == GO_TIE_FORK && checks_its_stack(search, callee)))
 			continue;
 		search->ties[callee - search->functions] = tie;
@@ -127,18 +139,6 @@ static void find_gccgo_ties(struct search *search)
 		return;
 	tie_neighbours(search, known - search->functions, -1);
 	tie_neighbours(search, known - search->functions, 1);
-}
-
-/* The runtime calls only the standard library, which is the main module only in its own tests. */
-static bool may_be_standard(const struct binary *binary, const struct code_function *function)
-{
-	const char *name = function->symbol;
-
-	if (binary->pclntab && !binary->pclntab->has_test_files &&
-	    (function->flags & CODE_MAIN_MODULE))
-		return false;
-	return !starts_with(name, "main.") &&
-	       !memchr(name, '.', MIN(strcspn(name, "/"), go_package_length(name)));
 }
 
 enum go_tie go_tie_of(struct binary *binary, const struct code_function *function)

@@ -217,8 +217,8 @@ bool plan_start_hook(const struct module_job *job, struct patcher *patcher, stru
 	    (!file->is_program && !prepare_hook(job, HOOK_MODULES_CHANGED)) ||
 	    !place_hook(patcher, &function, HOOK_MODULES_CHANGED, PLACE_ENTRY))
 		return fail(error,
-			    "cannot tell when %s has started, since it has no symbols; "
-			    "build it without stripping them",
+			    "cannot tell when %s has started, since it has no symbols, or no C "
+			    "library; build it without stripping them",
 			    file->path);
 	return true;
 }

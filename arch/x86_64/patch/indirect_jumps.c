@@ -3,9 +3,7 @@
  * may land. A jump that is not shown to do one or the other leaves the function alone.
  */
 #include "patch/origins.h"
-
-/* Label differences are tried against this many labels. */
-#define MAX_LABELS 4
+#include "utils/base/map.h"
 
 static bool is_end_of_part(const struct body *body, uint64_t address)
 {
@@ -20,13 +18,14 @@ static bool read_entry(const struct body *body, struct origin table, uint64_t en
 {
 	size_t available = 0;
 	const uint8_t *bytes = binary_bytes(body->binary, entry, &available);
-	int32_t offset = 0;
+	uint64_t sign = table.is_unsigned ? 0 : 1ULL << (8 * table.entry_size - 1);
 
 	if (available < table.entry_size ||
 	    (entry != table.table && body->map && bitmap_get(&body->map->named, entry)))
 		return false;
-	memcpy(&offset, bytes, sizeof(offset));
-	*target = (uint64_t)(int64_t)offset;
+	*target = 0;
+	memcpy(target, bytes, table.entry_size);
+	*target = (*target ^ sign) - sign;
 	if (table.entry_size == 8 && !binary_pointer(body->binary, entry, target))
 		return false;
 	*target += table.constant;
@@ -54,26 +53,50 @@ static bool pin_cases(struct body *body, struct origin table)
 	return has_case;
 }
 
+static uint64_t address_named_by(const struct body *body, const struct instruction *instruction)
+{
+	if (instruction->shape.flags & RIP_RELATIVE)
+		return instruction_target(instruction);
+	return binary_info(body->binary)->position_independent
+		       ? 0
+		       : shape_absolute(instruction->shape, instruction->bytes);
+}
+
+/* Every address that the function names is tried as a table, with entries of every kind. */
+static void pin_differences_from(struct body *body, uint64_t label)
+{
+	vector_for_each(instruction, &body->code) {
+		struct origin table = { .kind = ORIGIN_ENTRY,
+					.constant = label,
+					.table = address_named_by(body, instruction) };
+
+		if (!table.table || body_covers(body, table.table))
+			continue;
+		for (table.entry_size = 1; table.entry_size <= 8; table.entry_size *= 2) {
+			table.is_unsigned = false;
+			pin_cases(body, table);
+			table.is_unsigned = true;
+			pin_cases(body, table);
+		}
+	}
+}
+
 /* A label plus a difference from a table may be stored, and jumped to as a pointer much later. */
 static void pin_label_differences(struct body *body)
 {
-	bool is_relocated = binary_info(body->binary)->position_independent;
-	uint64_t labels[MAX_LABELS];
-	size_t label_count = 0;
+	struct map tried = { 0 };
 
-	vector_for_each(instruction, &body->code)
-		if ((instruction->marks & IS_LABEL) && label_count < MAX_LABELS)
-			labels[label_count++] = instruction->address;
 	vector_for_each(instruction, &body->code) {
-		uint64_t table =
-			instruction->shape.flags & RIP_RELATIVE ? instruction_target(instruction)
-			: is_relocated				? 0
-				       : shape_absolute(instruction->shape, instruction->bytes);
+		uint64_t address = address_named_by(body, instruction);
+		uint32_t label = body_index_at(body, address);
 
-		for (size_t i = 0; table && i < label_count; i++)
-			pin_cases(body, (struct origin){ ORIGIN_ENTRY, labels[i], table,
-							 sizeof(int32_t) });
+		if (label == NONE || !(body->code.items[label].marks & IS_LABEL) ||
+		    map_get(&tried, address))
+			continue;
+		map_put(&tried, address, true);
+		pin_differences_from(body, address);
 	}
+	map_free(&tried);
 }
 
 /* True if the straight-line code before the jump had a frame, and gave it up. */

@@ -16,6 +16,7 @@ struct origin {
 	enum origin_kind kind;
 	uint64_t constant, table;
 	unsigned entry_size;
+	bool is_unsigned; /* of the entries */
 };
 
 /* The value of the jump's operand, as `operands` gives it. */
