@@ -71,6 +71,16 @@ static bool has_other_argument(struct machine_code code, size_t at, const struct
 	return has_other && code.bytes[at - 1] == moves_to_eax;
 }
 
+/* As a newer glibc does: mov $PR_SET_VMA, %edi; mov $SYS_prctl, %eax; syscall. */
+static bool only_names_a_mapping(struct machine_code code, size_t at)
+{
+	static const char sequence[] = "\xbf\x41\x4d\x56\x53\xb8\x9d\0\0\0\x0f\x05";
+	const size_t size = sizeof(sequence) - 1, before = 6;
+
+	return at >= before && at - before + size <= code.size &&
+	       memcmp(code.bytes + at - before, sequence, size) == 0;
+}
+
 static bool leads_to_system_call(struct search *search, struct machine_code code, size_t from)
 {
 	if (has_system_call(search, code.address + from, CALL_REACH))
@@ -108,6 +118,7 @@ static bool is_made_in(struct search *search, struct machine_code code,
 
 		if (end - at > 4 && memcmp(at, &call->number, sizeof(call->number)) == 0 &&
 		    is_moved(at, offset) && !has_other_argument(code, offset, call) &&
+		    !only_names_a_mapping(code, offset) &&
 		    leads_to_system_call(search, code, offset + 4))
 			return true;
 	}
