@@ -1,33 +1,61 @@
-/* The ways in which compiled C jumps. Each function counts its calls, and main prints the counts. */
+/* The ways in which compiled C jumps. Each function counts its calls, and main prints the counts.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 
-#define FUNCTIONS(X) \
-	X(leaf) X(rare) X(falls_through) X(switch_or_tail) X(through_table) X(through_pointer) \
-	X(cold_without_frame) X(cold_cases) X(threaded) X(threaded_by_differences) X(stored_label) \
+#define FUNCTIONS(X)                                                                               \
+	X(leaf)                                                                                    \
+	X(rare)                                                                                    \
+	X(falls_through)                                                                           \
+	X(switch_or_tail)                                                                          \
+	X(through_table)                                                                           \
+	X(through_pointer)                                                                         \
+	X(cold_without_frame)                                                                      \
+	X(cold_cases)                                                                              \
+	X(threaded)                                                                                \
+	X(threaded_by_differences)                                                                 \
+	X(stored_label)                                                                            \
 	X(calls_library)
-#define DECLARE(name) static volatile long name##_calls; __attribute__((noinline)) int name(int x);
+#define DECLARE(name)                                                                              \
+	static volatile long name##_calls;                                                         \
+	__attribute__((noinline)) int name(int x);
 #define COUNT(name) name##_calls++
 FUNCTIONS(DECLARE)
 
 volatile int sink;
 int (*volatile pointer)(int) = leaf;
 
-int leaf(int x) { COUNT(leaf); return x + sink; }
-__attribute__((cold)) int rare(int x) { COUNT(rare); return sink += x & 3; }
+int leaf(int x)
+{
+	COUNT(leaf);
+	return x + sink;
+}
+__attribute__((cold)) int rare(int x)
+{
+	COUNT(rare);
+	return sink += x & 3;
+}
 
 int falls_through(int x)
 {
 	COUNT(falls_through);
 	switch (x % 9) {
-	case 0: x += 3; /* fall through */
-	case 1: x *= 5; /* fall through */
-	case 2: x ^= 7; /* fall through */
-	case 3: x -= 11; /* fall through */
-	case 4: x++; /* fall through */
-	case 5: return x;
-	case 6: x <<= 1; /* fall through */
-	case 7: return x + 1;
+	case 0:
+		x += 3; /* fall through */
+	case 1:
+		x *= 5; /* fall through */
+	case 2:
+		x ^= 7; /* fall through */
+	case 3:
+		x -= 11; /* fall through */
+	case 4:
+		x++; /* fall through */
+	case 5:
+		return x;
+	case 6:
+		x <<= 1; /* fall through */
+	case 7:
+		return x + 1;
 	}
 	return 0;
 }
@@ -36,12 +64,18 @@ int switch_or_tail(int x)
 {
 	COUNT(switch_or_tail);
 	switch (x % 7) {
-	case 0: return pointer(x);
-	case 1: return leaf(x + 1);
-	case 2: sink++; /* fall through */
-	case 3: return x * 3;
-	case 4: return falls_through(x);
-	case 5: return x ^ sink;
+	case 0:
+		return pointer(x);
+	case 1:
+		return leaf(x + 1);
+	case 2:
+		sink++; /* fall through */
+	case 3:
+		return x * 3;
+	case 4:
+		return falls_through(x);
+	case 5:
+		return x ^ sink;
 	}
 	return 1;
 }
@@ -54,7 +88,11 @@ int through_table(int x)
 	return table[x % 3](x);
 }
 
-int through_pointer(int x) { COUNT(through_pointer); return pointer(x + 2); }
+int through_pointer(int x)
+{
+	COUNT(through_pointer);
+	return pointer(x + 2);
+}
 
 int cold_without_frame(int x)
 {
@@ -70,13 +108,22 @@ int cold_cases(int x)
 {
 	COUNT(cold_cases);
 	switch (x % 8) {
-	case 0: x += rare(x); break;
-	case 1: x += leaf(x); /* fall through */
-	case 2: x++; break;
-	case 3: return rare(x) + 1;
-	case 4: x = leaf(x) * 3; /* fall through */
-	case 5: return x;
-	case 6: x -= rare(x + 1);
+	case 0:
+		x += rare(x);
+		break;
+	case 1:
+		x += leaf(x); /* fall through */
+	case 2:
+		x++;
+		break;
+	case 3:
+		return rare(x) + 1;
+	case 4:
+		x = leaf(x) * 3; /* fall through */
+	case 5:
+		return x;
+	case 6:
+		x -= rare(x + 1);
 	}
 	return leaf(x) + 1;
 }
@@ -88,11 +135,15 @@ int threaded(int x)
 
 	COUNT(threaded);
 	goto *steps[next];
-add:	x += 3;
-twice:	x *= 2;
+add:
+	x += 3;
+twice:
+	x *= 2;
 	goto *steps[2 + (x >> 2 & 1)];
-call:	x = leaf(x);
-end:	return x;
+call:
+	x = leaf(x);
+end:
+	return x;
 }
 
 int threaded_by_differences(int x)
@@ -105,9 +156,12 @@ int threaded_by_differences(int x)
 
 	COUNT(threaded_by_differences);
 	goto *(&&add + steps[x % 3]);
-add:	x += sink;
-twice:	x *= 2;
-end:	return x;
+add:
+	x += sink;
+twice:
+	x *= 2;
+end:
+	return x;
 }
 
 int stored_label(int x)
@@ -117,8 +171,10 @@ int stored_label(int x)
 
 	COUNT(stored_label);
 	goto *next;
-more:	x += sink;
-end:	return x;
+more:
+	x += sink;
+end:
+	return x;
 }
 
 int calls_library(int x)
