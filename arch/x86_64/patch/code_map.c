@@ -72,10 +72,14 @@ static void note_branch(struct scan *scan, struct sweep *sweep, struct shape sha
 	if (shape.operation == OP_CALL) {
 		bitmap_set(&scan->map->called, target);
 		vector_push(&scan->callees, target);
+		/* A retpoline in line. */
+		sweep->jumps_indirectly |= target > sweep->start && target < sweep->end;
 		if (code_needs_flags(scan->map->binary, scan->decoder, address + shape.size,
 				     sweep->end))
 			flag_region_at(scan->map, target, REGION_IS_FRAGILE);
 	} else if (target < sweep->start || target >= sweep->end) {
+		sweep->jumps_indirectly |= shape.operation == OP_JUMP &&
+					   thunk_at(scan->map->binary, target).kind == THUNK_JUMP;
 		add_edge(scan, (struct edge){ .target = target,
 					      .source = address,
 					      .from = sweep->region,
@@ -188,6 +192,28 @@ static bool read_entry(const struct code_map *map, uint64_t table, size_t size, 
 	       bitmap_covers(&map->reached, *target);
 }
 
+static bool starts_region(const struct code_map *map, uint64_t address)
+{
+	uint32_t region = code_map_region_at(map, address);
+
+	return region != NONE && map->functions[region].address == address;
+}
+
+/* A computed goto's label may start a cold part that nothing else shows to be one. */
+static void doubt_labelled_parts(struct scan *scan)
+{
+	struct code_map *map = scan->map;
+
+	vector_for_each(label, &scan->tables) {
+		uint32_t region = code_map_region_at(map, label->address);
+
+		if (starts_region(map, label->address) &&
+		    !(map->regions[region].flags & REGION_IS_PART) &&
+		    code_map_looks_like_part(map, region, label->region))
+			map->regions[region].flags |= REGION_IS_TANGLED;
+	}
+}
+
 /* A table says nothing of its length. It is taken to end with its last entry that suits a case. */
 static void scan_table(struct scan *scan, struct possible_table table, size_t entry_size)
 {
@@ -195,6 +221,7 @@ static void scan_table(struct scan *scan, struct possible_table table, size_t en
 	const struct code_function *function = &map->functions[table.region];
 	uint64_t target = 0;
 	size_t cases = 0;
+	bool holds_functions = false;
 
 	scan->addresses.count = 0;
 	for (uint64_t entry = table.address;
@@ -206,6 +233,9 @@ static void scan_table(struct scan *scan, struct possible_table table, size_t en
 		if (region == NONE || target == function->address + function->size)
 			continue;
 		vector_push(&scan->addresses, target);
+		holds_functions |= entry_size == sizeof(uint64_t) &&
+				   target == map->functions[region].address &&
+				   (map->regions[region].flags & REGION_IS_CALLED);
 		if (is_own ? target != function->address
 			   : code_map_looks_like_part(map, region, table.region))
 			cases = scan->addresses.count;
@@ -217,7 +247,10 @@ static void scan_table(struct scan *scan, struct possible_table table, size_t en
 	for (size_t i = 0; i < cases; i++) {
 		target = scan->addresses.items[i];
 		bitmap_set(&map->reached, target);
-		if (target - function->address >= function->size)
+		/* Among pointers to functions, one that only lies where a part would is a function.
+		 */
+		if (target - function->address >= function->size &&
+		    !(holds_functions && starts_region(map, target)))
 			add_edge(scan, (struct edge){ .target = target,
 						      .from = table.region,
 						      .kind = EDGE_TABLE });
@@ -254,6 +287,7 @@ static void scan_module(struct scan *scan, const address_ranges *ranges, struct 
 		scan_table(scan, *table, sizeof(uint64_t));
 	}
 	code_map_assign_parts(map, &scan->edges);
+	doubt_labelled_parts(scan);
 }
 
 struct code_map *code_map_create(struct binary *binary, struct decoder *decoder)

@@ -135,6 +135,18 @@ static enum patch_verdict classify_indirect_jump(struct body *body, uint32_t ind
 	return course == JUMP_UNKNOWN ? PATCH_UNKNOWN_JUMP : PATCH_OK;
 }
 
+/* A return to an address that was just pushed, or put in the return address's place, is a jump. */
+static bool is_disguised_jump(const struct body *body, uint32_t index)
+{
+	const struct instruction *before = &body->code.items[index ? index - 1 : 0];
+	const uint8_t *opcode = before->bytes + (before->bytes[0] >> 4 == 4);
+
+	return (*opcode & 0xf8) == 0x50 || *opcode == 0x68 ||
+	       (*opcode == 0xff && (opcode[1] & 0x38) == 0x30) ||
+	       (before->shape.size == 4 && (before->bytes[0] & ~4) == 0x48 && *opcode == 0x89 &&
+		(opcode[1] & 0xc7) == 0x04 && opcode[2] == 0x24);
+}
+
 static enum patch_verdict classify_jump(struct body *body, uint32_t index)
 {
 	const struct instruction *jump = &body->code.items[index];
@@ -148,6 +160,8 @@ static enum patch_verdict classify_jump(struct body *body, uint32_t index)
 
 	if (thunk.kind == THUNK_JUMP)
 		return classify_indirect_jump(body, index, thunk);
+	if (thunk.kind == THUNK_RETURN && is_disguised_jump(body, index))
+		return PATCH_UNKNOWN_JUMP;
 	add_way_out(body, index, thunk.kind == THUNK_RETURN ? TRANSFER_RETURN : TRANSFER_TAIL_JUMP);
 	return PATCH_OK;
 }
@@ -165,18 +179,6 @@ static enum patch_verdict classify_call(struct body *body, uint32_t index)
 		return PATCH_OK;
 	pin(body, target, IS_CASE);
 	return PATCH_CALLS_ITS_MIDDLE;
-}
-
-/* A return to an address that was just pushed, or put in the return address's place, is a jump. */
-static bool is_disguised_jump(const struct body *body, uint32_t index)
-{
-	const struct instruction *before = &body->code.items[index ? index - 1 : 0];
-	const uint8_t *opcode = before->bytes + (before->bytes[0] >> 4 == 4);
-
-	return (*opcode & 0xf8) == 0x50 || *opcode == 0x68 ||
-	       (*opcode == 0xff && (opcode[1] & 0x38) == 0x30) ||
-	       (before->shape.size == 4 && (before->bytes[0] & ~4) == 0x48 && *opcode == 0x89 &&
-		(opcode[1] & 0xc7) == 0x04 && opcode[2] == 0x24);
 }
 
 static enum patch_verdict classify(struct body *body, uint32_t index)

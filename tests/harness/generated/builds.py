@@ -62,6 +62,11 @@ def native_build(chance: random.Random, toolchain: Toolchain) -> Build:
     words = " ".join(flags).split()
     if toolchain is GXX:  # gcc's unwind tables for inline thunks crash even an untraced throw
         words = [word.removesuffix("-inline") for word in words]
+    # clang cannot build these.
+    if clang and model == "medium":
+        words = ["-pie" if word == "-static-pie" else word for word in words]
+    if model == "large":
+        words = [word for word in words if word not in ("-mllvm", "-enable-machine-outliner")]
     if "-static" in words or "-static-pie" in words:
         words = [word for word in words if word != "-rdynamic"]
     # A static program needs its symbols: see doc/limits.md.
