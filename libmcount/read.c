@@ -24,9 +24,16 @@ static uint32_t heap_chunk_tag(uint64_t address)
 	return (uint32_t)(address / HEAP_CHUNK_SIZE) + 1;
 }
 
-static bool is_in_heap(uint64_t address)
+static bool is_heap_chunk(uint64_t address)
 {
 	return *heap_chunk_slot(address) == address / HEAP_CHUNK_SIZE + 1;
+}
+
+/* No read is as long as a chunk. */
+static bool is_in_heap(uint64_t from, size_t size)
+{
+	return is_heap_chunk(from) && (likely(from % HEAP_CHUNK_SIZE + size <= HEAP_CHUNK_SIZE) ||
+				       is_heap_chunk(from + size));
 }
 
 void note_heap_growth(uint64_t start, uint64_t size)
@@ -127,7 +134,7 @@ static __attribute__((noinline)) bool read_unknown(void *to, uint64_t from, size
 /* In Go a hook catches the fault, should the program have protected such memory unseen. */
 bool agent_read(void *to, uint64_t from, size_t size)
 {
-	if (likely((is_in_heap(from) && is_in_heap(from + size - 1)) ||
+	if (likely(is_in_heap(from, size) ||
 		   (agent.settings.runtime != RUNTIME_THREADS && is_in_static_data(from, size))))
 		return guarded_copy(to, from, size);
 	return read_unknown(to, from, size);

@@ -400,6 +400,7 @@ bool attach(struct attachment *attachment, struct installer *installer, struct e
 	uint64_t agent = 0;
 	struct error ignored;
 
+	target->has_locked_memory = status_number(target->pid, "VmLck", 10);
 	if (!clean_up_earlier(attachment, &installer->agent_file, error) ||
 	    !sandbox_examine(&attachment->tracee, error) ||
 	    !tracee_hold(&attachment->tracee, error))

@@ -22,6 +22,17 @@ static bool is_zombie(pid_t tid)
 	return is_over;
 }
 
+static bool is_unconfined(pid_t pid)
+{
+	id_list threads = { 0 };
+	bool has_filter = !list_threads(pid, &threads);
+
+	for (size_t i = 0; !has_filter && i < threads.count; i++)
+		has_filter = filter_count_of(threads.items[i]);
+	vector_free(&threads);
+	return !has_filter;
+}
+
 /* Returns how many threads were new, or -1. */
 static int seize_new_threads(struct freeze *freeze, const struct tracee *tracee, struct map *seen,
 			     struct error *error)
@@ -37,7 +48,8 @@ static int seize_new_threads(struct freeze *freeze, const struct tracee *tracee,
 	for (size_t i = 0; count >= 0 && i < threads.count; i++) {
 		struct held_thread thread = { .pid = pid,
 					      .tid = threads.items[i],
-					      .restarts_waits = tracee->thread.restarts_waits };
+					      .restarts_waits = tracee->thread.restarts_waits,
+					      .is_unconfined = freeze->is_unconfined };
 
 		if (map_get(seen, (uint64_t)thread.tid))
 			continue;
@@ -82,7 +94,9 @@ bool freeze_begin(struct freeze *freeze, struct tracee *tracee, struct error *er
 	size_t stopped = 0;
 	int new_threads = 0;
 
-	*freeze = (struct freeze){ .tracee = tracee, .start = monotonic_time() };
+	*freeze = (struct freeze){ .tracee = tracee,
+				   .is_unconfined = is_unconfined(tracee->target.pid) };
+	freeze->start = monotonic_time();
 	/* Until no thread is left that could have started another. */
 	do {
 		new_threads = seize_new_threads(freeze, tracee, &seen, error);

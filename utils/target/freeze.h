@@ -16,6 +16,7 @@ struct freeze {
 	VECTOR(struct held_thread) threads;
 	VECTOR(struct resume_point) points;
 	uint64_t start;
+	bool is_unconfined; /* no thread had a seccomp filter at the start */
 };
 
 bool freeze_begin(struct freeze *freeze, struct tracee *tracee, struct error *error);

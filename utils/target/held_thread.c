@@ -71,7 +71,7 @@ static bool may_call_restart(const struct held_thread *thread)
 		CALL_FORM(restart_syscall, VARIES, VARIES, VARIES, VARIES, VARIES, VARIES);
 	uint32_t forbidden = 0;
 
-	if (!filter_count_of(thread->tid))
+	if (thread->is_unconfined || !filter_count_of(thread->tid))
 		return true;
 	return thread_run_filters(thread, &restart, 1, &forbidden)
 		       ? !forbidden

@@ -168,7 +168,7 @@ bool inject_agent(struct installer *installer, struct target *target, uint64_t *
 			  CALL_BIT(CALL_SHARE_LOCK) | CALL_BIT(CALL_CLOSE) |
 			  (channel->session ? CALL_BIT(CALL_OPEN_SESSION) | CALL_BIT(CALL_GET_PID)
 					    : CALL_BIT(CALL_CREATE_SESSION));
-	bool avoids_locks = installer->is_attached && status_number(target->pid, "VmLck", 10);
+	bool avoids_locks = target->has_locked_memory;
 
 	if (avoids_locks)
 		needed |= CALL_BIT(CALL_UNLOCK) | CALL_BIT(CALL_GROW_PAGE) |

@@ -19,6 +19,7 @@ struct target {
 		     const uint64_t given[MOST_GIVEN_ARGUMENTS]);
 	uint32_t forbidden_calls; /* by its sandbox */
 	struct raised_limit address_limit;
+	bool has_locked_memory;
 };
 
 /* Takes the arguments that vary. A negative errno on failure, and -EPERM if it is forbidden. */
