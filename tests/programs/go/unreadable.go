@@ -37,10 +37,11 @@ func main() {
 	mapped, _ := syscall.Mmap(-1, 0, 4096, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
 	copy(mapped, "mapped")
 	take("mapped", mapped[:6])
-	syscall.Munmap(mapped)
+	// Below all else, since the runtime would soon map a hole among its own again.
+	unmapped := *(*[]byte)(unsafe.Pointer(&[3]uintptr{0x20000, 16, 16}))
 	kept = []byte(strings.Repeat("heap", 1<<18))
 	take("heap", kept[:4])
-	sum := take("reserved", reserved[5<<20:]) + take("past the end", pastTheEnd) + take("unmapped", mapped)
+	sum := take("reserved", reserved[5<<20:]) + take("past the end", pastTheEnd) + take("unmapped", unmapped)
 	// gccgo's C library is not watched for this.
 	if runtime.Compiler == "gc" {
 		syscall.Mprotect(kept[:4096], syscall.PROT_NONE)
