@@ -105,14 +105,29 @@ def test_failure_keeps_the_old_file(tracer, folder, command):
     assert names(folder) == ["loop", "old", "tracer.data"]
 
 
-@COMMANDS
-@pytest.mark.parametrize("protected", ["old", "."])
-def test_what_may_not_be_written_is_refused(folder, command, protected):
+def as_an_owner(folder, *command):
     """In a user namespace that maps nobody, even root has only an owner's rights."""
+    return process.run(["unshare", "--user", TRACER, *command], folder)
+
+
+@COMMANDS
+@pytest.mark.parametrize("protected, name", [("old", "old"), (".", "new")])
+def test_what_may_not_be_written_is_refused(folder, command, protected, name):
     (folder / protected).chmod(0o555)
-    refusal = process.run(["unshare", "--user", TRACER, *command, "-o", "old"], folder).refusal()
+    refusal = as_an_owner(folder, *command, "-o", name).refusal()
     (folder / protected).chmod(0o755)
     assert "Permission denied" in refusal and (folder / "old").read_text() == "earlier"
+
+
+@COMMANDS
+def test_a_file_that_cannot_be_replaced_is_made_private(tracer, folder, command):
+    (folder / "old").write_text("earlier" * 100_000)
+    folder.chmod(0o555)
+    written = as_an_owner(folder, *command, "-o", "old")
+    folder.chmod(0o755)
+    written.checked()
+    assert mode(folder / "old") == 0o600
+    assert (folder / "old").read_text() == tracer.output(*command)
 
 
 @pytest.mark.long

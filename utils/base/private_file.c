@@ -1,6 +1,6 @@
 /*
- * Writes a file for its owner only. An old file is replaced, never reused: changing its mode would
- * not shut out its other owner, its other names, or whoever has it open already.
+ * Writes a file for its owner only. An old file is replaced where it can be: changing its mode
+ * would not shut out its other owner, its other names, or whoever has it open already.
  */
 #include "utils/base/private_file.h"
 
@@ -92,6 +92,28 @@ static bool give_up(struct private_file *file, const char *verb, struct error *e
 	return false;
 }
 
+/* Not in a folder that is closed to us, nor if it is mounted, as into a container. */
+static bool can_be_replaced(const char *path)
+{
+	char *folder = path_beside(path, ".");
+	struct statx status = { 0 };
+	bool is_open = access(folder, W_OK) == 0;
+
+	free(folder);
+	statx(AT_FDCWD, path, 0, 0, &status);
+	return is_open && !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}
+
+static bool reuse(struct private_file *file, struct error *error)
+{
+	free(file->target);
+	file->target = NULL;
+	file->descriptor = open(file->path, O_WRONLY | O_CLOEXEC);
+	return (file->descriptor >= 0 && fchmod(file->descriptor, OWNER_ONLY) == 0 &&
+		ftruncate(file->descriptor, 0) == 0) ||
+	       give_up(file, "make private", error);
+}
+
 bool private_file_open(struct private_file *file, const char *path, struct error *error)
 {
 	struct stat status;
@@ -114,6 +136,8 @@ bool private_file_open(struct private_file *file, const char *path, struct error
 	file->target = target;
 	if (exists && access(target, W_OK) < 0)
 		return give_up(file, "write", error);
+	if (exists && !can_be_replaced(target))
+		return reuse(file, error);
 	file->descriptor = create_beside_target(file);
 	return file->descriptor >= 0 || give_up(file, exists ? "replace" : "write", error);
 }
