@@ -157,6 +157,8 @@ bool recording_options(const struct invocation *invocation, char **argv,
 
 	if (values)
 		options->plan.values = *values;
+	if (options->trace.filter && filter_asks_for_values(options->trace.filter))
+		options->plan.values.triggers = options->trace.filter;
 	return options->trace.filter;
 }
 

@@ -5,6 +5,7 @@
 #include "utils/format/capture.h"
 
 #include "libmcount/read.h"
+#include "machine/float_stack.h"
 #include "utils/base/compiler.h"
 
 #define WORD 8
@@ -348,6 +349,8 @@ size_t capture_run(const struct capture_program *program, const struct registers
 				*(loose_word *)(to + done) = *from++;
 		} else if (step->code == CAPTURE_CONSTANT) {
 			*(loose_half *)to = step->offset;
+		} else if (step->code == CAPTURE_FLOAT_STACK) {
+			copy_float_stack(to, step->offset, step->size);
 		} else if (program->is_flat) {
 			return follow_flat(program, step, payload);
 		} else {

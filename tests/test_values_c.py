@@ -11,7 +11,8 @@ KINDS = PROGRAMS / "values" / "kinds.c"
 ANN = '{name: "Ann", city: "Oslo", next: NULL, age: %d, balance: -3}'
 C_VALUES = {
     "scalars": (r"-3, 65535, -1099511627776, '\n', GREEN, 9", "true"),
-    "wide": (f"0.1, {-1 << 100}, 3, (1.5-2i), (0+0.25i)", "?"),
+    "wide": (f"0.1, {-1 << 100}, 3, (1.5-2i), (0+0.25i)",
+             "-1.2676506002282294015e+30"),
     "in_registers": ("{x: 1, y: -2}, {weight: 1.5, tag: 'x', ratio: 0.5}, "
                      "{number: 1065353216, real: 1}",
                      "{weight: 1.5, tag: 'x', ratio: 1.5}"),

@@ -149,6 +149,7 @@ void binary_close(struct binary *binary)
 	map_free(&binary->lone_functions);
 	map_free(&binary->display_names);
 	vector_free(&binary->functions);
+	vector_free(&binary->variables);
 	vector_free(&binary->segments);
 	vector_for_each(memory, &binary->owned)
 		free(*memory);

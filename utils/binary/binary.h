@@ -95,6 +95,9 @@ struct binary_symbol {
  */
 bool binary_find_symbol(struct binary *binary, const char *symbol, struct binary_symbol *found);
 
+/* The symbol of the variable that holds `address`, and where that starts; or NULL. */
+const char *binary_variable_at(struct binary *binary, uint64_t address, uint64_t *start);
+
 /* Only a symbol that an import can be bound to: never a private function of the same name. */
 bool binary_find_export(struct binary *binary, const char *symbol, struct binary_symbol *found);
 

@@ -34,6 +34,12 @@ struct segment {
 	bool writable, executable;
 };
 
+struct variable {
+	uint64_t address, size;
+	const char *symbol;
+	unsigned demerit;
+};
+
 struct relocation_table {
 	const Elf64_Rela *entries;
 	size_t count;
@@ -76,6 +82,8 @@ struct binary {
 	uint64_t largest_function; /* of those in symbols_by_page */
 	struct map lone_functions; /* by address: those found before all were listed */
 	struct map display_names;
+	VECTOR(struct variable) variables; /* by address */
+	bool variables_listed;
 	struct elf_file debug_file;
 	struct unwind_data *unwind;
 	struct debug_info *debug_info;
@@ -121,6 +129,12 @@ uint64_t name_hash(const char *name);
 bool symbols_find(struct binary *binary, const char *symbol, struct binary_symbol *found);
 bool symbols_define(struct binary *binary, const char *symbol);
 const struct symbol_table *full_symbol_table(struct binary *binary);
+
+/* The full table or, in a stripped file, the dynamic one. */
+const struct symbol_table *best_symbol_table(struct binary *binary);
+
+/* Of a thing's several names, the one with the least is shown. */
+unsigned alias_demerit(const Elf64_Sym *symbol, const char *name);
 
 /* native_functions.c */
 void native_list_functions(struct binary *binary, function_list *functions);

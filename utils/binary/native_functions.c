@@ -14,20 +14,6 @@ struct candidate {
 
 typedef VECTOR(struct candidate) candidate_list;
 
-/* Of aliases, people know the exported one, and malloc better than __libc_malloc. */
-static unsigned alias_demerit(const Elf64_Sym *symbol, const char *name)
-{
-	return 4 * (ELF64_ST_BIND(symbol->st_info) == STB_LOCAL) + 2 * (name[0] == '_') +
-	       (ELF64_ST_BIND(symbol->st_info) == STB_WEAK);
-}
-
-static const struct symbol_table *best_table(struct binary *binary)
-{
-	const struct symbol_table *table = full_symbol_table(binary);
-
-	return table->count ? table : &binary->dynamic.symbols;
-}
-
 /* clang gives no type to the blocks that it splits off a function. */
 static bool names_block(const struct symbol_table *table, const Elf64_Sym *symbol)
 {
@@ -135,7 +121,7 @@ static void merge(struct binary *binary, candidate_list *named, const struct fde
 
 void native_list_functions(struct binary *binary, function_list *functions)
 {
-	const struct symbol_table *table = best_table(binary);
+	const struct symbol_table *table = best_symbol_table(binary);
 	size_t place_count;
 	const struct fde_place *places = unwind_places(binary, &place_count);
 	candidate_list named = { 0 };
@@ -166,7 +152,7 @@ static void index_by_page(struct binary *binary, const struct symbol_table *tabl
 static void add_nearest(struct binary *binary, uint64_t address, uint64_t lowest,
 			candidate_list *named)
 {
-	const struct symbol_table *table = best_table(binary);
+	const struct symbol_table *table = best_symbol_table(binary);
 
 	for (uint64_t page = address / INDEXED_PAGE + 1;
 	     !named->count && page-- > lowest / INDEXED_PAGE;) {
@@ -194,7 +180,7 @@ const struct code_function *native_function_below(struct binary *binary, uint64_
 	struct code_function *function = NULL;
 
 	if (!binary->symbols_by_page.buckets)
-		index_by_page(binary, best_table(binary));
+		index_by_page(binary, best_symbol_table(binary));
 
 	uint64_t lowest = address - MIN(address, binary->largest_function);
 

@@ -17,6 +17,20 @@ const struct symbol_table *full_symbol_table(struct binary *binary)
 	return &binary->symbols;
 }
 
+/* Of aliases, people know the exported one, and malloc better than __libc_malloc. */
+unsigned alias_demerit(const Elf64_Sym *symbol, const char *name)
+{
+	return 4 * (ELF64_ST_BIND(symbol->st_info) == STB_LOCAL) + 2 * (name[0] == '_') +
+	       (ELF64_ST_BIND(symbol->st_info) == STB_WEAK);
+}
+
+const struct symbol_table *best_symbol_table(struct binary *binary)
+{
+	const struct symbol_table *table = full_symbol_table(binary);
+
+	return table->count ? table : &binary->dynamic.symbols;
+}
+
 /* An indirect function's symbol names its resolver, which must not pass for the function. */
 static bool is_definition(const Elf64_Sym *symbol)
 {

@@ -124,9 +124,6 @@ static bool is_value_spec(const char *word)
 /* A word that is no action names a module. */
 static bool set_module(struct setting to, const char *word)
 {
-	if (is_value_spec(word))
-		return fail(to.error, "%s does not record values ('%s'); use -A, -R or -a", to.name,
-			    word);
 	if (!strncmp(word, "if:", 3))
 		return fail(to.error, "the action '%s' is not supported; use --where", word);
 	if (strchr(word, '=') || !strcmp(word, "clear") || !strcmp(word, "callsite") ||
@@ -137,7 +134,16 @@ static bool set_module(struct setting to, const char *word)
 			    "backtrace",
 			    word);
 	free(to.trigger->item.suffix);
-	to.trigger->item.suffix = xstrdup(word);
+	to.trigger->source.module = to.trigger->item.suffix = xstrdup(word);
+	return true;
+}
+
+static bool add_value(struct setting to, const char *word)
+{
+	if (strcmp(to.name, "-T") != 0)
+		return fail(to.error, "%s does not record values ('%s'); use -A, -R or -T", to.name,
+			    word);
+	vector_push(&to.trigger->source.values, xstrdup(word));
 	return true;
 }
 
@@ -153,7 +159,8 @@ static bool add_action(struct setting to, const char *word, bool *has_action)
 			to.trigger->rule.flags |= action->flag;
 			return !action->set || action->set(to, word + length);
 		}
-	return set_module(to, word);
+	*has_action |= is_value_spec(word);
+	return is_value_spec(word) ? add_value(to, word) : set_module(to, word);
 }
 
 static const struct pattern_option {
@@ -316,6 +323,9 @@ void filter_free(struct filter *filter)
 	vector_for_each(trigger, &filter->triggers) {
 		pattern_free(trigger->item.pattern);
 		free(trigger->item.suffix);
+		vector_for_each(value, &trigger->source.values)
+			free(*value);
+		vector_free(&trigger->source.values);
 	}
 	vector_free(&filter->triggers);
 	map_free(&filter->tids);

@@ -71,8 +71,13 @@ struct function_marks filter_marks(const struct filter *filter,
 struct filter_pattern {
 	const char *option; /* "-F" */
 	const struct pattern *pattern;
-	bool is_location; /* it is held against source files, not names */
+	bool is_location;      /* it is held against source files, not names */
+	const char *module;    /* or NULL */
+	VECTOR(char *) values; /* what -T asks to be recorded: arg1/s, retval, auto-args */
 };
+
+/* Whether some -T names values. */
+bool filter_asks_for_values(const struct filter *filter);
 
 size_t filter_pattern_count(const struct filter *filter);
 const struct filter_pattern *filter_pattern_at(const struct filter *filter, size_t index);

@@ -26,9 +26,19 @@ static void add_rule(struct function_rule *rule, const struct function_rule *add
 		rule->size_limit = added->size_limit;
 }
 
+/* As in uftrace, a call into another module has the size of its PLT entry. */
+static uint32_t filtered_size(const struct function_info *function)
+{
+	const uint32_t plt_entry = 16;
+
+	if (function->size)
+		return function->size;
+	return function->flags & FUNCTION_LIBRARY ? plt_entry : UINT32_MAX;
+}
+
 struct function_rule filter_rule(const struct filter *filter, const struct function_info *function)
 {
-	struct function_rule rule = { .size = function->size ? function->size : UINT32_MAX };
+	struct function_rule rule = { .size = filtered_size(function) };
 	bool is_noise = function->flags & FUNCTION_NOISE && !filter->show_noise;
 	bool is_located = !filter->only_locations;
 
@@ -68,6 +78,14 @@ bool filter_needs_function(const struct filter *filter, const struct function_in
 	/* Under -F with -D 1, each -F function takes the one level itself. */
 	return !filter->root.outside || filter->root.levels > 1 || filter->follow ||
 	       filter->used & RULE_DEPTH || hides_some_functions(filter);
+}
+
+bool filter_asks_for_values(const struct filter *filter)
+{
+	vector_for_each(trigger, &filter->triggers)
+		if (trigger->source.values.count)
+			return true;
+	return false;
 }
 
 bool filter_reads_locations(const struct filter *filter)

@@ -37,9 +37,10 @@ enum capture_code {
 	CAPTURE_END,
 
 	/* Into the fixed part, at `at`. */
-	CAPTURE_REGISTER, /* eight bytes at `offset` in struct registers */
-	CAPTURE_STACK,	  /* `size` bytes at `offset` from the stack pointer */
-	CAPTURE_CONSTANT, /* the four bytes of `offset` */
+	CAPTURE_REGISTER,    /* eight bytes at `offset` in struct registers */
+	CAPTURE_STACK,	     /* `size` bytes at `offset` from the stack pointer */
+	CAPTURE_FLOAT_STACK, /* `size` bytes at `offset` in what copy_float_stack() reads */
+	CAPTURE_CONSTANT,    /* the four bytes of `offset` */
 
 	/* Follow the pointer at `at`, and leave each item that was copied to `routine`. */
 	CAPTURE_POINTER,   /* one item of `size` bytes, `offset` bytes further */

@@ -15,7 +15,7 @@ enum value_kind {
 	VALUE_UNSIGNED,
 	VALUE_HEX,
 	VALUE_OCTAL,
-	VALUE_NUMBER, /* decimal if small, else hexadecimal */
+	VALUE_NUMBER, /* decimal if small, else hexadecimal; `extent` is 1 if its size is known */
 	VALUE_CHARACTER,
 	VALUE_ENUM,  /* one of its members; `extent` is 1 if it is signed */
 	VALUE_FLAGS, /* several of its members */

@@ -146,6 +146,9 @@ bool value_is_nil(struct value value)
 	       !value_word(value, 0) && (kind != VALUE_SLICE || !value_word(value, 1));
 }
 
+/* Above it, a word of unknown type is taken for a small negative int, as in uftrace. */
+#define LARGEST_LIKELY_MASK 0xffff0000
+
 __int128 value_integer(struct value value)
 {
 	enum value_kind kind = value.type->kind;
@@ -158,6 +161,10 @@ __int128 value_integer(struct value value)
 		number = (number & value.mask) >> __builtin_ctzll(value.mask);
 		bits = __builtin_popcountll(value.mask);
 	}
+	/* A negative int fills only half of its register. */
+	if (kind == VALUE_NUMBER && !value.type->extent && number > LARGEST_LIKELY_MASK &&
+	    number <= UINT32_MAX)
+		bits = 32;
 	if (bits && (kind == VALUE_SIGNED || kind == VALUE_NUMBER ||
 		     (kind == VALUE_ENUM && value.type->extent)))
 		return (__int128)(number << (128 - bits)) >> (128 - bits);

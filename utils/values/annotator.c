@@ -1,6 +1,8 @@
 /* Stores what the addresses in payloads stand for, so that a trace can be read without binaries. */
 #include "utils/values/annotator.h"
 
+#include <inttypes.h>
+
 #include "utils/payload/blocks.h"
 #include "utils/payload/signature.h"
 #include "utils/values/go_descriptors.h"
@@ -29,10 +31,19 @@ static const struct value_type *symbol_at(struct binary_address at, struct type_
 		function && function->address == at.address && !(function->flags & CODE_UNNAMED)
 			? function->symbol
 			: binary_import_at(at.binary, at.address);
-	struct value_type *type = symbol ? type_pool_add(pool, VALUE_UNKNOWN, 0, NULL) : NULL;
+	uint64_t start = at.address;
 
-	if (type)
-		type->name = binary_display_name(at.binary, symbol);
+	if (!symbol)
+		symbol = binary_variable_at(at.binary, at.address, &start);
+	if (!symbol)
+		return NULL;
+
+	struct value_type *type = type_pool_add(pool, VALUE_UNKNOWN, 0, NULL);
+
+	type->name = binary_display_name(at.binary, symbol);
+	if (start != at.address)
+		type->name = type_pool_keep(
+			pool, xasprintf("%s+%" PRIu64, type->name, at.address - start));
 	return type;
 }
 

@@ -345,13 +345,13 @@ static void notify_of_rules(struct value_planner *planner, bool finished)
 			notify(planner,
 			       "%s %s matches no traced function; `tracer functions PROGRAM` lists "
 			       "them",
-			       value_rule_option(rule), pattern_text(rule->pattern));
+			       rule->option, pattern_text(rule->pattern));
 		rule->has_matched |= finished;
 		/* Of a family of functions, some may well lack the value. */
 		vector_for_each(each, &rule->specs) {
 			if (each->problem && !each->was_found &&
 			    (finished || pattern_is_exact(rule->pattern))) {
-				notify(planner, "%s: %s", value_rule_option(rule), each->problem);
+				notify(planner, "%s: %s", rule->option, each->problem);
 				each->was_found = true;
 			}
 		}

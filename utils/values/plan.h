@@ -5,17 +5,22 @@
 #include "utils/format/capture.h"
 #include "utils/model/model.h"
 
+struct filter;
+
 /* All zeros asks for no values. A limit of 0 stands for its default. */
 struct value_options {
 	bool automatic;		      /* -a */
 	text_list arguments, results; /* -A, -R */
 	bool glob;		      /* their patterns are globs */
+	const struct filter
+		*triggers; /* NULL unless its -T names values; it must outlive a planner */
 	uint64_t max_string, max_items, max_bytes;
 };
 
 static inline bool value_options_ask_for_values(const struct value_options *options)
 {
-	return options->automatic || options->arguments.count || options->results.count;
+	return options->automatic || options->arguments.count || options->results.count ||
+	       options->triggers;
 }
 
 struct value_module {

@@ -164,7 +164,9 @@ static void add_copies(step_list *steps, struct place place, const struct parame
 			CAPTURE_STACK, parameter->at + piece->offset, piece->size, 0, 0, piece->from
 		};
 
-		if (piece->source == PIECE_STACK) {
+		if (piece->source == PIECE_FLOAT_STACK)
+			step.code = CAPTURE_FLOAT_STACK;
+		if (piece->source == PIECE_STACK || piece->source == PIECE_FLOAT_STACK) {
 			vector_push(steps, step);
 			continue;
 		}

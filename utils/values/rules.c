@@ -1,5 +1,7 @@
-/* Parses the -A and -R options into rules. */
+/* Parses the -A and -R options, and the values of -T, into rules. */
 #include "utils/values/rules.h"
+
+#include "utils/filter/filter.h"
 
 #define MAX_SPECS 64
 
@@ -32,6 +34,7 @@ static bool add_rules(struct value_rules *rules, const char *text, bool is_resul
 		const struct pattern_item *item = &rules->patterns.items[i];
 
 		vector_push(&rules->rules, (struct value_rule){ .pattern = item->pattern,
+								.option = is_result ? "-R" : "-A",
 								.is_result = is_result });
 		for (const char *rest = item->suffix; rest;) {
 			size_t length = strcspn(rest, ",");
@@ -46,6 +49,32 @@ static bool add_rules(struct value_rules *rules, const char *text, bool is_resul
 	return true;
 }
 
+static bool add_trigger(struct value_rules *rules, const struct filter_pattern *trigger,
+			struct type_pool *pool, struct error *error)
+{
+	struct value_rule rule = { .pattern = trigger->pattern,
+				   .module = trigger->module,
+				   .option = trigger->option };
+	struct value_rule named = rule;
+	bool wants_all = false, good = true;
+
+	vector_for_each(word, &trigger->values) {
+		if (strcmp(*word, "auto-args") == 0)
+			wants_all = true;
+		else
+			good = good && add_word(&named, *word, pool, error);
+	}
+	if (named.specs.count)
+		vector_push(&rules->rules, named);
+	for (int is_result = 0; wants_all && is_result <= 1; is_result++) {
+		rule.is_result = is_result;
+		/* One of the two is enough to say that the pattern matched nothing. */
+		rule.has_matched = is_result || named.specs.count;
+		vector_push(&rules->rules, rule);
+	}
+	return good;
+}
+
 bool value_rules_parse(struct value_rules *rules, const struct value_options *options,
 		       struct type_pool *pool, struct error *error)
 {
@@ -56,6 +85,9 @@ bool value_rules_parse(struct value_rules *rules, const struct value_options *op
 			if (!add_rules(rules, *text, is_result, options->glob, pool, &cause))
 				return fail(error, "%s: %s", is_result ? "-R" : "-A",
 					    cause.message);
+	for (size_t i = 0; options->triggers && i < filter_pattern_count(options->triggers); i++)
+		if (!add_trigger(rules, filter_pattern_at(options->triggers, i), pool, &cause))
+			return fail(error, "-T: %s", cause.message);
 	return true;
 }
 

@@ -1,4 +1,5 @@
-/* The -A and -R options, parsed: which functions, and which of their values. */
+/* The -A and -R options and the values of -T, parsed: which functions, and which of their values.
+ */
 #pragma once
 
 #include "utils/filter/pattern.h"
@@ -15,7 +16,8 @@ struct rule_spec {
 struct value_rule {
 	const struct pattern *pattern;
 	const char *module; /* the start of its base name, or NULL */
-	bool is_result;	    /* it came from -R */
+	const char *option; /* -A, -R or -T */
+	bool is_result;	    /* names are sought among the results first */
 	bool has_matched;
 	VECTOR(struct rule_spec) specs; /* none: all that the signature has */
 };
@@ -29,8 +31,3 @@ struct value_rules {
 bool value_rules_parse(struct value_rules *rules, const struct value_options *options,
 		       struct type_pool *pool, struct error *error);
 void value_rules_free(struct value_rules *rules);
-
-static inline const char *value_rule_option(const struct value_rule *rule)
-{
-	return rule->is_result ? "-R" : "-A";
-}

@@ -136,13 +136,17 @@ static const char *apply_format(const struct walk *walk, const struct value_type
 		part->type = type;
 		return NULL;
 	}
-	if (!format->is_sized && type->size && type->size < 2 * VALUE_WORD &&
-	    (value_kind_is_integer(wanted->kind) ||
-	     (wanted->kind == VALUE_FLOAT && type->kind == VALUE_FLOAT))) {
+	if (!format->is_sized && wanted->kind == VALUE_FLOAT && type->kind == VALUE_FLOAT) {
+		part->type = type;
+	} else if (!format->is_sized && type->size && type->size < 2 * VALUE_WORD &&
+		   value_kind_is_integer(wanted->kind)) {
 		struct value_type *sized =
 			type_pool_copy(selector->types->pool, part->type, sizeof(*sized));
 
 		sized->size = MIN(type->size, VALUE_WORD);
+		/* Without DWARF, `type` is itself a guess. */
+		if (sized->kind == VALUE_NUMBER)
+			sized->extent = type->kind != VALUE_NUMBER;
 		part->type = sized;
 	}
 	return part->type->size > type->size ? "it is smaller than the format" : NULL;

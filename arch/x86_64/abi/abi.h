@@ -10,9 +10,10 @@ enum convention {
 };
 
 enum piece_source {
-	PIECE_REGISTER, /* `from` is an offset in struct registers */
-	PIECE_STACK,	/* `from` counts from the return address */
-	PIECE_CONSTANT, /* `from` is the bytes themselves */
+	PIECE_REGISTER,	   /* `from` is an offset in struct registers */
+	PIECE_STACK,	   /* `from` counts from the return address */
+	PIECE_FLOAT_STACK, /* `from` counts from the top of the x87 registers, 16 bytes to each */
+	PIECE_CONSTANT,	   /* `from` is the bytes themselves */
 };
 
 struct piece {

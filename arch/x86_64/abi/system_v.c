@@ -16,8 +16,7 @@ enum passing {
 	CLASS_NONE,
 	CLASS_SSE,
 	CLASS_INTEGER,
-	CLASS_X87, /* in memory as an argument; as a result, in a register that probes do not save
-		    */
+	CLASS_X87, /* in memory as an argument; as a result, in the x87 registers */
 	CLASS_MEMORY,
 	CLASS_UNKNOWN,
 };
@@ -176,6 +175,10 @@ static enum passing place_results(slot_list *slots)
 		classes = classify(&address_type);
 	place.is_known = try_registers(&allocation, &classes,
 				       passing == CLASS_MEMORY ? VALUE_WORD : all.size, &place);
+	if (passing == CLASS_X87)
+		place = (struct place){ .is_known = true,
+					.count = 1,
+					.pieces = { { PIECE_FLOAT_STACK, 0, 0, all.size } } };
 	place.is_indirect = passing == CLASS_MEMORY;
 	for (size_t i = 0; i < slots->count; i++) {
 		slots->items[i].place = place;
