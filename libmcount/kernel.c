@@ -9,7 +9,7 @@
 /* About a second's worth: a fork or a longjmp may have left a call counted that never ends. */
 #define SPINS_FOR_OTHER_THREADS 30000000U
 
-uint32_t forbidden_calls(void)
+call_set forbidden_calls(void)
 {
 	return agent.forbidden_calls | agent.settings.forbidden_calls;
 }
@@ -29,7 +29,7 @@ static bool begin_call(enum own_call call)
 	return false;
 }
 
-void forbid_calls(uint32_t calls, bool in_all_threads)
+void forbid_calls(call_set calls, bool in_all_threads)
 {
 	agent.forbidden_calls |= calls;
 	for (uint32_t i = 0;

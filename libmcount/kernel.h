@@ -12,10 +12,10 @@ long own_call(enum own_call call, uint64_t first, uint64_t second, uint64_t thir
 #define OWN_CALL_OF(call, a, b, c, ...) own_call(call, (uint64_t)(a), (uint64_t)(b), (uint64_t)(c))
 #define OWN_CALL(...) OWN_CALL_OF(__VA_ARGS__, 0, 0, 0, 0)
 
-uint32_t forbidden_calls(void);
+call_set forbidden_calls(void);
 
 /* For good. With `in_all_threads` it also waits for the calls that others have begun. */
-void forbid_calls(uint32_t calls, bool in_all_threads);
+void forbid_calls(call_set calls, bool in_all_threads);
 
 void wake_recorder(void);
 void wake_all(_Atomic uint32_t *word);

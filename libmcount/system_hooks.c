@@ -9,7 +9,7 @@
 #define SMALLEST_PAGE 4096
 
 /* The kernel will refuse a filter that cannot be read. */
-static uint32_t calls_forbidden_by_program(uint64_t address)
+static call_set calls_forbidden_by_program(uint64_t address)
 {
 	struct sock_fprog program;
 	uint8_t byte = 0;

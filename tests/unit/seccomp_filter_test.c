@@ -111,7 +111,7 @@ static void test_what_varies_is_not_guessed(void)
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[1])),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
-	uint32_t forbidden = calls_forbidden_by(steps, COUNT_OF(steps));
+	call_set forbidden = calls_forbidden_by(steps, COUNT_OF(steps));
 
 	CHECK((forbidden & CALL_BIT(CALL_UNMAP)) && !(forbidden & CALL_BIT(CALL_WAKE)));
 	CHECK(calls_forbidden_by(steps, 1) == ALL_CALLS);

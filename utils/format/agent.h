@@ -63,6 +63,9 @@ enum hook {
 /* Set in a probe's site word if a capture program goes with it. */
 #define SITE_HAS_VALUES 0x80000000U
 
+/* The bits below that one are a set of gauges, which the probe reads. */
+#define SITE_GAUGES_SHIFT 29
+
 enum fixup_kind {
 	FIXUP_ISLAND, /* a jump of ours where the runtime expects other code: go on at its target */
 	FIXUP_FAULT,  /* a moved instruction that may fault: blame the original */
@@ -156,7 +159,7 @@ struct agent_settings {
 	bool stack_arguments;	  /* gc's older calling convention */
 	bool watches_loader;	  /* HOOK_MODULES_CHANGED is in place */
 	bool may_confine_unseen;  /* the program can enter a sandbox where no hook sees it */
-	uint32_t forbidden_calls; /* by the sandbox that the agent was put into */
+	uint64_t forbidden_calls; /* by the sandbox that the agent was put into */
 	int32_t thread_id_offset; /* from the thread pointer */
 	struct agent_go_layout go;
 	uint64_t runtime_bias;
@@ -184,7 +187,7 @@ struct raised_limit {
 struct agent {
 	uint64_t version;
 	uint64_t stopped; /* set by the agent once the recorder is gone */
-	_Atomic uint32_t
+	_Atomic uint64_t
 		forbidden_calls; /* by the sandboxes that the agent saw the program enter */
 	_Atomic uint32_t calls_under_way;
 	struct agent_settings settings;

@@ -33,6 +33,7 @@ enum own_call {
 	CALL_GET_SIGNAL_STACK,
 	CALL_CHECK_THREAD,
 	CALL_READ_MEMORY,
+	CALL_GET_USAGE,
 	CALL_READ_CLOCK,      /* which few machines need */
 	CALL_LIMIT_ADDRESSES, /* only as the program is about to make the same */
 	/* Those that the recorder has the process make. */
@@ -58,9 +59,10 @@ enum own_call {
 	OWN_CALL_COUNT,
 };
 
-/* A set of calls is a word of these bits. */
-#define CALL_BIT(call) ((uint32_t)(1ULL << (call)))
-_Static_assert(OWN_CALL_COUNT <= 32, "a set of calls is one word");
+typedef uint64_t call_set;
+
+#define CALL_BIT(call) ((call_set)1 << (call))
+_Static_assert(OWN_CALL_COUNT < 64, "a set of calls is one word");
 #define AGENT_CALLS (CALL_BIT(CALL_MAP_DATA) - 1)
 #define DISPENSABLE_CALLS (CALL_BIT(CALL_READ_CLOCK) - 1)
 #define ALL_CALLS (CALL_BIT(OWN_CALL_COUNT) - 1)
@@ -92,6 +94,7 @@ static const struct own_call_form own_calls[OWN_CALL_COUNT] = {
 	[CALL_GET_SIGNAL_STACK] = CALL_FORM(sigaltstack, 0, VARIES),
 	[CALL_CHECK_THREAD] = CALL_FORM(tgkill, VARIES, VARIES, 0),
 	[CALL_READ_MEMORY] = CALL_FORM(process_vm_readv, VARIES, VARIES, 1, VARIES, 1),
+	[CALL_GET_USAGE] = CALL_FORM(getrusage, RUSAGE_SELF, VARIES),
 	[CALL_LIMIT_ADDRESSES] = CALL_FORM(prlimit64, 0, RLIMIT_AS, VARIES, VARIES),
 	[CALL_READ_CLOCK] = CALL_FORM(clock_gettime, CLOCK_MONOTONIC, VARIES),
 	[CALL_MAP_DATA] = CALL_FORM(mmap, 0, VARIES, PROT_READ | PROT_WRITE,

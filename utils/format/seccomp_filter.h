@@ -120,9 +120,9 @@ static inline bool filter_allows(const struct sock_filter *steps, uint32_t count
 	return false;
 }
 
-static inline uint32_t calls_forbidden_by(const struct sock_filter *steps, uint32_t count)
+static inline call_set calls_forbidden_by(const struct sock_filter *steps, uint32_t count)
 {
-	uint32_t forbidden = 0;
+	call_set forbidden = 0;
 
 	for (uint32_t call = 0; call < OWN_CALL_COUNT; call++)
 		if (!filter_allows(steps, count, &own_calls[call]))

@@ -11,10 +11,11 @@
 #include <stdint.h>
 
 #include "utils/format/agent.h"
+#include "utils/format/own_calls.h"
 #include "utils/format/records.h"
 
 /* Changes with any layout that the recorder and libmcount share. */
-#define AGENT_VERSION 0x7472616365720002U
+#define AGENT_VERSION 0x7472616365720003U
 
 /* Names the descriptor of the session in a preloaded program. */
 #define SESSION_VARIABLE "TRACER_SESSION"
@@ -80,7 +81,7 @@ struct mailbox {
 	_Atomic uint32_t holder; /* the pid that has the mailbox, or 0 */
 	_Atomic uint32_t turn;	 /* released by one side, acquired by the other */
 	uint32_t request, request_flags, tid;
-	uint32_t forbidden_calls;
+	call_set forbidden_calls;
 	bool may_confine_unseen;
 	struct raised_limit address_limit;
 	uint64_t agent, thread_pointer;
@@ -99,7 +100,7 @@ struct session {
 	_Atomic uint32_t backlog;  /* full chunks that were not read yet */
 	_Atomic uint32_t waiters;  /* threads that wait for the backlog to fall */
 	_Atomic uint32_t news;
-	uint32_t inherited_forbidden_calls; /* by the sandbox that tracer itself runs in */
+	call_set inherited_forbidden_calls; /* by the sandbox that tracer itself runs in */
 	_Atomic uint64_t dropped;
 	_Atomic uint64_t fork_count;
 	_Atomic uint64_t used_chunks[MAX_CHUNKS / 64]; /* set by agents, cleared by the recorder */

@@ -69,7 +69,7 @@ static bool may_call_restart(const struct held_thread *thread)
 {
 	static const struct own_call_form restart =
 		CALL_FORM(restart_syscall, VARIES, VARIES, VARIES, VARIES, VARIES, VARIES);
-	uint32_t forbidden = 0;
+	call_set forbidden = 0;
 
 	if (thread->is_unconfined || !filter_count_of(thread->tid))
 		return true;
@@ -171,7 +171,7 @@ bool thread_poke(const struct held_thread *thread, uint64_t address, uint64_t wo
 }
 
 bool thread_run_filters(const struct held_thread *thread, const struct own_call_form *forms,
-			size_t count, uint32_t *forbidden)
+			size_t count, call_set *forbidden)
 {
 	struct sock_filter steps[BPF_MAXINSNS];
 	long length = 0;

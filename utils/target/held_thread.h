@@ -52,7 +52,7 @@ bool thread_poke(const struct held_thread *thread, uint64_t address, uint64_t wo
 /* Sets a bit for each of the calls that its seccomp filters forbid. False if they cannot be read.
  */
 bool thread_run_filters(const struct held_thread *thread, const struct own_call_form *forms,
-			size_t count, uint32_t *forbidden);
+			size_t count, call_set *forbidden);
 
 /* Says why ptrace was refused, by errno, and what to change. */
 void explain_refused_ptrace(pid_t pid, struct error *error);

@@ -162,7 +162,7 @@ bool inject_agent(struct installer *installer, struct target *target, uint64_t *
 		  struct error *error)
 {
 	const struct channel *channel = installer->channel;
-	uint32_t needed = CALL_BIT(CALL_MAP_DATA) | CALL_BIT(CALL_MAP_AGENT) |
+	call_set needed = CALL_BIT(CALL_MAP_DATA) | CALL_BIT(CALL_MAP_AGENT) |
 			  CALL_BIT(CALL_MAP_TRAMPOLINES) | CALL_BIT(CALL_MAP_SESSION) |
 			  CALL_BIT(CALL_WIPE_ON_FORK) | CALL_BIT(CALL_UNMAP) |
 			  CALL_BIT(CALL_SHARE_LOCK) | CALL_BIT(CALL_CLOSE) |

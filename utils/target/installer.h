@@ -37,7 +37,7 @@ struct installer {
 	enum clock_kind clock;
 	bool untimed, is_attached, keeps_live_probes;
 	bool clock_needs_call; /* the kernel's clock may not be readable from the vDSO alone */
-	uint32_t inherited_forbidden_calls; /* by the sandbox that tracer itself runs in */
+	call_set inherited_forbidden_calls; /* by the sandbox that tracer itself runs in */
 	pid_t program;			    /* the process that tracer started or attached to */
 	bool is_starting;		    /* it has yet to ask for its plan */
 	VECTOR(struct image *) images;	    /* by id, from 1 */

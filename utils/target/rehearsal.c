@@ -29,9 +29,9 @@ static _Noreturn void try_calls_from(volatile uint32_t *next)
 	_exit(0);
 }
 
-uint32_t calls_forbidden_to_children(void)
+call_set calls_forbidden_to_children(void)
 {
-	uint32_t forbidden = 0;
+	call_set forbidden = 0;
 
 	if (!filter_count_of(getpid()))
 		return 0;
@@ -108,7 +108,7 @@ static void understudy_end(struct understudy *copy)
 	tracee_close(&copy->tracee);
 }
 
-bool rehearse_calls(struct tracee *tracee, uint32_t *forbidden)
+bool rehearse_calls(struct tracee *tracee, call_set *forbidden)
 {
 	bool may_collect = false;
 

@@ -20,7 +20,7 @@ static bool read_filters_of_threads(struct tracee *tracee, const id_list *confin
 
 	for (size_t i = 0; is_read && i < confined->count; i++) {
 		struct held_thread thread = tracee->thread;
-		uint32_t forbidden = 0;
+		call_set forbidden = 0;
 
 		thread.tid = confined->items[i];
 		/* One that cannot be held has ended, or will make the attach fail anyway. */

@@ -4,7 +4,7 @@
 #include "utils/target/tracee.h"
 
 /* By the filters that tracer itself is under, and so every program that it starts. */
-uint32_t calls_forbidden_to_children(void);
+call_set calls_forbidden_to_children(void);
 
 /*
  * Sets the target's forbidden calls, for a running process that is not held. Fails where they
@@ -16,7 +16,7 @@ bool sandbox_examine(struct tracee *tracee, struct error *error);
 bool sandbox_is_unchanged(const struct tracee *tracee, struct error *error);
 
 /* In rehearsal.c: tries each call in a copy of the held process. False if none could be made. */
-bool rehearse_calls(struct tracee *tracee, uint32_t *forbidden);
+bool rehearse_calls(struct tracee *tracee, call_set *forbidden);
 
 enum filter_remains {
 	REMAINS_NONE,

@@ -13,9 +13,9 @@ long target_call(struct target *target, enum own_call call,
 							: target->call(target, call, given);
 }
 
-bool target_allows(const struct target *target, uint32_t calls, struct error *error)
+bool target_allows(const struct target *target, call_set calls, struct error *error)
 {
-	uint32_t forbidden = target->forbidden_calls & calls;
+	call_set forbidden = target->forbidden_calls & calls;
 	struct buffer name = { 0 };
 
 	if (!forbidden)
@@ -26,7 +26,7 @@ bool target_allows(const struct target *target, uint32_t calls, struct error *er
 		  "%.*s is not traced, since its seccomp filter may forbid %s, which tracer would "
 		  "have to call in it; allow that call, or run it without the filter",
 		  (int)strcspn(buffer_text(&name), "\n"), buffer_text(&name),
-		  own_calls[__builtin_ctz(forbidden)].name);
+		  own_calls[__builtin_ctzll(forbidden)].name);
 	buffer_free(&name);
 	return false;
 }

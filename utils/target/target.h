@@ -17,7 +17,7 @@ struct target {
 	bool (*write_code)(struct target *target, uint64_t address, const void *bytes, size_t size);
 	long (*call)(struct target *target, enum own_call call,
 		     const uint64_t given[MOST_GIVEN_ARGUMENTS]);
-	uint32_t forbidden_calls; /* by its sandbox */
+	call_set forbidden_calls; /* by its sandbox */
 	struct raised_limit address_limit;
 	bool has_locked_memory;
 };
@@ -30,7 +30,7 @@ long target_call(struct target *target, enum own_call call,
 	target_call(target, call, (const uint64_t[MOST_GIVEN_ARGUMENTS]){ __VA_ARGS__ })
 
 /* Fails, and names the first one, if the sandbox forbids any of these calls. */
-bool target_allows(const struct target *target, uint32_t calls, struct error *error);
+bool target_allows(const struct target *target, call_set calls, struct error *error);
 
 #define PAGE_BYTES ((uint64_t)4096)
 

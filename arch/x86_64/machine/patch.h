@@ -49,6 +49,7 @@ struct transfer {
 struct probe {
 	uint32_t word; /* see site_word(); 0 for no probe */
 	const struct capture_program *values;
+	uint8_t gauges;	      /* the set of those that it reads */
 	bool in_c_convention; /* a hook in gc that the kernel calls, with no g to rely on */
 };
 

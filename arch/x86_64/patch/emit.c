@@ -77,7 +77,8 @@ static void emit_probe(struct emitter *emitter, struct probe probe)
 	uint32_t site = here(emitter);
 
 	EMIT(emitter, 0x0f, 0x1f, 0x80);
-	emit_word(emitter, probe.word | (probe.values ? SITE_HAS_VALUES : 0));
+	emit_word(emitter, probe.word | probe.gauges << SITE_GAUGES_SHIFT |
+				   (probe.values ? SITE_HAS_VALUES : 0));
 	if (!probe.values)
 		return;
 	EMIT(emitter, 0x0f, 0x1f, 0x80);

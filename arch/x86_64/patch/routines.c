@@ -107,7 +107,7 @@ bool needs_fitted_routine(struct probe probe, const struct agent_settings *setti
 {
 	const struct capture_program *values = probe.values;
 
-	if (!values || !values->register_count || settings->untimed ||
+	if (!values || !values->register_count || probe.gauges || settings->untimed ||
 	    settings->clock != CLOCK_KIND_COUNTER)
 		return false;
 	for (size_t i = 0; i < values->register_count; i++)
@@ -124,7 +124,7 @@ uint32_t routine_for(struct probe probe, const struct agent_settings *settings)
 		return offset_of_label(routines[runtime].values);
 	if (probe.values && probe.values->needs_vectors)
 		return offset_of_label(routines[runtime].vectors);
-	if (probe.values || record_kind(probe.word) == RECORD_NOTE)
+	if (probe.values || probe.gauges || record_kind(probe.word) == RECORD_NOTE)
 		return offset_of_label(routines[runtime].full);
 	if (settings->untimed)
 		return offset_of_label(routines[runtime].untimed);
