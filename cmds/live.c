@@ -30,7 +30,7 @@ static int run_live(const struct invocation *invocation)
 	if (!recording_options(invocation, invocation->operands, &recording, &error))
 		return command_fail(&error);
 	if (is_attaching(invocation))
-		become_guarded_worker();
+		become_guarded_worker(&recording);
 	if (!given->keeps_trace) {
 		recording.trace.directory = temporary = temporary_trace_create(&error);
 		if (!temporary)
@@ -54,7 +54,7 @@ const struct command live_command = {
 		       "ended. The exit status is the program's.",
 	.max_operands = ANY_NUMBER,
 	.runs_program = true,
-	.groups = { &live_group, &patch_group, &value_group, &target_group, &filter_group, LIVE_REPLAY_GROUPS },
+	.groups = { &live_group, &patch_group, &value_group, &target_group, &control_group, &filter_group, LIVE_REPLAY_GROUPS },
 	.examples = {
 		{ "tracer ./a.out", "see every call" },
 		{ "tracer -a -F main.main -D 3 ./a.out", "three levels, with values" },

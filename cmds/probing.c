@@ -28,7 +28,7 @@ static int record_for(struct live_view *view, struct record_options recording)
 	bool has_run = false;
 
 	if (!recording.argv)
-		become_guarded_worker();
+		become_guarded_worker(&recording);
 
 	char *directory = temporary_trace_create(&error);
 

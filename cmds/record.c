@@ -57,7 +57,7 @@ static int run_record(const struct invocation *invocation)
 	    !add_storage(invocation_options(invocation, &storage_group), &recording, &error))
 		return command_fail(&error);
 	if (is_attaching(invocation))
-		become_guarded_worker();
+		become_guarded_worker(&recording);
 	return recording_run(&recording, NULL);
 }
 
@@ -70,7 +70,7 @@ const struct command record_command = {
 		       "An earlier trace in the directory is kept as DIR.old.",
 	.max_operands = ANY_NUMBER,
 	.runs_program = true,
-	.groups = { &patch_group, &value_group, &target_group, &storage_group, &filter_group },
+	.groups = { &patch_group, &value_group, &target_group, &control_group, &storage_group, &filter_group },
 	.examples = {
 		{ "tracer record ./a.out", "trace a program into tracer.data" },
 		{ "tracer record -a -P net/http. ./server", "with values, and the inside of a package" },

@@ -87,6 +87,25 @@ const struct option_group target_group = {
 	OPTION_GROUP("Target", target_options, struct target_options),
 };
 
+struct control_options {
+	struct signal_triggers signals;
+};
+
+static bool store_signals(const struct option_spec *option UNUSED, const char *value, void *field,
+			  struct error *error)
+{
+	return signal_triggers_add(field, value, error);
+}
+
+static const struct option_spec control_options[] = {
+	{ OPTION("signal", 0, "SIG@ACTION", store_signals, struct control_options, signals),
+	  "trace_on, trace_off or finish when the program or tracer gets this signal" },
+};
+
+const struct option_group control_group = {
+	OPTION_GROUP("Control", control_options, struct control_options),
+};
+
 struct plan_options given_patches(const struct invocation *invocation)
 {
 	const struct plan_options *given = invocation_options(invocation, &patch_group);
@@ -121,6 +140,15 @@ static bool selects_functions(const struct filter_options *filters)
 	return filters->only.count || filters->notrace.count || filters->callers.count ||
 	       filters->hide.count || filters->locations.count || filters->triggers.count ||
 	       filters->size;
+}
+
+static bool add_control(const struct control_options *control, struct record_options *options,
+			struct error *error)
+{
+	options->signals = control->signals;
+	if (trigger_signals(&control->signals) && options->clock == RECORD_CLOCK_NONE)
+		return fail(error, "--signal needs the times that --clock none leaves out; drop one of the two");
+	return true;
 }
 
 bool recording_options(const struct invocation *invocation, char **argv,
@@ -159,7 +187,10 @@ bool recording_options(const struct invocation *invocation, char **argv,
 		options->plan.values = *values;
 	if (options->trace.filter && filter_asks_for_values(options->trace.filter))
 		options->plan.values.triggers = options->trace.filter;
-	return options->trace.filter;
+
+	const struct control_options *control = invocation_options(invocation, &control_group);
+
+	return options->trace.filter && (!control || add_control(control, options, error));
 }
 
 static int status_of(int wait_status)
@@ -181,7 +212,7 @@ static _Noreturn void guard(pid_t worker, const sigset_t *signals)
 	_exit(status_of(wait_status));
 }
 
-void become_guarded_worker(void)
+void become_guarded_worker(const struct record_options *options)
 {
 	static const int passed_on[] = {
 		SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2
@@ -193,6 +224,9 @@ void become_guarded_worker(void)
 	sigemptyset(&signals);
 	for (size_t i = 0; i < COUNT_OF(passed_on); i++)
 		sigaddset(&signals, passed_on[i]);
+	for (int number = 1; number <= LAST_SIGNAL; number++)
+		if (trigger_signals(&options->signals) & SIGNAL_BIT(number))
+			sigaddset(&signals, number);
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &signals, &before);
 

@@ -10,6 +10,9 @@ extern const struct option_group patch_group;
 /* -p, --duration, --budget and --clock */
 extern const struct option_group target_group;
 
+/* --signal */
+extern const struct option_group control_group;
+
 /* uint64_t nanoseconds, not 0; a bare number counts seconds. */
 option_store store_seconds;
 
@@ -32,7 +35,7 @@ bool recording_options(const struct invocation *invocation, char **argv,
  * An attached process must be restored even if tracer is killed, so a second process does the work.
  * This returns in that one; the first waits for it, passes signals on, and exits as it does.
  */
-void become_guarded_worker(void);
+void become_guarded_worker(const struct record_options *options);
 
 /* Says any error. Returns the program's exit status, as a shell reports it, or tracer's failure. */
 int recording_run(const struct record_options *options, bool *has_run);

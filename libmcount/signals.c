@@ -1,5 +1,6 @@
 /* Keeps Go's runtime from seeing a program counter that only the patches brought about. */
 #include "libmcount/hooks.h"
+#include "libmcount/signal_triggers.h"
 
 static void fix(enum fixup_kind kind, uint64_t *pc)
 {
@@ -31,7 +32,7 @@ bool on_signal(const struct registers *registers)
 		return true;
 	}
 	fix(is_fault ? FIXUP_FAULT : FIXUP_ISLAND, pc);
-	return false;
+	return take_go_trigger(number, info);
 }
 
 /* A goroutine that was preempted before an attach may be about to resume inside a patch. */

@@ -4,6 +4,7 @@
 
 #include "libmcount/hooks.h"
 #include "libmcount/read.h"
+#include "libmcount/signal_triggers.h"
 #include "utils/format/seccomp_filter.h"
 
 #define SMALLEST_PAGE 4096
@@ -126,6 +127,10 @@ bool run_system_hook(enum hook hook, struct registers *registers)
 	} else if (hook == HOOK_PROTECT) {
 		before_mprotect(c_argument(registers, 0), c_argument(registers, 1),
 				c_argument(registers, 2));
+	} else if (hook == HOOK_SIGNAL_ACTION) {
+		before_sigaction(registers);
+	} else if (hook == HOOK_GO_LISTEN || hook == HOOK_GO_STOP_LISTENING) {
+		note_go_listener((uint32_t)go_argument(registers, 0, 0), hook == HOOK_GO_LISTEN);
 	} else if (hook >= HOOK_SYSTEM_CALL) {
 		uint64_t *words[4];
 

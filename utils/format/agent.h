@@ -4,8 +4,11 @@
  */
 #pragma once
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "utils/format/signal_triggers.h"
 
 #define AGENT_SYMBOL "tracer_agent"
 #define AGENT_ENTRY_SYMBOL "tracer_probe"
@@ -28,11 +31,14 @@ enum hook {
 	HOOK_HEAP_GROWTH,
 	HOOK_PRCTL,
 	HOOK_PROTECT,
+	HOOK_SIGNAL_ACTION,
 	HOOK_LOCK_ALL,
 	HOOK_GET_LIMIT,
 	HOOK_SET_LIMIT,
 	HOOK_SWAP_LIMIT,
 	HOOK_SYSTEM_CALL,
+	HOOK_GO_LISTEN,
+	HOOK_GO_STOP_LISTENING,
 	HOOK_GO_SYSTEM_CALL,
 	HOOK_GO_STACK_SYSTEM_CALL, /* up to Go 1.18, with its arguments on the stack */
 	HOOK_FORK,
@@ -162,6 +168,7 @@ struct agent_settings {
 	uint64_t forbidden_calls; /* by the sandbox that the agent was put into */
 	int32_t thread_id_offset; /* from the thread pointer */
 	struct agent_go_layout go;
+	uint64_t trigger_signals; /* those of --signal */
 	uint64_t runtime_bias;
 	uint64_t ready_start, ready_end; /* of runtime.ready */
 	uint64_t loader_state;		 /* r_debug.r_state, or 0 */
@@ -173,6 +180,12 @@ struct agent_settings {
 	uint32_t region_count;
 	struct agent_region regions[MAX_REGIONS];
 };
+
+/* The agent's handler has these while the program has none. A goroutine's stack has no room. */
+static inline uint64_t unhandled_trigger_flags(const struct agent_settings *settings)
+{
+	return SA_SIGINFO | SA_RESTART | (settings->runtime == RUNTIME_THREADS ? 0 : SA_ONSTACK);
+}
 
 /* As struct rlimit. */
 struct limit {
@@ -192,6 +205,7 @@ struct agent {
 	_Atomic uint32_t calls_under_way;
 	struct agent_settings settings;
 	struct raised_limit address_limit;
+	struct signal_action program_actions[LAST_SIGNAL]; /* for trigger_signals, from signal 1 */
 };
 
 /*

@@ -14,6 +14,7 @@
 #include <stdint.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -56,6 +57,8 @@ enum own_call {
 	CALL_UNLOCK_ALL,
 	CALL_GROW_PAGE,
 	CALL_GROW_PAGE_AT,
+	CALL_SET_SIGNAL_ACTION,
+	CALL_ALLOW_PTRACER,
 	OWN_CALL_COUNT,
 };
 
@@ -121,6 +124,9 @@ static const struct own_call_form own_calls[OWN_CALL_COUNT] = {
 	[CALL_GROW_PAGE] = CALL_FORM(mremap, VARIES, 1, VARIES, MREMAP_MAYMOVE),
 	[CALL_GROW_PAGE_AT] =
 		CALL_FORM(mremap, VARIES, 1, VARIES, MREMAP_MAYMOVE | MREMAP_FIXED, VARIES),
+	[CALL_SET_SIGNAL_ACTION] =
+		CALL_FORM(rt_sigaction, VARIES, VARIES, VARIES, sizeof(uint64_t)),
+	[CALL_ALLOW_PTRACER] = CALL_FORM(prctl, PR_SET_PTRACER, VARIES),
 };
 
 #define MOST_GIVEN_ARGUMENTS 3

@@ -106,6 +106,7 @@ struct session {
 	_Atomic uint64_t used_chunks[MAX_CHUNKS / 64]; /* set by agents, cleared by the recorder */
 	_Atomic uint64_t used_streams[MAX_STREAMS / 64];
 	_Atomic uint32_t drops[DROP_COUNTERS]; /* by goid, or else by thread key */
+	struct signal_log signals;
 	struct mailbox mailbox;
 	struct shared_stream streams[MAX_STREAMS];
 	_Alignas(4096) struct record chunks[];

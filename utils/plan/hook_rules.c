@@ -29,6 +29,7 @@ static const struct hook_rule rules[] = {
 	{ RULE(HOOK_GET_LIMIT, IN_LIBC | WITH_FOLLOWING, "getrlimit") },
 	{ RULE(HOOK_SET_LIMIT, IN_LIBC | WITH_FOLLOWING, "setrlimit") },
 	{ RULE(HOOK_SWAP_LIMIT, IN_LIBC | WITH_FOLLOWING, "prlimit") },
+	{ RULE(HOOK_SIGNAL_ACTION, IN_LIBC | IN_CGO_LIBC | WITH_TRIGGERS, "sigaction") },
 
 	{ RULE(HOOK_SIGNAL, IN_GO, "runtime.sigtramp"), .is_required = true },
 	{ RULE(HOOK_EXECUTE, IN_GO, "runtime.execute"), .is_required = true },
@@ -43,6 +44,8 @@ static const struct hook_rule rules[] = {
 	{ RULE(HOOK_PREEMPT_RETURN, IN_GC | WITH_ATTACH, "runtime.asyncPreempt2"),
 	  .place = PLACE_RETURN },
 
+	{ RULE(HOOK_GO_LISTEN, IN_GO | WITH_TRIGGERS, "runtime.sigenable") },
+	{ RULE(HOOK_GO_STOP_LISTENING, IN_GO | WITH_TRIGGERS, "runtime.sigdisable") },
 	{ RULE(HOOK_HEAP_GROWTH, IN_GO | WITH_VALUES, "runtime.sysMapOS", "runtime.sysMap") },
 
 	{ RULE(HOOK_STATUS, IN_GO | WITH_EVENTS, "runtime.casgstatus") },
@@ -216,6 +219,7 @@ void find_hooked_functions(const struct plan_file *file, struct map *addresses)
 
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
 		if ((rules[i].conditions & roles) &&
+ (file->options->trigger_signals || !(rules[i].conditions & WITH_TRIGGERS)) &&
 		    find_function(file, rules[i].symbols, COUNT_OF(rules[i].symbols), found))
 			map_put(addresses, found[0].address, 1);
 	for (size_t i = find_profiler_functions(file, found); i > 0; i--)

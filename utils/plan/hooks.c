@@ -116,6 +116,7 @@ static uint32_t circumstances_of(const struct planner *planner, const struct mod
 {
 	return (job->settings->runtime == RUNTIME_THREADS ? WITH_THREADS : 0) |
 	       (planner->options.events ? WITH_EVENTS : 0) | (planner->values ? WITH_VALUES : 0) |
+	       (planner->options.trigger_signals ? WITH_TRIGGERS : 0) |
 	       (job->is_attached ? WITH_ATTACH : WITH_FOLLOWING);
 }
 
@@ -142,7 +143,12 @@ static void disable_profiler(const struct plan_file *file, struct patcher *patch
 static void note_missing_hook(struct planner *planner, const struct module_job *job,
 			      const struct hook_rule *rule)
 {
-	if (rule->hook == HOOK_PRCTL || rule->hook == HOOK_SYSTEM_CALL ||
+	if (rule->conditions & WITH_TRIGGERS)
+		planner_add_caveat(planner,
+				   "%s in %s could not be watched, so the program's own handler and "
+				   "--signal may not both get a signal; send it to tracer",
+				   rule->symbols[0], job->module->file->name);
+	else if (rule->hook == HOOK_PRCTL || rule->hook == HOOK_SYSTEM_CALL ||
 	    (rule->conditions & IN_CGO_PROGRAM))
 		job->settings->may_confine_unseen = true;
 	else if (rule->hook >= HOOK_LOCK_ALL && rule->hook <= HOOK_SWAP_LIMIT)

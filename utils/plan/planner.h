@@ -19,6 +19,7 @@ struct plan_options {
 	const char *match;
 	const struct filter *filter; /* may be NULL */
 	struct value_options values;
+	uint64_t trigger_signals; /* that the agent is to catch */
 	bool only_patched; /* nothing but what -P names */
 	bool library_calls, events, noise;
 	bool surveys_all; /* judge also the functions that are not selected */
@@ -38,6 +39,7 @@ struct function_plan {
 
 /* A program or library, as planned once for all the processes that load it. */
 struct plan_file {
+	const struct plan_options *options; /* the planner's */
 	struct binary *binary;
 	char *path, *open_path; /* as the process names it, and as tracer can open it */
 	const char *name;

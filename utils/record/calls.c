@@ -270,6 +270,8 @@ static const struct record *take_slowly(struct recorder *recorder, struct stream
 		    (site_of_word(recorder, record.word)->kind == SITE_TAIL_JUMP) ||
 	    time > recorder->round_time + IMPOSSIBLE_LEAD)
 		return NULL;
+	if (time >= recorder->switching.end)
+		return next + 1;
 	thread_waits_write(recorder, stream, time);
 	if (recorder->dropped_sites.count && is_dropped(recorder, record.word))
 		return next + 1;
@@ -291,11 +293,13 @@ static const struct record *take_slowly(struct recorder *recorder, struct stream
 const struct record *calls_take(struct recorder *recorder, struct stream *stream,
 				const struct record *next, const struct record *end)
 {
-	struct task *task = stream_task(recorder, stream, stream->switch_time);
+	struct task *task =
+		stream_task(recorder, stream, MIN(stream->switch_time, recorder->switching.end));
+	uint64_t last_possible =
+		MIN(recorder->round_time + IMPOSSIBLE_LEAD, recorder->switching.end);
 
 	while (next && next < end && record_kind(next->word) != RECORD_NOTE) {
-		uint64_t latest =
-			MIN(thread_waits_due(stream), recorder->round_time + IMPOSSIBLE_LEAD);
+		uint64_t latest = MIN(thread_waits_due(stream), last_possible);
 		const struct record *rest =
 			task->landing.unwinder
 				? next

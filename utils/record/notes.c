@@ -129,6 +129,8 @@ void take_note(struct recorder *recorder, struct stream *stream, const struct st
 {
 	struct task *task = NULL;
 
+	if (note->time >= recorder->switching.end)
+		return;
 	thread_waits_write(recorder, stream, note->time);
 	switch (note->type) {
 	case NOTE_SWITCH:

@@ -21,10 +21,14 @@ static bool prepare(struct recording *recording, struct error *error)
 	struct recorder *recorder = &recording->recorder;
 	const struct record_options *options = recorder->options;
 	struct stat pid_namespace = { 0 };
+	struct plan_options plan = options->plan;
 
+	/* A running process keeps its own handlers. */
+	plan.trigger_signals = options->argv ? trigger_signals(&options->signals) : 0;
+	recorder->switching.end = UINT64_MAX;
 	stat(PID_NAMESPACE_PATH, &pid_namespace);
 	recorder->pid_namespace = (uint32_t)pid_namespace.st_ino;
-	recorder->planner = planner_create(&options->plan, error);
+	recorder->planner = planner_create(&plan, error);
 	recorder->installer =
 		(struct installer){ .planner = recorder->planner,
 				    .channel = &recorder->channel,
@@ -53,6 +57,7 @@ static bool begin_trace(struct recorder *recorder, struct error *error)
 	struct trace_writer_options options = recorder->options->trace;
 
 	options.untimed = recorder->installer.untimed;
+	options.may_be_switched = recorder->options->signals.on | recorder->options->signals.off;
 	recorder->writer = trace_writer_create(&options, error);
 	if (!recorder->writer)
 		return false;
@@ -87,6 +92,8 @@ static bool start_program(struct recording *recording, struct error *error)
 		if (!attach(&recording->attachment, &recorder->installer, error))
 			return false;
 		facts_set_time(recorder, "pause at attach", recording->attachment.pause);
+		if (trigger_signals(&recorder->options->signals))
+			recorder->options->say("send the signals of --signal to tracer, which is process %d; process %d would take them as its own", getpid(), recorder->pid);
 	} else {
 		if (!launch_start(&recording->launch, &recorder->installer, error))
 			return false;
@@ -146,7 +153,7 @@ static bool run(struct recording *recording, struct record_outcome *outcome, str
 
 	launch_save_signals(&recording->launch);
 	signals_take_over(&recorder->channel,
-			  recorder->options->trace.ring_size && recorder->options->keeps_trace);
+			  recorder->options->trace.ring_size && recorder->options->keeps_trace, trigger_signals(&recorder->options->signals));
 	if (!begin_trace(recorder, error))
 		return false;
 
@@ -196,6 +203,7 @@ static void release(struct recording *recording)
 	map_free(&recorder->processes);
 	map_free(&recorder->dropped_sites);
 	buffer_free(&recorder->values);
+	buffer_free(&recorder->switching.history);
 	installer_free(&recorder->installer);
 	planner_free(recorder->planner);
 	free(recording);

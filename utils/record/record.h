@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "utils/plan/planner.h"
+#include "utils/record/signal_triggers.h"
 #include "utils/trace/observer.h"
 #include "utils/trace/writer.h"
 
@@ -24,6 +25,7 @@ struct record_options {
 	uint64_t duration;	  /* in nanoseconds; 0 for as long as the program runs */
 	double budget;		  /* a share of the program's processor time; 0 for none */
 	text_list snapshot_rules; /* PATTERN>TIME */
+	struct signal_triggers signals;
 	const struct call_observer *observer;
 	bool leaves_stdio; /* so that a pipe ends when the program closes it */
 	bool keeps_trace;  /* if not, only the observer sees the calls */

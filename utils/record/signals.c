@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "utils/base/clock.h"
 #include "utils/target/witness.h"
 
 static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
@@ -14,6 +15,8 @@ static struct channel *_Atomic woken;
 static _Atomic pid_t program;
 static atomic_int stop_signal;
 static atomic_bool takes_snapshots, is_snapshot_asked;
+static _Atomic uint64_t logged;
+static struct signal_log own_triggers;
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
@@ -22,7 +25,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	struct channel *channel = woken;
 
 	(void)context;
-	if (takes_snapshots && (number == SIGUSR1 || number == SIGUSR2)) {
+	if (signal_is_in(logged, (uint64_t)number)) {
+		signal_log_add(&own_triggers, (uint32_t)number, monotonic_time());
+	} else if (takes_snapshots && (number == SIGUSR1 || number == SIGUSR2)) {
 		is_snapshot_asked = true;
 	} else if (number != SIGCHLD && pid) {
 		/* The terminal signals the whole process group, and so may the program itself. Only
@@ -42,14 +47,16 @@ static void on_signal(int number, siginfo_t *info, void *context)
 static const struct sigaction action = { .sa_sigaction = on_signal,
 					 .sa_flags = SA_SIGINFO | SA_RESTART };
 
-void signals_take_over(struct channel *channel, bool for_snapshots)
+void signals_take_over(struct channel *channel, bool for_snapshots, uint64_t triggers)
 {
 	woken = channel;
 	takes_snapshots = for_snapshots;
+	logged = triggers;
 	for (size_t i = 0; i < COUNT_OF(passed_on); i++)
 		sigaction(passed_on[i], &action, NULL);
-	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
-		sigaction(number, &action, NULL);
+	for (int number = 1; number <= SIGRTMAX; number++)
+		if (number >= SIGRTMIN || signal_is_in(triggers, (uint64_t)number))
+			sigaction(number, &action, NULL);
 	sigaction(SIGCHLD, &action, NULL);
 	/* Failed writes are reported where they happen. */
 	signal(SIGPIPE, SIG_IGN);
@@ -75,6 +82,11 @@ void signals_forward_to(pid_t pid)
 	witness_start(pid);
 }
 
+struct signal_log *signals_own_triggers(void)
+{
+	return &own_triggers;
+}
+
 bool signals_ask_to_stop(void)
 {
 	return stop_signal;
@@ -89,5 +101,6 @@ void signals_give_back(void)
 {
 	woken = NULL;
 	for (size_t i = 0; i < COUNT_OF(passed_on); i++)
-		signal(passed_on[i], SIG_DFL);
+		if (passed_on[i] == SIGINT || !signal_is_in(logged, (uint64_t)passed_on[i]))
+			signal(passed_on[i], SIG_DFL);
 }

@@ -3,8 +3,14 @@
 
 #include "utils/target/channel.h"
 
-/* Each of them wakes the channel. With `for_snapshots`, SIGUSR1 and SIGUSR2 ask for one. */
-void signals_take_over(struct channel *channel, bool for_snapshots);
+/*
+ * Each of them wakes the channel. The set of `triggers` is only logged. Of the rest, with
+ * `for_snapshots`, SIGUSR1 and SIGUSR2 ask for one.
+ */
+void signals_take_over(struct channel *channel, bool for_snapshots, uint64_t triggers);
+
+/* Its stamps are times. */
+struct signal_log *signals_own_triggers(void);
 
 /* With 0, a signal that would end a program asks the recorder to stop instead. */
 void signals_forward_to(pid_t pid);

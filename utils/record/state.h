@@ -7,6 +7,7 @@
 #include "utils/base/units.h"
 #include "utils/record/job_control.h"
 #include "utils/record/record.h"
+#include "utils/record/switching.h"
 #include "utils/record/timeline.h"
 #include "utils/target/installer.h"
 #include "utils/target/switches.h"
@@ -155,6 +156,12 @@ struct catalogue {
 	struct map described;
 };
 
+/* Descriptors under --keep-pid, and otherwise -1. */
+struct kept_pid {
+	int program; /* tells when it has ended */
+	int mark;    /* makes the next command wait for the trace */
+};
+
 struct recorder {
 	const struct record_options *options;
 	struct planner *planner;
@@ -190,10 +197,12 @@ struct recorder {
 	bool has_recovered; /* from a panic, in any goroutine */
 
 	pid_t pid;	/* of the program */
-	struct job job; /* unless attached */
+	struct job job; /* if it is a child */
+	struct kept_pid kept;
 	uint64_t start;
 	struct switch_source switches;
 	bool has_tried_switches;
+	struct switching switching;
 	struct budget budget;
 	struct catalogue catalogue;
 	size_t caveats_stored;
@@ -282,6 +291,7 @@ void catalogue_finish(struct recorder *recorder);
 
 /* facts.c: the lines of `tracer info`. */
 void facts_at_start(struct recorder *recorder);
+/* `usage` may be NULL. */
 void facts_at_exit(struct recorder *recorder, int wait_status, const struct rusage *usage);
 void facts_set_time(struct recorder *recorder, const char *key, uint64_t nanoseconds);
 

@@ -279,6 +279,7 @@ void streams_drain(struct recorder *recorder)
 		discover(recorder);
 		read_ends(recorder, of_guests);
 	}
+	switching_take_signals(recorder);
 	thread_waits_collect(recorder);
 	recorder->ready.count = 0;
 	vector_for_each(item, &recorder->streams) {

@@ -73,7 +73,7 @@ static void end_process(struct recorder *recorder, uint64_t key, uint32_t last_i
 	struct process *process = map_get_pointer(&recorder->processes, key);
 
 	if (process && process->image->lineage <= last_image)
-		process_end(recorder, process, time);
+		process_end(recorder, process, MIN(time, recorder->switching.end));
 }
 
 /* A process is ended only after a round that began once it was gone. */
@@ -204,7 +204,7 @@ static bool goes_on(struct watch *watch)
 	const struct record_options *options = recorder->options;
 	const struct call_observer *observer = options->observer;
 
-	return !recorder->is_damaged && !signals_ask_to_stop() &&
+	return !recorder->is_damaged && !signals_ask_to_stop() && recorder->switching.end == UINT64_MAX &&
 	       !(options->duration && watch->now - recorder->start >= options->duration) &&
 	       !(observer && observer->on_idle &&
 		 !observer->on_idle(observer->context, watch->now)) &&

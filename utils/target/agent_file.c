@@ -23,19 +23,28 @@ static char *find_in(const char *place)
 	return path;
 }
 
+static bool find_address(const struct agent_file *file, const char *name, uint64_t *address)
+{
+	struct binary_symbol symbol = { 0 };
+	bool exists = binary_find_symbol(file->binary, name, &symbol);
+
+	*address = symbol.address;
+	return exists;
+}
+
 static bool is_this_version(struct agent_file *file)
 {
 	struct binary_symbol agent;
-	struct binary_symbol entry;
 	uint64_t version = AGENT_VERSION;
 	size_t available = 0;
 
 	if (!binary_find_symbol(file->binary, AGENT_SYMBOL, &agent) ||
-	    !binary_find_symbol(file->binary, AGENT_ENTRY_SYMBOL, &entry) ||
+	    !find_address(file, AGENT_ENTRY_SYMBOL, &file->entry) ||
+	    !find_address(file, AGENT_HANDLER_SYMBOL, &file->signal_handler) ||
+	    !find_address(file, AGENT_RESTORER_SYMBOL, &file->signal_return) ||
 	    agent.size != sizeof(struct agent))
 		return false;
 	file->agent = agent.address;
-	file->entry = entry.address;
 	file->size = ALIGN_UP(binary_info(file->binary)->end, PAGE_BYTES);
 
 	const uint8_t *bytes = binary_bytes(file->binary, agent.address, &available);

@@ -7,7 +7,7 @@
 struct agent_file {
 	char *path;
 	struct binary *binary;
-	uint64_t agent, entry; /* the addresses of its two symbols in the file */
+	uint64_t agent, entry, signal_handler, signal_return; /* addresses in the file */
 	uint64_t size;	       /* when loaded, in whole pages */
 };
 

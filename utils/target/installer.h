@@ -87,6 +87,11 @@ bool describe_runtime(const struct installer *installer, struct target *target,
 void describe_readable_memory(const struct installer *installer, const struct maps *maps,
 			      const struct image *image, struct agent_settings *settings);
 
+/* In signal_triggers.c. */
+bool install_signal_triggers(const struct installer *installer, struct target *target,
+			     uint64_t agent, const struct agent_settings *settings,
+			     struct error *error);
+
 /* In regions.c. */
 bool install_region(struct installer *installer, struct target *target,
 		    struct loaded_module *module, struct patcher *patcher, struct code_runs *runs,

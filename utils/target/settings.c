@@ -178,6 +178,7 @@ bool describe_runtime(const struct installer *installer, struct target *target,
 	settings->untimed = installer->untimed;
 	settings->is_attached = installer->is_attached;
 	settings->records_events = installer->planner->options.events;
+	settings->trigger_signals = installer->planner->options.trigger_signals;
 	settings->chunk_count = installer->channel->chunk_count;
 	settings->backlog_limit = installer->channel->backlog_limit;
 	return true;

@@ -16,6 +16,7 @@ struct trace_writer_options {
 	const char *directory;
 	const struct filter *filter; /* applied while writing, or NULL */
 	bool untimed;		     /* calls carry order, but no times */
+	bool may_be_switched;	     /* by trace_writer_switch(); it needs a filter */
 	uint64_t max_size;	     /* bytes on disk; 0 for no limit */
 	uint64_t ring_size;	     /* if not 0, keep this much in memory for snapshots instead */
 };
@@ -33,6 +34,9 @@ bool trace_writer_finish(struct trace_writer *writer, uint64_t time, struct erro
 
 /* For a program that never started: removes the new trace and puts the earlier one back. */
 void trace_writer_discard(struct trace_writer *writer);
+
+/* As a trace_on or trace_off trigger at `time`. It bears only on calls that are written later. */
+void trace_writer_switch(struct trace_writer *writer, uint64_t time, bool on);
 
 /* Puts what is buffered on disk, so that it survives the recorder. */
 void trace_writer_flush(struct trace_writer *writer);

@@ -114,6 +114,12 @@ static void add_switch(struct sieve *sieve, struct trace_switch added)
 	*place = added;
 }
 
+void trace_writer_switch(struct trace_writer *writer, uint64_t time, bool on)
+{
+	writer->sieve->may_switch = true;
+	add_switch(writer->sieve, (struct trace_switch){ time, on });
+}
+
 static void pull_triggers(struct sieve *sieve, unsigned flags, uint64_t time)
 {
 	if (flags & (RULE_TRACE_ON | RULE_TRACE_OFF))

@@ -12,7 +12,8 @@ static struct trace_writer *create(const struct trace_writer_options *options, s
 	writer->sink.flags = options->untimed ? CHUNK_UNTIMED : 0;
 	writer->ring.capacity = options->ring_size;
 	writer->untimed = options->untimed;
-	if (options->filter && filter_changes_recording(options->filter))
+	if (options->filter &&
+	    (options->may_be_switched || filter_changes_recording(options->filter)))
 		writer->sieve = sieve_create(options->filter);
 	draft_init(&writer->draft);
 	describe_init(writer);

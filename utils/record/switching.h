@@ -1,0 +1,16 @@
+/* Switches the recording on and off, or ends it, at the moments when signals asked for that. */
+#pragma once
+
+#include "utils/base/buffer.h"
+
+struct recorder;
+
+struct switching {
+	uint64_t end; /* the time of a `finish`, or UINT64_MAX. Nothing later is recorded. */
+	int last_signal;
+	uint64_t count;
+	struct buffer history;
+};
+
+/* Call it once a round's records are known, and before any of them is taken. */
+void switching_take_signals(struct recorder *recorder);
