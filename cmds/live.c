@@ -39,6 +39,11 @@ static int run_live(const struct invocation *invocation)
 	recording.plan.noise = given_selection(invocation).show_noise;
 
 	int status = recording_run(&recording, &has_run);
+
+	/* The terminal is the shell's again by now, so no pager may read it. */
+	if (recording.keeps_pid)
+		setenv("PAGER", "", true);
+
 	int replay_status = has_run ? replay_recorded(invocation, recording.trace.directory) : 0;
 
 	if (temporary)

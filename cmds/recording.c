@@ -89,6 +89,7 @@ const struct option_group target_group = {
 
 struct control_options {
 	struct signal_triggers signals;
+	bool keeps_pid;
 };
 
 static bool store_signals(const struct option_spec *option UNUSED, const char *value, void *field,
@@ -100,6 +101,8 @@ static bool store_signals(const struct option_spec *option UNUSED, const char *v
 static const struct option_spec control_options[] = {
 	{ OPTION("signal", 0, "SIG@ACTION", store_signals, struct control_options, signals),
 	  "trace_on, trace_off or finish when the program or tracer gets this signal" },
+	{ OPTION("keep-pid", 0, NULL, store_flag, struct control_options, keeps_pid),
+	  "run the program with tracer's own process id, and record from another process" },
 };
 
 const struct option_group control_group = {
@@ -146,8 +149,13 @@ static bool add_control(const struct control_options *control, struct record_opt
 			struct error *error)
 {
 	options->signals = control->signals;
+	options->keeps_pid = control->keeps_pid;
+	if (control->keeps_pid && options->pid)
+		return fail(error, "--keep-pid is for a program that tracer starts; a process "
+				   "named by -p keeps its pid anyway");
 	if (trigger_signals(&control->signals) && options->clock == RECORD_CLOCK_NONE)
-		return fail(error, "--signal needs the times that --clock none leaves out; drop one of the two");
+		return fail(error, "--signal needs the times that --clock none leaves out; drop "
+				   "one of the two");
 	return true;
 }
 

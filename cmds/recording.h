@@ -4,13 +4,13 @@
 #include "cmds/command.h"
 #include "utils/record/record.h"
 
-/* -P, -U and --force */
+/* -P, -U, -l and --force */
 extern const struct option_group patch_group;
 
 /* -p, --duration, --budget and --clock */
 extern const struct option_group target_group;
 
-/* --signal */
+/* --signal and --keep-pid */
 extern const struct option_group control_group;
 
 /* uint64_t nanoseconds, not 0; a bare number counts seconds. */

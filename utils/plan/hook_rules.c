@@ -219,7 +219,7 @@ void find_hooked_functions(const struct plan_file *file, struct map *addresses)
 
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
 		if ((rules[i].conditions & roles) &&
- (file->options->trigger_signals || !(rules[i].conditions & WITH_TRIGGERS)) &&
+		    (file->options->trigger_signals || !(rules[i].conditions & WITH_TRIGGERS)) &&
 		    find_function(file, rules[i].symbols, COUNT_OF(rules[i].symbols), found))
 			map_put(addresses, found[0].address, 1);
 	for (size_t i = find_profiler_functions(file, found); i > 0; i--)

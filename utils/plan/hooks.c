@@ -144,12 +144,13 @@ static void note_missing_hook(struct planner *planner, const struct module_job *
 			      const struct hook_rule *rule)
 {
 	if (rule->conditions & WITH_TRIGGERS)
-		planner_add_caveat(planner,
-				   "%s in %s could not be watched, so the program's own handler and "
-				   "--signal may not both get a signal; send it to tracer",
-				   rule->symbols[0], job->module->file->name);
+		planner_add_caveat(
+			planner,
+			"%s in %s could not be watched, so the program's own handler and "
+			"--signal may not both get a signal; send it to tracer",
+			rule->symbols[0], job->module->file->name);
 	else if (rule->hook == HOOK_PRCTL || rule->hook == HOOK_SYSTEM_CALL ||
-	    (rule->conditions & IN_CGO_PROGRAM))
+		 (rule->conditions & IN_CGO_PROGRAM))
 		job->settings->may_confine_unseen = true;
 	else if (rule->hook >= HOOK_LOCK_ALL && rule->hook <= HOOK_SWAP_LIMIT)
 		planner_add_caveat(planner,

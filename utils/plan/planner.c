@@ -99,7 +99,7 @@ struct plan_file *planner_open(struct planner *planner, const char *open_path, c
 	struct plan_file *file = xcalloc(1, sizeof(*file));
 
 	*file = (struct plan_file){ .options = &planner->options,
- .binary = binary,
+				    .binary = binary,
 				    .path = xstrdup(path),
 				    .open_path = xstrdup(open_path),
 				    .identity = identity,

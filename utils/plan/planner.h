@@ -20,7 +20,7 @@ struct plan_options {
 	const struct filter *filter; /* may be NULL */
 	struct value_options values;
 	uint64_t trigger_signals; /* that the agent is to catch */
-	bool only_patched; /* nothing but what -P names */
+	bool only_patched;	  /* nothing but what -P names */
 	bool library_calls, events, noise;
 	bool surveys_all; /* judge also the functions that are not selected */
 	bool force;	  /* trace the library calls of a program that has nothing else */

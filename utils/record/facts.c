@@ -117,6 +117,8 @@ void facts_at_exit(struct recorder *recorder, int wait_status, const struct rusa
 			 WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
 	else
 		set_fact(recorder, "exit status", "exited with code: %d", WEXITSTATUS(wait_status));
+	if (!usage)
+		return;
 	set_fact(recorder, "cpu time", "%.3f / %.3f sec (sys / user)", seconds_of(usage->ru_stime),
 		 seconds_of(usage->ru_utime));
 	set_fact(recorder, "context switch", "%ld / %ld (voluntary / involuntary)", usage->ru_nvcsw,

@@ -1,12 +1,12 @@
 /* One recording from start to end: what is set up, in which order, and what is left when it fails.
  */
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "utils/record/signals.h"
 #include "utils/record/watch.h"
 #include "utils/target/attach.h"
 #include "utils/target/launch.h"
+#include "utils/trace/finishing.h"
 
 struct recording {
 	struct recorder recorder;
@@ -38,11 +38,13 @@ static bool prepare(struct recording *recording, struct error *error)
 						     : CLOCK_KIND_MONOTONIC,
 				    .untimed = options->clock == RECORD_CLOCK_NONE,
 				    .is_attached = !options->argv,
+				    .is_stranger = options->keeps_pid,
 				    .keeps_live_probes = options->budget > 0 };
 	recorder->installer.clock_needs_call =
 		recorder->installer.clock == CLOCK_KIND_MONOTONIC && !counter_is_trusted();
 	timeline_start(&recorder->timeline, recorder->installer.clock);
 	recording->launch.argv = options->argv;
+	recording->launch.keeps_pid = options->keeps_pid;
 	if (!recorder->planner || !snapshot_rules_parse(recorder, error) ||
 	    !agent_file_open(&recorder->installer.agent_file, options->libmcount_path, error))
 		return false;
@@ -71,39 +73,54 @@ static bool begin_trace(struct recorder *recorder, struct error *error)
 	return true;
 }
 
-static void leave_stdio(void)
+static bool attach_to_program(struct recording *recording, struct error *error)
 {
-	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+	struct recorder *recorder = &recording->recorder;
+	const struct record_options *options = recorder->options;
 
-	/* One that was closed at the start may be one of tracer's own files by now. */
-	for (int stream = STDIN_FILENO; nothing >= 0 && stream <= STDOUT_FILENO; stream++)
-		if (fcntl(stream, F_GETFD) == 0)
-			dup2(nothing, stream);
-	if (nothing >= 0)
-		close(nothing);
+	recorder->pid = recorder->installer.program = options->pid;
+	if (!attach(&recording->attachment, &recorder->installer, error))
+		return false;
+	facts_set_time(recorder, "pause at attach", recording->attachment.pause);
+	if (trigger_signals(&options->signals))
+		options->say("send the signals of --signal to tracer, which is process %d; process "
+			     "%d would take them as its own",
+			     getpid(), recorder->pid);
+	return true;
+}
+
+static bool launch_program(struct recording *recording, struct error *error)
+{
+	struct recorder *recorder = &recording->recorder;
+	const struct record_options *options = recorder->options;
+
+	if (options->keeps_pid)
+		recorder->kept.mark = trace_mark_ending_with(options->trace.directory, getpid());
+	if (!launch_start(&recording->launch, &recorder->installer, error))
+		return false;
+	recorder->pid = recording->launch.pid;
+	if (options->keeps_pid) {
+		recorder->kept.program = recording->launch.end_descriptor;
+		signals_pass_on_early_one(recorder->pid);
+	} else {
+		recorder->job =
+			(struct job){ .program = recorder->pid, .channel = &recorder->channel };
+		signals_forward_to(recorder->pid);
+	}
+	if (options->leaves_stdio || options->keeps_pid)
+		leave_stream(STDIN_FILENO);
+	if (options->leaves_stdio)
+		leave_stream(STDOUT_FILENO);
+	return true;
 }
 
 static bool start_program(struct recording *recording, struct error *error)
 {
 	struct recorder *recorder = &recording->recorder;
 
-	if (recorder->installer.is_attached) {
-		recorder->pid = recorder->installer.program = recorder->options->pid;
-		if (!attach(&recording->attachment, &recorder->installer, error))
-			return false;
-		facts_set_time(recorder, "pause at attach", recording->attachment.pause);
-		if (trigger_signals(&recorder->options->signals))
-			recorder->options->say("send the signals of --signal to tracer, which is process %d; process %d would take them as its own", getpid(), recorder->pid);
-	} else {
-		if (!launch_start(&recording->launch, &recorder->installer, error))
-			return false;
-		recorder->pid = recording->launch.pid;
-		recorder->job =
-			(struct job){ .program = recorder->pid, .channel = &recorder->channel };
-		signals_forward_to(recorder->pid);
-		if (recorder->options->leaves_stdio)
-			leave_stdio();
-	}
+	if (!(recorder->installer.is_attached ? attach_to_program : launch_program)(recording,
+										    error))
+		return false;
 	recorder->start = monotonic_time();
 	thread_waits_start(recorder);
 	return true;
@@ -131,10 +148,15 @@ static bool finish(struct recording *recording, struct error *error)
 	watch_finish(recorder, end);
 	store_caveats(recorder, true);
 	if (end->has_wait_status)
-		facts_at_exit(recorder, end->wait_status, &end->usage);
+		facts_at_exit(recorder, end->wait_status,
+			      recorder->options->keeps_pid ? NULL : &end->usage);
+	else if (end->has_ended && recorder->options->keeps_pid)
+		trace_set_fact(recorder->writer, "exit status",
+			       "known only to the program's parent");
 	facts_set_time(recorder, "elapsed time",
 		       (end->has_ended ? end->time : monotonic_time()) - recorder->start);
-	if (recorder->options->budget <= 0 && recorder->options->keeps_trace)
+	if (recorder->options->budget <= 0 && recorder->options->keeps_trace &&
+	    !recorder->options->keeps_pid)
 		budget_hint(recorder, processor_time_of(&end->usage));
 	if (!recorder->options->keeps_trace) {
 		trace_writer_discard(recorder->writer);
@@ -153,7 +175,8 @@ static bool run(struct recording *recording, struct record_outcome *outcome, str
 
 	launch_save_signals(&recording->launch);
 	signals_take_over(&recorder->channel,
-			  recorder->options->trace.ring_size && recorder->options->keeps_trace, trigger_signals(&recorder->options->signals));
+			  recorder->options->trace.ring_size && recorder->options->keeps_trace,
+			  trigger_signals(&recorder->options->signals));
 	if (!begin_trace(recorder, error))
 		return false;
 
@@ -173,7 +196,7 @@ static bool run(struct recording *recording, struct record_outcome *outcome, str
 	if (!has_started)
 		trace_writer_discard(recorder->writer);
 	/* The recording may end before the program, which runs on. */
-	if (recording->launch.pid > 0 && !end->has_ended)
+	if (recorder->job.program && !end->has_ended)
 		end->has_wait_status = wait_for_program(recorder, end);
 	*outcome = (struct record_outcome){ has_started, has_started && end->has_wait_status,
 					    end->wait_status };
@@ -190,6 +213,9 @@ static void release(struct recording *recording)
 	switches_close(&recorder->switches);
 	tracee_close(&recording->attachment.tracee);
 	free(recording->launch.path);
+	release_next_command(recorder);
+	if (recorder->kept.program >= 0)
+		close(recorder->kept.program);
 	for (size_t i = 0; i < REMEMBERED_FORKS; i++)
 		vector_free(&recorder->forks[i].frames);
 	vector_for_each(rule, &recorder->snapshot_rules)
@@ -216,6 +242,7 @@ bool record(const struct record_options *options, struct record_outcome *outcome
 
 	*outcome = (struct record_outcome){ 0 };
 	recording->recorder.options = options;
+	recording->recorder.kept = (struct kept_pid){ -1, -1 };
 	recording->attachment.tracee.memory = -1;
 
 	bool is_done = prepare(recording, error) && run(recording, outcome, error);

@@ -28,7 +28,8 @@ struct record_options {
 	struct signal_triggers signals;
 	const struct call_observer *observer;
 	bool leaves_stdio; /* so that a pipe ends when the program closes it */
-	bool keeps_trace;  /* if not, only the observer sees the calls */
+	bool keeps_pid;	  /* the program takes over this process, and record() returns in another */
+	bool keeps_trace; /* if not, only the observer sees the calls */
 	void (*say)(const char *format, ...) PRINTF_LIKE(1, 2);
 };
 

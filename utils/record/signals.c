@@ -63,6 +63,14 @@ void signals_take_over(struct channel *channel, bool for_snapshots, uint64_t tri
 	signal(SIGXFSZ, SIG_IGN);
 }
 
+void signals_pass_on_early_one(pid_t pid)
+{
+	int pending = atomic_exchange(&stop_signal, 0);
+
+	if (pending)
+		kill(pid, pending);
+}
+
 void signals_forward_to(pid_t pid)
 {
 	program = pid;
@@ -73,12 +81,7 @@ void signals_forward_to(pid_t pid)
 	}
 	/* Whether Ctrl-Z stops the job is the program's to decide: tracer stops when it does. */
 	sigaction(SIGTSTP, &action, NULL);
-
-	/* One that came while the program was being started was meant for it. */
-	int pending = atomic_exchange(&stop_signal, 0);
-
-	if (pending)
-		kill(pid, pending);
+	signals_pass_on_early_one(pid);
 	witness_start(pid);
 }
 

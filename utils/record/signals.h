@@ -15,6 +15,9 @@ struct signal_log *signals_own_triggers(void);
 /* With 0, a signal that would end a program asks the recorder to stop instead. */
 void signals_forward_to(pid_t pid);
 
+/* A signal that came while the program was being started was meant for it. */
+void signals_pass_on_early_one(pid_t pid);
+
 bool signals_ask_to_stop(void);
 
 /* True once for each request. */

@@ -2,11 +2,14 @@
 #include "utils/record/watch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "utils/record/signals.h"
 #include "utils/target/follow.h"
+#include "utils/target/kept_pid.h"
+#include "utils/trace/finishing.h"
 
 /* A busy program is polled, since waking the recorder would cost it a system call. */
 #define BUSY_NAP_MICROSECONDS 200
@@ -24,7 +27,7 @@ struct watch {
 	uint64_t now, next_reap, next_flush;
 	uint64_t flushed_records;
 	uint64_t last_descendant; /* when a traced one was last known to live */
-	bool has_told_of_descendants;
+	bool has_told_of_descendants, has_left_errors;
 };
 
 void store_caveats(struct recorder *recorder, bool is_finished)
@@ -39,6 +42,25 @@ void store_caveats(struct recorder *recorder, bool is_finished)
 				 planner->caveats.items[recorder->caveats_stored]);
 		recorder->options->say("%s", planner->caveats.items[recorder->caveats_stored]);
 	}
+}
+
+void leave_stream(int stream)
+{
+	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	if (nothing < 0)
+		return;
+	/* One that was closed at the start may be one of tracer's own files by now. */
+	if (fcntl(stream, F_GETFD) == 0)
+		dup2(nothing, stream);
+	close(nothing);
+}
+
+void release_next_command(struct recorder *recorder)
+{
+	if (recorder->kept.mark >= 0)
+		close(recorder->kept.mark);
+	recorder->kept.mark = -1;
 }
 
 static bool serve(struct recorder *recorder, struct error *error)
@@ -137,6 +159,14 @@ static void follow_stop_while_serving(void *job)
 		job_stop(job, stop_signal);
 }
 
+static void notice_end_of_stranger(const struct recorder *recorder, struct program_end *end)
+{
+	end->has_ended = process_has_ended(recorder->kept.program);
+	end->has_wait_status =
+		end->has_ended &&
+		kept_pid_wait_status(recorder->kept.program, recorder->pid, &end->wait_status);
+}
+
 static void notice_end(struct watch *watch)
 {
 	struct recorder *recorder = watch->recorder;
@@ -147,6 +177,8 @@ static void notice_end(struct watch *watch)
 	if (recorder->installer.is_attached)
 		end->has_ended = !channel_has_users(&recorder->channel) ||
 				 process_is_gone((uint32_t)recorder->pid);
+	else if (recorder->options->keeps_pid)
+		notice_end_of_stranger(recorder, end);
 	else
 		end->has_ended = end->has_wait_status =
 			wait4(recorder->pid, &end->wait_status, WNOHANG, &end->usage) ==
@@ -155,6 +187,17 @@ static void notice_end(struct watch *watch)
 		signals_forward_to(0);
 		watch->last_descendant = end->time = monotonic_time();
 	}
+}
+
+static void tell_of_descendants(struct recorder *recorder)
+{
+	if (recorder->options->keeps_pid) {
+		trace_writer_flush(recorder->writer);
+		release_next_command(recorder);
+		return;
+	}
+	recorder->options->say("the program has ended, but processes that it started are still "
+			       "being traced; press Ctrl-C to stop");
 }
 
 /* A daemon's work is all done after its parent has ended. */
@@ -168,9 +211,7 @@ static bool waits_for_descendants(struct watch *watch)
 		if (image_traces_something(((const struct process *)entry->pointer)->image))
 			watch->last_descendant = watch->now;
 	if (watch->now > watch->end->time + DESCENDANT_NOTICE && !watch->has_told_of_descendants) {
-		recorder->options->say(
-			"the program has ended, but processes that it started are still "
-			"being traced; press Ctrl-C to stop");
+		tell_of_descendants(recorder);
 		watch->has_told_of_descendants = true;
 	}
 	if (watch->now < watch->last_descendant + DESCENDANT_GRACE)
@@ -186,6 +227,12 @@ static void do_chores(struct watch *watch)
 	struct recorder *recorder = watch->recorder;
 
 	store_caveats(recorder, false);
+	/* What there was to say of the start has been said; the rest is in the trace. */
+	if (recorder->options->keeps_pid && recorder->options->leaves_stdio &&
+	    !recorder->installer.is_starting && !watch->has_left_errors) {
+		leave_stream(STDERR_FILENO);
+		watch->has_left_errors = true;
+	}
 	if (recorder->options->budget > 0)
 		budget_enforce(recorder, watch->now);
 	if (recorder->options->trace.ring_size && recorder->options->keeps_trace)
@@ -204,7 +251,8 @@ static bool goes_on(struct watch *watch)
 	const struct record_options *options = recorder->options;
 	const struct call_observer *observer = options->observer;
 
-	return !recorder->is_damaged && !signals_ask_to_stop() && recorder->switching.end == UINT64_MAX &&
+	return !recorder->is_damaged && !signals_ask_to_stop() &&
+	       recorder->switching.end == UINT64_MAX &&
 	       !(options->duration && watch->now - recorder->start >= options->duration) &&
 	       !(observer && observer->on_idle &&
 		 !observer->on_idle(observer->context, watch->now)) &&

@@ -22,5 +22,11 @@ void watch_finish(struct recorder *recorder, const struct program_end *end);
 /* Stores the planner's new caveats in the trace. */
 void store_caveats(struct recorder *recorder, bool is_finished);
 
+/* Puts /dev/null in place of a standard stream, so that a pipe ends when the program closes it. */
+void leave_stream(int stream);
+
+/* Under --keep-pid: commands that wait for the trace to be finished wait no longer. */
+void release_next_command(struct recorder *recorder);
+
 /* For a started program that outlasts the recording. While it is stopped, so is tracer. */
 bool wait_for_program(struct recorder *recorder, struct program_end *end);

@@ -8,7 +8,7 @@ struct agent_file {
 	char *path;
 	struct binary *binary;
 	uint64_t agent, entry, signal_handler, signal_return; /* addresses in the file */
-	uint64_t size;	       /* when loaded, in whole pages */
+	uint64_t size;					      /* when loaded, in whole pages */
 };
 
 /* Looks in `place`, a folder or the file itself, or with NULL beside the running tracer. */

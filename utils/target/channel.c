@@ -47,7 +47,7 @@ uint32_t channel_chunks_allowed(pid_t pid)
 	return (uint32_t)MAX(MIN(chunks, USUAL_CHUNKS), FEWEST_CHUNKS);
 }
 
-static void announce_recorder(struct channel *channel)
+void channel_announce_recorder(struct channel *channel)
 {
 	channel->robust_entry.next = &channel->robust_head.list;
 	channel->robust_head =
@@ -91,7 +91,7 @@ bool channel_open(struct channel *channel, int descriptor, uint32_t chunk_count,
 				     .backlog_limit = MIN(USUAL_BACKLOG_LIMIT, chunk_count / 2),
 				     .descriptor = descriptor,
 				     .inode = status.st_ino };
-	announce_recorder(channel);
+	channel_announce_recorder(channel);
 	return true;
 }
 

@@ -34,6 +34,9 @@ uint32_t channel_chunks_allowed(pid_t pid);
 bool channel_open(struct channel *channel, int descriptor, uint32_t chunk_count,
 		  struct error *error);
 
+/* Makes this thread the recorder, in place of the one that opened the channel. */
+void channel_announce_recorder(struct channel *channel);
+
 /* Tells every agent to stop. The memory can still be read. */
 void channel_hang_up(struct channel *channel);
 void channel_close(struct channel *channel);

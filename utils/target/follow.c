@@ -128,6 +128,16 @@ bool follow_exec(struct installer *installer, struct held_thread *thread, struct
 	return is_done;
 }
 
+/* Yama lets a stranger ptrace only a process that has named it, which a child has to do anew. */
+static bool seize_caller(const struct installer *installer, struct caller *caller,
+			 struct held_thread *thread)
+{
+	return thread_seize(thread) ||
+	       (installer->is_stranger &&
+		TARGET_CALL(&caller->target, CALL_ALLOW_PTRACER, (uint64_t)getpid()) == 0 &&
+		thread_seize(thread));
+}
+
 static bool serve_follow(struct installer *installer, struct caller *caller, struct error *error)
 {
 	struct held_thread thread = { .pid = caller->target.pid, .tid = caller->target.tid };
@@ -137,7 +147,7 @@ static bool serve_follow(struct installer *installer, struct caller *caller, str
 		return fail(error,
 			    "a program that the traced one started is not traced, since that "
 			    "one may be in a seccomp sandbox");
-	if (!caller_is_member(caller) || !thread_seize(&thread)) {
+	if (!caller_is_member(caller) || !seize_caller(installer, caller, &thread)) {
 		return fail(error,
 			    "a program that the traced one started is not traced: ptrace of it is "
 			    "not permitted, or it is in another PID namespace");

@@ -200,7 +200,8 @@ static bool prepare(struct update *update, struct code_runs *runs, struct error 
 	else if (!describe_runtime(installer, update->target, &update->maps, image,
 				   &update->settings, error) ||
 		 !map_thread_table(update->target, &update->settings.threads, error) ||
- !install_signal_triggers(installer, update->target, update->agent, &update->settings, error))
+		 !install_signal_triggers(installer, update->target, update->agent,
+					  &update->settings, error))
 		return false;
 	vector_for_each(module, &image->modules)
 		if ((module->file->is_program || image->runtime != RUNTIME_GC) &&

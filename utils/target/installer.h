@@ -36,6 +36,7 @@ struct installer {
 	struct agent_file agent_file;
 	enum clock_kind clock;
 	bool untimed, is_attached, keeps_live_probes;
+	bool is_stranger;      /* the recorder is no ancestor of the program */
 	bool clock_needs_call; /* the kernel's clock may not be readable from the vDSO alone */
 	call_set inherited_forbidden_calls; /* by the sandbox that tracer itself runs in */
 	pid_t program;			    /* the process that tracer started or attached to */

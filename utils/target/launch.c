@@ -10,6 +10,7 @@
 
 #include "utils/target/capabilities.h"
 #include "utils/target/follow.h"
+#include "utils/target/kept_pid.h"
 #include "utils/target/sandbox.h"
 
 static bool is_program(const char *path)
@@ -58,6 +59,8 @@ static bool is_script(const char *path)
 bool launch_check(struct launch *launch, struct planner *planner, struct error *error)
 {
 	give_up_file_capabilities();
+	if (launch->keeps_pid && (launch->end_descriptor = kept_pid_open(error)) < 0)
+		return false;
 	launch->path = find_program(launch->argv[0], error);
 	if (!launch->path)
 		return false;
@@ -161,6 +164,9 @@ static _Noreturn void become_program(const struct launch *launch, char **environ
 
 		send(link, &failure, sizeof(failure), MSG_NOSIGNAL);
 	}
+	/* Whoever started tracer waits for this process, and must first hear what went wrong. */
+	while (launch->keeps_pid && read(link, &go, 1) > 0)
+		continue;
 	_exit(EXIT_FAILURE);
 }
 
@@ -191,6 +197,21 @@ static bool start_child(struct launch *launch, struct installer *installer, bool
 	return true;
 }
 
+/* Returns 0 in the process that is to become the program, and its id in the recorder. */
+static pid_t split(const struct launch *launch, struct channel *channel)
+{
+	if (!launch->keeps_pid)
+		return fork();
+
+	pid_t program = getpid();
+	pid_t recorder = fork_stranger();
+
+	if (recorder)
+		return MIN(recorder, 0);
+	channel_announce_recorder(channel);
+	return program;
+}
+
 bool launch_start(struct launch *launch, struct installer *installer, struct error *error)
 {
 	bool preloads = can_preload(launch, &installer->agent_file);
@@ -209,7 +230,7 @@ bool launch_start(struct launch *launch, struct installer *installer, struct err
 	char **environment =
 		preloads ? preloading_environment(installer->agent_file.path, session) : environ;
 
-	launch->pid = fork();
+	launch->pid = split(launch, installer->channel);
 	if (launch->pid == 0) {
 		close(link[0]);
 		become_program(launch, environment, link[1]);
@@ -222,10 +243,15 @@ bool launch_start(struct launch *launch, struct installer *installer, struct err
 		close(session);
 		free_environment(environment);
 	}
+	if (launch->keeps_pid && launch->pid > 0)
+		close_inherited_files();
 
 	bool is_started =
 		launch->pid > 0 && start_child(launch, installer, preloads, link[0], error);
 
+	/* The other end then waits until the recorder has said why, and ended. */
+	if (!is_started && launch->keeps_pid)
+		return false;
 	close(link[0]);
 	if (!is_started && launch->pid > 0) {
 		kill(launch->pid, SIGKILL);

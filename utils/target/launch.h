@@ -10,6 +10,8 @@ struct launch {
 	char *path;		/* of argv[0] */
 	struct plan_file *file; /* NULL for a script */
 	pid_t pid;
+	bool keeps_pid;	    /* the program takes over this process, and is no child */
+	int end_descriptor; /* if so, its pidfd */
 	/* What tracer itself inherited, and has changed since. */
 	sigset_t signal_mask, ignored_signals;
 };
@@ -23,4 +25,5 @@ bool launch_check(struct launch *launch, struct planner *planner, struct error *
 /* Call it before any signal's disposition is changed. */
 void launch_save_signals(struct launch *launch);
 
+/* With `keeps_pid`, this returns in another process once there is one. */
 bool launch_start(struct launch *launch, struct installer *installer, struct error *error);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "utils/base/file.h"
+#include "utils/trace/finishing.h"
 
 #define MAX_DAMAGE_NOTES 8
 #define SEARCH_STEP (64 << 10)
@@ -229,6 +230,8 @@ bool store_is_present(const char *directory)
 
 bool store_open(struct store *store, const char *directory, struct error *error)
 {
+	trace_wait_until_finished(directory);
+
 	uint64_t header_size = 0, index_size = 0;
 	int header = file_open_in(directory, HEADER_FILE, &header_size);
 

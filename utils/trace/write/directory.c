@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "utils/base/alloc.h"
+#include "utils/trace/finishing.h"
 #include "utils/trace/layout/chunk.h"
 
 #define PARENT_LOCK_TRIES 2000
@@ -219,6 +220,7 @@ static char *plain_path(const char *path)
 bool directory_claim(struct trace_directory *directory, const char *path, struct error *error)
 {
 	*directory = (struct trace_directory){ plain_path(path), -1, -1, -1, false, false };
+	trace_wait_until_finished(directory->path);
 
 	int parent = lock_parent(directory->path);
 	bool good = make_room(directory, error);
