@@ -1,7 +1,6 @@
 """--signal switches the recording exactly, and leaves the program's own handlers working."""
 import os
-import signal
-from signal import SIGHUP, SIGRTMAX, SIGRTMIN, SIGTERM, SIGUSR1, SIGUSR2
+from signal import SIGHUP, SIGPWR, SIGRTMAX, SIGRTMIN, SIGTERM, SIGUSR1, SIGUSR2
 
 import pytest
 
@@ -33,7 +32,7 @@ def steps(tracer):
     """The places on the command line of the steps that were recorded."""
     trace = tracer.dump()
     trace.check_times()
-    return [int(call.args[0]) for call in trace.named("step") + trace.named("main.step")]
+    return [int(call.args) for call in trace.named("step") + trace.named("main.step")]
 
 
 @each_build
@@ -99,17 +98,13 @@ def test_other_signals_still_kill(tracer):
     tracer.run("record", BUILDS["c"](), ON).checked(128 + ON)
 
 
-def switch_off(tracer, pid, number=SIGUSR2):
-    os.kill(pid, number)
-    wait_until(lambda: f"({number.name})" in tracer.run("info").stdout, "the switch")
-
-
 @pytest.mark.parametrize("to_tracer", [False, True])
 def test_sent_from_outside(tracer, to_tracer):
     with tracer.start("record", "-A", "step@arg1/i32", *SWITCHES, BUILDS["c"](),
                       "handle", OFF, "step", "wait", "step") as recorder:
         program = int([recorder.read_line() for _ in range(3)][-1])
-        switch_off(tracer, recorder.pid if to_tracer else program)
+        os.kill(recorder.pid if to_tracer else program, OFF)
+        assert b"a signal switched tracing" in recorder.popen.stderr.readline()
         assert recorder.finish("\n").checked().stdout == f"step 5\nhandled {int(not to_tracer)}\n"
     assert steps(tracer) == [3]
 
@@ -122,7 +117,7 @@ def test_attached_process_is_switched_through_tracer(tracer):
             assert b"send the signals of --signal to tracer" in recorder.popen.stderr.readline()
             alone.write_line()
             assert [alone.read_line(), alone.read_line()] == ["step 2", str(alone.pid)]
-            os.kill(recorder.pid, signal.SIGPWR)
+            os.kill(recorder.pid, SIGPWR)
             assert "SIGPWR ended the recording" in recorder.finish().checked().stderr
         assert alone.finish("\n").checked().stdout == "handled 0\n"
     assert steps(tracer) == [2]

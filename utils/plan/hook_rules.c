@@ -44,8 +44,13 @@ static const struct hook_rule rules[] = {
 	{ RULE(HOOK_PREEMPT_RETURN, IN_GC | WITH_ATTACH, "runtime.asyncPreempt2"),
 	  .place = PLACE_RETURN },
 
-	{ RULE(HOOK_GO_LISTEN, IN_GO | WITH_TRIGGERS, "runtime.sigenable") },
-	{ RULE(HOOK_GO_STOP_LISTENING, IN_GO | WITH_TRIGGERS, "runtime.sigdisable") },
+	{ RULE(HOOK_GO_LISTEN, IN_GC | WITH_TRIGGERS, "runtime.sigenable") },
+	{ RULE(HOOK_GO_LISTEN, IN_GCCGO | WITH_TRIGGERS, "os_1signal.signal__enable",
+	       "os..z2fsignal.signal_enable") },
+	{ RULE(HOOK_GO_STOP_LISTENING, IN_GC | WITH_TRIGGERS, "runtime.sigdisable") },
+	{ RULE(HOOK_GO_STOP_LISTENING, IN_GCCGO | WITH_TRIGGERS, "os_1signal.signal__disable",
+	       "os..z2fsignal.signal_disable") },
+
 	{ RULE(HOOK_HEAP_GROWTH, IN_GO | WITH_VALUES, "runtime.sysMapOS", "runtime.sysMap") },
 
 	{ RULE(HOOK_STATUS, IN_GO | WITH_EVENTS, "runtime.casgstatus") },

@@ -86,7 +86,7 @@ static void obey(struct recorder *recorder, struct arrival arrival)
 	bool is_on = triggers->on & SIGNAL_BIT(arrival.number);
 
 	if (triggers->finish & SIGNAL_BIT(arrival.number)) {
-		recorder->switching.end = MAX(arrival.time, recorder->start);
+		recorder->switching.end = arrival.time;
 		planner_add_caveat(recorder->planner, "%s ended the recording after %.3f s",
 				   signal_name(arrival.number).text,
 				   seconds_into(recorder, arrival.time));

@@ -54,7 +54,8 @@ static void reset_in_vfork_child(int number)
 
 int main(int argc, char **argv)
 {
-	struct sigaction handler = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO };
+	struct sigaction handler = { .sa_sigaction = on_signal,
+				     .sa_flags = SA_SIGINFO | SA_RESTART };
 	struct sigaction once = { .sa_sigaction = on_signal,
 				  .sa_flags = SA_SIGINFO | SA_RESETHAND };
 	int status = 0;
