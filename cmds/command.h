@@ -5,7 +5,6 @@
 #pragma once
 
 #include "cmds/options.h"
-#include "utils/base/buffer.h"
 
 #define DEFAULT_COMMAND "live"
 
@@ -16,7 +15,7 @@ struct example {
 };
 
 enum {
-	MAX_GROUPS = 14,
+	MAX_GROUPS = 10,
 	MAX_EXAMPLES = 6,
 	ANY_NUMBER = -1
 };
@@ -30,7 +29,7 @@ struct command {
 	bool runs_program;		/* options end at the first operand */
 	/* Optional: for a command whose program need not be its first operand. */
 	bool (*is_program)(const char *operand);
-	/* Its groups, besides the two that every command has. */
+	/* Its groups, besides the common one that every command has. */
 	const struct option_group *groups[MAX_GROUPS];
 	struct example examples[MAX_EXAMPLES];
 	int (*run)(const struct invocation *invocation); /* returns the exit status */
@@ -48,9 +47,7 @@ struct invocation {
 	char **operands;	       /* ends with NULL */
 	size_t operand_count;
 	char **argv; /* as tracer received it */
-	void *group_values[MAX_GROUPS + 2];
-	const char *named_program; /* after a reader, as in uftrace's scripts; or NULL */
-	struct buffer ignored;	   /* words that have no effect on this command */
+	void *group_values[MAX_GROUPS + 1];
 };
 
 bool invocation_parse(struct invocation *invocation, char **argv, struct error *error);

@@ -6,7 +6,6 @@
 
 #include "cmds/common_options.h"
 #include "cmds/filter_options.h"
-#include "cmds/shown_values.h"
 #include "utils/analysis/unmatched.h"
 #include "utils/base/private_file.h"
 
@@ -192,24 +191,6 @@ static void say_how_it_was_filtered(const struct reading *reading, const struct 
 	free(sentence);
 }
 
-static void note_other_program(const struct reading *reading)
-{
-	const char *named = reading->invocation->named_program;
-	struct view *view = reading->views.items[0];
-
-	if (!named)
-		return;
-
-	char *target = realpath(named, NULL);
-	const char *traced = program_name(view->trace);
-
-	if (strcmp(file_base_name(named), traced) != 0 &&
-	    (!target || strcmp(file_base_name(target), traced) != 0))
-		view_note(view, "%s is a trace of %s, not of %s; -d names another", view->directory,
-			  traced, named);
-	free(target);
-}
-
 /* After the output, where the pager cannot wipe it and walks have found all the damage. */
 static void say_notes(const struct reading *reading)
 {
@@ -217,8 +198,6 @@ static void say_notes(const struct reading *reading)
 	bool repeats_caveats = reading->applied == reading->filter;
 	bool is_explained = say_about_patterns(reading);
 
-	note_missing_values(reading);
-	note_other_program(reading);
 	vector_for_each(view, &reading->views) {
 		const char *fault = trace_selection_fault((*view)->trace);
 

@@ -21,6 +21,8 @@ static const struct option_spec patch_options[] = {
 	  "also trace these functions: a name, a package (net/http.), . for all, or FUNC@LIBRARY" },
 	{ OPTION("unpatch", 'U', "FUNC", store_list, struct plan_options, unpatch),
 	  "do not trace these functions" },
+	{ OPTION("nest-libcall", 'l', NULL, store_flag, struct plan_options, nests_library_calls),
+	  "also trace the library calls that libraries make; implies --force" },
 	{ OPTION("force", 0, NULL, store_flag, struct plan_options, force),
 	  "accept a script, or a program with no instrumentation, for its library calls and "
 	  "children" },
@@ -188,6 +190,7 @@ bool recording_options(const struct invocation *invocation, char **argv,
 	options->plan.match = filters.match;
 	options->plan.filter = selects_functions(&filters) ? options->trace.filter : NULL;
 	options->plan.library_calls = !filters.no_libcall;
+	options->plan.force |= options->plan.nests_library_calls;
 	options->plan.events = !filters.no_event;
 	const struct value_options *values = invocation_options(invocation, &value_group);
 

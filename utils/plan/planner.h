@@ -22,8 +22,9 @@ struct plan_options {
 	uint64_t trigger_signals; /* that the agent is to catch */
 	bool only_patched;	  /* nothing but what -P names */
 	bool library_calls, events, noise;
-	bool surveys_all; /* judge also the functions that are not selected */
-	bool force;	  /* trace the library calls of a program that has nothing else */
+	bool nests_library_calls; /* libraries' own library calls too */
+	bool surveys_all;	  /* judge also the functions that are not selected */
+	bool force;		  /* trace the library calls of a program that has nothing else */
 };
 
 struct function_plan {

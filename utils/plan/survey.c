@@ -1,5 +1,6 @@
 /* Decides which functions of a file are traced: those selected, wanted and safe to patch. */
 #include "utils/plan/hooks.h"
+#include "utils/plan/nesting.h"
 #include "utils/plan/objections.h"
 #include "utils/plan/probes.h"
 #include "utils/plan/rules.h"
@@ -9,7 +10,8 @@ struct survey {
 	struct planner *planner;
 	struct plan_file *file;
 	const struct binary_info *info;
-	bool holds_go_runtime;
+	bool holds_go_runtime, nests_library_calls;
+	size_t unnested; /* functions whose library calls cannot be shown */
 	struct patcher *patcher;
 	pattern_list patterns; /* the -P items that concern this file; borrowed */
 	struct map hooked;
@@ -131,6 +133,7 @@ struct interest {
 	bool is_asked;	/* by -P, or as a part of gc's main module */
 	bool is_own_c;	/* its library calls show even if it does not */
 	bool is_own_go; /* likewise its waits */
+	bool is_nested; /* likewise the library calls of a library's function */
 };
 
 static struct interest interest_in(const struct survey *survey,
@@ -150,6 +153,8 @@ static struct interest interest_in(const struct survey *survey,
 		/* With libgo linked in, decoding every function for this would slow the start. */
 		.is_own_go = survey->info->toolchain == TOOLCHAIN_GCCGO && options->events &&
 			     !survey->holds_go_runtime,
+		.is_nested = survey->nests_library_calls &&
+			     function_nests_library_calls(survey->file, function),
 	};
 }
 
@@ -176,8 +181,10 @@ static void survey_code(struct survey *survey, const struct code_function *funct
 		survey->info->toolchain == TOOLCHAIN_GCCGO && has_continuation(survey, function);
 	if (plan->is_continued || is_unpatched(survey, function))
 		return;
-	plan->shows_library_calls =
-		verdict == PATCH_OK && options->library_calls && (is_asked || interest.is_own_c);
+	plan->shows_library_calls = verdict == PATCH_OK && options->library_calls &&
+				    (is_asked || interest.is_own_c || interest.is_nested);
+	survey->unnested +=
+		interest.is_nested && !is_asked && verdict != PATCH_OK && verdict != PATCH_THUNK;
 	plan->is_selected = is_asked && callee_is_wanted(survey->planner, &callee);
 	if (verdict == PATCH_OK && (plan->is_selected || options->surveys_all))
 		verdict = probes_fit(survey->patcher);
@@ -201,7 +208,8 @@ static void survey_function(struct survey *survey, const struct code_function *f
 	struct interest interest = interest_in(survey, function);
 
 	if (!interest.is_asked && !interest.is_own_c && !interest.is_own_go &&
-	    !survey->info->instrumented && !survey->planner->options.surveys_all)
+	    !interest.is_nested && !survey->info->instrumented &&
+	    !survey->planner->options.surveys_all)
 		return;
 	plan->refusal = map_get(&survey->hooked, function->address)
 				? "tracer itself watches it"
@@ -222,6 +230,11 @@ static void note_refusals(const struct survey *survey)
 	const struct plan_file *file = survey->file;
 	size_t first = 0;
 
+	if (survey->unnested)
+		planner_add_caveat(survey->planner,
+				   "%zu functions in %s cannot be patched safely, so -l does not "
+				   "show their library calls",
+				   survey->unnested, file->name);
 	if (!file->refused_count)
 		return;
 	while (!file->plans[first].is_selected || !file->plans[first].refusal)
@@ -296,7 +309,7 @@ static bool survey_functions(struct survey *survey, struct error *error)
 			survey_function(survey, &file->functions[i], &file->plans[i]);
 	note_refusals(survey);
 	note_stripped_gccgo(survey);
-	if (file->map && survey->patterns.count)
+	if (file->map && (survey->patterns.count || survey->nests_library_calls))
 		note_unknown_code(survey);
 	self_reading_note(&survey->self_reading, survey->planner, file);
 	return heed_objections(survey->planner, file, survey->patcher, error);
@@ -307,7 +320,8 @@ bool planner_survey(struct planner *planner, struct plan_file *file, struct erro
 	struct survey survey = { .planner = planner,
 				 .file = file,
 				 .info = binary_info(file->binary),
-				 .holds_go_runtime = file_holds_go_runtime(file) };
+				 .holds_go_runtime = file_holds_go_runtime(file),
+				 .nests_library_calls = file_nests_library_calls(file) };
 	bool is_gc = survey.info->toolchain == TOOLCHAIN_GC;
 	bool is_done = true;
 
@@ -317,6 +331,7 @@ bool planner_survey(struct planner *planner, struct plan_file *file, struct erro
 		if (pattern_concerns(item, file))
 			vector_push(&survey.patterns, *item);
 	if (is_gc || survey.info->instrumented || survey.patterns.count ||
+	    survey.nests_library_calls ||
 	    (file->is_program && (planner->options.force || planner->options.surveys_all)))
 		is_done = survey_functions(&survey, error);
 	file->is_surveyed = is_done;

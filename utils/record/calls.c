@@ -185,6 +185,15 @@ static void take_entry(struct recorder *recorder, struct task *task, uint64_t ti
 	enter(recorder, task, time, frame, ORIGIN_ENTERED, args);
 }
 
+/* Whether the innermost call was made by a jump from the library function that `frame` called. */
+static bool continues_library_call(const struct recorder *recorder, const struct task *task,
+				   uint64_t frame)
+{
+	return site_of_word(recorder, frame)->kind == SITE_LIBRARY_CALL &&
+	       site_of_word(recorder, top_frame(task))->kind == SITE_TAIL_JUMP &&
+	       key_distance(top_frame(task), frame) == 0;
+}
+
 /* Makes the frame the innermost one. False if it is not open. */
 static bool return_to(struct recorder *recorder, struct task *task, uint64_t time, uint64_t frame)
 {
@@ -197,8 +206,14 @@ static bool return_to(struct recorder *recorder, struct task *task, uint64_t tim
 		if (key_distance(task->frames.items[--depth], frame) > 0 &&
 		    (!is_function || task->process->image->runtime == RUNTIME_GC))
 			return false;
-	while (depth && task->frames.count > depth)
-		leave_unseen(recorder, task, time);
+	while (depth && task->frames.count > depth) {
+		if (!continues_library_call(recorder, task, frame)) {
+			leave_unseen(recorder, task, time);
+			continue;
+		}
+		*vector_last(&task->frames) &= ~(uint64_t)FRAME_CHAINED;
+		leave(recorder, task, time, EXIT_RETURN, no_values);
+	}
 	return depth && task->frames.count == depth;
 }
 
@@ -219,6 +234,15 @@ static void take_exit(struct recorder *recorder, struct task *task, uint64_t tim
 	}
 }
 
+/* Whether a jump at `word` leaves a library function, whose caller will tell of its return. */
+static bool jumps_from_library_call(const struct recorder *recorder, const struct task *task,
+				    uint64_t word)
+{
+	return recorder->options->plan.nests_library_calls && task->frames.count &&
+	       key_distance(word, top_frame(task)) == 0 &&
+	       site_of_word(recorder, top_frame(task))->kind != SITE_FUNCTION;
+}
+
 /*
  * A call that ends in a jump lasts until the code it jumps to returns. That is seen if the target
  * is traced, or the caller watches; otherwise the call is marked as ending at the jump.
@@ -229,7 +253,8 @@ static void take_tail_jump(struct recorder *recorder, struct task *task, uint64_
 	const struct site *site = site_of_word(recorder, word);
 	bool is_open = site->from &&
 		       return_to(recorder, task, time, record_key(word) | site_word(0, site->from));
-	bool is_watched = is_open && (top_frame(task) & FRAME_WATCHED);
+	bool is_nested = !site->from && jumps_from_library_call(recorder, task, word);
+	bool is_watched = is_nested || (is_open && (top_frame(task) & FRAME_WATCHED));
 
 	task->watched_key = 0;
 	if (is_open) {
@@ -237,8 +262,9 @@ static void take_tail_jump(struct recorder *recorder, struct task *task, uint64_
 		task->tail_target = site->to;
 	}
 	if (site->callee)
-		enter(recorder, task, time, frame_of(word) | (is_open ? FRAME_CHAINED : 0),
-		      ORIGIN_ENTERED, args);
+		enter(recorder, task, time,
+		      frame_of(word) | (is_open || is_nested ? FRAME_CHAINED : 0), ORIGIN_ENTERED,
+		      args);
 	if ((is_open || site->callee) && !is_watched && !site->to)
 		leave(recorder, task, time, EXIT_JUMPED, no_values);
 }

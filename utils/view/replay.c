@@ -123,15 +123,13 @@ static void print_source_line(struct replay *replay, uint32_t id)
 
 static void print_backtrace(struct replay *replay, const struct step *step)
 {
-	function_ids callers = { 0 };
+	for (uint32_t depth = 0; depth < step->depth; depth++) {
+		uint32_t function = trace_walk_open_function(replay->walk, depth);
 
-	trace_walk_callers(replay->walk, &callers);
-	for (size_t depth = 0; depth < callers.count; depth++) {
 		replay_margin_print_word(&replay->margin, step, "backtrace");
-		output_printf(replay->out, "/* [%2zu] %s */\n", depth,
-			      names_text(replay->view->names, callers.items[depth]));
+		output_printf(replay->out, "/* [%2" PRIu32 "] %s */\n", depth,
+			      names_text(replay->view->names, function));
 	}
-	vector_free(&callers);
 }
 
 /* Returns whether there were any. */
