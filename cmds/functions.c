@@ -3,7 +3,9 @@
 
 #include "cmds/common_options.h"
 #include "cmds/recording.h"
+#include "utils/binary/go_spelling.h"
 #include "utils/plan/inlined.h"
+#include "utils/plan/rules.h"
 #include "utils/target/launch.h"
 #include "utils/view/output.h"
 
@@ -23,14 +25,29 @@ static const struct option_group functions_group = {
 struct listing {
 	struct output out;
 	pattern_list patterns; /* none for all */
+	struct short_names names;
+	inlined_list inlined_functions;
 	size_t traced, available, refused, inlined;
 };
 
 static bool is_listed(const struct listing *listing, const struct plan_file *file, const char *name,
 		      const char *symbol)
 {
-	return !listing->patterns.count ||
-	       pattern_list_find(&listing->patterns, name, symbol, file->name);
+	struct function_info info = function_as_named(file, symbol);
+
+	info.name = name;
+	return !listing->patterns.count || pattern_list_find(&listing->patterns, &info);
+}
+
+static void gather_names(struct listing *listing, const struct plan_file *file)
+{
+	if (listing->patterns.count)
+		find_inlined(file->binary, &listing->inlined_functions);
+	for (size_t i = 0; i < file->function_count; i++)
+		short_names_add(&listing->names,
+				binary_display_name(file->binary, file->functions[i].symbol));
+	vector_for_each(function, &listing->inlined_functions)
+		short_names_add(&listing->names, function->name);
 }
 
 static void list_functions(struct listing *listing, const struct plan_file *file)
@@ -43,6 +60,7 @@ static void list_functions(struct listing *listing, const struct plan_file *file
 		if ((function->flags & CODE_COLD_PART) || plan->is_continued ||
 		    !is_listed(listing, file, name, function->symbol))
 			continue;
+		name = short_names_text(&listing->names, name);
 		if (plan->refusal)
 			output_printf(&listing->out, "skipped    %s: %s\n", name, plan->refusal);
 		else
@@ -56,17 +74,14 @@ static void list_functions(struct listing *listing, const struct plan_file *file
 
 static void list_inlined(struct listing *listing, const struct plan_file *file)
 {
-	inlined_list inlined = { 0 };
-
-	find_inlined(file->binary, &inlined);
-	vector_for_each(function, &inlined) {
+	vector_for_each(function, &listing->inlined_functions) {
 		if (!is_listed(listing, file, function->name, function->name))
 			continue;
-		output_printf(&listing->out, "inlined    %s: into %s\n", function->name,
+		output_printf(&listing->out, "inlined    %s: into %s\n",
+			      short_names_text(&listing->names, function->name),
 			      buffer_text(&function->into));
 		listing->inlined++;
 	}
-	inlined_list_free(&inlined);
 }
 
 static bool explain_empty(const struct invocation *invocation, const struct listing *listing,
@@ -79,13 +94,17 @@ static bool explain_empty(const struct invocation *invocation, const struct list
 	const struct pattern_item *first = listing->patterns.items;
 	struct buffer advice = { 0 };
 
+	if (module_is_plt(first->suffix))
+		return fail(error, "@plt means library calls, and only a file's own functions are "
+				   "listed; give the library's path as the program");
 	if (!module_matches(first->suffix, file->name))
 		return fail(error,
 			    "%s is not the module '%s'; to list a library, give its path as the "
 			    "program",
 			    file->path, first->suffix);
 	suggest_functions(file, first->pattern, &advice);
-	error_set(error, "no function of %s matches %s%s", file->path, invocation->operands[1],
+	error_set(error, "no function of %s matches %s; it may have been inlined or stripped%s",
+		  file->path, invocation->operands[1],
 		  advice.size ? buffer_text(&advice) : "; leave the pattern out to list them all");
 	buffer_free(&advice);
 	return false;
@@ -96,9 +115,9 @@ static bool list(const struct invocation *invocation, struct listing *listing,
 {
 	output_begin(&listing->out, common_options(invocation)->color,
 		     !common_options(invocation)->no_pager);
+	gather_names(listing, file);
 	list_functions(listing, file);
-	if (listing->patterns.count)
-		list_inlined(listing, file);
+	list_inlined(listing, file);
 	if (!output_end(&listing->out, error))
 		return false;
 	if (listing->out.is_closed)
@@ -107,6 +126,9 @@ static bool list(const struct invocation *invocation, struct listing *listing,
 		return explain_empty(invocation, listing, file, error);
 	command_say("%zu traced, %zu available with -P, %zu skipped", listing->traced,
 		    listing->available, listing->refused);
+	if (binary_info(file->binary)->own_code_guess)
+		command_say("%s names no Go module, so %s", file->name,
+			    binary_info(file->binary)->own_code_guess);
 	if (listing->inlined)
 		command_say("inlined calls cannot be traced; to see them, build with %s",
 			    binary_info(file->binary)->toolchain == TOOLCHAIN_GC
@@ -146,6 +168,8 @@ static int run_functions(const struct invocation *invocation)
 
 	planner_free(planner);
 	pattern_list_free(&listing.patterns);
+	short_names_free(&listing.names);
+	inlined_list_free(&listing.inlined_functions);
 	return is_done ? EXIT_SUCCESS : command_fail(&error);
 }
 

@@ -51,8 +51,9 @@ static void check_patterns(void)
 	pattern_list list = { 0 };
 
 	CHECK(pattern_list_add(&list, "a;.@libfoo;", PATTERN_REGEX, &error) && list.count == 2);
-	CHECK(pattern_list_find(&list, "b", "b", "libfoo.so.1") &&
-	      !pattern_list_find(&list, "b", "b", "libc.so"));
+	CHECK(pattern_list_find(&list,
+				&(struct function_info){ "b", "b", .module = "libfoo.so.1" }) &&
+	      !pattern_list_find(&list, &(struct function_info){ "b", "b", .module = "libc.so" }));
 	pattern_list_free(&list);
 }
 
@@ -75,7 +76,6 @@ int main(void)
 	check_refused((struct filter_options){ .triggers = ONE("f@read=pmu-cycle") },
 		      "'read=pmu-cycle'");
 	check_refused((struct filter_options){ .triggers = ONE("f@color=pink") }, "'pink'");
-	check_refused((struct filter_options){ .triggers = ONE("f@arg1") }, "use -A");
 	check_refused((struct filter_options){ .depth = "0" }, "-D takes");
 	check_refused((struct filter_options){ .time = "fast" }, "-t takes");
 	check_refused((struct filter_options){ .size = "-1" }, "-Z takes");

@@ -171,7 +171,7 @@ static inline void describe_program(struct trace_writer *writer)
 		trace_add_function(writer,
 				   &(struct function_info){ name, name, "p",
 							    id % 3 ? "src/a.go" : "lib/b.go", id,
-							    10 * id, flags, id });
+							    10 * id, flags, .address = id });
 	}
 }
 

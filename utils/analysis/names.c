@@ -3,11 +3,14 @@
 
 #include "utils/base/text_set.h"
 #include "utils/binary/binary.h"
+#include "utils/binary/go_spelling.h"
 
 struct names {
 	const struct trace *trace;
 	enum name_style style;
 	struct text_set texts;
+	struct short_names short_names;
+	bool has_short_names, is_for_programs;
 	uint32_t *numbers;		  /* by function; 0 until asked for */
 	VECTOR(uint32_t) representatives; /* by number, less one */
 };
@@ -27,15 +30,37 @@ void names_free(struct names *names)
 	if (!names)
 		return;
 	text_set_free(&names->texts);
+	short_names_free(&names->short_names);
 	vector_free(&names->representatives);
 	free(names->numbers);
 	free(names);
 }
 
+void names_spell_for_programs(struct names *names)
+{
+	names->is_for_programs = true;
+}
+
+void names_keep_apart_from(struct names *names, const struct trace *trace)
+{
+	for (uint32_t id = 1; id <= trace_summary(trace)->functions; id++)
+		short_names_add(&names->short_names, trace_function(trace, id)->name);
+}
+
+const char *names_shown(struct names *names, const char *name)
+{
+	if (names->is_for_programs || names->style != NAME_SIMPLE || !strpbrk(name, "[%"))
+		return name;
+	if (!names->has_short_names)
+		names_keep_apart_from(names, names->trace);
+	names->has_short_names = true;
+	return short_names_text(&names->short_names, name);
+}
+
 static uint32_t add_name(struct names *names, const struct function_info *function)
 {
 	char *full = NULL;
-	const char *name = function->name;
+	const char *name = names_shown(names, function->name);
 
 	if (names->style == NAME_FULL)
 		full = cxx_full_name(function->symbol);
@@ -66,6 +91,15 @@ static uint32_t known_function(const struct names *names, uint32_t function)
 const char *names_text(struct names *names, uint32_t function)
 {
 	return text_set_text(&names->texts, name_number(names, known_function(names, function)));
+}
+
+bool names_has_brackets(struct names *names, uint32_t function)
+{
+	const char *text = names_text(names, function);
+	const struct function_info *info = trace_function(names->trace, function);
+
+	return (*text && text[strlen(text) - 1] == ')') ||
+	       (names->style == NAME_FULL && strcmp(text, info->name) != 0 && strchr(text, '('));
 }
 
 uint32_t names_representative(struct names *names, uint32_t function)

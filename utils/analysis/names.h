@@ -17,6 +17,19 @@ struct names;
 struct names *names_create(const struct trace *trace, enum name_style style);
 void names_free(struct names *names);
 
+/* Call these two before asking for any name. The first keeps Go's names as the linker spells them.
+ */
+void names_spell_for_programs(struct names *names);
+
+/* For a view of several traces: no short name will stand for another function of this one. */
+void names_keep_apart_from(struct names *names, const struct trace *trace);
+
+/* How a name from elsewhere in the trace is shown, such as a location's. */
+const char *names_shown(struct names *names, const char *name);
+
+/* Whether the name has its own (), so that a call without values needs no second pair. */
+bool names_has_brackets(struct names *names, uint32_t function);
+
 /* Not yet made safe for a terminal. It lasts as long as `names`. */
 const char *names_text(struct names *names, uint32_t function);
 

@@ -2,6 +2,7 @@
 #include "utils/analysis/unmatched.h"
 
 #include "utils/base/near.h"
+#include "utils/binary/go_spelling.h"
 
 bool *functions_matching(const struct trace *trace, const struct filter *filter)
 {
@@ -25,20 +26,40 @@ struct findings {
 	struct catalogue_entry first[CATALOGUE_INLINED + 1];
 	size_t count;
 	struct near_names near;
+	struct text_set shown; /* names as views print them */
 };
 
-static void consider(struct findings *findings, const struct pattern *pattern,
-		     const struct catalogue_entry *entry)
+/* The catalogue has no symbols, so only a function that was called is known by its parameters. */
+static bool selects_entry(const struct trace *trace, const struct pattern *pattern,
+			  const struct catalogue_entry *entry)
 {
-	if (!pattern_matches(pattern, entry->name)) {
+	return pattern_selects(
+		pattern, &(struct function_info){ .name = entry->name,
+						  .symbol = entry->name,
+						  .packages = trace_function(trace, 0)->packages });
+}
+
+static const char *shown_name(struct text_set *shown, const char *name)
+{
+	char *text = go_short_name(name, true);
+	uint32_t number = text ? text_set_add(shown, text) : 0;
+
+	free(text);
+	return number ? text_set_text(shown, number) : name;
+}
+
+static void consider(struct findings *findings, const struct trace *trace,
+		     const struct pattern *pattern, struct catalogue_entry entry)
+{
+	if (!selects_entry(trace, pattern, &entry)) {
 		if (!findings->count)
-			near_names_offer(&findings->near, entry->name);
+			near_names_offer(&findings->near, shown_name(&findings->shown, entry.name));
 		return;
 	}
 	findings->count++;
-	if ((size_t)entry->status < COUNT_OF(findings->first) &&
-	    !findings->first[entry->status].name)
-		findings->first[entry->status] = *entry;
+	entry.name = shown_name(&findings->shown, entry.name);
+	if ((size_t)entry.status < COUNT_OF(findings->first) && !findings->first[entry.status].name)
+		findings->first[entry.status] = entry;
 }
 
 static const char *flag_against_inlining(const struct trace *trace)
@@ -86,14 +107,40 @@ static bool explain_other_module(const struct trace *trace, const struct pattern
 	for (uint32_t id = 1; id <= trace_summary(trace)->functions; id++) {
 		const struct function_info *function = trace_function(trace, id);
 
-		if (trace_function_was_called(trace, id) &&
-		    pattern_matches(pattern, function->name)) {
-			buffer_printf(text, "%s is in the module '%s'; name that after @, or none",
-				      function->name, function->module);
+		if (trace_function_was_called(trace, id) && pattern_selects(pattern, function)) {
+			go_add_short_name(text, function->name);
+			buffer_printf(text, " is in the module '%s'; name that after @, or none",
+				      function->module);
 			return true;
 		}
 	}
 	return false;
+}
+
+/* A compiler leaves no record of a body that it folded away, nor, without -g, of any inlining. */
+static void explain_unknown(struct trace *trace, const struct findings *findings,
+			    struct buffer *text)
+{
+	const char *wanted = findings->near.wanted, *bracket = strchr(wanted, '[');
+	size_t count;
+
+	trace_catalogue(trace, &count);
+	if (!count)
+		buffer_add_text(text, "the trace knows no such function");
+	else if (findings->near.count && findings->near.distances[0] <= 1) /* likely a slip */
+		buffer_add_text(
+			text,
+			"unless it was inlined away, that function does not exist in the program");
+	else
+		buffer_printf(text,
+			      "the program has no code by that name; it may have been inlined "
+			      "or left out as unused; build with %s to keep its calls",
+			      flag_against_inlining(trace));
+	if (bracket && memchr(wanted, '.', bracket - wanted) && !findings->near.count &&
+	    is_identifier_byte(bracket[-1]))
+		buffer_add_text(text, "; Go names an instance by its underlying types, so try "
+				      "it without type arguments");
+	near_names_suggest(&findings->near, "", text);
 }
 
 bool explain_unmatched(struct trace *trace, const struct pattern *pattern, struct buffer *text)
@@ -104,26 +151,23 @@ bool explain_unmatched(struct trace *trace, const struct pattern *pattern, struc
 	struct findings findings = { .near.wanted = pattern_text(pattern) };
 	size_t count;
 	const struct catalogue_entry *catalogue = trace_catalogue(trace, &count);
+	bool is_surprising = true;
 
 	for (size_t i = 0; i < count; i++)
-		consider(&findings, pattern, &catalogue[i]);
+		consider(&findings, trace, pattern, catalogue[i]);
 	/* Library functions are in no catalogue. */
 	for (uint32_t id = 1; id <= trace_summary(trace)->functions && !findings.count; id++)
-		consider(&findings, pattern,
-			 &(struct catalogue_entry){ trace_function(trace, id)->name, "",
-						    CATALOGUE_TRACED });
-	if (!findings.count) {
-		buffer_add_text(text, count ? "that function does not exist in the program"
-					    : "the trace knows no such function");
-		near_names_suggest(&findings.near, "", text);
-		return true;
-	}
-
-	bool is_surprising = describe(trace, &findings, text);
-
+		consider(&findings, trace, pattern,
+			 (struct catalogue_entry){ trace_function(trace, id)->name, "",
+						   CATALOGUE_TRACED });
+	if (findings.count)
+		is_surprising = describe(trace, &findings, text);
+	else
+		explain_unknown(trace, &findings, text);
 	if (findings.count > 1 && !pattern_is_exact(pattern))
 		buffer_printf(text, " (%zu more functions match, none with a call)",
 			      findings.count - 1);
+	text_set_free(&findings.shown);
 	return is_surprising;
 }
 
@@ -135,12 +179,12 @@ bool explain_partly_inlined(struct trace *trace, const struct pattern *pattern, 
 
 	for (size_t i = 0; i < count; i++)
 		if (catalogue[i].status == CATALOGUE_INLINED &&
-		    pattern_matches(pattern, catalogue[i].name)) {
+		    selects_entry(trace, pattern, &catalogue[i])) {
+			go_add_short_name(text, catalogue[i].name);
 			buffer_printf(text,
-				      "%s was also inlined into %s; build with %s so that those "
+				      " was also inlined into %s; build with %s so that those "
 				      "calls show",
-				      catalogue[i].name, catalogue[i].detail,
-				      flag_against_inlining(trace));
+				      catalogue[i].detail, flag_against_inlining(trace));
 			return true;
 		}
 	return false;

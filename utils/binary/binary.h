@@ -23,6 +23,8 @@ struct binary_info {
 	const char *path, *base_name;
 	const char *build_id;	 /* hexadecimal, or "" */
 	const char *interpreter; /* NULL in a static program or a library */
+	/* gc: which packages were guessed to be its own, once the functions are listed; or NULL */
+	const char *own_code_guess;
 	enum toolchain toolchain;
 	bool position_independent;
 	bool relocates_code; /* the loader changes some of its instructions */
@@ -190,6 +192,10 @@ char *cxx_short_name(const char *symbol);
 
 /* A C++ symbol with its parameters and template arguments, for the caller to free; or NULL. */
 char *cxx_full_name(const char *symbol);
+
+/* Whether the text is a C++ symbol with its parameters or template arguments. `name` is as shown.
+ */
+bool cxx_is_spelled_as(const char *symbol, const char *name, const char *text);
 
 /* How many parameters a C++ symbol names, `this` aside; 0 where that cannot be told. */
 size_t cxx_parameter_count(const char *symbol);

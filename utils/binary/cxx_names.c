@@ -107,6 +107,48 @@ char *cxx_full_name(const char *symbol)
 	return NULL;
 }
 
+/* Spaces do not count. With `or_clone`, the text need not have the name's " [clone .isra.0]". */
+static bool is_same_spelling(const char *name, const char *text, bool or_clone)
+{
+	for (;; name++, text++) {
+		name += strspn(name, " ");
+		text += strspn(text, " ");
+		if (!*text)
+			return !*name || (or_clone && starts_with(name, "[clone "));
+		if (*name != *text)
+			return false;
+	}
+}
+
+/* Spares demangling nearly every symbol of a program for each pattern. */
+static bool holds_last_word(const char *text, const char *name)
+{
+	const char *word = strchr(name, '\0');
+
+	while (word > name && (isalnum((uint8_t)word[-1]) || word[-1] == '_'))
+		word--;
+	return strstr(text, word);
+}
+
+bool cxx_is_spelled_as(const char *symbol, const char *name, const char *text)
+{
+	static const int styles[] = { DMGL_PARAMS, DMGL_PARAMS | DMGL_RET_DROP, DMGL_NO_OPTS };
+
+	if (*symbol != '_' || !holds_last_word(text, name))
+		return false;
+
+	bool is_piece = strstr(symbol, ".part.") || strstr(symbol, ".cold"), is_same = false;
+	struct buffer spelling = { 0 };
+
+	for (size_t i = 0; i < (is_piece ? 1 : COUNT_OF(styles)) && !is_same; i++) {
+		spelling.size = 0;
+		is_same = demangle(symbol, styles[i], &spelling) &&
+			  is_same_spelling(buffer_text(&spelling), text, !is_piece);
+	}
+	buffer_free(&spelling);
+	return is_same;
+}
+
 size_t cxx_parameter_count(const char *symbol)
 {
 	char *name = cxx_full_name(symbol);

@@ -5,6 +5,9 @@
 
 #include "utils/binary/go_types.h"
 
+/* What stands for a path after `go build main.go`. */
+#define LOOSE_FILES "command-line-arguments"
+
 enum module_role {
 	MODULE_MAIN = 1,
 	MODULE_DEPENDENCY,
@@ -37,6 +40,8 @@ static void read_line(struct gc_build_info *info, char *line)
 	if (path && !strcmp(kind, "build"))
 		info->has_compiler_flags |=
 			starts_with(path, "-gcflags=") || starts_with(path, "-pgo=");
+	if (path && !strcmp(kind, "path") && !info->main_path && strcmp(path, LOOSE_FILES) != 0)
+		info->main_path = xstrdup(path);
 	if (!version || (strcmp(kind, "mod") != 0 && strcmp(kind, "dep") != 0))
 		return;
 
@@ -44,6 +49,7 @@ static void read_line(struct gc_build_info *info, char *line)
 					? MODULE_MAIN
 					: MODULE_DEPENDENCY;
 
+	info->has_main_module |= role == MODULE_MAIN && strcmp(path, LOOSE_FILES) != 0;
 	map_put(&info->modules, name_hash(path), role);
 	add_escaped_module(info, path, role);
 }
@@ -89,6 +95,7 @@ void gc_build_info_read(struct binary *binary, struct gc_build_info *info)
 void gc_build_info_free(struct gc_build_info *info)
 {
 	map_free(&info->modules);
+	free(info->main_path);
 }
 
 unsigned long gc_minor_version(const struct gc_build_info *info)
@@ -118,7 +125,7 @@ bool gc_refuse(struct binary *binary, const char *part, struct error *error)
 }
 
 /* Modules nest, and a package belongs to the one with the longest path. */
-bool gc_is_in_main_module(const struct gc_build_info *info, const char *package, size_t length)
+static uint64_t role_of(const struct gc_build_info *info, const char *package, size_t length)
 {
 	const size_t longest_path = 4096;
 
@@ -127,8 +134,18 @@ bool gc_is_in_main_module(const struct gc_build_info *info, const char *package,
 		const char *slash = memrchr(package, '/', length);
 
 		if (role)
-			return role == MODULE_MAIN;
+			return role;
 		length = slash ? slash - package : 0;
 	}
-	return false;
+	return 0;
+}
+
+bool gc_is_in_main_module(const struct gc_build_info *info, const char *package, size_t length)
+{
+	return role_of(info, package, length) == MODULE_MAIN;
+}
+
+bool gc_is_in_a_module(const struct gc_build_info *info, const char *package, size_t length)
+{
+	return role_of(info, package, length);
 }

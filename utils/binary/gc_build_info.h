@@ -5,8 +5,10 @@
 
 /* All zeros is an empty one. */
 struct gc_build_info {
-	const char *version;	 /* lives as long as the binary */
-	struct map modules;	 /* the hash of a path -> enum module_role */
+	const char *version; /* lives as long as the binary */
+	struct map modules;  /* the hash of a path -> enum module_role */
+	char *main_path;     /* the import path of package main, or NULL */
+	bool has_main_module;
 	bool has_compiler_flags; /* -gcflags, or a profile to optimise by */
 };
 
@@ -21,3 +23,8 @@ bool gc_refuse(struct binary *binary, const char *part, struct error *error);
 
 /* `package` is the start of a function's name, `length` bytes long. */
 bool gc_is_in_main_module(const struct gc_build_info *info, const char *package, size_t length);
+bool gc_is_in_a_module(const struct gc_build_info *info, const char *package, size_t length);
+
+/* In gc_own_code.c. For a program without a main module: marks the packages that sit with main. */
+void gc_guess_own_code(struct binary *binary, const struct gc_build_info *build,
+		       function_list *functions);

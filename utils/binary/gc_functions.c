@@ -139,6 +139,8 @@ void gc_list_functions(struct binary *binary, function_list *functions)
 							       function.name });
 	}
 	mark_tested_packages(&listing, functions);
+	if (!listing.build.has_main_module && !listing.tested_packages.count)
+		gc_guess_own_code(binary, &listing.build, functions);
 	binary->pclntab->has_test_files = listing.tested_packages.count;
 	map_free(&listing.tested_packages);
 	gc_build_info_free(&listing.build);

@@ -7,6 +7,7 @@
 #include "utils/base/sorted.h"
 #include "utils/binary/binary.h"
 #include "utils/binary/elf_file.h"
+#include "utils/binary/package_names.h"
 #include "utils/binary/record_index.h"
 
 #define SUPPORTED_GO "Go 1.16 to 1.27"
@@ -82,6 +83,7 @@ struct binary {
 	uint64_t largest_function; /* of those in symbols_by_page */
 	struct map lone_functions; /* by address: those found before all were listed */
 	struct map display_names;
+	struct package_names package_names;
 	VECTOR(struct variable) variables; /* by address */
 	bool variables_listed;
 	struct elf_file debug_file;

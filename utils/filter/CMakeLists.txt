@@ -1,1 +1,1 @@
-add_stage(filter base)
+add_stage(filter base binary)

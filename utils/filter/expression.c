@@ -6,6 +6,8 @@
 #include <regex.h>
 
 #include "utils/base/buffer.h"
+#include "utils/filter/characters.h"
+#include "utils/filter/go_pattern.h"
 
 /* The C library expands repetitions in memory, and its time explodes with nested empty matches. */
 #define MAX_EXPANDED_SIZE 8192
@@ -17,47 +19,16 @@ struct expression {
 	/* Every match holds them all, and looking for them first is many times quicker. */
 	VECTOR(char *) required;
 	regex_t regex;
-	bool is_compiled;
+	bool is_compiled, is_ascii;
+	struct character_expression *by_character; /* slower, so only for what is not ASCII */
 };
-
-bool is_identifier_byte(char byte)
-{
-	return isalnum((unsigned char)byte) || byte == '_' || (unsigned char)byte >= 0x80;
-}
-
-size_t go_type_arguments_length(const char *text)
-{
-	size_t length = 0, open = 0;
-
-	if (*text != '[')
-		return 0;
-	do {
-		if (!text[length] || strchr("^-:", text[length]))
-			return 0;
-		open += text[length] == '[';
-		open -= text[length++] == ']';
-	} while (open);
-	return length >= strlen("[int]") ? length : 0;
-}
-
-size_t go_receiver_length(const char *text)
-{
-	size_t length = 2;
-
-	if (strncmp(text, "(*", 2) != 0 || !is_identifier_byte(text[2]))
-		return 0;
-	while (is_identifier_byte(text[length]))
-		length++;
-	length += go_type_arguments_length(text + length);
-	return text[length] == ')' ? length + 1 : 0;
-}
 
 static char *quote_go_parts(const char *text)
 {
 	struct buffer quoted = { 0 };
 
 	while (*text) {
-		size_t literal = strncmp(text, "[...]", 5) ? go_receiver_length(text) : 5;
+		size_t literal = go_receiver_length(text) + go_shapes_length(text);
 
 		if (!literal) {
 			size_t length = text[0] == '\\' && text[1] ? 2 : 1;
@@ -66,7 +37,7 @@ static char *quote_go_parts(const char *text)
 			text += length;
 		}
 		for (; literal; literal--, text++) {
-			if (strchr("()[]{}*.", *text))
+			if (strchr("()[]{}*.?+^$|\\", *text))
 				buffer_add_byte(&quoted, '\\');
 			buffer_add_byte(&quoted, *text);
 		}
@@ -83,8 +54,10 @@ static void find_required(struct expression *expression)
 		size_t length = strcspn(text, ".?*+^$()[]{}\\");
 		const char *next = text + length;
 
-		if (length && *next && strchr("?*+{", *next))
-			length--;
+		/* A repetition applies to every byte of the last character. */
+		if (*next && strchr("?*+{", *next))
+			while (length && (text[--length] & 0xc0) == 0x80)
+				continue;
 		if (length)
 			vector_push(&expression->required, xstrndup(text, length));
 		if (*next == '\\' && next[1])
@@ -139,16 +112,18 @@ static bool compile(struct expression *expression, const char *typed, struct err
 		return fail(error, "cannot use the pattern '%.200s': %s; give several simpler ones",
 			    typed, problem);
 
+	expression->by_character = character_expression_create(expression->text, PATTERN_REGEX);
+
 	int status = regcomp(&expression->regex, expression->text, REG_EXTENDED | REG_NOSUB);
 
-	if (status) {
+	if (status && !expression->by_character) {
 		regerror(status, &expression->regex, reason, sizeof(reason));
 		return fail(error,
 			    "'%.200s' is not a regular expression (%s); put \\ before a special "
 			    "character, or use --match glob",
 			    typed, reason);
 	}
-	expression->is_compiled = true;
+	expression->is_compiled = !status;
 	find_required(expression);
 	return true;
 }
@@ -160,6 +135,9 @@ struct expression *expression_create(const char *text, enum pattern_syntax synta
 
 	expression->syntax = syntax;
 	expression->text = quote_go_parts(text);
+	expression->is_ascii = is_ascii(text);
+	if (syntax == PATTERN_GLOB)
+		expression->by_character = character_expression_create(expression->text, syntax);
 	if (syntax == PATTERN_GLOB || compile(expression, text, error))
 		return expression;
 	expression_free(expression);
@@ -172,6 +150,7 @@ void expression_free(struct expression *expression)
 		return;
 	if (expression->is_compiled)
 		regfree(&expression->regex);
+	character_expression_free(expression->by_character);
 	vector_for_each(run, &expression->required)
 		free(*run);
 	vector_free(&expression->required);
@@ -181,11 +160,13 @@ void expression_free(struct expression *expression)
 
 bool expression_matches(const struct expression *expression, const char *name)
 {
-	if (expression->syntax == PATTERN_GLOB)
-		return fnmatch(expression->text, name, 0) == 0;
 	/* Backwards, since names differ least in their packages. */
 	for (size_t i = expression->required.count; i--;)
 		if (!strstr(name, expression->required.items[i]))
 			return false;
-	return regexec(&expression->regex, name, 0, NULL, 0) == 0;
+	if (expression->by_character && !(expression->is_ascii && is_ascii(name)) && is_utf8(name))
+		return character_expression_matches(expression->by_character, name);
+	if (expression->syntax == PATTERN_GLOB)
+		return fnmatch(expression->text, name, 0) == 0;
+	return expression->is_compiled && regexec(&expression->regex, name, 0, NULL, 0) == 0;
 }

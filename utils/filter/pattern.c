@@ -1,26 +1,29 @@
 /* Tells what kind of pattern a text is, and holds names to it. */
 #include "utils/filter/pattern.h"
 
-#include <string.h>
+#include <ctype.h>
 
+#include "utils/base/escape.h"
+#include "utils/binary/binary.h"
+#include "utils/binary/go_spelling.h"
 #include "utils/filter/expression.h"
+#include "utils/filter/go_pattern.h"
 
-#define MAX_PATTERN_LENGTH 4096
+#define LONGEST_EXPRESSION 4096
 
 enum pattern_kind {
-	MATCH_ALL,
-	MATCH_EXACT,
-	MATCH_GO_NAME,
-	MATCH_GO_PREFIX, /* net/http. */
-	MATCH_GO_TREE,	 /* net/http: the package and those below it */
-	MATCH_PATH,
-	MATCH_EXPRESSION,
+	KIND_ALL,
+	KIND_NAME,
+	KIND_GO, /* a name, a package or a type */
+	KIND_PATH,
+	KIND_EXPRESSION, /* which may be a name as well */
 };
 
 struct pattern {
 	enum pattern_kind kind;
 	char *text;
-	size_t length;
+	char *callee; /* the f of "f()", as replay prints a call; or NULL */
+	bool may_be_go, may_be_signature, has_escapes;
 	struct expression *expression;
 };
 
@@ -32,20 +35,6 @@ bool pattern_syntax_parse(const char *text, enum pattern_syntax *syntax, struct 
 		*syntax = PATTERN_GLOB;
 	else
 		return fail(error, "--match takes regex or glob, not '%s'", text);
-	return true;
-}
-
-static bool is_go_name(const char *text)
-{
-	if (*text == '.' || *text == '[' || !strpbrk(text, "./"))
-		return false;
-	while (*text) {
-		size_t length = go_receiver_length(text) + go_type_arguments_length(text);
-
-		if (!length && !is_identifier_byte(*text) && !strchr("./-~%", *text))
-			return false;
-		text += MAX(length, 1);
-	}
 	return true;
 }
 
@@ -61,64 +50,131 @@ static bool is_cpp_operator(const char *text)
 	return strlen(word) <= 3 && !word[strspn(word, "+-*/%^&|~!=<>,()[]")];
 }
 
+/* As an expression, operator||(A) would match everything. */
+static bool has_cpp_bars(const char *text)
+{
+	const char *bar = strchr(text, '|');
+
+	if (!bar || strchr(text, '\\'))
+		return false;
+	if (strstr(text, "||") && strpbrk(text, "<:"))
+		return true;
+	if (bar - text < 8 || strncmp(bar - 8, "operator", 8) != 0)
+		return false;
+	bar += 1 + (bar[1] == '|' || bar[1] == '=');
+	return strchr("(<", *bar) && !strchr(bar, '|');
+}
+
+static bool is_plain_name(const char *text)
+{
+	return !strpbrk(text, ".?*+-^$|()[]{}") || is_cpp_operator(text) || has_cpp_bars(text);
+}
+
+static bool has_closed_brackets(const char *text)
+{
+	while (*(text += strcspn(text, "([{"))) {
+		size_t length = bracketed_length(text);
+
+		if (!length)
+			return false;
+		text += length;
+	}
+	return true;
+}
+
+/* For a text that is no valid expression: whether it is a name, or rather a mistake. */
+static bool looks_like_a_name(const char *text)
+{
+	const char *brace = strchr(text, '{'), *backslash = strchr(text, '\\');
+
+	if (strchr("*+?^", *text) || !has_closed_brackets(text))
+		return false;
+	if (strpbrk(text, " <\""))
+		return true;
+	if ((brace && isdigit((uint8_t)brace[1])) || (backslash && !strchr("xu", backslash[1])))
+		return false;
+	return strpbrk(text, ":.$") || (is_identifier_byte(*text) && text[strlen(text) - 1] == ')');
+}
+
+static char *callee_in(const char *text)
+{
+	size_t length = strlen(text);
+
+	if (length <= 2 || strcmp(text + length - 2, "()") != 0)
+		return NULL;
+
+	char *callee = xstrndup(text, length - 2);
+
+	if (is_plain_name(callee) || is_go_pattern(callee))
+		return callee;
+	free(callee);
+	return NULL;
+}
+
 static enum pattern_kind kind_of(const char *text, enum pattern_syntax syntax)
 {
-	const char *slash = strrchr(text, '/');
-
 	if (!strcmp(text, ".") || !strcmp(text, ".*") ||
 	    (syntax == PATTERN_GLOB && !strcmp(text, "*")))
-		return MATCH_ALL;
-	if (is_go_name(text)) {
-		if (strchr("./", text[strlen(text) - 1]))
-			return MATCH_GO_PREFIX;
-		return slash && !strchr(slash, '.') ? MATCH_GO_TREE : MATCH_GO_NAME;
-	}
-	if (!strpbrk(text, ".?*+-^$|()[]{}") || is_cpp_operator(text))
-		return MATCH_EXACT;
-	return MATCH_EXPRESSION;
+		return KIND_ALL;
+	if (is_go_pattern(text))
+		return KIND_GO;
+	return is_plain_name(text) ? KIND_NAME : KIND_EXPRESSION;
 }
 
-static struct pattern *create(const char *text, enum pattern_kind kind, enum pattern_syntax syntax,
-			      struct error *error)
+static struct expression *create_expression(const char *text, enum pattern_syntax syntax,
+					    struct error *error)
 {
-	struct pattern pattern = { .kind = kind, .length = strlen(text) };
-
-	if (kind == MATCH_EXPRESSION) {
-		pattern.expression = expression_create(text, syntax, error);
-		if (!pattern.expression)
-			return NULL;
-	}
-	pattern.text = xstrdup(text);
-	return xmemdup(&pattern, sizeof(pattern));
+	if (strlen(text) <= LONGEST_EXPRESSION)
+		return expression_create(text, syntax, error);
+	error_set(error, "the pattern '%.40s...' is longer than %d bytes; give several", text,
+		  LONGEST_EXPRESSION);
+	return NULL;
 }
 
-static bool has_fair_length(const char *text, struct error *error)
+static bool is_given(const char *text, struct error *error)
 {
-	if (!*text)
-		return fail(error, "a pattern is empty; '.' matches everything");
-	if (strlen(text) > MAX_PATTERN_LENGTH)
-		return fail(error, "the pattern '%.40s...' is longer than %d bytes; give several",
-			    text, MAX_PATTERN_LENGTH);
-	return true;
+	return *text || fail(error, "a pattern is empty; '.' matches everything");
 }
 
 struct pattern *pattern_create(const char *text, enum pattern_syntax syntax, struct error *error)
 {
-	return has_fair_length(text, error) ? create(text, kind_of(text, syntax), syntax, error)
-					    : NULL;
+	if (!is_given(text, error))
+		return NULL;
+
+	struct pattern pattern = { .kind = kind_of(text, syntax),
+				   .callee = callee_in(text),
+				   .may_be_go = strpbrk(text, "./"),
+				   .may_be_signature = strpbrk(text, "(<[ "),
+				   .has_escapes = strchr(text, '\\') };
+
+	if (pattern.kind == KIND_EXPRESSION && !pattern.callee) {
+		pattern.expression = create_expression(text, syntax, error);
+		if (!pattern.expression && !looks_like_a_name(text))
+			return NULL;
+	}
+	if (pattern.kind == KIND_EXPRESSION && !pattern.expression)
+		pattern.kind = KIND_NAME;
+	pattern.text = xstrdup(text);
+	return xmemdup(&pattern, sizeof(pattern));
 }
 
 struct pattern *pattern_create_for_paths(const char *text, enum pattern_syntax syntax,
 					 struct error *error)
 {
-	if (!has_fair_length(text, error))
+	struct pattern pattern = { .kind = strcmp(text, ".") ? KIND_PATH : KIND_ALL };
+
+	if (!is_given(text, error))
 		return NULL;
-	if (!strcmp(text, "."))
-		return create(text, MATCH_ALL, syntax, error);
 	while (!strncmp(text, "./", 2) && text[2])
 		text += 2;
-	return create(text, strpbrk(text, "?*^$|()[]{}") ? MATCH_EXPRESSION : MATCH_PATH, syntax,
-		      error);
+	if (strpbrk(text, "?*^$|()[]{}")) {
+		pattern.kind = KIND_EXPRESSION;
+		pattern.expression = create_expression(text, syntax, error);
+		if (!pattern.expression)
+			return NULL;
+	}
+	pattern.text = xstrdup(text);
+	return xmemdup(&pattern, sizeof(pattern));
 }
 
 void pattern_free(struct pattern *pattern)
@@ -127,53 +183,15 @@ void pattern_free(struct pattern *pattern)
 		return;
 	expression_free(pattern->expression);
 	free(pattern->text);
+	free(pattern->callee);
 	free(pattern);
-}
-
-static const char *skip_brackets(const char *name)
-{
-	size_t open = 0;
-
-	do {
-		open += *name == '[';
-		open -= *name++ == ']';
-	} while (open && *name);
-	return name;
-}
-
-/* Type arguments that the pattern leaves out, or writes as [...], are passed over. */
-static bool go_name_matches_at(const struct pattern *pattern, const char *name)
-{
-	for (const char *text = pattern->text; *text;) {
-		if (*name == '[' && (*text != '[' || !strncmp(text, "[...]", 5))) {
-			name = skip_brackets(name);
-			text += *text == '[' ? 5 : 0;
-		} else if (*text++ != *name++) {
-			return false;
-		}
-	}
-	if (pattern->kind == MATCH_GO_TREE)
-		return *name == '.' || *name == '/';
-	return pattern->kind == MATCH_GO_PREFIX || !*(*name == '[' ? skip_brackets(name) : name);
-}
-
-static bool go_name_matches(const struct pattern *pattern, const char *name)
-{
-	const char *stops = pattern->text[0] == '(' ? ".[" : "/[";
-
-	while (*name != pattern->text[0] || !go_name_matches_at(pattern, name)) {
-		name += strcspn(name, stops);
-		if (*name++ != stops[0])
-			return false;
-	}
-	return true;
 }
 
 /* Whole components, anywhere in the path. */
 static bool path_matches(const struct pattern *pattern, const char *path)
 {
 	for (const char *at = path; (at = strstr(at, pattern->text)); at++) {
-		const char *end = at + pattern->length;
+		const char *end = at + strlen(pattern->text);
 
 		if ((at == path || at[-1] == '/' || *at == '/') &&
 		    (!*end || *end == '/' || end[-1] == '/'))
@@ -182,27 +200,92 @@ static bool path_matches(const struct pattern *pattern, const char *path)
 	return false;
 }
 
-bool pattern_matches(const struct pattern *pattern, const char *name)
+static bool is_printed_as(const char *name, const char *text)
 {
-	switch (pattern->kind) {
-	case MATCH_ALL:
-		return true;
-	case MATCH_EXACT:
-		return !strcmp(pattern->text, name);
-	case MATCH_PATH:
-		return path_matches(pattern, name);
-	case MATCH_EXPRESSION:
-		return !strcmp(pattern->text, name) ||
-		       expression_matches(pattern->expression, name);
-	default:
-		return go_name_matches(pattern, name);
-	}
+	struct buffer printed = { 0 };
+
+	buffer_add_printable(&printed, name);
+
+	bool is_same = !strcmp(buffer_text(&printed), text);
+
+	buffer_free(&printed);
+	return is_same;
 }
 
-bool pattern_matches_function(const struct pattern *pattern, const char *name, const char *symbol)
+/* A symbol's version, after @, is read as a module. */
+static bool is_name_or_symbol(const char *text, const struct function_info *function)
 {
-	return pattern_matches(pattern, name) ||
-	       (symbol != name && pattern_is_exact(pattern) && pattern_matches(pattern, symbol));
+	const char *symbol = function->symbol;
+
+	while (*symbol && *symbol != '@' && *symbol == text[symbol - function->symbol])
+		symbol++;
+	return ((!*symbol || *symbol == '@') && !text[symbol - function->symbol]) ||
+	       !strcmp(text, function->name);
+}
+
+static enum match match_spelling(const struct pattern *pattern, const char *text,
+				 const struct function_info *function)
+{
+	if (is_name_or_symbol(text, function) ||
+	    (pattern->has_escapes && is_printed_as(function->name, text)) ||
+	    (pattern->may_be_signature &&
+	     cxx_is_spelled_as(function->symbol, function->name, text)))
+		return MATCH_NAMED;
+	if (!pattern->may_be_go)
+		return MATCH_NONE;
+
+	enum match match = go_pattern_match(text, function);
+
+	/* With --demangle no, gccgo's names are its symbols. */
+	if (!match && pattern->kind == KIND_GO && function->symbol != function->name &&
+	    pattern_is_exact(pattern) &&
+	    go_pattern_match(text, &(struct function_info){ .name = function->symbol,
+							    .packages = function->packages }) ==
+		    MATCH_NAMED)
+		return MATCH_NAMED;
+	return match;
+}
+
+static bool expression_matches_name(const struct expression *expression, const char *name)
+{
+	if (expression_matches(expression, name))
+		return true;
+
+	char *shown = go_short_name(name, false);
+	bool matches = shown && expression_matches(expression, shown);
+
+	free(shown);
+	return matches;
+}
+
+static enum match match_name(const struct pattern *pattern, const struct function_info *function)
+{
+	enum match match = match_spelling(pattern, pattern->text, function);
+
+	return !match && pattern->callee ? match_spelling(pattern, pattern->callee, function)
+					 : match;
+}
+
+bool pattern_selects(const struct pattern *pattern, const struct function_info *function)
+{
+	if (pattern->kind == KIND_ALL)
+		return true;
+	if (pattern->kind == KIND_PATH)
+		return path_matches(pattern, function->name);
+	return match_name(pattern, function) ||
+	       (pattern->expression &&
+		expression_matches_name(pattern->expression, function->name));
+}
+
+bool pattern_names(const struct pattern *pattern, const struct function_info *function)
+{
+	return pattern->kind != KIND_ALL && pattern->kind != KIND_PATH &&
+	       match_name(pattern, function) == MATCH_NAMED;
+}
+
+bool pattern_matches(const struct pattern *pattern, const char *name)
+{
+	return pattern_selects(pattern, &(struct function_info){ .name = name, .symbol = name });
 }
 
 const char *pattern_text(const struct pattern *pattern)
@@ -212,65 +295,11 @@ const char *pattern_text(const struct pattern *pattern)
 
 bool pattern_is_exact(const struct pattern *pattern)
 {
-	return pattern->kind == MATCH_EXACT || pattern->kind == MATCH_GO_NAME;
-}
+	if (pattern->kind != KIND_GO)
+		return pattern->kind == KIND_NAME;
 
-bool module_matches(const char *wanted, const char *module)
-{
-	return !wanted || !strncmp(module, wanted, strlen(wanted));
-}
+	const char *slash = strrchr(pattern->text, '/');
 
-bool pattern_list_add_with(pattern_list *list, const char *text, pattern_maker *make,
-			   enum pattern_syntax syntax, struct error *error)
-{
-	do {
-		size_t length = strcspn(text, ";");
-		char *item = xstrndup(text, length);
-		char *at = strchr(item, '@');
-
-		if (at)
-			*at = '\0';
-
-		struct pattern *pattern = make(item, syntax, error);
-
-		if (pattern)
-			vector_push(list,
-				    (struct pattern_item){ pattern, at ? xstrdup(at + 1) : NULL });
-		free(item);
-		if (!pattern)
-			return false;
-		text += length + strspn(text + length, ";");
-	} while (*text);
-	return true;
-}
-
-bool pattern_list_add(pattern_list *list, const char *text, enum pattern_syntax syntax,
-		      struct error *error)
-{
-	return pattern_list_add_with(list, text, pattern_create, syntax, error);
-}
-
-void pattern_list_free(pattern_list *list)
-{
-	vector_for_each(item, list) {
-		pattern_free(item->pattern);
-		free(item->suffix);
-	}
-	vector_free(list);
-}
-
-bool pattern_item_matches(const struct pattern_item *item, const char *name, const char *symbol,
-			  const char *module)
-{
-	return module_matches(item->suffix, module) &&
-	       pattern_matches_function(item->pattern, name, symbol);
-}
-
-const struct pattern_item *pattern_list_find(const pattern_list *list, const char *name,
-					     const char *symbol, const char *module)
-{
-	for (size_t index = list->count; index--;)
-		if (pattern_item_matches(&list->items[index], name, symbol, module))
-			return &list->items[index];
-	return NULL;
+	return !strchr("./", pattern->text[strlen(pattern->text) - 1]) &&
+	       (!slash || strchr(slash, '.'));
 }

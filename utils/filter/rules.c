@@ -10,9 +10,9 @@ static bool trigger_matches(const struct trigger *trigger, const struct function
 	const struct pattern_item *item = &trigger->item;
 
 	if (trigger->source.is_location)
-		return *function->file &&
-		       pattern_item_matches(item, function->file, function->file, function->module);
-	return pattern_item_matches(item, function->name, function->symbol, function->module);
+		return *function->file && module_holds(item->suffix, function) &&
+		       pattern_matches(item->pattern, function->file);
+	return pattern_item_selects(item, function);
 }
 
 static void add_rule(struct function_rule *rule, const struct function_rule *added)
@@ -48,8 +48,8 @@ struct function_rule filter_rule(const struct filter *filter, const struct funct
 		add_rule(&rule, &trigger->rule);
 		is_located |= trigger->source.is_location;
 		/* To name noise exactly is to ask for it. */
-		if (trigger->rule.flags & (RULE_ONLY | RULE_CALLER) &&
-		    pattern_is_exact(trigger->item.pattern))
+		if (is_noise && trigger->rule.flags & (RULE_ONLY | RULE_CALLER) &&
+		    pattern_names(trigger->item.pattern, function))
 			is_noise = false;
 	}
 	if (is_noise)

@@ -38,6 +38,7 @@ struct function_info {
 	const char *file;   /* "" where unknown */
 	uint32_t line, size, flags;
 	uint64_t address;
+	struct package_names *packages; /* knows what its Go package is called; may be NULL */
 };
 
 /* A line of source, where a goroutine waited or was started. */
@@ -133,6 +134,7 @@ enum catalogue_status {
 enum attachment_kind {
 	ATTACHMENT_SIGNATURE, /* key: a function; how to read its values */
 	ATTACHMENT_TYPE,      /* key and layout are the values stage's */
+	ATTACHMENT_PACKAGES,  /* key 0; the names of Go packages */
 };
 
 struct bytes {

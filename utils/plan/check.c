@@ -24,10 +24,9 @@ static bool check_pattern(const struct plan_file *file, const struct pattern *pa
 	size_t refused = file->function_count;
 
 	for (size_t i = 0; i < file->function_count; i++) {
-		const char *symbol = functions[i].symbol;
+		struct function_info info = function_as_named(file, functions[i].symbol);
 
-		if (!pattern_matches_function(pattern, binary_display_name(file->binary, symbol),
-					      symbol))
+		if (!pattern_selects(pattern, &info))
 			continue;
 		if (!file->plans[i].refusal)
 			return true;
@@ -59,19 +58,25 @@ static bool explain_nothing_selected(const struct planner *planner, const struct
 		    pattern_text(planner->patch.items[0].pattern), file->path, file->path);
 }
 
-static bool names_a_module(const struct planner *planner)
+static bool names_another_module(const struct pattern_item *item, const struct plan_file *program)
+{
+	return item->suffix && strcmp(item->suffix, program->name) != 0;
+}
+
+static bool names_a_module(const struct planner *planner, const struct plan_file *program)
 {
 	vector_for_each(item, &planner->patch)
-		if (item->suffix)
+		if (names_another_module(item, program))
 			return true;
 	return false;
 }
 
 static bool may_name_a_library(const struct pattern_item *item, const struct plan_file *file)
 {
-	return item->suffix ||
-	       (binary_info(file->binary)->toolchain == TOOLCHAIN_GCCGO &&
-		!file_holds_go_runtime(file) && pattern_may_mean_libgo(item->pattern));
+	if (item->suffix)
+		return names_another_module(item, file);
+	return binary_info(file->binary)->toolchain == TOOLCHAIN_GCCGO &&
+	       !file_holds_go_runtime(file) && pattern_may_mean_libgo(item->pattern);
 }
 
 static bool names_a_library(const struct planner *planner, const struct plan_file *file)
@@ -97,7 +102,7 @@ bool planner_check_modules(const struct planner *planner, const module_list *mod
 	vector_for_each(file, &planner->files)
 		if ((*file)->traced_count)
 			return true;
-	return !planner->options.only_patched || names_a_module(planner) ||
+	return !planner->options.only_patched || names_a_module(planner, modules->items[0].file) ||
 	       explain_nothing_selected(planner, modules->items[0].file, error);
 }
 
@@ -106,6 +111,13 @@ static bool check_selection(const struct planner *planner, const struct plan_fil
 {
 	const struct binary_info *info = binary_info(file->binary);
 
+	vector_for_each(item, &planner->patch)
+		if (planner->options.only_patched && module_is_plt(item->suffix))
+			return fail(
+				error,
+				"@plt means library calls, which only record and live see; name "
+				"the library instead, as in %s@libc",
+				pattern_text(item->pattern));
 	if (file->traced_count || (!planner->options.only_patched &&
 				   (info->instrumented || info->toolchain == TOOLCHAIN_GC)))
 		return true;

@@ -2,6 +2,7 @@
 #include "utils/plan/inlined.h"
 
 #include "utils/base/text_set.h"
+#include "utils/binary/go_spelling.h"
 
 struct gathering {
 	inlined_list *list;
@@ -33,7 +34,7 @@ static void add_copy(void *context, const char *inlined, const char *into)
 		buffer_add_text(&function->into, " and others");
 	} else {
 		buffer_add_text(&function->into, function->holder_count ? ", " : "");
-		buffer_add_text(&function->into, into);
+		go_add_short_name(&function->into, into);
 		function->holders[function->holder_count] = into;
 	}
 	function->holder_count++;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "utils/format/records.h"
+#include "utils/plan/rules.h"
 
 static bool add_patterns(pattern_list *list, const text_list *texts, enum pattern_syntax syntax,
 			 struct error *error)
@@ -138,15 +139,12 @@ uint32_t planner_add_site(struct planner *planner, struct site site)
 
 struct function_info callee_describe_briefly(const struct callee *callee)
 {
-	return (struct function_info){
-		.name = binary_display_name(callee->file->binary, callee->symbol),
-		.symbol = callee->symbol,
-		.module = callee->file->name,
-		.file = "",
-		.flags = callee->flags,
-		.size = callee->function ? callee->function->size : 0,
-		.address = callee->function ? callee->function->address : 0
-	};
+	struct function_info info = function_as_named(callee->file, callee->symbol);
+
+	info.flags = callee->flags;
+	info.size = callee->function ? callee->function->size : 0;
+	info.address = callee->function ? callee->function->address : 0;
+	return info;
 }
 
 struct function_info callee_describe(const struct callee *callee)

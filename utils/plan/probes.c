@@ -89,9 +89,11 @@ static struct callee *library_callee(const struct placing *placing, const struct
 						 : binary_symbol_flags(callee->file->binary,
 								       callee->symbol)))
 		callee->flags |= FUNCTION_NOISE;
+
+	struct function_info info = callee_describe_briefly(callee);
+
 	callee->is_wanted = !callee->traced_site && callee_is_wanted(placing->planner, callee) &&
-			    !pattern_list_find(&placing->planner->unpatch, name, callee->symbol,
-					       callee->file->name);
+			    !pattern_list_find(&placing->planner->unpatch, &info);
 	if (callee->is_wanted && placing->planner->values)
 		plan_library_values(placing, callee);
 	return callee;

@@ -2,6 +2,7 @@
 #include "utils/plan/rules.h"
 
 #include "utils/binary/go_runtime.h"
+#include "utils/binary/package_names.h"
 
 /* These run in a child of fork before its exec, or within a system call that the runtime times. */
 static const char *const go_system_functions[] = {
@@ -159,6 +160,15 @@ bool call_is_noise(const char *name, uint32_t code_flags)
 	       !name_is_listed(name, go_statements, COUNT_OF(go_statements));
 }
 
+struct function_info function_as_named(const struct plan_file *file, const char *symbol)
+{
+	return (struct function_info){ .name = binary_display_name(file->binary, symbol),
+				       .symbol = symbol,
+				       .module = file->name,
+				       .file = "",
+				       .packages = binary_package_names(file->binary) };
+}
+
 bool pattern_means_whole_program(const struct pattern *pattern)
 {
 	return strcmp(pattern_text(pattern), ".") == 0 || strcmp(pattern_text(pattern), "*") == 0;
@@ -176,7 +186,7 @@ bool pattern_may_mean_libgo(const struct pattern *pattern)
 static bool is_named_by_a_filter(const struct filter *filter, const struct function_info *info)
 {
 	for (size_t i = 0; i < filter_pattern_count(filter); i++)
-		if (pattern_is_exact(filter_pattern_at(filter, i)->pattern) &&
+		if (pattern_names(filter_pattern_at(filter, i)->pattern, info) &&
 		    filter_pattern_matches(filter, i, info))
 			return true;
 	return false;

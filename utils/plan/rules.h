@@ -26,6 +26,9 @@ bool call_may_wait(const char *symbol);
 /* False if filters, or its being noise, mean that the function would never be shown. */
 bool callee_is_wanted(const struct planner *planner, const struct callee *callee);
 
+/* As much of a function as patterns look at. */
+struct function_info function_as_named(const struct plan_file *file, const char *symbol);
+
 /* For -P: all of the program, but nothing of libgo or of the C code that gccgo links in. */
 bool pattern_means_whole_program(const struct pattern *pattern);
 

@@ -21,18 +21,20 @@ struct survey {
 /* Without "@module" a pattern is about the program, and libgo as far as it names its packages. */
 static bool pattern_concerns(const struct pattern_item *item, const struct plan_file *file)
 {
+	if (module_is_plt(item->suffix))
+		return file->is_program;
 	if (item->suffix)
 		return module_matches(item->suffix, file->name);
 	return file->is_program ||
 	       (file_holds_go_runtime(file) && pattern_may_mean_libgo(item->pattern));
 }
 
-static bool is_matched(const struct survey *survey, const struct pattern *pattern,
-		       const struct code_function *function)
+static bool is_selected_by(const struct survey *survey, const struct pattern_item *item,
+			   const struct code_function *function)
 {
-	return pattern_matches_function(pattern,
-					binary_display_name(survey->file->binary, function->symbol),
-					function->symbol);
+	struct function_info info = function_as_named(survey->file, function->symbol);
+
+	return pattern_selects(item->pattern, &info);
 }
 
 static bool is_patched(const struct survey *survey, const struct code_function *function)
@@ -42,9 +44,10 @@ static bool is_patched(const struct survey *survey, const struct code_function *
 		survey->info->toolchain == TOOLCHAIN_GCCGO && !strchr(function->symbol, '.');
 
 	vector_for_each(item, &survey->patterns)
-		if (pattern_means_whole_program(item->pattern)
-			    ? !is_foreign
-			    : is_matched(survey, item->pattern, function))
+		if (!module_is_plt(item->suffix) &&
+		    (pattern_means_whole_program(item->pattern)
+			     ? !is_foreign
+			     : is_selected_by(survey, item, function)))
 			return true;
 	return false;
 }
@@ -54,18 +57,23 @@ static bool is_noise(const struct survey *survey, const struct code_function *fu
 {
 	if (!(function->flags & CODE_GENERATED))
 		return false;
+
+	struct function_info info = function_as_named(survey->file, function->symbol);
+
 	vector_for_each(item, &survey->patterns)
-		if (pattern_is_exact(item->pattern) && is_matched(survey, item->pattern, function))
+		if (pattern_names(item->pattern, &info))
 			return false;
 	return true;
 }
 
 static bool is_unpatched(const struct survey *survey, const struct code_function *function)
 {
-	return survey->planner->unpatch.count &&
-	       pattern_list_find(&survey->planner->unpatch,
-				 binary_display_name(survey->file->binary, function->symbol),
-				 function->symbol, survey->file->name);
+	if (!survey->planner->unpatch.count)
+		return false;
+
+	struct function_info info = function_as_named(survey->file, function->symbol);
+
+	return pattern_list_find(&survey->planner->unpatch, &info);
 }
 
 /* gccgo splits a function that recovers into f and f..r. The body is traced, under f's name. */
@@ -247,16 +255,21 @@ static void note_refusals(const struct survey *survey)
 		binary_display_name(file->binary, file->functions[first].symbol));
 }
 
+static bool asks_for_all(const struct survey *survey)
+{
+	vector_for_each(item, &survey->patterns)
+		if (pattern_means_whole_program(item->pattern) && !module_is_plt(item->suffix))
+			return true;
+	return false;
+}
+
 /* Without names, gccgo's functions cannot be told from the code that switches their stacks. */
 static void note_stripped_gccgo(const struct survey *survey)
 {
 	const struct plan_file *file = survey->file;
-	bool asks_for_all = false;
 	size_t unnamed = 0;
 
-	vector_for_each(item, &survey->patterns)
-		asks_for_all |= pattern_means_whole_program(item->pattern);
-	if (!asks_for_all || survey->info->toolchain != TOOLCHAIN_GCCGO)
+	if (!asks_for_all(survey) || survey->info->toolchain != TOOLCHAIN_GCCGO)
 		return;
 	for (size_t i = 0; i < file->function_count; i++)
 		unnamed += (file->functions[i].flags & CODE_UNNAMED) && !file->plans[i].is_selected;
@@ -265,6 +278,14 @@ static void note_stripped_gccgo(const struct survey *survey)
 				   "%zu functions of %s have no name and are not traced; "
 				   "do not strip a gccgo program",
 				   unnamed, file->name);
+}
+
+static void note_guessed_own_code(const struct survey *survey)
+{
+	if (survey->info->own_code_guess && !survey->planner->options.only_patched &&
+	    !asks_for_all(survey))
+		planner_add_caveat(survey->planner, "%s names no Go module, so %s",
+				   survey->file->name, survey->info->own_code_guess);
 }
 
 /* A little is usual: start-up code, padding, and the constants of assembly. */
@@ -309,6 +330,7 @@ static bool survey_functions(struct survey *survey, struct error *error)
 			survey_function(survey, &file->functions[i], &file->plans[i]);
 	note_refusals(survey);
 	note_stripped_gccgo(survey);
+	note_guessed_own_code(survey);
 	if (file->map && (survey->patterns.count || survey->nests_library_calls))
 		note_unknown_code(survey);
 	self_reading_note(&survey->self_reading, survey->planner, file);

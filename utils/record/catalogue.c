@@ -2,6 +2,7 @@
  * Lists every function of the traced files in the trace, so that a reader can say why a filter
  * matched nothing. A thread does it, with a binary of its own, while the program runs.
  */
+#include "utils/binary/package_names.h"
 #include "utils/plan/inlined.h"
 #include "utils/record/state.h"
 
@@ -37,6 +38,7 @@ static void *describe_files(void *context)
 		vector_for_each(function, &inlined)
 			trace_add_to_catalogue(recorder->writer, function->name, CATALOGUE_INLINED,
 					       buffer_text(&function->into));
+		package_names_encode(binary, &recorder->catalogue.packages);
 		inlined_list_free(&inlined);
 		binary_close(binary);
 	}
@@ -75,6 +77,11 @@ void catalogue_finish(struct recorder *recorder)
 		pthread_join(catalogue->thread, NULL);
 	take_new_files(recorder);
 	describe_files(recorder);
+	if (catalogue->packages.size)
+		trace_add_attachment(
+			recorder->writer, ATTACHMENT_PACKAGES, 0,
+			(struct bytes){ catalogue->packages.bytes, catalogue->packages.size });
+	buffer_free(&catalogue->packages);
 	vector_free(&catalogue->files);
 	map_free(&catalogue->described);
 }

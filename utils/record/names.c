@@ -36,7 +36,7 @@ static void add_function(struct recorder *recorder, struct callee *callee)
 	if (observer && observer->wants(observer->context, &info))
 		state.observed_name = info.name;
 	vector_for_each(rule, &recorder->snapshot_rules)
-		if (pattern_matches(rule->pattern, info.name))
+		if (pattern_item_selects(&rule->item, &info))
 			state.snapshot_limit = rule->limit;
 	while (recorder->functions.count <= callee->trace_id)
 		vector_push(&recorder->functions, (struct function_state){ 0 });

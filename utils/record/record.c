@@ -219,7 +219,7 @@ static void release(struct recording *recording)
 	for (size_t i = 0; i < REMEMBERED_FORKS; i++)
 		vector_free(&recorder->forks[i].frames);
 	vector_for_each(rule, &recorder->snapshot_rules)
-		pattern_free(rule->pattern);
+		pattern_item_free(&rule->item);
 	vector_free(&recorder->snapshot_rules);
 	vector_free(&recorder->streams);
 	vector_free(&recorder->ready);

@@ -6,13 +6,15 @@
 #define TIME_BETWEEN_SNAPSHOTS (250 * NS_PER_MS)
 #define MAX_AUTOMATIC_SNAPSHOTS 16
 
-static bool parse_rule(const char *text, enum pattern_syntax syntax, struct snapshot_rule *rule,
-		       struct error *error)
+static bool add_rules(struct recorder *recorder, const char *text, enum pattern_syntax syntax,
+		      struct error *error)
 {
 	const char *limit = strrchr(text, '>');
+	pattern_list patterns = { 0 };
+	uint64_t time;
 
-	if (!limit || limit == text ||
-	    !parse_time(limit + 1 + strspn(limit + 1, " "), &rule->limit) || !rule->limit)
+	if (!limit || limit == text || !parse_time(limit + 1 + strspn(limit + 1, " "), &time) ||
+	    !time)
 		return fail(
 			error,
 			"--snapshot-on %s: write a function and a time, as in 'main.handle>50ms'",
@@ -21,10 +23,13 @@ static bool parse_rule(const char *text, enum pattern_syntax syntax, struct snap
 		limit--;
 
 	char *name = xstrndup(text, (size_t)(limit - text));
+	bool is_valid = pattern_list_add(&patterns, name, syntax, error);
 
-	rule->pattern = pattern_create(name, syntax, error);
+	vector_for_each(item, &patterns)
+		vector_push(&recorder->snapshot_rules, (struct snapshot_rule){ *item, time });
+	vector_free(&patterns);
 	free(name);
-	return rule->pattern;
+	return is_valid;
 }
 
 bool snapshot_rules_parse(struct recorder *recorder, struct error *error)
@@ -33,13 +38,9 @@ bool snapshot_rules_parse(struct recorder *recorder, struct error *error)
 
 	if (!pattern_syntax_parse(recorder->options->plan.match, &syntax, error))
 		return false;
-	vector_for_each(text, &recorder->options->snapshot_rules) {
-		struct snapshot_rule rule;
-
-		if (!parse_rule(*text, syntax, &rule, error))
+	vector_for_each(text, &recorder->options->snapshot_rules)
+		if (!add_rules(recorder, *text, syntax, error))
 			return false;
-		vector_push(&recorder->snapshot_rules, rule);
-	}
 	return true;
 }
 

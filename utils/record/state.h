@@ -131,7 +131,7 @@ struct function_state {
 };
 
 struct snapshot_rule {
-	struct pattern *pattern;
+	struct pattern_item item;
 	uint64_t limit;
 };
 
@@ -153,6 +153,7 @@ struct catalogue {
 	pthread_t thread;
 	bool is_running;
 	VECTOR(const struct plan_file *) files; /* that the thread describes */
+	struct buffer packages;			/* their Go packages' names, encoded */
 	struct map described;
 };
 

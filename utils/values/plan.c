@@ -6,6 +6,7 @@
 
 #include "utils/binary/go_runtime.h"
 #include "utils/binary/go_values.h"
+#include "utils/binary/package_names.h"
 #include "utils/values/annotator.h"
 #include "utils/values/dwarf_function.h"
 #include "utils/values/libc.h"
@@ -94,12 +95,16 @@ void value_planner_free(struct value_planner *planner)
 static void gather_request(struct value_planner *planner, const struct subject *subject,
 			   struct request *request)
 {
-	const char *module = binary_info(subject->binary)->base_name;
+	struct function_info info = { .name = subject->name,
+				      .symbol = subject->symbol,
+				      .module = binary_info(subject->binary)->base_name,
+				      .flags = subject->is_import ? FUNCTION_LIBRARY : 0,
+				      .packages = binary_package_names(subject->binary) };
 
 	vector_for_each(rule, &planner->rules.rules) {
 		/* Which library an import comes from is known only if it has DWARF. */
-		if (!pattern_matches_function(rule->pattern, subject->name, subject->symbol) ||
-		    (subject->function && !module_matches(rule->module, module)))
+		if (!pattern_selects(rule->pattern, &info) ||
+		    (subject->function && !module_holds(rule->module, &info)))
 			continue;
 		rule->has_matched = true;
 		request->wants_all[rule->is_result] |= !rule->specs.count;

@@ -3,6 +3,7 @@
 
 #include <xxhash.h>
 
+#include "utils/binary/package_names.h"
 #include "utils/trace/layout/fields.h"
 
 #define MAX_DESCRIPTIONS_SIZE (UINT64_C(1) << 29)
@@ -126,6 +127,17 @@ static void name_unknown_functions(struct descriptions *all, uint32_t count)
 		}
 }
 
+static void name_packages(struct descriptions *all)
+{
+	uint64_t number = map_get(&all->attachment_numbers[ATTACHMENT_PACKAGES], 0);
+
+	all->packages = xcalloc(1, sizeof(*all->packages));
+	if (number)
+		package_names_decode(all->packages, all->attachments.items[number - 1]);
+	vector_for_each(function, &all->functions)
+		function->packages = all->packages;
+}
+
 void descriptions_load(struct descriptions *all, struct store *store)
 {
 	*all = (struct descriptions){ .called = xcalloc(store->functions + 1, sizeof(bool)) };
@@ -136,6 +148,7 @@ void descriptions_load(struct descriptions *all, struct store *store)
 	vector_push(&all->texts, "");
 	load_chunks(all, store, CHUNK_DESCRIPTIONS);
 	name_unknown_functions(all, store->functions);
+	name_packages(all);
 	if (store->flags & CHUNK_EXCERPT)
 		vector_push(&all->caveats,
 			    "the ring kept only the latest calls; those under way at its "
@@ -156,6 +169,8 @@ void descriptions_free(struct descriptions *all)
 	vector_free(&all->locations);
 	vector_free(&all->texts);
 	free(all->called);
+	package_names_free(all->packages);
+	free(all->packages);
 	vector_free(&all->attachments);
 	for (size_t kind = 0; kind < ATTACHMENT_KINDS; kind++)
 		map_free(&all->attachment_numbers[kind]);

@@ -20,6 +20,7 @@ struct descriptions {
 	text_list caveats;
 	VECTOR(struct catalogue_entry) catalogue;
 	bool has_catalogue;
+	struct package_names *packages;
 	VECTOR(void *) kept;
 	uint64_t kept_size;
 };
