@@ -93,6 +93,8 @@ static bool show_dump(struct reading *reading, struct view *view, struct error *
 		return fail(error, "--uftrace and --%s are two formats; choose one", name);
 	if (given->uftrace_directory && given->path)
 		return fail(error, "--uftrace names its own directory; leave out -o");
+	if (given->uftrace_directory || given->format != FORMAT_RAW)
+		names_spell_for_programs(view->names);
 	if (given->uftrace_directory)
 		return export_uftrace(view, given->uftrace_directory, error);
 	if (format->is_binary && view->out->is_terminal)

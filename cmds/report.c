@@ -40,6 +40,20 @@ static const struct option_group report_group = {
 	.defaults = &(const struct report_options){ .sort_column = 2 },
 };
 
+/* Rows are joined by name, so each name must mean the same function in every trace. */
+static void agree_on_names(const struct reading *reading, enum table_format format)
+{
+	vector_for_each(view, &reading->views) {
+		if (format != TABLE_TEXT) {
+			names_spell_for_programs((*view)->names);
+			continue;
+		}
+		vector_for_each(other, &reading->views)
+			if (other != view)
+				names_keep_apart_from((*view)->names, (*other)->trace);
+	}
+}
+
 static bool show_report(struct reading *reading, struct view *view UNUSED, struct error *error)
 {
 	const struct report_options *given = invocation_options(reading->invocation, &report_group);
@@ -54,6 +68,7 @@ static bool show_report(struct reading *reading, struct view *view UNUSED, struc
 	if (given->by_value && (!value_path_check(given->by_value, error) ||
 				!reading_check_value(reading, "--by", given->by_value, error)))
 		return false;
+	agree_on_names(reading, given->format);
 	if (given->by_task)
 		return report_tasks(reading->views.items, count, given, error);
 	return report_functions(reading->views.items, count,

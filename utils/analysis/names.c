@@ -47,7 +47,7 @@ void names_keep_apart_from(struct names *names, const struct trace *trace)
 		short_names_add(&names->short_names, trace_function(trace, id)->name);
 }
 
-const char *names_shown(struct names *names, const char *name)
+static const char *shown_name(struct names *names, const char *name)
 {
 	if (names->is_for_programs || names->style != NAME_SIMPLE || !strpbrk(name, "[%"))
 		return name;
@@ -57,10 +57,15 @@ const char *names_shown(struct names *names, const char *name)
 	return short_names_text(&names->short_names, name);
 }
 
+const char *names_of_location(struct names *names, uint32_t location)
+{
+	return shown_name(names, trace_location(names->trace, location)->function);
+}
+
 static uint32_t add_name(struct names *names, const struct function_info *function)
 {
 	char *full = NULL;
-	const char *name = names_shown(names, function->name);
+	const char *name = shown_name(names, function->name);
 
 	if (names->style == NAME_FULL)
 		full = cxx_full_name(function->symbol);

@@ -24,8 +24,8 @@ void names_spell_for_programs(struct names *names);
 /* For a view of several traces: no short name will stand for another function of this one. */
 void names_keep_apart_from(struct names *names, const struct trace *trace);
 
-/* How a name from elsewhere in the trace is shown, such as a location's. */
-const char *names_shown(struct names *names, const char *name);
+/* The function at a location, spelled as names_text() would. */
+const char *names_of_location(struct names *names, uint32_t location);
 
 /* Whether the name has its own (), so that a call without values needs no second pair. */
 bool names_has_brackets(struct names *names, uint32_t function);

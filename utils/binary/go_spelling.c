@@ -234,19 +234,18 @@ void short_names_add(struct short_names *names, const char *name)
 		claim(names, name, WITHOUT_ARGUMENTS);
 }
 
-static bool owns(const struct short_names *names, const char *name, enum detail detail)
+static uint64_t owner_of(const struct short_names *names, const char *name, enum detail detail)
 {
-	uint64_t owner = map_get(&names->owners, spelling_key(name, detail));
-
-	return !owner || owner == name_hash(name);
+	return map_get(&names->owners, spelling_key(name, detail));
 }
 
 const char *short_names_text(struct short_names *names, const char *name)
 {
-	if (!may_shorten(name) || !owns(names, name, TAGGED_ARGUMENTS))
+	if (!may_shorten(name) || owner_of(names, name, TAGGED_ARGUMENTS) == SEVERAL_OWNERS)
 		return name;
 
-	char *text = go_short_name(name, !owns(names, name, WITHOUT_ARGUMENTS));
+	char *text =
+		go_short_name(name, owner_of(names, name, WITHOUT_ARGUMENTS) != name_hash(name));
 	uint32_t number = text ? text_set_add(&names->texts, text) : 0;
 
 	free(text);

@@ -154,6 +154,7 @@ static void fill_call_line(struct scan *scan, const struct step *step, struct re
 	line->duration = call->end - call->start;
 	line->fold_key = fold_key(scan, call, line->position);
 	line->function = names_text(view->names, call->function);
+	line->has_brackets = names_has_brackets(view->names, call->function);
 	line->file = function->file;
 	line->line = function->line;
 	line->text = arguments ? xstrdup(arguments) : NULL;

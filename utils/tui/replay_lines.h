@@ -30,8 +30,9 @@ struct replay_line {
 	uint64_t duration, fold_key;
 	const char *function, *file;
 	uint32_t line;
-	char *text;   /* owned: the arguments, or the event in words; may be NULL */
-	char *ending; /* owned: " = results;" and any marks; NULL for a plain ";" */
+	bool has_brackets; /* in its function's name */
+	char *text;	   /* owned: the arguments, or the event in words; may be NULL */
+	char *ending;	   /* owned: " = results;" and any marks; NULL for a plain ";" */
 	/* Where an event leads: to a waker just before it woke this task, or to a child. */
 	uint32_t target;
 	uint64_t target_time;

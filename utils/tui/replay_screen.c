@@ -157,7 +157,7 @@ static void describe(const struct screen *screen, struct buffer *title, struct b
 	if (self->task)
 		buffer_printf(title, " of %s", task_label(trace, self->task).text);
 	if (runs)
-		buffer_printf(title, " (%s)", trace_location(trace, runs)->function);
+		buffer_printf(title, " (%s)", names_of_location(screen->view->names, runs));
 	if (!trace_summary(trace)->untimed)
 		buffer_printf(heading, "%15s%*s", "Elapsed", DURATION_WIDTH + 2, "Duration");
 	buffer_add_text(heading, "  Function");
@@ -175,8 +175,10 @@ static void add_label(const struct replay_line *line, struct buffer *label)
 		buffer_printf(label, "}%s /* %s */", line->ending ? ending : "", line->function);
 		return;
 	}
-	buffer_printf(label, "%s(%s)%s%s", line->function, line->text ? line->text : "",
-		      line->kind == LINE_FOLDED ? " {...}" : "",
+	buffer_add_text(label, line->function);
+	if (line->text || !line->has_brackets)
+		buffer_printf(label, "(%s)", line->text ? line->text : "");
+	buffer_printf(label, "%s%s", line->kind == LINE_FOLDED ? " {...}" : "",
 		      line->kind == LINE_ENTRY ? " {" : ending);
 }
 

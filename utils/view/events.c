@@ -23,7 +23,7 @@ void describe_start(const struct view *view, uint32_t task, struct buffer *text)
 	if (!info->created_at && !info->parent_call)
 		return;
 	buffer_printf(text, ", started by %s",
-		      info->created_at ? trace_location(view->trace, info->created_at)->function
+		      info->created_at ? names_of_location(view->names, info->created_at)
 				       : names_text(view->names, info->parent_call));
 	describe_location(view->trace, info->created_at, text);
 }

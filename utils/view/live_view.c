@@ -8,6 +8,7 @@
 #include "utils/analysis/histogram.h"
 #include "utils/base/clock.h"
 #include "utils/base/map.h"
+#include "utils/binary/go_spelling.h"
 #include "utils/payload/condition.h"
 #include "utils/view/dump.h"
 #include "utils/view/latency.h"
@@ -87,6 +88,21 @@ static const char *time_of_day(struct live_view *view, uint64_t time)
 	return view->time_of_day;
 }
 
+static struct live_function *live_function_of(struct live_view *view, const struct live_call *call)
+{
+	while (view->functions.count <= call->function)
+		vector_push(&view->functions, (struct live_function){ 0 });
+
+	struct live_function *function = &view->functions.items[call->function];
+	struct buffer name = { 0 };
+
+	if (!function->name) {
+		go_add_short_name(&name, call->name);
+		function->name = buffer_text(&name);
+	}
+	return function;
+}
+
 static void print_line(struct live_view *view, const struct live_call *call)
 {
 	struct output *out = view->out;
@@ -99,7 +115,7 @@ static void print_line(struct live_view *view, const struct live_call *call)
 		      (call->end + view->wall_offset) % NS_PER_SECOND / NS_PER_US,
 		      call->goid ? call->goid : call->tid);
 	output_duration(out, call->end - call->start);
-	output_printf(out, " | %s(%s)", call->name, values ? values : "");
+	output_printf(out, " | %s(%s)", live_function_of(view, call)->name, values ? values : "");
 	if ((values = values_text(view, call, FORMAT_RESULTS | FORMAT_GROUPED)))
 		output_printf(out, " = %s", values);
 	if (exit_marks[call->exit])
@@ -135,13 +151,8 @@ static void print_json(struct live_view *view, const struct live_call *call)
 
 static void count_call(struct live_view *view, const struct live_call *call)
 {
-	while (view->functions.count <= call->function)
-		vector_push(&view->functions, (struct live_function){ 0 });
+	struct live_function *function = live_function_of(view, call);
 
-	struct live_function *function = &view->functions.items[call->function];
-
-	if (!function->name)
-		function->name = xstrdup(call->name);
 	if (call->exit == EXIT_OPEN || call->exit == EXIT_LOST)
 		function->cut_short++;
 	else

@@ -19,7 +19,7 @@ struct label {
 	char *text; /* followed by PIECE readable bytes */
 	size_t size;
 	const char *style; /* from a color trigger, or NULL */
-	bool wants_backtrace;
+	bool wants_backtrace, has_brackets;
 };
 
 struct replay {
@@ -66,9 +66,10 @@ static void make_label(struct replay *replay, uint32_t id)
 		buffer_add_printable(&text, function->module);
 	}
 	memset(buffer_room(&text, PIECE), 0, PIECE);
-	replay->labels[id] = (struct label){ (char *)text.bytes, text.size,
-					     replay->out->color ? style_named(marks.color) : NULL,
-					     marks.backtrace };
+	replay->labels[id] =
+		(struct label){ (char *)text.bytes, text.size,
+				replay->out->color ? style_named(marks.color) : NULL,
+				marks.backtrace, names_has_brackets(replay->view->names, id) };
 }
 
 static inline const struct label *label_of(struct replay *replay, uint32_t function)
@@ -157,7 +158,7 @@ static void print_name_and_arguments(struct replay *replay, const struct label *
 	if (unlikely(label->style))
 		output_text(out, STYLE_PLAIN);
 	if (!arguments) {
-		output_text(out, "()");
+		output_text(out, label->has_brackets ? "" : "()");
 		return;
 	}
 	output_char(out, '(');
@@ -228,7 +229,8 @@ static inline bool print_quickly(struct replay *replay, const struct step *step)
 
 	if (unlikely(call->origin != ORIGIN_ENTERED || call->exit != EXIT_RETURN ||
 		     call->args.size || call->results.size || step->is_outside_range ||
-		     label->wants_backtrace || indent + label->size > MAX_QUICK_LINE))
+		     label->wants_backtrace || label->has_brackets ||
+		     indent + label->size > MAX_QUICK_LINE))
 		return false;
 
 	char *at = output_room(replay->out, OUTPUT_MAX_ROOM);

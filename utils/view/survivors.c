@@ -180,8 +180,7 @@ static void print_wait(struct view *view, const struct crowd *crowd, const struc
 		buffer_printf(&text, " on 0x%" PRIx64, wait->object);
 	describe_location(view->trace, wait->location, &text);
 	if (wait->location)
-		buffer_printf(&text, " in %s",
-			      trace_location(view->trace, wait->location)->function);
+		buffer_printf(&text, " in %s", names_of_location(view->names, wait->location));
 	if (!trace_summary(view->trace)->untimed) {
 		buffer_printf(&text, ", for %s", brief_time(crowd->shortest_wait).text);
 		if (crowd->count > 1)

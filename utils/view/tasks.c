@@ -11,7 +11,7 @@ const char *task_name(const struct view *view, uint32_t task, const struct task_
 	const struct task_info *info = &trace_task(view->trace, task)->info;
 
 	if (info->start_function)
-		return trace_location(view->trace, info->start_function)->function;
+		return names_of_location(view->names, info->start_function);
 	if (stats && stats->first_function)
 		return names_text(view->names, stats->first_function);
 	return task_program(view->trace, task);

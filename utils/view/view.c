@@ -101,8 +101,9 @@ void describe_call(struct view *view, const struct call *call, struct buffer *te
 {
 	const char *values = view_arguments(view, call);
 
-	buffer_printf(text, "%s(%s)", names_text(view->names, call->function),
-		      values ? values : "");
+	buffer_add_text(text, names_text(view->names, call->function));
+	if (values || !names_has_brackets(view->names, call->function))
+		buffer_printf(text, "(%s)", values ? values : "");
 	if ((values = view_results(view, call)))
 		buffer_printf(text, " = %s", values);
 }
