@@ -304,7 +304,7 @@ static bool check_operands(const struct invocation *invocation, struct error *er
 	const struct command *command = invocation->command;
 	const struct common_options *common = common_options(invocation);
 
-	if (!command || common->help || common->version)
+	if (!command || common->help || common->version || common->list_event)
 		return true;
 	if (invocation->operand_count < (size_t)command->min_operands)
 		return fail(error, "%s needs %s; see 'tracer %s --help'", command->name,

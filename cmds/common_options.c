@@ -30,6 +30,7 @@ static const struct option_spec options[] = {
 	{ COMMON("no-pager", 0, NULL, store_flag, no_pager), "do not page the output" },
 	{ COMMON("no-event", 0, NULL, store_flag, no_event),
 	  "leave out goroutine starts, waits and pauses" },
+	{ COMMON("list-event", 0, NULL, store_flag, list_event), "list the events that -E takes" },
 	{ COMMON("libmcount-path", 0, "DIR", store_text, libmcount_path),
 	  "look for libmcount.so here" },
 	{ COMMON("library-path", 0, "DIR", store_text, libmcount_path) },

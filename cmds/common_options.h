@@ -10,7 +10,7 @@ struct common_options {
 	text_list directories; /* as given; see trace_directory() */
 	enum color_choice color;
 	const char *libmcount_path;
-	bool no_pager, no_event, verbose, help, version;
+	bool no_pager, no_event, verbose, help, version, list_event;
 };
 
 extern const struct option_group common_group;

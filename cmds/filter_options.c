@@ -1,7 +1,11 @@
 /* The options that choose calls. */
 #include "cmds/filter_options.h"
 
+#include <stdio.h>
+
 #include "cmds/common_options.h"
+#include "utils/filter/kernel_events.h"
+#include "utils/target/switches.h"
 
 #define FILTER(name, letter, value, store, field)                                                  \
 	OPTION(name, letter, value, store, struct filter_options, field)
@@ -29,7 +33,8 @@ static const struct option_spec filters[] = {
 	{ FILTER("loc-filter", 'L', "PATH[@hide]", store_list, locations),
 	  "select, or hide, functions by source file" },
 	{ FILTER("trigger", 'T', "FUNC@ACTION", store_list, triggers),
-	  "act at FUNC: depth=N, time=TIME, trace_on, trace_off, backtrace, color=red and more" },
+	  "act at FUNC: depth=N, time=TIME, trace_on, trace_off, read=page-fault, color=red and "
+	  "more" },
 	{ FILTER("trace", 0, "on|off", store_text, trace),
 	  "whether calls count before the first trace_on trigger" },
 	{ FILTER("disable", 0, NULL, store_trace_off, trace) },
@@ -37,6 +42,11 @@ static const struct option_spec filters[] = {
 	  "how to read a pattern (default: regex)" },
 	{ FILTER("no-libcall", 0, NULL, store_flag, no_libcall), "drop library calls" },
 	{ FILTER("no-sched", 0, NULL, store_flag, no_sched), "drop waits, but keep other events" },
+	{ FILTER("no-sched-preempt", 0, NULL, store_flag, no_sched_preempt),
+	  "drop the waits of a task that could have run" },
+	{ FILTER("Event", 'E', "EVENT", store_list, events),
+	  "add the kernel's events that --list-event names, even under --no-event" },
+	{ FILTER("event", 0, "EVENT", store_list, events) },
 };
 
 const struct option_group filter_group = {
@@ -84,8 +94,12 @@ struct filter_options given_filters(const struct invocation *invocation)
 struct filter_options given_selection(const struct invocation *invocation)
 {
 	struct filter_options given = given_filters(invocation);
+	struct filter_options selection =
+		with_selection(invocation, (struct filter_options){ .follow = given.follow });
 
-	return with_selection(invocation, (struct filter_options){ .follow = given.follow });
+	/* The recording has obeyed it, and kept the events that were asked for by name. */
+	selection.no_event = false;
+	return selection;
 }
 
 struct filter_options given_recording_filters(const struct invocation *invocation)
@@ -95,4 +109,13 @@ struct filter_options given_recording_filters(const struct invocation *invocatio
 
 	options.no_event = common_options(invocation)->no_event;
 	return options;
+}
+
+int list_events(void)
+{
+	for (const struct kernel_event_name *known = kernel_event_names; known->name; known++)
+		printf("[event] %-16s %s\n", known->name, known->meaning);
+	if (!switches_are_allowed())
+		command_say("none of these can be recorded here: " SWITCHES_REFUSED);
+	return EXIT_SUCCESS;
 }

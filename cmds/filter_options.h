@@ -18,3 +18,6 @@ struct filter_options given_selection(const struct invocation *invocation);
 
 /* The same without selection_group, for recording. */
 struct filter_options given_recording_filters(const struct invocation *invocation);
+
+/* Prints what -E takes, and returns the exit status. */
+int list_events(void);

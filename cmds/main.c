@@ -1,5 +1,6 @@
 /* The tracer executable: parses the command line and runs the command. */
 #include "cmds/common_options.h"
+#include "cmds/filter_options.h"
 #include "cmds/help.h"
 
 int main(int argc UNUSED, char **argv)
@@ -14,6 +15,8 @@ int main(int argc UNUSED, char **argv)
 		puts("tracer " TRACER_VERSION);
 		return EXIT_SUCCESS;
 	}
+	if (common_options(&invocation)->list_event)
+		return list_events();
 	if (common_options(&invocation)->help) {
 		help_print(invocation.command, stdout);
 		return EXIT_SUCCESS;

@@ -8,6 +8,8 @@
 #include "cmds/filter_options.h"
 #include "utils/analysis/unmatched.h"
 #include "utils/base/private_file.h"
+#include "utils/view/events.h"
+#include "utils/view/gauges.h"
 
 #define UFTRACE_DIRECTORY "uftrace.data"
 
@@ -191,6 +193,17 @@ static void say_how_it_was_filtered(const struct reading *reading, const struct 
 	free(sentence);
 }
 
+static void say_what_was_not_recorded(const struct reading *reading, const struct view *view)
+{
+	char *sentences[] = { describe_missing_gauges(view), describe_missing_events(view) };
+
+	for (size_t i = 0; i < COUNT_OF(sentences); i++) {
+		if (sentences[i])
+			say_about(reading, view, sentences[i]);
+		free(sentences[i]);
+	}
+}
+
 /* After the output, where the pager cannot wipe it and walks have found all the damage. */
 static void say_notes(const struct reading *reading)
 {
@@ -209,6 +222,8 @@ static void say_notes(const struct reading *reading)
 						  : "the trace holds no call");
 		if (repeats_caveats || (*view)->came_out_empty)
 			say_how_it_was_filtered(reading, *view);
+		if (reading->applied == reading->filter)
+			say_what_was_not_recorded(reading, *view);
 		vector_for_each(note, &(*view)->notes)
 			say_about(reading, *view, *note);
 		vector_for_each(caveat, trace_caveats((*view)->trace))

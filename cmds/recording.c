@@ -191,7 +191,7 @@ bool recording_options(const struct invocation *invocation, char **argv,
 	options->plan.filter = selects_functions(&filters) ? options->trace.filter : NULL;
 	options->plan.library_calls = !filters.no_libcall;
 	options->plan.force |= options->plan.nests_library_calls;
-	options->plan.events = !filters.no_event;
+	options->plan.events = !filters.no_event || filters.events.count;
 	const struct value_options *values = invocation_options(invocation, &value_group);
 
 	if (values)

@@ -1,6 +1,7 @@
 /* Where a probe goes when its fast path will not do: to switch tasks, copy values or run a hook. */
 #include <link.h>
 
+#include "libmcount/gauges.h"
 #include "libmcount/hooks.h"
 #include "libmcount/read.h"
 #include "utils/format/capture.h"
@@ -27,8 +28,10 @@ static uint32_t write_values(struct record *room, const struct capture_program *
 	return 1 + records_for(size);
 }
 
-static void record_call(const struct writing *writing, uint64_t g,
-			const struct registers *registers, const uint8_t *site)
+/* Fills in a call's records after `spare` others, and returns its own; NULL if they are dropped. */
+static inline __attribute__((always_inline)) struct record *
+fill_call(const struct writing *writing, uint64_t g, const struct registers *registers,
+	  const uint8_t *site, uint32_t spare)
 {
 	uint32_t word = site_operand(site, 0);
 	const struct capture_program *program =
@@ -39,21 +42,68 @@ static void record_call(const struct writing *writing, uint64_t g,
 
 	if (unlikely(!writing->thread || writing->thread->goid != goid) &&
 	    !write_switch(writing, NOTE_SWITCH, stamp ? stamp : agent_clock(), goid))
-		return;
+		return NULL;
 
-	struct record *room =
-		writing_reserve(writing, program ? 2 + records_for(program->max_payload) : 1, goid);
+	struct record *room = writing_reserve(
+		writing, spare + (program ? 2 + records_for(program->max_payload) : 1), goid);
 
 	if (unlikely(!room))
-		return;
+		return NULL;
+	room += spare;
+	room += program ? write_values(room, program, registers) : 0;
 
-	uint32_t used = program ? write_values(room, program, registers) : 0;
 	uint64_t stack = stack_pointer(registers);
 
 	if (agent.settings.runtime == RUNTIME_GC)
 		stack -= field_of(g, agent.settings.go.g_stack_high);
-	room[used] = (struct record){ stamp, frame_key(stack) | (word & RECORD_SITE_MASK) };
-	stream_commit(writing->thread, used + 1);
+	*room = (struct record){ stamp, frame_key(stack) | (word & RECORD_SITE_MASK) };
+	return room;
+}
+
+static inline void commit_call(const struct writing *writing, const struct record *call)
+{
+	if (likely(call))
+		stream_commit(writing->thread, (uint32_t)(call + 1 - writing->thread->next));
+}
+
+static uint32_t gauges_of(const uint8_t *site)
+{
+	return site_operand(site, 0) >> SITE_GAUGES_SHIFT & ALL_GAUGES;
+}
+
+/*
+ * Gauges are read after an entry's records are written and before an exit's, so that the pages of
+ * those do not count. The call's time leaves out the reading.
+ */
+static __attribute__((noinline)) void record_gauged_call(const struct writing *writing, uint64_t g,
+							 const struct registers *registers,
+							 const uint8_t *site)
+{
+	bool is_exit = record_kind(site_operand(site, 0)) == RECORD_EXIT;
+	union {
+		struct gauge_record gauges;
+		struct record records[GAUGE_RECORD_LENGTH];
+	} read;
+
+	if (is_exit)
+		read_gauges(writing->thread, gauges_of(site), true, &read.gauges);
+
+	struct record *call = fill_call(writing, g, registers, site, GAUGE_RECORD_LENGTH);
+
+	if (call) {
+		volatile struct record *room = writing->thread->next;
+
+		room->word = 0;
+		if (!is_exit)
+			read_gauges(writing->thread, gauges_of(site), false, &read.gauges);
+		for (size_t i = 0; i < GAUGE_RECORD_LENGTH; i++) {
+			room[i].stamp = read.records[i].stamp;
+			room[i].word = read.records[i].word;
+		}
+		call->stamp = is_exit ? read.gauges.head.stamp : read.gauges.end_stamp;
+	}
+	commit_call(writing, call);
+	end_gauges(writing->thread);
 }
 
 static bool loader_is_consistent(void)
@@ -109,7 +159,10 @@ __attribute__((visibility("default"))) bool tracer_probe(struct registers *regis
 	writing_begin(&writing, g, stack_pointer(registers));
 	if (unlikely(has_unknown_callers(goid_of(g))))
 		note_callers(&writing, g, registers);
-	record_call(&writing, g, registers, site);
+	if (unlikely(gauges_of(site)) && writing.thread)
+		record_gauged_call(&writing, g, registers, site);
+	else
+		commit_call(&writing, fill_call(&writing, g, registers, site, 0));
 	writing_end(&writing);
 	return false;
 }

@@ -82,9 +82,10 @@ static void add_creation(void)
 
 static void add_wait(void)
 {
-	struct wait_info wait = { number(2), number(3), number(4), trace_add_text(writer, words[5]),
-				  number(6), number(7), number(8), number(9),
-				  number(10) };
+	struct wait_info wait = {
+		number(2), number(3), number(4), trace_add_text(writer, words[5]), number(6),
+		number(7), number(8), number(9), .unfinished = number(10)
+	};
 
 	write_event(EVENT_WAIT, (struct task_event){ .wait = wait });
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "utils/view/events.h"
+#include "utils/view/gauges.h"
 
 const char *exit_word(enum call_exit how)
 {
@@ -34,6 +35,10 @@ const char *event_name(const struct view *view, const struct task_event *event)
 											  : "spawn";
 	if (event->kind == EVENT_LOST)
 		return "lost records";
+	if (event->kind == EVENT_GAUGE)
+		return gauge_event_name(&event->gauge);
+	if (event->kind == EVENT_NOTICE)
+		return trace_text(view->trace, event->notice);
 	return trace_text(view->trace,
 			  event->kind == EVENT_WAIT ? event->wait.reason : event->pause.reason);
 }
@@ -111,5 +116,11 @@ void details_of_event(struct details *details, struct view *view, const struct t
 			     trace_task(view->trace, event->child)->info.created_at);
 	} else if (event->kind == EVENT_LOST) {
 		details_add_number(details, "records", event->lost);
+	} else if (event->kind == EVENT_GAUGE) {
+		struct buffer values = { 0 };
+
+		describe_gauge_values(&event->gauge, &values);
+		details_add_text(details, "values", buffer_text(&values));
+		buffer_free(&values);
 	}
 }

@@ -141,6 +141,8 @@ static void add_mark(struct layout *layout, struct lane *lane, const struct task
 		event_name(layout->view, event), "lost", time, time, &layout->details, 0, 0
 	};
 
+	if (event->kind == EVENT_GAUGE || event->kind == EVENT_NOTICE)
+		mark.category = "event";
 	if (event->kind == EVENT_CREATE) {
 		mark.category = "start";
 		if (event->child <= trace_summary(layout->view->trace)->tasks &&

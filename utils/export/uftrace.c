@@ -72,33 +72,44 @@ static void start_thread(struct uftrace *uftrace, uint32_t task, uint64_t time)
 	uftrace->records = uftrace_file_open(&uftrace->folder, "%" PRIu32 ".dat", tid);
 }
 
+static void add_payload(struct uftrace *uftrace, const void *bytes, uint16_t length)
+{
+	size_t size = sizeof(length) + length;
+
+	buffer_add(&uftrace->pending, &length, sizeof(length));
+	buffer_add(&uftrace->pending, bytes, length);
+	buffer_add(&uftrace->pending, &(uint64_t){ 0 }, ALIGN_UP(size, sizeof(uint64_t)) - size);
+}
+
 /* All of a call's arguments, or results, are one string to uftrace. */
 static void add_values(struct uftrace *uftrace, const char *values)
 {
 	char *text = uftrace_word(values, "", MAX_VALUE_TEXT);
-	uint16_t length = (uint16_t)strlen(text);
-	size_t size = sizeof(length) + length;
 
-	buffer_add(&uftrace->pending, &length, sizeof(length));
-	buffer_add_text(&uftrace->pending, text);
-	buffer_add(&uftrace->pending, &(uint64_t){ 0 }, ALIGN_UP(size, sizeof(uint64_t)) - size);
+	add_payload(uftrace, text, (uint16_t)strlen(text));
 	uftrace->has_values = true;
 	free(text);
+}
+
+static void add_head(struct uftrace *uftrace, const struct step *step, enum record_type type,
+		     uint64_t time, uint64_t address, bool has_payload)
+{
+	const struct stored_record record = { time,	    type,	 has_payload,
+					      RECORD_MAGIC, step->depth, address };
+
+	if (!uftrace->threads.count || vector_last(&uftrace->threads)->task != step->task)
+		start_thread(uftrace, step->task, time);
+	if (uftrace->pending.size >= PENDING_LIMIT)
+		write_pending(uftrace);
+	buffer_add(&uftrace->pending, &record, sizeof(record));
 }
 
 static void add_record(struct uftrace *uftrace, const struct step *step, enum record_type type,
 		       uint64_t time, uint64_t address, const char *values)
 {
-	const struct stored_record record = { time,	    type,	 values != NULL,
-					      RECORD_MAGIC, step->depth, address };
-
-	if (!uftrace->threads.count || vector_last(&uftrace->threads)->task != step->task)
-		start_thread(uftrace, step->task, time);
-	buffer_add(&uftrace->pending, &record, sizeof(record));
+	add_head(uftrace, step, type, time, address, values);
 	if (values)
 		add_values(uftrace, values);
-	if (uftrace->pending.size >= PENDING_LIMIT)
-		write_pending(uftrace);
 }
 
 /* uftrace knows an event as provider:name, without spaces. */
@@ -106,11 +117,24 @@ static uint64_t event_id(struct uftrace *uftrace, const struct task_event *event
 {
 	const char *name = event_name(uftrace->view, event);
 	const char *provider = event->kind == EVENT_WAIT ? "wait:" : "event:";
-	char *full = xasprintf("%s%s", *name != ':' && strchr(name, ':') ? "" : provider, name);
+	char *full = xasprintf("%s%s%s", *name != ':' && strchr(name, ':') ? "" : provider, name,
+			       event->kind == EVENT_GAUGE ? "-failed" : "");
 	uint32_t number = text_set_add(&uftrace->events, full);
 
 	free(full);
 	return FIRST_USER_EVENT + number - 1;
+}
+
+/* uftrace knows these by number, and shows their values. */
+static void add_gauge(struct uftrace *uftrace, const struct step *step)
+{
+	const struct gauge_info *info = &step->event.gauge;
+	uint16_t length = (uint16_t)(gauge_value_count(info->gauge) * sizeof(int64_t));
+	uint64_t id =
+		(info->is_difference ? EVENT_ID_OF_DIFFERENCE : EVENT_ID_OF_READ) + info->gauge;
+
+	add_head(uftrace, step, RECORD_EVENT, step->event.time, id, true);
+	add_payload(uftrace, info->reading.values, length);
 }
 
 static void add_step(struct uftrace *uftrace, const struct step *step)
@@ -122,6 +146,9 @@ static void add_step(struct uftrace *uftrace, const struct step *step)
 		return;
 	if (step->depth >= DEPTHS)
 		uftrace->too_deep += step->kind == STEP_ENTRY;
+	else if (step->kind == STEP_EVENT && step->event.kind == EVENT_GAUGE &&
+		 !step->event.gauge.reading.failure)
+		add_gauge(uftrace, step);
 	else if (step->kind == STEP_EVENT)
 		add_record(uftrace, step, RECORD_EVENT, step->event.time,
 			   event_id(uftrace, &step->event), NULL);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "utils/base/units.h"
+#include "utils/filter/kernel_events.h"
 #include "utils/filter/rules.h"
 
 /* Where the value of an option or action goes, and how to speak of it. */
@@ -80,6 +81,23 @@ static bool set_backtrace(struct setting to, const char *text)
 	return true;
 }
 
+static bool set_read(struct setting to, const char *text)
+{
+	for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
+		if (!strcmp(text, gauge_name(gauge))) {
+			to.trigger->marks.gauges |= GAUGE_BIT(gauge);
+			to.filter->gauges |= GAUGE_BIT(gauge);
+			return true;
+		}
+	if (!strncmp(text, "pmu-", 4))
+		return fail(to.error,
+			    "the action 'read=%s' is not supported, since tracer does not read the "
+			    "processor's counters; use perf stat, or read=proc/statm or "
+			    "read=page-fault",
+			    text);
+	return fail(to.error, "read= takes proc/statm or page-fault, not '%s'", text);
+}
+
 static const struct action {
 	const char *name; /* ends in = if it takes a value */
 	uint16_t flag;
@@ -102,6 +120,7 @@ static const struct action {
 	{ "finish", RULE_FINISH, NULL },
 	{ "color=", 0, set_color },
 	{ "backtrace", 0, set_backtrace },
+	{ "read=", 0, set_read },
 	{ "recover", 0, NULL }, /* return addresses are always the real ones */
 };
 
@@ -130,7 +149,8 @@ static bool set_module(struct setting to, const char *word)
 	    !strcmp(word, "kernel"))
 		return fail(to.error,
 			    "the action '%s' is not supported; use filter, notrace, hide, caller, "
-			    "depth=, time=, size=, trace, trace_on, trace_off, finish, color= or "
+			    "depth=, time=, size=, trace, trace_on, trace_off, finish, read=, "
+			    "color= or "
 			    "backtrace",
 			    word);
 	free(to.trigger->item.suffix);
@@ -207,7 +227,8 @@ static bool add_triggers(struct filter *filter, const struct filter_options *opt
 			 struct error *error)
 {
 	enum pattern_syntax syntax;
-	bool good = pattern_syntax_parse(options->match, &syntax, error);
+	bool good = pattern_syntax_parse(options->match, &syntax, error) &&
+		    kernel_events_parse(&options->events, syntax, &filter->kernel_events, error);
 
 	for (size_t i = 0; good && i < COUNT_OF(pattern_options); i++) {
 		const struct pattern_option *option = &pattern_options[i];
@@ -305,6 +326,7 @@ struct filter *filter_create(const struct filter_options *options, struct error 
 	filter->no_libcall = options->no_libcall;
 	filter->no_event = options->no_event;
 	filter->no_sched = options->no_sched;
+	filter->no_sched_preempt = options->no_sched_preempt;
 	filter->follow = options->follow;
 	filter->show_noise = options->show_noise;
 	if (add_triggers(filter, options, error) && set_root(filter, options, error) &&

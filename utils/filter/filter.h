@@ -17,6 +17,7 @@ struct filter_options {
 	text_list triggers;  /* -T */
 	text_list tids;	     /* --tid, each a list with commas */
 	text_list goids;     /* --goid, likewise */
+	text_list events;    /* -E */
 	text_list where;     /* --where, for whoever calls filter_set_value_test() */
 	const char *depth;   /* -D */
 	const char *time;    /* -t */
@@ -25,9 +26,10 @@ struct filter_options {
 	const char *match;   /* --match */
 	const char *trace;   /* --trace on|off */
 	bool no_libcall, no_event;
-	bool no_sched;	 /* hide waits, but not other events */
-	bool follow;	 /* add the tasks that selected calls or tasks start */
-	bool show_noise; /* a recording always keeps noise, unless -N or -H names it */
+	bool no_sched;	       /* hide waits, but not other events */
+	bool no_sched_preempt; /* hide the waits of a task that could have run */
+	bool follow;	       /* add the tasks that selected calls or tasks start */
+	bool show_noise;       /* a recording always keeps noise, unless -N or -H names it */
 };
 
 struct filter;
@@ -44,6 +46,12 @@ char *filter_spell(const struct filter *filter);
 
 /* Whether it looks at the source file of a function. */
 bool filter_reads_locations(const struct filter *filter);
+
+/* The set of gauges that read= asks of any function. */
+uint8_t filter_gauges(const struct filter *filter);
+
+/* The set of enum kernel_event that -E asks for. */
+uint8_t filter_kernel_events(const struct filter *filter);
 
 enum value_verdict {
 	VALUES_UNRELATED, /* it has no such value: it goes with the nearest caller that has */
@@ -62,6 +70,7 @@ void filter_set_value_test(struct filter *filter, value_test *test, void *contex
 struct function_marks {
 	const char *color; /* red, green, blue, yellow, magenta, cyan, bold, gray; or NULL */
 	bool backtrace;
+	uint8_t gauges; /* the set that read= asks of a recording */
 };
 
 struct function_marks filter_marks(const struct filter *filter,

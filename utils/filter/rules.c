@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "utils/filter/kernel_events.h"
+
 const struct filter default_filter = { .root.levels = UINT32_MAX, .limit_count = 1 };
 
 static bool trigger_matches(const struct trigger *trigger, const struct function_info *function)
@@ -99,8 +101,8 @@ bool filter_reads_locations(const struct filter *filter)
 bool filter_changes_recording(const struct filter *filter)
 {
 	return filter->used || hides_some_functions(filter) || filter->starts_off ||
-	       filter->no_event || filter->no_sched || filter->root.time_limit ||
-	       filter->root.levels != UINT32_MAX;
+	       filter->no_event || filter->no_sched || filter->no_sched_preempt ||
+	       filter->root.time_limit || filter->root.levels != UINT32_MAX;
 }
 
 bool filter_suits_untimed(const struct filter *filter, struct error *error)
@@ -123,7 +125,25 @@ bool filter_drops_event(const struct filter *filter, const struct task_event *ev
 {
 	if (event->kind == EVENT_THREAD || event->kind == EVENT_LOST)
 		return false;
-	return filter->no_event || (filter->no_sched && event->kind == EVENT_WAIT);
+	if (event->kind == EVENT_WAIT)
+		return (filter->no_sched_preempt && event->wait.is_preemption) ||
+		       ((filter->no_event || filter->no_sched) &&
+			!(filter->kernel_events & KERNEL_SWITCH));
+	if (event->kind == EVENT_GAUGE)
+		return filter->no_event && !(filter->gauges & GAUGE_BIT(event->gauge.gauge));
+	if (event->kind == EVENT_NOTICE)
+		return filter->no_event && !(filter->kernel_events & KERNEL_TASK_EVENTS);
+	return filter->no_event;
+}
+
+uint8_t filter_gauges(const struct filter *filter)
+{
+	return filter->gauges;
+}
+
+uint8_t filter_kernel_events(const struct filter *filter)
+{
+	return filter->kernel_events;
 }
 
 bool scope_shows_event(const struct filter *filter, struct scope scope,
@@ -146,9 +166,11 @@ struct function_marks filter_marks(const struct filter *filter,
 	vector_for_each(trigger, &filter->triggers) {
 		const struct function_marks *asked = &trigger->marks;
 
-		if ((asked->color || asked->backtrace) && trigger_matches(trigger, function)) {
+		if ((asked->color || asked->backtrace || asked->gauges) &&
+		    trigger_matches(trigger, function)) {
 			marks.color = asked->color ? asked->color : marks.color;
 			marks.backtrace |= asked->backtrace;
+			marks.gauges |= asked->gauges;
 		}
 	}
 	return marks;

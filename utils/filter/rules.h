@@ -58,6 +58,8 @@ struct filter {
 	VECTOR(struct trigger) triggers;
 	uint32_t used; /* every rule flag that some trigger has */
 	bool only_locations, no_libcall, no_event, no_sched, follow, show_noise, starts_off;
+	bool no_sched_preempt;
+	uint8_t gauges, kernel_events; /* sets: asked for by name, so that --no-event leaves them */
 	struct scope root;
 	uint64_t limits[MAX_LIMITS]; /* times and sizes; limits[0] is 0 */
 	size_t limit_count;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "utils/base/buffer.h"
+#include "utils/filter/kernel_events.h"
 #include "utils/filter/rules.h"
 
 static void spell_time(struct buffer *text, const char *before, uint64_t time)
@@ -68,6 +69,9 @@ char *filter_spell(const struct filter *filter)
 	buffer_add_text(&text, filter->no_libcall ? " --no-libcall" : "");
 	buffer_add_text(&text, filter->no_event ? " --no-event" : "");
 	buffer_add_text(&text, filter->no_sched ? " --no-sched" : "");
+	buffer_add_text(&text, filter->no_sched_preempt ? " --no-sched-preempt" : "");
+	if ((filter->no_event || filter->no_sched) && filter->kernel_events & KERNEL_SWITCH)
+		buffer_printf(&text, " -E %s", kernel_event_name(KERNEL_SWITCH));
 
 	char *options = xstrdup(buffer_text(&text) + (text.size > 0));
 

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#include "utils/model/gauges.h"
+
 /*
  * `word` holds, from the lowest bit: the kind, a site id, and the frame key. The key is where the
  * call's return address lies: on the stack, or in gc below the stack's top, which survives a move.
@@ -23,6 +25,7 @@ enum record_kind {
 	RECORD_VALUES, /* the id is a length; that many bytes follow, then the record they are for
 			*/
 	RECORD_NOTE,   /* the id is a note_type; `stamp` is set even when calls are untimed */
+	RECORD_GAUGES, /* the id is a set of them; see struct gauge_record */
 };
 
 #define RECORD_KIND_BITS 3
@@ -61,6 +64,15 @@ static inline uint32_t records_for(uint64_t bytes)
 {
 	return (uint32_t)((bytes + sizeof(struct record) - 1) / sizeof(struct record));
 }
+
+/* It is followed by the values, if any, and then the record that both are for. */
+struct gauge_record {
+	struct record head; /* stamped when reading began, even when calls are untimed */
+	uint64_t end_stamp;
+	_Alignas(sizeof(struct record)) struct gauge_reading readings[GAUGE_COUNT];
+};
+
+#define GAUGE_RECORD_LENGTH ((uint32_t)(sizeof(struct gauge_record) / sizeof(struct record)))
 
 /* A note is a record, then a struct note, and for NOTE_PARK also a struct park_place. */
 enum note_type {

@@ -91,6 +91,36 @@ struct mailbox {
 	uint8_t data[MAILBOX_SIZE];
 };
 
+enum question_state {
+	QUESTION_NONE,
+	QUESTION_ASKED,
+	QUESTION_ANSWERED, /* but the record that tells of it is not yet committed */
+	QUESTION_STATES = 4,
+};
+
+/* A thread's request for GAUGE_MEMORY. */
+struct question {
+	/* A count of questions times QUESTION_STATES, plus the state. It publishes the answer. */
+	_Atomic uint32_t turn;
+	uint32_t is_unreadable;
+	int64_t values[MAX_GAUGE_VALUES];
+};
+
+static inline uint32_t question_turn(uint32_t turn, enum question_state state)
+{
+	return turn - turn % QUESTION_STATES + state;
+}
+
+/* A stream holds a chunk, and the recorder gives out no more chunks than this. */
+#define MAX_QUESTIONS 4096U
+
+struct questions {
+	_Atomic uint32_t bell;	      /* changes after a bit of `asked` is set */
+	_Atomic uint32_t are_ignored; /* no thread waits until the recorder has cleared this */
+	_Atomic uint64_t asked[MAX_QUESTIONS / 64];
+	struct question items[MAX_QUESTIONS]; /* by stream */
+};
+
 struct session {
 	uint64_t version;
 	/* A robust futex: the recorder's thread id, until it closes the session or the kernel sees
@@ -108,6 +138,7 @@ struct session {
 	_Atomic uint32_t drops[DROP_COUNTERS]; /* by goid, or else by thread key */
 	struct signal_log signals;
 	struct mailbox mailbox;
+	struct questions questions;
 	struct shared_stream streams[MAX_STREAMS];
 	_Alignas(4096) struct record chunks[];
 };

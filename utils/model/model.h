@@ -8,8 +8,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "utils/model/gauges.h"
+
 /* The key of a fact: nanoseconds from 1970 to the zero of the trace's clock, in decimal. */
 #define CLOCK_OFFSET_FACT "clock offset"
+
+/* The keys of two more: "recorded" or why not; and the names of the linux:task-* events recorded.
+ */
+#define SWITCHES_FACT "context switches"
+#define TASK_EVENTS_FACT "task events"
 
 enum language {
 	LANGUAGE_C, /* and C++ */
@@ -94,6 +101,8 @@ enum event_kind {
 	EVENT_WAIT,   /* it was not running; stamped when it runs again */
 	EVENT_PAUSE,  /* it stopped the world; stamped when the world starts again */
 	EVENT_LOST,   /* records of this task were dropped; stamped where the gap ends */
+	EVENT_GAUGE,  /* of the innermost call, just after its entry or just before its exit */
+	EVENT_NOTICE, /* the kernel said that the thread began, ended or got a name */
 };
 
 /* The task was blocked from time - runnable - blocked, then runnable until time. */
@@ -105,6 +114,20 @@ struct wait_info {
 	enum wake_cause cause;
 	uint32_t waker, waker_call; /* a task, and the innermost function open in it */
 	bool unfinished;	    /* still waiting when the recording ended */
+	bool is_preemption; /* see wait_shows_preemption(); not stored, but kept where times are not
+			     */
+};
+
+/* Whether the task could have run all along, by its times. */
+static inline bool wait_shows_preemption(const struct wait_info *wait)
+{
+	return !wait->blocked && wait->runnable && wait->cause == WAKE_NONE;
+}
+
+struct gauge_info {
+	enum gauge gauge;
+	bool is_difference; /* at the exit, from the entry */
+	struct gauge_reading reading;
 };
 
 struct task_event {
@@ -119,6 +142,8 @@ struct task_event {
 			uint32_t reason; /* a text */
 		} pause;
 		uint64_t lost; /* records */
+		struct gauge_info gauge;
+		uint32_t notice; /* a text: "linux:task-exit" */
 	};
 };
 
@@ -135,6 +160,7 @@ enum attachment_kind {
 	ATTACHMENT_SIGNATURE, /* key: a function; how to read its values */
 	ATTACHMENT_TYPE,      /* key and layout are the values stage's */
 	ATTACHMENT_PACKAGES,  /* key 0; the names of Go packages */
+	ATTACHMENT_GAUGES,    /* key: a function; a byte, the set that is read at its calls */
 };
 
 struct bytes {

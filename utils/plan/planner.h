@@ -36,6 +36,7 @@ struct function_plan {
 	bool is_instrumented;
 	bool is_continued; /* its body is another function, which is traced in its stead */
 	bool jumps_out;	   /* it has a tail call, so its callers watch for its return */
+	uint8_t exit_gauges, watch_gauges; /* the sets read at its exits, and by those callers */
 };
 
 /* A program or library, as planned once for all the processes that load it. */
@@ -81,6 +82,7 @@ struct callee {
 	bool is_wanted;
 	uint32_t traced_site; /* of an import that another module's probes already see */
 	const struct value_plan *values;
+	uint8_t gauges;	   /* the set that is read at its calls */
 	uint32_t trace_id; /* left to the recorder */
 };
 

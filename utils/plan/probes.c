@@ -3,6 +3,7 @@
 
 #include "utils/binary/go_runtime.h"
 #include "utils/format/records.h"
+#include "utils/plan/gauges.h"
 #include "utils/plan/hooks.h"
 #include "utils/plan/objections.h"
 #include "utils/plan/rules.h"
@@ -19,7 +20,8 @@ struct placing {
 static struct probe probe_of(enum record_kind kind, uint32_t site, const struct callee *callee)
 {
 	const struct value_plan *values = callee ? callee->values : NULL;
-	struct probe probe = { .word = site_word(kind, site) };
+	struct probe probe = { .word = site_word(kind, site),
+			       .gauges = callee ? callee->gauges : 0 };
 
 	if (values)
 		probe.values = kind == RECORD_EXIT ? values->exit : values->entry;
@@ -94,6 +96,7 @@ static struct callee *library_callee(const struct placing *placing, const struct
 
 	callee->is_wanted = !callee->traced_site && callee_is_wanted(placing->planner, callee) &&
 			    !pattern_list_find(&placing->planner->unpatch, &info);
+	callee->gauges = callee_gauges(placing->planner, callee);
 	if (callee->is_wanted && placing->planner->values)
 		plan_library_values(placing, callee);
 	return callee;
@@ -165,6 +168,7 @@ static enum patch_verdict probe_function(struct patcher *patcher, const struct p
 
 		if (transfer->kind == TRANSFER_CALL)
 			continue;
+		probe.gauges = placing ? placing->plan->exit_gauges : 0;
 		if (transfer->kind == TRANSFER_TAIL_JUMP && placing) {
 			struct site jump = site_of(placing, transfer);
 
@@ -190,6 +194,16 @@ static bool may_jump_out(const struct planner *planner, uint32_t id)
 	return id && plan_of(site->file, site->callee->function)->jumps_out;
 }
 
+static struct probe probe_after(const struct planner *planner, struct site site, uint32_t id)
+{
+	struct probe probe = probe_of(RECORD_EXIT, id, site.callee);
+	const struct site *watched = &planner->sites.items[site.to];
+
+	if (site.kind == SITE_WATCH && site.to)
+		probe.gauges = plan_of(watched->file, watched->callee->function)->watch_gauges;
+	return probe;
+}
+
 static void probe_call(const struct placing *placing, const struct transfer *transfer)
 {
 	struct site site = site_of(placing, transfer);
@@ -208,7 +222,7 @@ static void probe_call(const struct placing *placing, const struct transfer *tra
 						       probe_of(RECORD_TAIL, id, site.callee))
 				: patcher_probe_around(placing->patcher, transfer,
 						       probe_of(RECORD_ENTER, id, site.callee),
-						       probe_of(RECORD_EXIT, id, site.callee));
+						       probe_after(placing->planner, site, id));
 
 	placing->file->untraced_calls += !has_room && site.callee && is_new;
 }
@@ -243,10 +257,51 @@ static void plan_function(const struct placing *placing)
 	patcher_commit(placing->patcher);
 }
 
+static void add_tail_jumps(const struct placing *placing, struct function_plan *from,
+			   tail_jump_list *jumps)
+{
+	struct plan_file *file = placing->file;
+	size_t count = 0;
+	const struct transfer *transfers = patcher_transfers(placing->patcher, &count);
+
+	for (const struct transfer *transfer = transfers; transfer < transfers + count;
+	     transfer++) {
+		if (transfer->kind != TRANSFER_TAIL_JUMP)
+			continue;
+
+		struct site site = site_of(placing, transfer);
+		struct function_plan *to =
+			site.to && transfer->callee
+				? &file->plans[transfer->callee - file->functions]
+				: NULL;
+
+		if (to || site.callee)
+			vector_push(jumps, (struct tail_jump){ from, to, site.callee });
+	}
+}
+
+static void prepare_gauges(struct placing *placing)
+{
+	struct plan_file *file = placing->file;
+	tail_jump_list jumps = { 0 };
+
+	for (size_t i = 0; i < file->function_count; i++) {
+		placing->function = &file->functions[i];
+		placing->plan = &file->plans[i];
+		if (placing->plan->site && placing->plan->jumps_out &&
+		    patcher_load(placing->patcher, placing->function) == PATCH_OK)
+			add_tail_jumps(placing, &file->plans[i], &jumps);
+	}
+	plan_gauges(placing->planner, file, &jumps);
+	vector_free(&jumps);
+}
+
 static void plan_functions(struct placing *placing)
 {
 	struct plan_file *file = placing->file;
 
+	if (planner_gauges(placing->planner))
+		prepare_gauges(placing);
 	for (size_t i = 0; i < file->function_count; i++) {
 		placing->function = &file->functions[i];
 		placing->plan = &file->plans[i];

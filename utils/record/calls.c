@@ -34,6 +34,8 @@ static void enter(struct recorder *recorder, struct task *task, uint64_t time, u
 
 	task_enter(task->writer, time, function, origin, args);
 	vector_push(&task->frames, frame);
+	if (state->gauges)
+		gauges_enter(task, time, state->gauges, origin);
 	if (origin == ORIGIN_ENTERED && (state->observed_name || state->snapshot_limit)) {
 		vector_push(&task->observed,
 			    (struct observed_frame){ .depth = task->frames.count, .start = time });
@@ -75,8 +77,14 @@ static void leave(struct recorder *recorder, struct task *task, uint64_t time, e
 		if (task->observed.count &&
 		    vector_last(&task->observed)->depth == task->frames.count)
 			observe(recorder, task, time, how, results);
+		if (task->gauged.count)
+			gauges_leave(task, time, how);
 		task_exit(task->writer, time, how, results);
 		task->frames.count--;
+		/* The probe that watches for the caller's return comes next, and reads them. */
+		if (task->gauged.count && how == EXIT_RETURN && !task->is_at_watch &&
+		    (top_frame(task) & FRAME_WATCHED) && gauges_are_missing(task))
+			return;
 	}
 }
 
@@ -224,8 +232,10 @@ static void take_exit(struct recorder *recorder, struct task *task, uint64_t tim
 
 	task->watched_key = 0;
 	if (kind == SITE_WATCH) {
+		task->is_at_watch = true;
 		if (task->frames.count && key_distance(word, top_frame(task)) == 0)
 			leave(recorder, task, time, EXIT_RETURN, no_values);
+		task->is_at_watch = false;
 	} else if (return_to(recorder, task, time, frame_of(word))) {
 		leave(recorder, task, time, EXIT_RETURN, results);
 	} else if (kind == SITE_FUNCTION && (recorder->installer.is_attached || task->had_gap)) {
@@ -316,6 +326,23 @@ static const struct record *take_slowly(struct recorder *recorder, struct stream
 	return next + 1;
 }
 
+static const struct record *take_with_gauges(struct recorder *recorder, struct stream *stream,
+					     struct task *task, const struct record *next,
+					     const struct record *end)
+{
+	struct gauge_record gauges;
+
+	if (end - next <= GAUGE_RECORD_LENGTH)
+		return NULL;
+	memcpy(&gauges, next, sizeof(gauges));
+	if (!gauges_take(recorder, stream, &gauges))
+		return NULL;
+	task->gauges_now = &gauges;
+	next = take_slowly(recorder, stream, task, next + GAUGE_RECORD_LENGTH, end);
+	task->gauges_now = NULL;
+	return next;
+}
+
 const struct record *calls_take(struct recorder *recorder, struct stream *stream,
 				const struct record *next, const struct record *end)
 {
@@ -331,7 +358,12 @@ const struct record *calls_take(struct recorder *recorder, struct stream *stream
 				? next
 				: calls_take_quickly(recorder, task, next, end, latest);
 
-		next = rest > next ? rest : take_slowly(recorder, stream, task, next, end);
+		if (rest > next)
+			next = rest;
+		else if (record_kind(next->word) == RECORD_GAUGES)
+			next = take_with_gauges(recorder, stream, task, next, end);
+		else
+			next = take_slowly(recorder, stream, task, next, end);
 	}
 	return next;
 }

@@ -27,12 +27,15 @@ static void add_function(struct recorder *recorder, struct callee *callee)
 {
 	const struct call_observer *observer = recorder->options->observer;
 	struct function_info info = callee_describe(callee);
-	struct function_state state = { 0 };
+	struct function_state state = { .gauges = callee->gauges };
 
 	callee->trace_id = trace_add_function(recorder->writer, &info);
 	if (callee->values)
 		store_attachment(recorder, ATTACHMENT_SIGNATURE, callee->trace_id,
 				 value_plan_signature(recorder->planner->values, callee->values));
+	if (state.gauges)
+		trace_add_attachment(recorder->writer, ATTACHMENT_GAUGES, callee->trace_id,
+				     (struct bytes){ &state.gauges, sizeof(state.gauges) });
 	if (observer && observer->wants(observer->context, &info))
 		state.observed_name = info.name;
 	vector_for_each(rule, &recorder->snapshot_rules)

@@ -2,6 +2,7 @@
  */
 #include <unistd.h>
 
+#include "utils/plan/gauges.h"
 #include "utils/record/signals.h"
 #include "utils/record/watch.h"
 #include "utils/target/attach.h"
@@ -122,6 +123,9 @@ static bool start_program(struct recording *recording, struct error *error)
 										    error))
 		return false;
 	recorder->start = monotonic_time();
+	if (planner_gauges(recorder->planner) & GAUGE_BIT(GAUGE_MEMORY))
+		answerer_start(&recorder->answerer, &recorder->channel,
+			       recorder->installer.is_attached);
 	thread_waits_start(recorder);
 	return true;
 }
@@ -209,6 +213,7 @@ static void release(struct recording *recording)
 
 	signals_forward_to(0);
 	signals_give_back();
+	answerer_stop(&recorder->answerer);
 	channel_close(&recorder->channel);
 	switches_close(&recorder->switches);
 	tracee_close(&recording->attachment.tracee);
@@ -223,6 +228,7 @@ static void release(struct recording *recording)
 	vector_free(&recorder->snapshot_rules);
 	vector_free(&recorder->streams);
 	vector_free(&recorder->ready);
+	vector_free(&recorder->early_notices);
 	vector_free(&recorder->ended);
 	vector_free(&recorder->sites);
 	vector_free(&recorder->functions);

@@ -9,6 +9,7 @@
 #include "utils/record/record.h"
 #include "utils/record/switching.h"
 #include "utils/record/timeline.h"
+#include "utils/target/answers.h"
 #include "utils/target/installer.h"
 #include "utils/target/switches.h"
 
@@ -40,6 +41,12 @@ struct observed_frame {
 	struct buffer args;
 };
 
+struct gauged_frame {
+	size_t depth;
+	uint8_t gauges;
+	struct gauge_reading at_entry[GAUGE_COUNT];
+};
+
 /* Calls that an exception is about to leave, while the unwinder's own callees are still running. */
 struct landing {
 	uint64_t low, unwinder, high; /* keys; `unwinder` is 0 if there is none */
@@ -51,6 +58,9 @@ struct task {
 	uint64_t id; /* its goid, or its context's number; 0 for a thread */
 	frame_list frames;
 	VECTOR(struct observed_frame) observed;
+	VECTOR(struct gauged_frame) gauged;
+	const struct gauge_record *gauges_now; /* of the record that is being taken, or NULL */
+	bool is_at_watch;		       /* that record is the exit of a SITE_WATCH */
 	uint64_t last_time;
 	uint32_t tid, drops;
 	uint64_t watched_key; /* of the call that is about to be entered, or 0 */
@@ -91,6 +101,13 @@ struct thread_wait {
 	bool is_preemption;
 };
 
+struct thread_notice {
+	uint64_t time;
+	uint32_t tid, text;
+};
+
+typedef VECTOR(struct thread_notice) notice_list;
+
 struct stream {
 	uint32_t index;
 	struct stream_origin header; /* a private copy */
@@ -107,6 +124,7 @@ struct stream {
 	struct task *thread;
 	VECTOR(struct thread_wait) waits;
 	size_t next_wait;
+	notice_list notices;
 	frame_list callers; /* from NOTE_CALLERs, until the last of them */
 };
 
@@ -128,6 +146,7 @@ struct site_state {
 struct function_state {
 	const char *observed_name; /* set if its calls go to the observer */
 	uint64_t snapshot_limit;   /* a call that is longer asks for a snapshot */
+	uint8_t gauges;
 };
 
 struct snapshot_rule {
@@ -204,6 +223,9 @@ struct recorder {
 	struct switch_source switches;
 	bool has_tried_switches;
 	struct switching switching;
+	uint8_t kernel_events;	   /* the set that -E asks for */
+	notice_list early_notices; /* of threads that have no stream yet */
+	struct answerer answerer;
 	struct budget budget;
 	struct catalogue catalogue;
 	size_t caveats_stored;
@@ -217,6 +239,7 @@ static inline const struct site *site_of_word(const struct recorder *recorder, u
 /* streams.c: reads what has been stored so far, in an order that keeps each goroutine's own. */
 void streams_drain(struct recorder *recorder);
 void streams_forget_ended(struct recorder *recorder);
+bool stream_has_grown(const struct recorder *recorder, const struct stream *stream);
 
 /* calls.c: returns the first note, or `end`; NULL if the records make no sense. */
 const struct record *calls_take(struct recorder *recorder, struct stream *stream,
@@ -235,6 +258,13 @@ uint32_t innermost_function(struct recorder *recorder, const struct task *task);
 const struct record *calls_take_quickly(struct recorder *recorder, struct task *task,
 					const struct record *next, const struct record *end,
 					uint64_t latest);
+
+/* gauges.c. The first is false if the record makes no sense; the rest concern the innermost call.
+ */
+bool gauges_take(struct recorder *recorder, struct stream *stream, struct gauge_record *record);
+void gauges_enter(struct task *task, uint64_t time, uint8_t gauges, enum call_origin origin);
+void gauges_leave(struct task *task, uint64_t time, enum call_exit how);
+bool gauges_are_missing(const struct task *task);
 
 /* tasks.c */
 struct process *process_of_stream(struct recorder *recorder, const struct stream *stream);
@@ -266,7 +296,15 @@ void thread_waits_start(struct recorder *recorder);
 void thread_waits_collect(struct recorder *recorder);
 uint64_t thread_waits_due(const struct stream *stream);
 void thread_waits_write(const struct recorder *recorder, struct stream *stream, uint64_t time);
+void thread_waits_skip(const struct recorder *recorder, struct stream *stream, uint64_t from,
+		       uint64_t until);
+void thread_waits_catch_up(const struct recorder *recorder, struct stream *stream);
 void thread_waits_finish(const struct recorder *recorder, struct stream *stream, uint64_t time);
+
+/* thread_notices.c, for thread_waits.c. */
+void thread_notices_collect(struct recorder *recorder, const struct map *stream_of_tid);
+uint64_t thread_notices_due(const struct stream *stream);
+void thread_notices_write(struct stream *stream, uint64_t time);
 
 /* names.c: ids in the trace, which are given out on first use. */
 uint32_t function_of_site(struct recorder *recorder, uint32_t id);

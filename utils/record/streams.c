@@ -56,6 +56,13 @@ static uint32_t index_of_position(const struct stream *stream, uint32_t position
 	return (position - stream->header.chunks_address) / (uint32_t)sizeof(struct record);
 }
 
+bool stream_has_grown(const struct recorder *recorder, const struct stream *stream)
+{
+	return stream->end !=
+	       index_of_position(stream,
+				 recorder->channel.session->streams[stream->index].position);
+}
+
 static void read_ends(struct recorder *recorder, bool of_guests)
 {
 	vector_for_each(item, &recorder->streams) {
@@ -257,6 +264,7 @@ void streams_forget_ended(struct recorder *recorder)
 		channel_free_stream(&recorder->channel, stream->index);
 		recorder->known_streams[stream->index / 64] &= ~(1ULL << stream->index % 64);
 		vector_free(&stream->waits);
+		vector_free(&stream->notices);
 		vector_free(&stream->callers);
 		free(stream);
 	}
@@ -293,6 +301,6 @@ void streams_drain(struct recorder *recorder)
 	merge(recorder);
 	vector_for_each(stream, &recorder->streams)
 		if ((*stream)->process && !has_records(*stream))
-			thread_waits_write(recorder, *stream, recorder->round_time);
+			thread_waits_catch_up(recorder, *stream);
 	streams_forget_ended(recorder);
 }

@@ -99,6 +99,7 @@ static void end_task(struct recorder *recorder, struct task *task, uint64_t time
 	vector_for_each(frame, &task->observed)
 		buffer_free(&frame->args);
 	vector_free(&task->observed);
+	vector_free(&task->gauged);
 	vector_free(&task->frames);
 	free(task);
 }

@@ -1,4 +1,5 @@
 /* Places the kernel's context switches among the calls of each thread. */
+#include "utils/filter/kernel_events.h"
 #include "utils/record/state.h"
 
 static struct thread_wait *next_wait(const struct stream *stream)
@@ -8,11 +9,16 @@ static struct thread_wait *next_wait(const struct stream *stream)
 }
 
 /* The middle, since the kernel's clock and the stamps may differ by a little. */
-uint64_t thread_waits_due(const struct stream *stream)
+static uint64_t wait_due(const struct stream *stream)
 {
 	const struct thread_wait *wait = next_wait(stream);
 
 	return wait && wait->end ? wait->start + (wait->end - wait->start) / 2 : UINT64_MAX;
+}
+
+uint64_t thread_waits_due(const struct stream *stream)
+{
+	return MIN(wait_due(stream), thread_notices_due(stream));
 }
 
 static void write_wait(const struct recorder *recorder, struct task *task,
@@ -27,9 +33,36 @@ static void write_wait(const struct recorder *recorder, struct task *task,
 
 void thread_waits_write(const struct recorder *recorder, struct stream *stream, uint64_t time)
 {
-	for (; thread_waits_due(stream) < time; stream->next_wait++)
+	for (; wait_due(stream) < time; stream->next_wait++) {
+		thread_notices_write(stream, next_wait(stream)->start);
 		write_wait(recorder, stream_known_task(stream), next_wait(stream),
 			   MIN(next_wait(stream)->end, time), false);
+	}
+	thread_notices_write(stream, time);
+}
+
+void thread_waits_skip(const struct recorder *recorder, struct stream *stream, uint64_t from,
+		       uint64_t until)
+{
+	thread_waits_write(recorder, stream, from);
+	while (wait_due(stream) < until)
+		stream->next_wait++;
+}
+
+/* True if its latest waits may be for an answer, which a record that is still unread will tell. */
+static bool may_have_asked(const struct recorder *recorder, const struct stream *stream)
+{
+	const struct session *session = recorder->channel.session;
+
+	return recorder->answerer.askers && stream->index < MAX_QUESTIONS &&
+	       (session->questions.items[stream->index].turn % QUESTION_STATES != QUESTION_NONE ||
+		stream_has_grown(recorder, stream));
+}
+
+void thread_waits_catch_up(const struct recorder *recorder, struct stream *stream)
+{
+	if (!may_have_asked(recorder, stream))
+		thread_waits_write(recorder, stream, recorder->round_time);
 }
 
 void thread_waits_finish(const struct recorder *recorder, struct stream *stream, uint64_t time)
@@ -64,7 +97,8 @@ void thread_waits_collect(struct recorder *recorder)
 	struct map stream_of_tid = { 0 };
 
 	switches_read(&recorder->switches);
-	if (!recorder->switches.switches.count)
+	if (!recorder->switches.switches.count && !recorder->switches.task_changes.count &&
+	    !recorder->early_notices.count)
 		return;
 	vector_for_each(item, &recorder->streams) {
 		struct stream *stream = *item;
@@ -88,21 +122,50 @@ void thread_waits_collect(struct recorder *recorder)
 		if (stream)
 			add_switch(stream, change);
 	}
+	thread_notices_collect(recorder, &stream_of_tid);
 	map_free(&stream_of_tid);
+}
+
+static void open_switches(struct recorder *recorder)
+{
+	struct buffer names = { 0 };
+
+	recorder->switches.wants_task_changes = recorder->kernel_events & KERNEL_TASK_EVENTS;
+
+	bool is_open = switches_open(&recorder->switches, recorder->pid);
+
+	trace_set_fact(recorder->writer, SWITCHES_FACT,
+		       is_open ? "recorded" : "not recorded (" SWITCHES_REFUSED ")");
+	if (!is_open && recorder->kernel_events)
+		planner_add_caveat(recorder->planner, "-E records nothing: " SWITCHES_REFUSED);
+	for (const struct kernel_event_name *known = kernel_event_names; known->name; known++)
+		if (known->event & recorder->kernel_events & KERNEL_TASK_EVENTS)
+			buffer_printf(&names, "%s%s", names.size ? " " : "", known->name);
+	if (is_open && names.size)
+		trace_set_fact(recorder->writer, TASK_EVENTS_FACT, buffer_text(&names));
+	buffer_free(&names);
 }
 
 void thread_waits_start(struct recorder *recorder)
 {
 	const struct installer *installer = &recorder->installer;
 	const struct image *image = installer_image(installer, (uint32_t)installer->images.count);
+	const struct filter *filter = recorder->options->trace.filter;
 
-	if (recorder->has_tried_switches || !image || image->go || image->pid != recorder->pid)
+	if (recorder->has_tried_switches || !image || image->pid != recorder->pid)
+		return;
+	if (image->go && filter && filter_kernel_events(filter))
+		planner_add_caveat(recorder->planner,
+				   "-E records no events of the kernel in a Go program; each "
+				   "goroutine's start and waits are shown instead");
+	if (image->go)
 		return;
 	recorder->has_tried_switches = true;
+	recorder->kernel_events = filter ? filter_kernel_events(filter) : 0;
 	if (recorder->options->plan.events && !installer->untimed)
-		trace_set_fact(recorder->writer, "context switches",
-			       switches_open(&recorder->switches, recorder->pid)
-				       ? "recorded"
-				       : "not recorded (perf_event is not allowed; see "
-					 "kernel.perf_event_paranoid)");
+		open_switches(recorder);
+	else if (recorder->kernel_events)
+		planner_add_caveat(recorder->planner,
+				   "-E records nothing, since it needs the times that --clock none "
+				   "leaves out");
 }

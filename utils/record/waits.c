@@ -25,6 +25,7 @@ void task_end_wait(struct task *task, uint64_t time, bool is_unfinished)
 	event.wait.blocked = ready - start;
 	event.wait.runnable = event.time - ready;
 	event.wait.unfinished = is_unfinished;
+	event.wait.is_preemption = wait_shows_preemption(&event.wait);
 	if (state == STATE_IN_SYSCALL && event.wait.blocked < SHORTEST_BLOCKING_SYSCALL)
 		return;
 	task_write_event(task->writer, &event);

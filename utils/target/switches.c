@@ -28,16 +28,26 @@ struct ring_record {
 		struct {
 			uint64_t id, count;
 		} lost;
+		struct {
+			uint32_t pid, parent_pid, tid, parent_tid;
+			uint64_t time;
+		} task;
+		struct {
+			uint32_t pid, tid;
+			char name[TASK_NAME_SIZE]; /* only as long as it needs to be */
+		} renamed;
 	};
 };
 
-static int open_event(pid_t tid, int processor)
+static int open_event(pid_t tid, int processor, bool with_tasks)
 {
 	struct perf_event_attr wanted = { .type = PERF_TYPE_SOFTWARE,
 					  .size = sizeof(wanted),
 					  .config = PERF_COUNT_SW_DUMMY,
 					  .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
 					  .inherit = 1,
+					  .task = with_tasks,
+					  .comm = with_tasks,
 					  .exclude_kernel = 1,
 					  .exclude_hv = 1,
 					  .sample_id_all = 1,
@@ -53,7 +63,7 @@ static bool open_processor(struct switch_source *source, const id_list *threads,
 	int first = -1;
 
 	vector_for_each(tid, threads) {
-		int descriptor = open_event(*tid, processor);
+		int descriptor = open_event(*tid, processor, source->wants_task_changes);
 
 		/* The thread has ended, or the processor is offline. */
 		if (descriptor < 0 && (errno == ESRCH || errno == ENODEV))
@@ -92,6 +102,30 @@ bool switches_open(struct switch_source *source, pid_t pid)
 	return is_open;
 }
 
+bool switches_are_allowed(void)
+{
+	int descriptor = open_event(0, -1, false);
+
+	return descriptor >= 0 && close(descriptor) == 0;
+}
+
+/* Every record ends in its time. */
+static void add_task_change(struct switch_source *source, const struct ring_record *record,
+			    uint64_t time)
+{
+	struct task_change change = { .time = time };
+
+	if (record->header.type == PERF_RECORD_COMM) {
+		change.tid = record->renamed.tid;
+		change.kind = TASK_RENAMED;
+		memcpy(change.name, record->renamed.name, sizeof(change.name) - 1);
+	} else {
+		change.tid = record->task.tid;
+		change.kind = record->header.type == PERF_RECORD_FORK ? TASK_BEGAN : TASK_ENDED;
+	}
+	vector_push(&source->task_changes, change);
+}
+
 static void read_ring(struct switch_source *source, struct perf_event_mmap_page *ring)
 {
 	const uint64_t *data = (const uint64_t *)ring + PAGE_BYTES / sizeof(uint64_t);
@@ -115,25 +149,33 @@ static void read_ring(struct switch_source *source, struct perf_event_mmap_page 
 					record.header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT });
 		else if (record.header.type == PERF_RECORD_LOST)
 			source->lost += record.lost.count;
+		else if (record.header.type == PERF_RECORD_FORK ||
+			 record.header.type == PERF_RECORD_EXIT ||
+			 record.header.type == PERF_RECORD_COMM)
+			add_task_change(source, &record,
+					data[((tail + record.header.size) / sizeof(uint64_t) - 1) %
+					     (RING_BYTES / sizeof(uint64_t))]);
 		tail += MAX(record.header.size, sizeof(record.header));
 	}
 	__atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
 }
 
-static int compare_switches(const void *left, const void *right)
+/* Of switches or task changes, which both start with their time. */
+static int compare_times(const void *left, const void *right)
 {
-	const struct context_switch *a = left;
-	const struct context_switch *b = right;
+	const uint64_t *a = left;
+	const uint64_t *b = right;
 
-	return (a->time > b->time) - (a->time < b->time);
+	return (*a > *b) - (*a < *b);
 }
 
 void switches_read(struct switch_source *source)
 {
-	source->switches.count = 0;
+	source->switches.count = source->task_changes.count = 0;
 	vector_for_each(ring, &source->rings)
 		read_ring(source, *ring);
-	vector_sort(&source->switches, compare_switches);
+	vector_sort(&source->switches, compare_times);
+	vector_sort(&source->task_changes, compare_times);
 }
 
 void switches_close(struct switch_source *source)
@@ -145,4 +187,5 @@ void switches_close(struct switch_source *source)
 	vector_free(&source->rings);
 	vector_free(&source->descriptors);
 	vector_free(&source->switches);
+	vector_free(&source->task_changes);
 }

@@ -4,6 +4,7 @@
 #include "utils/analysis/visit.h"
 #include "utils/base/escape.h"
 #include "utils/view/dump.h"
+#include "utils/view/gauges.h"
 
 struct json_dump {
 	struct view *view;
@@ -161,6 +162,21 @@ static void print_wait(const struct json_dump *dump, const struct step *step)
 		output_text(out, KEY("unfinished") "true");
 }
 
+static void print_gauge(const struct json_dump *dump, const struct step *step)
+{
+	const struct gauge_info *info = &step->event.gauge;
+
+	start_object(dump, info->is_difference ? "diff" : "read", step->task, step->tid);
+	print_text(dump->out, KEY("name"), names_text(dump->view->names, step->call.function));
+	print_number(dump->out, KEY("depth"), step->depth - 1);
+	print_time(dump, KEY("time"), step->event.time);
+	print_text(dump->out, KEY("source"), gauge_name(info->gauge));
+	print_text(dump->out, KEY("error"), gauge_failure_words(info));
+	for (size_t i = 0; !info->reading.failure && gauge_value_name(info->gauge, i); i++)
+		output_printf(dump->out, KEY("%s") "%" PRId64, gauge_value_name(info->gauge, i),
+			      info->reading.values[i]);
+}
+
 static void print_event(const struct json_dump *dump, const struct step *step)
 {
 	const struct task_event *event = &step->event;
@@ -169,6 +185,12 @@ static void print_event(const struct json_dump *dump, const struct step *step)
 		print_creation(dump, step);
 	} else if (event->kind == EVENT_WAIT) {
 		print_wait(dump, step);
+	} else if (event->kind == EVENT_GAUGE) {
+		print_gauge(dump, step);
+	} else if (event->kind == EVENT_NOTICE) {
+		start_object(dump, "notice", step->task, step->tid);
+		print_time(dump, KEY("time"), event->time);
+		print_text(dump->out, KEY("text"), trace_text(dump->view->trace, event->notice));
 	} else if (event->kind == EVENT_PAUSE) {
 		start_object(dump, "pause", step->task, step->tid);
 		print_time(dump, KEY("start"), pause_start(event));

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 
 #include "utils/base/units.h"
+#include "utils/filter/kernel_events.h"
+#include "utils/view/gauges.h"
 
 /* Every wake-up takes the scheduler a moment, which is not worth words. */
 #define NOTABLE_RUNNABLE_TIME (100 * NS_PER_US)
@@ -65,6 +67,8 @@ static void describe_wait(const struct view *view, const struct wait_info *wait,
 	/* The kernel's events are spelled as uftrace spells them. */
 	if (!strncmp(reason, "linux:", strlen("linux:"))) {
 		buffer_add_text(text, reason);
+		if (wait->is_preemption && !strcmp(reason, "linux:schedule"))
+			buffer_add_text(text, " (pre-empted)");
 		return;
 	}
 	add_duration(view, wait->blocked ? wait->blocked : wait->runnable, text);
@@ -117,6 +121,14 @@ void describe_event(const struct view *view, uint32_t task, const struct task_ev
 	case EVENT_LOST:
 		buffer_printf(text, "LOST %" PRIu64 " records!!", event->lost);
 		break;
+	case EVENT_NOTICE:
+		buffer_add_text(text, trace_text(view->trace, event->notice));
+		break;
+	case EVENT_GAUGE:
+		buffer_printf(text, "%s (", gauge_event_name(&event->gauge));
+		describe_gauge_values(&event->gauge, text);
+		buffer_add_byte(text, ')');
+		break;
 	}
 }
 
@@ -137,4 +149,26 @@ bool event_is_clutter(const struct view *view, const struct step *step, bool out
 		return true;
 	return !step->depth &&
 	       (!outside_calls_too || trace_task(view->trace, step->task)->info.is_system);
+}
+
+static bool was_recorded(const struct trace *trace, const struct kernel_event_name *known)
+{
+	const struct trace_summary *summary = trace_summary(trace);
+	const char *fact =
+		trace_fact(trace, known->event == KERNEL_SWITCH ? SWITCHES_FACT : TASK_EVENTS_FACT);
+
+	if (known->event != KERNEL_SWITCH)
+		return fact && strstr(fact, known->name);
+	/* Neither a Go program's trace nor uftrace.data says whether it has waits. */
+	return fact ? !strcmp(fact, "recorded") : summary->has_goroutines || !summary->size;
+}
+
+char *describe_missing_events(const struct view *view)
+{
+	for (const struct kernel_event_name *known = kernel_event_names; known->name; known++)
+		if (known->event & filter_kernel_events(view->filter) &&
+		    !was_recorded(view->trace, known))
+			return xasprintf("the trace has no %s events; give -E when recording",
+					 known->name);
+	return NULL;
 }

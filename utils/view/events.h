@@ -24,3 +24,6 @@ uint64_t event_duration(const struct task_event *event);
  * asks for the events that lie outside any call, but for the runtime's.
  */
 bool event_is_clutter(const struct view *view, const struct step *step, bool outside_calls_too);
+
+/* A sentence to free, if -E asks for events that the trace was recorded without; or NULL. */
+char *describe_missing_events(const struct view *view);

@@ -62,6 +62,11 @@ static const struct field event_fields[][9] = {
 			 FIELD(task_event, FIELD_NUMBER, wait.unfinished, true) },
 	[EVENT_PAUSE] = { EVENT(pause.duration), EVENT(pause.reason) },
 	[EVENT_LOST] = { EVENT(lost) },
+	[EVENT_GAUGE] = { EVENT(gauge.gauge),
+			  FIELD(task_event, FIELD_NUMBER, gauge.is_difference, true),
+			  EVENT(gauge.reading.failure), EVENT(gauge.reading.values[0]),
+			  EVENT(gauge.reading.values[1]), EVENT(gauge.reading.values[2]) },
+	[EVENT_NOTICE] = { EVENT(notice) },
 };
 
 #define for_each_field(field, list)                                                                \
@@ -200,5 +205,7 @@ bool event_take(unsigned kind, struct bytes payload, struct task_event *event)
 	event->kind = kind;
 	for_each_field(field, event_fields[kind])
 		store_number(event, field, take_varint(&from));
-	return true;
+	if (kind == EVENT_WAIT)
+		event->wait.is_preemption = wait_shows_preemption(&event->wait);
+	return kind != EVENT_GAUGE || (unsigned)event->gauge.gauge < GAUGE_COUNT;
 }

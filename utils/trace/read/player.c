@@ -289,11 +289,15 @@ HOT bool play_exit(struct trace_walk *walk, struct player *player)
 	return true;
 }
 
-static bool is_event_shown(const struct trace_walk *walk, const struct frame *top, uint32_t code,
+static bool is_event_shown(const struct trace_walk *walk, const struct stack *stack, uint32_t code,
 			   const struct task_event *event)
 {
+	const struct frame *top = stack->top;
+
 	if (event->kind == EVENT_LOST)
 		return !scope_is_shut(walk->lens->filter, top->scope);
+	if (event->kind == EVENT_GAUGE)
+		return stack->depth && top->shown_level == stack->depth;
 	return code < CODE_HIDDEN_EVENT && !top->mutes_events &&
 	       scope_shows_event(walk->lens->filter, top->scope, event);
 }
@@ -310,7 +314,6 @@ static bool play_event(struct trace_walk *walk, struct player *player, uint32_t 
 {
 	struct next_step *next = &player->playing->next;
 	struct task_event *event = &next->event;
-	const struct frame *top = player->stack.top;
 
 	event->time = player->playing->piece->records.time;
 	if (!decode_event(code, payload, &walk->lens->source->tasks, event) ||
@@ -326,7 +329,7 @@ static bool play_event(struct trace_walk *walk, struct player *player, uint32_t 
 		frame_add_wait(stack_shown(&player->stack, &walk->root), event, walk->range);
 	next->kind = STEP_EVENT;
 	next->time = event->time;
-	next->is_hidden = !is_event_shown(walk, top, code, event) ||
+	next->is_hidden = !is_event_shown(walk, &player->stack, code, event) ||
 			  !is_on_selected_thread(walk, player, player->tid);
 	return !next->is_hidden || walk->options.hidden_events;
 }

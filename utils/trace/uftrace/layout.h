@@ -38,6 +38,10 @@ enum record_type {
 	RECORD_EVENT,
 };
 
+/* Plus an enum gauge. Such an event's payload is that gauge's values, eight bytes each. */
+#define EVENT_ID_OF_READ 100001
+#define EVENT_ID_OF_DIFFERENCE 100003
+
 /* Of a thread's TID.dat. */
 struct stored_record {
 	uint64_t time;

@@ -111,12 +111,16 @@ static void skip_values(struct log *log)
 	log->used = log->window.size;
 }
 
-static void skip_event_payload(struct log *log)
+static void take_event_payload(struct log *log, struct log_record *record)
 {
 	uint16_t size = 0;
 
 	if (log->used + sizeof(size) <= log->window.size)
 		memcpy(&size, log->window.bytes + log->used, sizeof(size));
+	if (size <= sizeof(record->values) && log->used + sizeof(size) + size <= log->window.size) {
+		memcpy(record->values, log->window.bytes + log->used + sizeof(size), size);
+		record->value_count = size / sizeof(record->values[0]);
+	}
 	log->used += ALIGN_UP(size + sizeof(size), 8);
 }
 
@@ -143,11 +147,12 @@ bool log_next(struct log *log, struct log_record *record)
 	if (!log->image || !take_record(log, &stored))
 		return false;
 	log->is_in_values = stored.has_payload && stored.type != RECORD_EVENT;
-	if (stored.has_payload && stored.type == RECORD_EVENT)
-		skip_event_payload(log);
 	log->time = MAX(log->time, stored.time);
 	log->image = image_at(log->image, log->time);
-	*record = (struct log_record){ log->time, stored.type, log->depth, stored.address };
+	*record = (struct log_record){ log->time, stored.type, log->depth,
+				       .address = stored.address };
+	if (stored.has_payload && stored.type == RECORD_EVENT)
+		take_event_payload(log, record);
 	if (stored.type == RECORD_ENTRY || stored.type == RECORD_EXIT) {
 		/* The nearest depth with these low bits. */
 		int64_t change = (stored.depth - log->depth + DEPTHS / 2) & (DEPTHS - 1);

@@ -9,7 +9,9 @@ struct log_record {
 	uint64_t time;
 	enum record_type type;
 	int64_t depth;
-	uint64_t address; /* or the number of records lost */
+	uint64_t address;   /* or the number of records lost, or an event's id */
+	size_t value_count; /* of an event: the first words of its payload */
+	int64_t values[MAX_GAUGE_VALUES];
 };
 
 /* The file is open only while it is read, since there may be thousands. */

@@ -11,6 +11,7 @@ struct copier {
 	const struct image *image; /* of `task` */
 	struct task_writer *task;
 	VECTOR(int64_t) depths; /* of the open calls */
+	uint32_t last_entered;	/* a function */
 	size_t absence;		/* the thread's next */
 	uint64_t time;
 };
@@ -22,8 +23,8 @@ static uint32_t function_of(struct copier *copier, uint64_t address)
 
 static void enter(struct copier *copier, const struct log_record *record, enum call_origin origin)
 {
-	task_enter(copier->task, copier->time, function_of(copier, record->address), origin,
-		   (struct bytes){ 0 });
+	copier->last_entered = function_of(copier, record->address);
+	task_enter(copier->task, copier->time, copier->last_entered, origin, (struct bytes){ 0 });
 	vector_push(&copier->depths, record->depth);
 }
 
@@ -105,6 +106,34 @@ static void begin_task(struct copier *copier)
 		enter_earlier_calls(copier);
 }
 
+static void note_gauge(struct import *import, uint32_t function, enum gauge gauge)
+{
+	uint8_t known = map_get(&import->gauges, function), set = known | GAUGE_BIT(gauge);
+
+	if (set == known)
+		return;
+	map_put(&import->gauges, function, set);
+	trace_add_attachment(import->writer, ATTACHMENT_GAUGES, function,
+			     (struct bytes){ &set, sizeof(set) });
+}
+
+/* Other events are passed over. */
+static void copy_gauge(struct copier *copier, const struct log_record *record)
+{
+	bool is_difference = record->address >= EVENT_ID_OF_DIFFERENCE;
+	uint64_t gauge =
+		record->address - (is_difference ? EVENT_ID_OF_DIFFERENCE : EVENT_ID_OF_READ);
+	struct task_event event = { EVENT_GAUGE, record->time, .gauge = { gauge, is_difference } };
+
+	if (gauge >= GAUGE_COUNT || record->value_count != gauge_value_count(gauge) ||
+	    !copier->depths.count)
+		return;
+	memcpy(event.gauge.reading.values, record->values, sizeof(record->values));
+	task_write_event(copier->task, &event);
+	if (!is_difference)
+		note_gauge(copier->log.import, copier->last_entered, gauge);
+}
+
 static void copy_record(struct copier *copier)
 {
 	const struct log_record *record = &copier->next;
@@ -124,6 +153,8 @@ static void copy_record(struct copier *copier)
 		task_write_event(copier->task, &(struct task_event){ EVENT_LOST, record->time,
 								     .lost = record->address });
 		trace_add_caveat(copier->log.import->writer, "uftrace lost some records");
+	} else {
+		copy_gauge(copier, record);
 	}
 }
 
@@ -195,4 +226,5 @@ void import_records(struct import *import)
 		}
 	}
 	vector_free(&copiers);
+	map_free(&import->gauges);
 }

@@ -36,6 +36,7 @@ struct import {
 	struct map first_images, last_images; /* by pid */
 	VECTOR(struct thread) threads;
 	struct map thread_numbers; /* by tid */
+	struct map gauges;	   /* by function: the set that was read at its calls */
 };
 
 /* switches.c: gives the threads their absences and exit times. */

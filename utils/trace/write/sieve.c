@@ -165,7 +165,11 @@ static void store_events(struct task_writer *task, size_t end)
 		const struct held_event *event = &held->events.items[held->stored_events];
 
 		hidden_until = MAX(hidden_until, event->hidden_until);
-		encode_event(task, &event->event, held->stored_events < hidden_until);
+
+		bool hidden = held->stored_events < hidden_until;
+
+		if (!hidden || event->event.kind != EVENT_GAUGE)
+			encode_event(task, &event->event, hidden);
 		task->writer->sieve->held_events--;
 	}
 }
@@ -280,13 +284,29 @@ HOT bool admit_entry(struct task_writer *task, uint64_t time, uint32_t function,
 	return false;
 }
 
+/* A dropped call's gauges go with it: at once if they are the last held, else as hidden ones. */
+static void drop_events(struct task_writer *task, const struct held_call *call)
+{
+	struct task_sieve *held = task->sieve;
+
+	for (; call->events_before < held->events.count &&
+	       vector_last(&held->events)->event.kind == EVENT_GAUGE;
+	     held->events.count--)
+		task->writer->sieve->held_events--;
+	for (size_t i = call->events_before;
+	     i < held->events.count && held->events.items[i].event.kind == EVENT_GAUGE; i++)
+		held->events.items[i].hidden_until = MAX(held->events.items[i].hidden_until, i + 1);
+	if (call->events_before < held->events.count && call->admission == ADMITTED)
+		held->events.items[call->events_before].hidden_until = held->events.count;
+}
+
 HOT void drop_innermost(struct task_writer *task, uint64_t time)
 {
 	struct task_sieve *held = task->sieve;
 	const struct held_call *call = &held->calls.items[--held->calls.count];
 
-	if (unlikely(call->events_before < held->events.count) && call->admission == ADMITTED)
-		held->events.items[call->events_before].hidden_until = held->events.count;
+	if (unlikely(call->events_before < held->events.count))
+		drop_events(task, call);
 	held->values.size = call->values_before;
 	if (held->decided == held->calls.count)
 		advance(task);
@@ -357,8 +377,11 @@ void sieve_event(struct task_writer *task, const struct task_event *event, bool 
 		follow(task, map_get_pointer(&sieve->tasks, event->child));
 	if (filter_drops_event(sieve->filter, event))
 		return;
-	hidden |= !is_on(sieve, event->time) ||
-		  !scope_shows_event(sieve->filter, current_scope(held), event);
+	if (event->kind != EVENT_GAUGE)
+		hidden |= !is_on(sieve, event->time) ||
+			  !scope_shows_event(sieve->filter, current_scope(held), event);
+	else if (hidden || !held->calls.count || vector_last(&held->calls)->admission == REFUSED)
+		return;
 	sieve_catch_up(task, event->time);
 	if (held->decided < held->calls.count && sieve->held_events >= MAX_HELD_EVENTS) {
 		trace_add_caveat(task->writer, "too many events were waiting on -C or -t, so some "
