@@ -227,6 +227,21 @@ static void probe_call(const struct placing *placing, const struct transfer *tra
 	placing->file->untraced_calls += !has_room && site.callee && is_new;
 }
 
+/* Under -l, untraced code may end in a jump to a library, whose return only its caller sees. */
+static void watch_for_jump(const struct placing *placing, const struct transfer *call)
+{
+	const struct function_plan *plan = plan_of(placing->file, call->callee);
+	struct site site = { .kind = SITE_WATCH, .file = placing->file, .address = call->address };
+
+	if (call->import || (plan && (plan->site || !plan->jumps_out)))
+		return;
+
+	uint32_t id = site_id(placing, site);
+
+	patcher_probe_around(placing->patcher, call, probe_of(RECORD_ENTER, id, NULL),
+			     probe_of(RECORD_EXIT, id, NULL));
+}
+
 static void probe_calls(const struct placing *placing)
 {
 	size_t count = 0;
@@ -237,6 +252,13 @@ static void probe_calls(const struct placing *placing)
 		if (transfer->kind == TRANSFER_CALL ||
 		    (transfer->kind == TRANSFER_TAIL_JUMP && !placing->plan->site))
 			probe_call(placing, transfer);
+	if (!placing->planner->options.nests_library_calls || !placing->plan->shows_library_calls ||
+	    binary_info(placing->file->binary)->toolchain != TOOLCHAIN_C)
+		return;
+	/* Last, so that they take no room from calls that are shown. */
+	for (size_t i = 0; i < count; i++)
+		if (transfers[i].kind == TRANSFER_CALL)
+			watch_for_jump(placing, &transfers[i]);
 }
 
 static void plan_function(const struct placing *placing)

@@ -201,9 +201,10 @@ static void survey_code(struct survey *survey, const struct code_function *funct
 	else if (options->surveys_all)
 		patcher_commit(
 			survey->patcher); /* for the final check to judge, as in a recording */
+	if (plan->is_selected || plan->shows_library_calls)
+		plan->jumps_out = has_tail_jump(survey->patcher);
 	if (!plan->is_selected)
 		return;
-	plan->jumps_out = has_tail_jump(survey->patcher);
 	if (plan->refusal)
 		survey->file->refused_count++;
 	else

@@ -116,6 +116,8 @@ void calls_unwind(struct recorder *recorder, struct task *task, uint64_t time, u
 {
 	while (task->frames.count && record_key(top_frame(task)) - low < high - low)
 		leave(recorder, task, time, EXIT_UNWOUND, no_values);
+	while (task->watches.count && *vector_last(&task->watches) - low < high - low)
+		task->watches.count--;
 }
 
 void calls_land_when_due(struct recorder *recorder, struct task *task, uint64_t time)
@@ -134,6 +136,7 @@ void calls_leave_all(struct recorder *recorder, struct task *task, uint64_t time
 {
 	while (task->frames.count)
 		leave(recorder, task, time, how, no_values);
+	task->watches.count = 0;
 }
 
 /* Their exits will not be seen, so each ends as lost as soon as it is the innermost. */
@@ -172,6 +175,13 @@ static bool is_replaced(const struct recorder *recorder, const struct task *task
 	return distance > 0 && task->process->image->runtime == RUNTIME_GC;
 }
 
+/* Forgets the watched calls at `word` and further in. */
+static void end_watches(struct task *task, uint64_t word)
+{
+	while (task->watches.count && key_distance(word, *vector_last(&task->watches)) >= 0)
+		task->watches.count--;
+}
+
 static void take_entry(struct recorder *recorder, struct task *task, uint64_t time, uint64_t word,
 		       struct bytes args)
 {
@@ -183,6 +193,9 @@ static void take_entry(struct recorder *recorder, struct task *task, uint64_t ti
 	if (site_of_word(recorder, word)->kind == SITE_WATCH) {
 		task->watched_key = record_key(word);
 		task->watch_site = record_id(word);
+		end_watches(task, word);
+		if (recorder->options->plan.nests_library_calls)
+			vector_push(&task->watches, record_key(word));
 		return;
 	}
 	if (task->frames.count && (top_frame(task) & FRAME_LEFT) &&
@@ -232,6 +245,7 @@ static void take_exit(struct recorder *recorder, struct task *task, uint64_t tim
 
 	task->watched_key = 0;
 	if (kind == SITE_WATCH) {
+		end_watches(task, word);
 		task->is_at_watch = true;
 		if (task->frames.count && key_distance(word, top_frame(task)) == 0)
 			leave(recorder, task, time, EXIT_RETURN, no_values);
@@ -264,7 +278,9 @@ static void take_tail_jump(struct recorder *recorder, struct task *task, uint64_
 	bool is_open = site->from &&
 		       return_to(recorder, task, time, record_key(word) | site_word(0, site->from));
 	bool is_nested = !site->from && jumps_from_library_call(recorder, task, word);
-	bool is_watched = is_nested || (is_open && (top_frame(task) & FRAME_WATCHED));
+	bool is_watched = is_open ? top_frame(task) & FRAME_WATCHED
+				  : is_nested || (task->watches.count &&
+						  *vector_last(&task->watches) == record_key(word));
 
 	task->watched_key = 0;
 	if (is_open) {

@@ -64,6 +64,7 @@ struct task {
 	uint64_t last_time;
 	uint32_t tid, drops;
 	uint64_t watched_key; /* of the call that is about to be entered, or 0 */
+	frame_list watches;   /* under -l, the keys of the watched calls that are open */
 	uint32_t watch_site;
 	uint32_t tail_target; /* the site that the innermost frame jumped to */
 	struct landing landing;

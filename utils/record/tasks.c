@@ -101,6 +101,7 @@ static void end_task(struct recorder *recorder, struct task *task, uint64_t time
 	vector_free(&task->observed);
 	vector_free(&task->gauged);
 	vector_free(&task->frames);
+	vector_free(&task->watches);
 	free(task);
 }
 
