@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cmds/common_options.h"
+#include "cmds/uftrace_habits.h"
 #include "utils/base/escape.h"
 
 const struct command *command_named(const char *name)
@@ -23,7 +24,9 @@ const struct option_group *command_group(const struct command *command, size_t i
 		own++;
 	if (index < own)
 		return command->groups[index];
-	return index == own ? &common_group : NULL;
+	if (index == own)
+		return &common_group;
+	return index == own + 1 ? &needless_group : NULL;
 }
 
 const void *invocation_options(const struct invocation *invocation,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cmds/options.h"
+#include "utils/base/buffer.h"
 
 #define DEFAULT_COMMAND "live"
 
@@ -15,7 +16,7 @@ struct example {
 };
 
 enum {
-	MAX_GROUPS = 10,
+	MAX_GROUPS = 14,
 	MAX_EXAMPLES = 6,
 	ANY_NUMBER = -1
 };
@@ -29,7 +30,7 @@ struct command {
 	bool runs_program;		/* options end at the first operand */
 	/* Optional: for a command whose program need not be its first operand. */
 	bool (*is_program)(const char *operand);
-	/* Its groups, besides the common one that every command has. */
+	/* Its groups, besides the two that every command has. */
 	const struct option_group *groups[MAX_GROUPS];
 	struct example examples[MAX_EXAMPLES];
 	int (*run)(const struct invocation *invocation); /* returns the exit status */
@@ -47,7 +48,9 @@ struct invocation {
 	char **operands;	       /* ends with NULL */
 	size_t operand_count;
 	char **argv; /* as tracer received it */
-	void *group_values[MAX_GROUPS + 1];
+	void *group_values[MAX_GROUPS + 2];
+	const char *named_program; /* after a reader, as in uftrace's scripts; or NULL */
+	struct buffer ignored;	   /* words that have no effect on this command */
 };
 
 bool invocation_parse(struct invocation *invocation, char **argv, struct error *error);

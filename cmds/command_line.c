@@ -6,6 +6,7 @@
 
 #include "cmds/common_options.h"
 #include "cmds/option_file.h"
+#include "cmds/uftrace_habits.h"
 #include "cmds/uftrace_only.h"
 #include "utils/base/near.h"
 #include "utils/target/launch.h"
@@ -27,6 +28,8 @@ struct parser {
 	word_list operands;
 	VECTOR(struct given_option) given;
 	const struct command *command;
+	const char *named_program;
+	struct buffer ignored;
 	unsigned option_files;
 	struct error *error;
 };
@@ -209,6 +212,16 @@ static bool is_mistyped_command(const char *word, struct error *error)
 	return is_mistyped;
 }
 
+/* What follows a program is its own. A word there that looks like ours is worth a remark. */
+static void skip_program(struct parser *parser, const char *program)
+{
+	parser->named_program = program;
+	for (const char *word; (word = next_word(parser));)
+		if (word[0] == '-' && !parser->ignored.size)
+			buffer_printf(&parser->ignored, "what follows %s, such as %s", program,
+				      word);
+}
+
 /* The first word that is no option names the command, or else the default command's program. */
 static bool read_operand(struct parser *parser, char *word, bool may_be_command)
 {
@@ -226,7 +239,11 @@ static bool read_operand(struct parser *parser, char *word, bool may_be_command)
 	}
 	if (!parser->command)
 		parser->command = command_named(DEFAULT_COMMAND);
-	vector_push(&parser->operands, word);
+	if (parser->operands.count == (size_t)parser->command->max_operands &&
+	    uftrace_ignores_operand(parser->command, word))
+		skip_program(parser, word);
+	else
+		vector_push(&parser->operands, word);
 	return true;
 }
 
@@ -262,20 +279,15 @@ static bool read_words(struct parser *parser)
 	return ok;
 }
 
-static bool store_option(struct parser *parser, const struct given_option *given,
-			 struct invocation *invocation)
+static bool store_value(struct parser *parser, const struct given_option *given,
+			const struct option_spec *option, void *values)
 {
-	size_t group;
-	const struct option_spec *option = find_option(parser->command, given, &group);
 	struct error cause;
 
-	if (!option)
-		return reject_unknown(parser, given);
 	if (!option->value_name != !given->value)
 		return reject(parser, given,
 			      " means something else here; put it after the command");
-	if (option->store(option, given->value,
-			  (char *)invocation->group_values[group] + option->offset, &cause))
+	if (option->store(option, given->value, (char *)values + option->offset, &cause))
 		return true;
 
 	char *why = xasprintf(": %s", cause.message);
@@ -283,6 +295,31 @@ static bool store_option(struct parser *parser, const struct given_option *given
 	reject(parser, given, why);
 	free(why);
 	return false;
+}
+
+/* For an option that is another command's. */
+static bool ignore_or_reject(struct parser *parser, const struct given_option *given)
+{
+	enum stray_option outcome =
+		uftrace_stray_option(parser->command, find_option_anywhere(NULL, given)->name);
+
+	if (outcome == STRAY_REFUSED)
+		return reject_unknown(parser, given);
+	if (outcome == STRAY_IGNORED) {
+		buffer_add_text(&parser->ignored, parser->ignored.size ? ", " : "");
+		add_spelling(&parser->ignored, given);
+	}
+	return true;
+}
+
+static bool store_option(struct parser *parser, const struct given_option *given,
+			 struct invocation *invocation)
+{
+	size_t group;
+	const struct option_spec *option = find_option(parser->command, given, &group);
+
+	return option ? store_value(parser, given, option, invocation->group_values[group])
+		      : ignore_or_reject(parser, given);
 }
 
 static bool store_options(struct parser *parser, struct invocation *invocation)
@@ -330,10 +367,12 @@ bool invocation_parse(struct invocation *invocation, char **argv, struct error *
 
 	*invocation = (struct invocation){ .command = parser.command,
 					   .operand_count = parser.operands.count,
-					   .argv = argv };
+					   .argv = argv,
+					   .named_program = parser.named_program };
 	vector_push(&parser.operands, NULL);
 	invocation->operands = parser.operands.items;
 	ok = ok && store_options(&parser, invocation) && check_operands(invocation, error);
+	invocation->ignored = parser.ignored;
 	vector_free(&parser.unread);
 	vector_free(&parser.given);
 	return ok;

@@ -3,6 +3,7 @@
 
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"
+#include "cmds/shown_values.h"
 #include "utils/export/export.h"
 
 enum dump_format {
@@ -38,16 +39,16 @@ static const struct format {
 	/* One of the two. */
 	bool (*write)(struct view *view, struct error *error);
 	bool (*write_samples)(struct view *view, uint64_t sample_time, struct error *error);
-	bool is_binary;
+	bool is_binary, lacks_values;
 } formats[FORMAT_COUNT] = {
 	[FORMAT_RAW] = { dump_raw },
 	[FORMAT_JSON] = { dump_json },
 	[FORMAT_CHROME] = { export_chrome },
 	[FORMAT_PERFETTO] = { export_perfetto, .is_binary = true },
-	[FORMAT_PPROF] = { export_pprof, .is_binary = true },
-	[FORMAT_FLAME_GRAPH] = { .write_samples = export_flame_graph },
-	[FORMAT_GRAPHVIZ] = { export_graphviz },
-	[FORMAT_MERMAID] = { export_mermaid },
+	[FORMAT_PPROF] = { export_pprof, .is_binary = true, .lacks_values = true },
+	[FORMAT_FLAME_GRAPH] = { .write_samples = export_flame_graph, .lacks_values = true },
+	[FORMAT_GRAPHVIZ] = { export_graphviz, .lacks_values = true },
+	[FORMAT_MERMAID] = { export_mermaid, .lacks_values = true },
 	[FORMAT_OTLP] = { export_otlp, .is_binary = true },
 	[FORMAT_CSV] = { export_csv },
 };
@@ -99,6 +100,8 @@ static bool show_dump(struct reading *reading, struct view *view, struct error *
 		return export_uftrace(view, given->uftrace_directory, error);
 	if (format->is_binary && view->out->is_terminal)
 		return fail(error, "--%s is binary, and not for a terminal; add -o FILE", name);
+	if (format->lacks_values)
+		note_no_place_for_values(reading, name);
 	return format->write ? format->write(view, error)
 			     : format->write_samples(view, given->sample_time, error);
 }
@@ -115,7 +118,7 @@ const struct command dump_command = {
 	.summary = "print a trace for other programs",
 	.description = "Prints every call and event that the filters show. Without a format, it "
 		       "prints a line for each entry and exit, task by task.",
-	.groups = { &dump_group, &filter_group, &selection_group, &display_group },
+	.groups = { &dump_group, &filter_group, &selection_group, &display_group, &shown_values_group },
 	.examples = {
 		{ "tracer dump --json -F main.handle", "each call of main.handle and of its callees" },
 		{ "tracer dump --goid 1", "the raw steps of the main goroutine" },

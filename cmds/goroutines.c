@@ -3,11 +3,12 @@
 
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"
+#include "cmds/shown_values.h"
 
-static bool show_goroutines(struct reading *reading UNUSED, struct view *view,
-			    struct error *error UNUSED)
+static bool show_goroutines(struct reading *reading, struct view *view, struct error *error UNUSED)
 {
 	goroutines_print(view);
+	show_values_of_totals(reading, NULL);
 	return true;
 }
 
@@ -22,7 +23,7 @@ const struct command goroutines_command = {
 	.description = "Prints the tree of who started whom, grouped by start function, with "
 		       "lifetimes and time by state. Then it lists those that were alive at the end, "
 		       "with their open calls and what they waited on: a leak report.",
-	.groups = { &filter_group, &selection_group, &display_group },
+	.groups = { &filter_group, &selection_group, &display_group, &shown_values_group },
 	.examples = {
 		{ "tracer goroutines --srcline", "with the go statement that starts each group" },
 		{ "tracer goroutines --show-runtime", "with the runtime's own goroutines" },

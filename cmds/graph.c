@@ -3,6 +3,7 @@
 
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"
+#include "cmds/shown_values.h"
 #include "utils/view/tasks.h"
 
 static const struct option_spec options[] = {
@@ -27,6 +28,7 @@ static bool show_graph(struct reading *reading, struct view *view, struct error 
 			    "--task shows tasks, in fixed columns; leave out FUNCTION and -f");
 	if (given->by_task) {
 		tasks_print_tree(view);
+		show_values_of_totals(reading, NULL);
 		return true;
 	}
 	if (pattern) {
@@ -37,6 +39,8 @@ static bool show_graph(struct reading *reading, struct view *view, struct error 
 
 	bool ok = graph_print(view, given, pattern, wanted, error);
 
+	if (ok)
+		show_values_of_totals(reading, wanted);
 	free(wanted);
 	return ok;
 }
@@ -53,7 +57,7 @@ const struct command graph_command = {
 	.description = "Merges calls that have the same callers into one tree, with counts and "
 		       "times. With FUNCTION, it shows the stacks that lead there and the tree below.",
 	.max_operands = 1,
-	.groups = { &graph_group, &filter_group, &selection_group, &display_group },
+	.groups = { &graph_group, &filter_group, &selection_group, &display_group, &shown_values_group },
 	.examples = {
 		{ "tracer graph -D 3", "the top of the whole program's tree" },
 		{ "tracer graph -f +self main.handle", "who calls main.handle, and what it calls" },

@@ -80,7 +80,8 @@ static void print_groups(FILE *stream, const struct command *command)
 	const struct option_group *group;
 
 	for (size_t i = 0; (group = command_group(command, i)); i++) {
-		fprintf(stream, "\n%s:\n", group->title);
+		if (group->title)
+			fprintf(stream, "\n%s:\n", group->title);
 		for (size_t j = 0; j < group->count; j++)
 			if (group->options[j].help)
 				print_option(stream, &group->options[j]);

@@ -5,6 +5,7 @@
 
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"
+#include "cmds/shown_values.h"
 
 #define DEFAULT_PAGE "tracer.html"
 
@@ -55,7 +56,7 @@ const struct command html_command = {
 	.description = "Writes a page that needs no network: a timeline, a flame graph, a table of "
 		       "functions with histograms, and the slowest calls with their values. A big trace "
 		       "is summarised to stay under 10 MB, and the page says how.",
-	.groups = { &html_group, &filter_group, &selection_group, &display_group },
+	.groups = { &html_group, &filter_group, &selection_group, &display_group, &shown_values_group },
 	.examples = {
 		{ "tracer html -o trace.html", "a page to send to a colleague" },
 		{ "tracer html -r 1s~1.2s --no-args -o part.html", "a period in full detail, without values" },

@@ -2,6 +2,7 @@
 #include "utils/view/info.h"
 
 #include "cmds/reading.h"
+#include "cmds/shown_values.h"
 #include "utils/view/tasks.h"
 
 struct info_options {
@@ -29,6 +30,7 @@ static bool show_info(struct reading *reading, struct view *view, struct error *
 		tasks_print_list(view);
 	if (!given->symbols && !given->tasks)
 		info_print(view);
+	show_values_of_totals(reading, NULL);
 	return true;
 }
 
@@ -42,7 +44,7 @@ const struct command info_command = {
 	.summary = "describe a trace",
 	.description = "Prints where and how a trace was recorded, how its program ended, and what "
 		       "it holds.",
-	.groups = { &info_group },
+	.groups = { &info_group, &shown_values_group },
 	.examples = {
 		{ "tracer info", "the machine, the command line, the exit status and the size" },
 		{ "tracer info --task", "every goroutine and thread" },

@@ -5,6 +5,7 @@
 #include "cmds/probing.h"
 #include "cmds/reading.h"
 #include "cmds/recording.h"
+#include "cmds/shown_values.h"
 
 struct latency_options {
 	uint64_t interval;
@@ -30,6 +31,8 @@ static bool show_latency(struct reading *reading, struct view *view, struct erro
 	bool *wanted = reading_find_operand(reading, view, error);
 	bool ok = wanted && latency_print(view, wanted, given->by_task, error);
 
+	if (ok)
+		show_values_of_totals(reading, wanted);
 	free(wanted);
 	return ok;
 }
@@ -53,6 +56,8 @@ static int run_latency(const struct invocation *invocation)
 	if (!is_attaching(invocation))
 		command_say("-i, --duration, --budget and --clock are for a running process; "
 			    "add -p PID");
+	else if (*(const bool *)invocation_options(invocation, &shown_values_group))
+		command_say("-a reads a trace; 'tracer probe' shows a running process's values");
 	else if (given->by_task || !has_only_live_filters(&filters))
 		command_say("with -p, latency selects calls by -t and --where only; for other "
 			    "filters or --by-goroutine, record a trace first");
@@ -74,7 +79,7 @@ const struct command latency_command = {
 		       "function took: in a trace, or with -p in a running process.",
 	.min_operands = 1,
 	.max_operands = 1,
-	.groups = { &latency_group, &target_group, &filter_group, &selection_group, &display_group },
+	.groups = { &latency_group, &target_group, &filter_group, &selection_group, &display_group, &shown_values_group },
 	.examples = {
 		{ "tracer latency main.handle", "how the handler's durations are spread" },
 		{ "tracer latency 'main.(*Store).' --by-goroutine",

@@ -25,5 +25,8 @@ int main(int argc UNUSED, char **argv)
 		help_print(NULL, stderr);
 		return EXIT_FAILURE;
 	}
+	if (invocation.ignored.size)
+		command_say("%s ignores %s, as uftrace does", invocation.command->name,
+			    buffer_text(&invocation.ignored));
 	return invocation.command->run(&invocation);
 }

@@ -39,7 +39,8 @@ static void print_options(FILE *stream, const struct command *command)
 
 	fputs(".SH OPTIONS\n", stream);
 	for (size_t i = 0; (group = command_group(command, i)); i++) {
-		fprintf(stream, ".SS %s\n", group->title);
+		if (group->title)
+			fprintf(stream, ".SS %s\n", group->title);
 		for (size_t j = 0; j < group->count; j++) {
 			char *synopsis = option_synopsis(&group->options[j]);
 

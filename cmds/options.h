@@ -36,7 +36,7 @@ option_store store_size;     /* uint64_t bytes */
 
 /* Options that fill one struct. Commands share groups. */
 struct option_group {
-	const char *title;
+	const char *title; /* NULL if help leaves the group out */
 	const struct option_spec *options;
 	size_t count;
 	size_t size;	      /* of the struct */

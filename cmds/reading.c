@@ -6,6 +6,7 @@
 
 #include "cmds/common_options.h"
 #include "cmds/filter_options.h"
+#include "cmds/shown_values.h"
 #include "utils/analysis/unmatched.h"
 #include "utils/base/private_file.h"
 #include "utils/view/events.h"
@@ -204,6 +205,24 @@ static void say_what_was_not_recorded(const struct reading *reading, const struc
 	}
 }
 
+static void note_other_program(const struct reading *reading)
+{
+	const char *named = reading->invocation->named_program;
+	struct view *view = reading->views.items[0];
+
+	if (!named)
+		return;
+
+	char *target = realpath(named, NULL);
+	const char *traced = program_name(view->trace);
+
+	if (strcmp(file_base_name(named), traced) != 0 &&
+	    (!target || strcmp(file_base_name(target), traced) != 0))
+		view_note(view, "%s is a trace of %s, not of %s; -d names another", view->directory,
+			  traced, named);
+	free(target);
+}
+
 /* After the output, where the pager cannot wipe it and walks have found all the damage. */
 static void say_notes(const struct reading *reading)
 {
@@ -211,6 +230,8 @@ static void say_notes(const struct reading *reading)
 	bool repeats_caveats = reading->applied == reading->filter;
 	bool is_explained = say_about_patterns(reading);
 
+	note_missing_values(reading);
+	note_other_program(reading);
 	vector_for_each(view, &reading->views) {
 		const char *fault = trace_selection_fault((*view)->trace);
 

@@ -1,6 +1,7 @@
 /* tracer replay */
 #include "cmds/replay.h"
 
+#include "cmds/shown_values.h"
 #include "utils/view/replay.h"
 #include "utils/view/report.h"
 
@@ -32,22 +33,46 @@ const struct option_group replay_group = {
 	.defaults = &(const struct replay_options){ .column_offset = 8 },
 };
 
-static const struct option_spec live_options[] = {
-	{ .name = "report", .store = store_flag, .help = "print a report before the replay" },
+struct live_report_options {
+	bool is_wanted;
+	struct report_options report;
 };
 
-const struct option_group live_report_group = { OPTION_GROUP("Report", live_options, bool) };
+#define REPORT(name, letter, value, store, field)                                                  \
+	OPTION(name, letter, value, store, struct live_report_options, field)
+
+static const struct option_spec live_options[] = {
+	{ REPORT("report", 0, NULL, store_flag, is_wanted), "print a report before the replay" },
+	{ REPORT("sort", 's', "LIST", store_text, report.sort),
+	  "its order, as for 'tracer report'" },
+	{ REPORT("avg-total", 0, NULL, store_constant, report.average),
+	  "with the average, shortest and longest total time", .constant = AVERAGE_TOTAL },
+	{ REPORT("avg-self", 0, NULL, store_constant, report.average), "the same of self time",
+	  .constant = AVERAGE_SELF },
+	{ REPORT("task", 0, NULL, store_flag, report.by_task),
+	  "with a row for each goroutine or thread" },
+};
+
+const struct option_group live_report_group = { OPTION_GROUP("Report", live_options,
+							     struct live_report_options) };
+
+static bool show_report(struct view *view, const struct report_options *given, struct error *error)
+{
+	output_text(view->out, "#\n# tracer report\n#\n");
+	if (given->by_task ? !report_tasks(&view, 1, given, error)
+			   : !report_functions(&view, 1, NULL, given, error))
+		return false;
+	output_text(view->out, "\n#\n# tracer replay\n#\n");
+	return true;
+}
 
 static bool show_replay(struct reading *reading, struct view *view, struct error *error)
 {
-	const bool *with_report = invocation_options(reading->invocation, &live_report_group);
+	const struct live_report_options *live =
+		invocation_options(reading->invocation, &live_report_group);
 
-	if (with_report && *with_report) {
-		output_text(view->out, "#\n# tracer report\n#\n");
-		if (!report_functions(&view, 1, NULL, &(struct report_options){ 0 }, error))
-			return false;
-		output_text(view->out, "\n#\n# tracer replay\n#\n");
-	}
+	if (live && live->is_wanted && !show_report(view, &live->report, error))
+		return false;
 	return replay_print(view, invocation_options(reading->invocation, &replay_group), error);
 }
 
@@ -66,7 +91,7 @@ const struct command replay_command = {
 	.summary = "print the calls in the order they happened",
 	.description = "Prints a trace's calls as nested text with their durations, and between "
 		       "them where goroutines started and waited.",
-	.groups = { &replay_group, &filter_group, &selection_group, &display_group },
+	.groups = { &replay_group, &filter_group, &selection_group, &display_group, &shown_values_group },
 	.examples = {
 		{ "tracer replay -F main.main", "main.main and what it calls" },
 		{ "tracer replay -F main.serve --follow --by-goroutine",

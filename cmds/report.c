@@ -3,6 +3,7 @@
 
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"
+#include "cmds/shown_values.h"
 
 static const char *const formats[] = { "normal", "json", "csv", NULL };
 
@@ -69,10 +70,16 @@ static bool show_report(struct reading *reading, struct view *view UNUSED, struc
 				!reading_check_value(reading, "--by", given->by_value, error)))
 		return false;
 	agree_on_names(reading, given->format);
-	if (given->by_task)
-		return report_tasks(reading->views.items, count, given, error);
-	return report_functions(reading->views.items, count,
-				given->diff ? reading->views.items[count] : NULL, given, error);
+	if (given->by_task ? !report_tasks(reading->views.items, count, given, error)
+			   : !report_functions(reading->views.items, count,
+					       given->diff ? reading->views.items[count] : NULL,
+					       given, error))
+		return false;
+	if (!given->by_value && given->format == TABLE_TEXT)
+		show_values_of_totals(reading, NULL);
+	else if (!given->by_value)
+		note_no_place_for_values(reading, "this table");
+	return true;
 }
 
 static int run_report(const struct invocation *invocation)
@@ -89,7 +96,7 @@ const struct command report_command = {
 		       "recursive function's total counts once. For Go it splits the total into "
 		       "running, waiting and runnable time, and ranks by running time.\n"
 		       "With -d more than once, the traces are added up.",
-	.groups = { &report_group, &filter_group, &selection_group, &display_group },
+	.groups = { &report_group, &filter_group, &selection_group, &display_group, &shown_values_group },
 	.examples = {
 		{ "tracer report -s self-running", "the functions that themselves use the CPU most" },
 		{ "tracer report -f call,p50,p99,max -s p99", "the functions with the slowest tail" },

@@ -3,6 +3,7 @@
 
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"
+#include "cmds/shown_values.h"
 
 struct slow_options {
 	uint64_t count;
@@ -45,7 +46,7 @@ const struct command slow_command = {
 		       "Filters choose among the calls; an explanation draws on the whole trace.",
 	.min_operands = 1,
 	.max_operands = 1,
-	.groups = { &slow_group, &filter_group, &selection_group, &display_group },
+	.groups = { &slow_group, &filter_group, &selection_group, &display_group, &shown_values_group },
 	.examples = {
 		{ "tracer slow main.handle", "why the three slowest requests were slow" },
 		{ "tracer slow main.handle -n 1 -r 10s~", "the slowest after the first ten seconds" },

@@ -6,6 +6,7 @@
 
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"
+#include "cmds/shown_values.h"
 
 static const struct option_spec options[] = {
 	{ OPTION("output-fields", 'f', "LIST", store_text, struct report_options, fields),
@@ -46,7 +47,7 @@ const struct command tui_command = {
 	.summary = "browse a trace on the terminal",
 	.description = "Shows the call graph, the report, the goroutines and each one's replay, with "
 		       "folding, searching and sorting. Enter on a wait goes to its waker; h lists the keys.",
-	.groups = { &tui_group, &filter_group, &selection_group, &display_group },
+	.groups = { &tui_group, &filter_group, &selection_group, &display_group, &shown_values_group },
 	.examples = {
 		{ "tracer tui", "browse tracer.data" },
 		{ "tracer tui -F main.handle -s p99", "only the handler, with the worst tails first" },

@@ -44,10 +44,10 @@ def test_options_may_follow_an_operand_and_end_at_two_dashes(traced):
 @pytest.mark.parametrize("line, words", [
     ("replay --colr=no", "did you mean --color?"),
     ("replay -k", "-k (--kernel) is a uftrace option that tracer lacks"),
-    ("--max-stack 9 replay", "--max-stack is a uftrace option that tracer lacks"),
+    ("--watch cpu replay", "--watch is a uftrace option that tracer lacks"),
     ("relpay", "did you mean replay?"),
     ("recv", "recv is a uftrace command that tracer lacks"),
-    ("replay --avg-self", "--avg-self is an option of report, not of replay"),
+    ("replay --json", "--json is an option of probe, report, dump, not of replay"),
     ("replay -F", "-F needs a value"),
     ("replay --flat=1", "--flat takes no value"),
     ("replay --color=purple", "auto, yes, no"),

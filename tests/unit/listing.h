@@ -80,7 +80,8 @@ static inline void sort_by_task(listing *lines)
 		line->order = 0;
 }
 
-static inline struct line line_of_step(struct trace_walk *walk, const struct step *step)
+static inline struct line line_of_step(struct trace_walk *walk, const struct step *step,
+				       function_ids *open)
 {
 	struct line line = line_of_call(step->kind, &step->call);
 
@@ -99,12 +100,13 @@ static inline struct line line_of_step(struct trace_walk *walk, const struct ste
 	if (step->kind == STEP_ENTRY) {
 		line.path = extend_path(NULL, line.path, step->call.function);
 		trace_walk_set_place(walk, line.path);
-		CHECK_EQUAL(trace_walk_open_function(walk, step->depth), step->call.function);
+		vector_push(open, step->call.function);
 		return line;
 	}
 	line.is_outermost = true;
-	for (uint32_t depth = 0; depth < step->depth; depth++)
-		line.is_outermost &= trace_walk_open_function(walk, depth) != step->call.function;
+	CHECK_EQUAL(open->items[--open->count], step->call.function);
+	vector_for_each(caller, open)
+		line.is_outermost &= *caller != step->call.function;
 	return line;
 }
 
@@ -114,6 +116,7 @@ static inline listing list_walk(struct trace *trace, struct walk_options options
 	struct {
 		uint32_t depth;
 		bool in_leaf;
+		function_ids open;
 	} *tasks = xcalloc(trace_summary(trace)->tasks + 1, sizeof(*tasks));
 	struct trace_walk *walk = trace_walk_begin(trace, &options);
 	listing lines = { 0 };
@@ -125,10 +128,12 @@ static inline listing list_walk(struct trace *trace, struct walk_options options
 		tasks[step->task].depth -= step->kind == STEP_EXIT;
 		CHECK_EQUAL(step->depth, tasks[step->task].depth);
 		tasks[step->task].depth += step->kind == STEP_ENTRY;
-		vector_push(&lines, line_of_step(walk, step));
+		vector_push(&lines, line_of_step(walk, step, &tasks[step->task].open));
 	}
-	for (uint32_t task = 1; task <= trace_summary(trace)->tasks; task++)
+	for (uint32_t task = 1; task <= trace_summary(trace)->tasks; task++) {
 		CHECK_EQUAL(tasks[task].depth, 0);
+		vector_free(&tasks[task].open);
+	}
 	trace_walk_end(walk);
 	free(tasks);
 	return lines;

@@ -76,6 +76,7 @@ int main(void)
 	check_refused((struct filter_options){ .triggers = ONE("f@read=pmu-cycle") },
 		      "'read=pmu-cycle'");
 	check_refused((struct filter_options){ .triggers = ONE("f@color=pink") }, "'pink'");
+	check_refused((struct filter_options){ .only = ONE("f@arg1") }, "use -A");
 	check_refused((struct filter_options){ .depth = "0" }, "-D takes");
 	check_refused((struct filter_options){ .time = "fast" }, "-t takes");
 	check_refused((struct filter_options){ .size = "-1" }, "-Z takes");

@@ -49,7 +49,7 @@ static void check_printing(void)
 	CHECK_TEXT(duration_text(999999), "999.999 us");
 	CHECK_TEXT(duration_text(NS_PER_MS), "  1.000 ms");
 	CHECK_TEXT(duration_text(59999 * NS_PER_MS), " 59.999  s");
-	CHECK_TEXT(duration_text(90 * NS_PER_SECOND), "  1.500  m");
+	CHECK_TEXT(duration_text(90 * NS_PER_SECOND), " 1.500 min");
 	CHECK_TEXT(duration_text(5400 * NS_PER_SECOND), "  1.500  h");
 	CHECK_TEXT(duration_text(UINT64_MAX), "5124095  h");
 	CHECK_TEXT(brief_time(12345678).text, "12.3 ms");

@@ -162,8 +162,13 @@ const struct step *trace_walk_next(struct trace_walk *walk);
 /* After an entry: keeps a number with that call, which its events and its exit bring back. */
 void trace_walk_set_place(struct trace_walk *walk, uint64_t place);
 
-/* The calls now open and shown in the last step's task, outermost at depth 0; 0 past the last. */
-uint32_t trace_walk_open_function(const struct trace_walk *walk, uint32_t depth);
+typedef VECTOR(uint32_t) function_ids;
+
+/*
+ * After the entry of a function with a backtrace trigger: sets the list to its callers, outermost
+ * first, with those that the filter hides but without noise.
+ */
+void trace_walk_callers(const struct trace_walk *walk, function_ids *callers);
 
 void trace_walk_end(struct trace_walk *walk);
 

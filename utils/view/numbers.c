@@ -63,7 +63,7 @@ static const struct duration_unit {
 	{ NS_PER_US, NS_PER_MS, " us", " us" },
 	{ NS_PER_MS, NS_PER_SECOND, " ms", " " STYLE_GREEN "ms" STYLE_PLAIN },
 	{ NS_PER_SECOND, NS_PER_MINUTE, "  s", " " STYLE_YELLOW " s" STYLE_PLAIN },
-	{ NS_PER_MINUTE, NS_PER_HOUR, "  m", " " STYLE_RED " m" STYLE_PLAIN },
+	{ NS_PER_MINUTE, NS_PER_HOUR, " min", " " STYLE_RED "min" STYLE_PLAIN },
 	{ NS_PER_HOUR, UINT64_MAX, "  h", " " STYLE_RED " h" STYLE_PLAIN },
 };
 
@@ -95,7 +95,11 @@ char *put_duration(char *at, uint64_t nanoseconds, bool color)
 	const struct duration_unit *unit = unit_for(nanoseconds);
 	uint64_t thousandths = nanoseconds / (unit->size / 1000);
 
-	if (thousandths < 1000000)
+	/* Minutes have two digits at most, and their name needs the column. */
+	if (unit->size == NS_PER_MINUTE)
+		at = put_digits(put_text(put_right_aligned(at, thousandths / 1000, 2), "."),
+				thousandths % 1000, 3);
+	else if (thousandths < 1000000)
 		at = put_thousandths(at, (uint32_t)thousandths);
 	else
 		at = put_right_aligned(at, thousandths / 1000, 7);
@@ -126,7 +130,7 @@ struct short_text brief_time(uint64_t nanoseconds)
 	if (decimals)
 		at = put_digits(put_text(at, "."), rounded % 1000 / step, decimals);
 	at = put_text(at, " ");
-	*put_text(at, unit->size == NS_PER_MINUTE ? "min" : skip_spaces(unit->name)) = 0;
+	*put_text(at, skip_spaces(unit->name)) = 0;
 	return brief;
 }
 

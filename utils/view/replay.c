@@ -124,13 +124,15 @@ static void print_source_line(struct replay *replay, uint32_t id)
 
 static void print_backtrace(struct replay *replay, const struct step *step)
 {
-	for (uint32_t depth = 0; depth < step->depth; depth++) {
-		uint32_t function = trace_walk_open_function(replay->walk, depth);
+	function_ids callers = { 0 };
 
+	trace_walk_callers(replay->walk, &callers);
+	for (size_t depth = 0; depth < callers.count; depth++) {
 		replay_margin_print_word(&replay->margin, step, "backtrace");
-		output_printf(replay->out, "/* [%2" PRIu32 "] %s */\n", depth,
-			      names_text(replay->view->names, function));
+		output_printf(replay->out, "/* [%2zu] %s */\n", depth,
+			      names_text(replay->view->names, callers.items[depth]));
 	}
+	vector_free(&callers);
 }
 
 /* Returns whether there were any. */

@@ -88,17 +88,29 @@ void sift(struct trace *trace, const struct lens *lens, struct memory_trace *cop
 	};
 	struct trace_walk *walk = walk_begin(
 		trace, lens, &(struct walk_options){ .unfiltered = true, .hidden_events = true });
+	bool *wants_backtrace = xcalloc(trace->summary.functions + 1, sizeof(bool));
+	function_ids callers = { 0 };
 	struct error error;
 
-	for (uint32_t id = 1; id <= trace->summary.functions; id++)
+	for (uint32_t id = 1; id <= trace->summary.functions; id++) {
 		trace_add_function(sifting.writer, trace_function(trace, id));
+		wants_backtrace[id] =
+			!trace->summary.untimed &&
+			filter_marks(trace->filter, trace_function(trace, id)).backtrace;
+	}
 	for (const struct step *step; (step = trace_walk_next(walk));) {
 		if (sifting.live.count >= sifting.next_sweep)
 			end_finished_tasks(&sifting, step->time);
 		copy_step(&sifting, step);
+		if (step->kind == STEP_ENTRY && wants_backtrace[step->call.function]) {
+			trace_walk_callers(walk, &callers);
+			backtraces_add(&trace->backtraces, &step->call, &callers);
+		}
 	}
 	trace_walk_end(walk);
 	trace_writer_finish(sifting.writer, trace->summary.end, &error);
 	vector_free(&sifting.live);
+	vector_free(&callers);
+	free(wants_backtrace);
 	free(sifting.tasks);
 }

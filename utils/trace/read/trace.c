@@ -116,6 +116,7 @@ void trace_close(struct trace *trace)
 	if (trace->sifted)
 		source_close(trace->sifted);
 	source_close(&trace->stored);
+	backtraces_free(&trace->backtraces);
 	descriptions_free(&trace->descriptions);
 	map_free(&trace->selected);
 	free(trace->sifted);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "utils/filter/rules.h"
+#include "utils/trace/read/backtraces.h"
 #include "utils/trace/read/descriptions.h"
 #include "utils/trace/read/tasks.h"
 
@@ -26,7 +27,8 @@ struct time_range {
 
 struct trace {
 	struct source stored;
-	struct source *sifted; /* a filtered copy, where the filter calls for one */
+	struct source *sifted;	      /* a filtered copy, where the filter calls for one */
+	struct backtraces backtraces; /* of calls in that copy */
 	struct descriptions descriptions;
 	struct trace_summary summary;
 	const struct filter *filter;

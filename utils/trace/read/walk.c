@@ -234,20 +234,19 @@ void trace_walk_set_place(struct trace_walk *walk, uint64_t place)
 		stack->frames[level - 1].place = place;
 }
 
-uint32_t trace_walk_open_function(const struct trace_walk *walk, uint32_t depth)
+void trace_walk_callers(const struct trace_walk *walk, function_ids *callers)
 {
-	const struct stack *stack = walk->current ? &walk->current->stack : &(struct stack){ 0 };
-	uint32_t low = 0, high = stack->depth;
+	const struct trace *trace = walk->trace;
+	const struct frame *frames = walk->current->stack.frames;
 
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (stack->frames[middle].shown_count <= depth)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < stack->depth ? stack->frames[low].function : 0;
+	callers->count = 0;
+	if (walk->lens->source == trace->sifted &&
+	    backtraces_find(&trace->backtraces, &walk->step.call, callers))
+		return;
+	for (uint32_t level = 0; level + 1 < walk->entered_level; level++)
+		if (!(trace_function(trace, frames[level].function)->flags & FUNCTION_NOISE) ||
+		    trace->filter->show_noise)
+			vector_push(callers, frames[level].function);
 }
 
 void trace_walk_end(struct trace_walk *walk)
