@@ -34,6 +34,9 @@ static const struct option_spec options[] = {
 	{ COMMON("libmcount-path", 0, "DIR", store_text, libmcount_path),
 	  "look for libmcount.so here" },
 	{ COMMON("library-path", 0, "DIR", store_text, libmcount_path) },
+	{ COMMON("with-syms", 0, "DIR", store_text, symbol_folder),
+	  "name the functions of stripped files from unstripped copies, .sym files or a trace in "
+	  "DIR" },
 	/* The parser reads the file in this option's place, so there is nothing to store. */
 	{ .name = "opt-file", .value_name = "FILE", .help = "read more options from FILE" },
 	{ COMMON("verbose", 'v', NULL, store_flag, verbose), "say more about what tracer does" },

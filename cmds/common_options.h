@@ -9,7 +9,7 @@
 struct common_options {
 	text_list directories; /* as given; see trace_directory() */
 	enum color_choice color;
-	const char *libmcount_path;
+	const char *libmcount_path, *symbol_folder;
 	bool no_pager, no_event, verbose, help, version, list_event;
 };
 

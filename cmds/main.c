@@ -2,6 +2,7 @@
 #include "cmds/common_options.h"
 #include "cmds/filter_options.h"
 #include "cmds/help.h"
+#include "cmds/with_syms.h"
 
 int main(int argc UNUSED, char **argv)
 {
@@ -28,5 +29,13 @@ int main(int argc UNUSED, char **argv)
 	if (invocation.ignored.size)
 		command_say("%s ignores %s, as uftrace does", invocation.command->name,
 			    buffer_text(&invocation.ignored));
-	return invocation.command->run(&invocation);
+	if (!with_syms_begin(&invocation, &error))
+		return command_fail(&error);
+
+	int status = invocation.command->run(&invocation);
+
+	/* The status of a command that runs a program is that program's. */
+	if (status == EXIT_SUCCESS || invocation.command->runs_program)
+		with_syms_end();
+	return status;
 }

@@ -24,7 +24,6 @@ static const struct uftrace_feature options[] = {
 	{ "system", 0, "'tracer info' describes the machine that recorded the trace" },
 	{ "time", 0, "'tracer info' shows the run's times" },
 	{ "watch", 'W', "capture values with -A and -R" },
-	{ "with-syms", 0, "a trace holds its own names" },
 };
 
 static const struct uftrace_feature commands[] = {

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "utils/binary/internal.h"
+#include "utils/binary/symbol_folder.h"
 
 /* As with a debugger's debug-file-directory, the system's folder can be replaced. */
 static const char *debug_root(void)
@@ -52,6 +53,19 @@ static void follow_debug_link(struct binary *binary)
 	free(folder);
 }
 
+/* What lies there may be the stripped file itself. */
+static void try_symbol_folder(struct binary *binary, const char *suffix)
+{
+	if (!symbol_folder_path() || binary->debug_file.elf)
+		return;
+	try_file(binary, xasprintf("%s/%s%s", symbol_folder_path(), binary->info.base_name, suffix),
+		 0);
+	if (elf_file_symbols(&binary->debug_file, SHT_SYMTAB).count)
+		symbol_folder_note_use();
+	else
+		elf_file_close(&binary->debug_file);
+}
+
 const struct elf_file *binary_debug_file(struct binary *binary)
 {
 	const char *id = binary->info.build_id;
@@ -59,6 +73,8 @@ const struct elf_file *binary_debug_file(struct binary *binary)
 	if (binary->debug_file_sought)
 		return &binary->debug_file;
 	binary->debug_file_sought = true;
+	try_symbol_folder(binary, ".debug");
+	try_symbol_folder(binary, "");
 	if (id[0])
 		try_file(binary, xasprintf("%s/.build-id/%.2s/%s.debug", debug_root(), id, id + 2),
 			 0);

@@ -85,7 +85,8 @@ struct binary {
 	struct map display_names;
 	struct package_names package_names;
 	VECTOR(struct variable) variables; /* by address */
-	bool variables_listed;
+	bool variables_listed, given_names_sought;
+	const struct given_module *given_names;
 	struct elf_file debug_file;
 	struct unwind_data *unwind;
 	struct debug_info *debug_info;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "utils/binary/internal.h"
+#include "utils/binary/symbol_folder.h"
 
 #define INDEXED_PAGE 4096
 
@@ -86,6 +87,26 @@ static void add_function(struct binary *binary, const struct candidate *candidat
 	vector_push(functions, function);
 }
 
+/* Such names come unchecked, so only unwind data says where a function lies. */
+static const char *given_name(struct binary *binary, uint64_t address)
+{
+	const struct binary_info *info = &binary->info;
+
+	if (!binary->given_names_sought)
+		binary->given_names = symbol_folder_module(info->base_name, info->build_id);
+	binary->given_names_sought = true;
+
+	const char *symbol =
+		binary->given_names
+			? given_symbol_at(binary->given_names,
+					  ALIGN_DOWN(info->start, INDEXED_PAGE), address)
+			: NULL;
+
+	if (symbol)
+		symbol_folder_note_use();
+	return symbol ? symbol : "";
+}
+
 static void add_unnamed(struct binary *binary, const struct fde_place *place,
 			function_list *functions)
 {
@@ -95,7 +116,8 @@ static void add_unnamed(struct binary *binary, const struct fde_place *place,
 	    !binary_is_code(binary, place->start) || binary_is_in_plt(binary, place->start))
 		return;
 
-	struct candidate extent = { place->start, unwind_code_size(binary, place), "", 0 };
+	struct candidate extent = { place->start, unwind_code_size(binary, place),
+				    given_name(binary, place->start), 0 };
 
 	if (extent.size)
 		add_function(binary, &extent, functions);

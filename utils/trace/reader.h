@@ -54,6 +54,9 @@ const struct location_info *trace_location(const struct trace *trace, uint32_t i
 const char *trace_text(const struct trace *trace, uint32_t id);
 const struct trace_task *trace_task(struct trace *trace, uint32_t id);
 
+/* Known of programs only; else "". */
+const char *trace_module_build_id(const struct trace *trace, const char *module);
+
 /* Whether the task passes --tid and --goid. */
 bool trace_task_is_selected(struct trace *trace, uint32_t id);
 

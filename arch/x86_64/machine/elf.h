@@ -11,6 +11,9 @@
 #define MACHINE_NAME "x86-64"
 #define MACHINE_ELF_NUMBER EM_X86_64
 
+/* Where GNU's linkers put a program that is not position-independent. */
+#define USUAL_FIXED_BASE 0x400000
+
 #define RELOCATION_RELATIVE R_X86_64_RELATIVE
 #define RELOCATION_RESOLVED R_X86_64_IRELATIVE
 #define RELOCATION_ABSOLUTE R_X86_64_64

@@ -162,6 +162,14 @@ void descriptions_load_catalogue(struct descriptions *all, struct store *store)
 	all->has_catalogue = true;
 }
 
+const char *descriptions_build_id(const struct descriptions *all, const char *module)
+{
+	vector_for_each(process, &all->processes)
+		if (!strcmp(basename(process->executable), module))
+			return process->build_id;
+	return "";
+}
+
 void descriptions_free(struct descriptions *all)
 {
 	vector_free(&all->processes);

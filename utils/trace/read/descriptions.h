@@ -28,3 +28,6 @@ struct descriptions {
 void descriptions_load(struct descriptions *all, struct store *store);
 void descriptions_load_catalogue(struct descriptions *all, struct store *store);
 void descriptions_free(struct descriptions *all);
+
+/* As trace_module_build_id(). */
+const char *descriptions_build_id(const struct descriptions *all, const char *module);

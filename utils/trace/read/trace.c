@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "utils/trace/read/given_names.h"
 #include "utils/trace/uftrace/import.h"
 
 static bool open_store(struct store *store, const char *directory, struct error *error)
@@ -91,6 +92,7 @@ struct trace *trace_open(const char *directory, const struct filter *filter, str
 	}
 	trace->filter = filter ? filter : &no_filter;
 	descriptions_load(&trace->descriptions, &trace->stored.store);
+	descriptions_take_given_names(&trace->descriptions);
 	tasks_open(&trace->stored.tasks, &trace->stored.store, trace);
 	summarise(trace);
 	if (trace->summary.untimed && !filter_suits_untimed(trace->filter, error)) {
@@ -198,6 +200,11 @@ const struct process_info *trace_process(const struct trace *trace, uint32_t id)
 const struct function_info *trace_function(const struct trace *trace, uint32_t id)
 {
 	return item_or_blank(trace->descriptions.functions, id);
+}
+
+const char *trace_module_build_id(const struct trace *trace, const char *module)
+{
+	return descriptions_build_id(&trace->descriptions, module);
 }
 
 const struct location_info *trace_location(const struct trace *trace, uint32_t id)

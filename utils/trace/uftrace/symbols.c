@@ -8,6 +8,7 @@
 
 #include "utils/base/sorted.h"
 #include "utils/binary/binary.h"
+#include "utils/binary/symbol_folder.h"
 #include "utils/trace/uftrace/text.h"
 
 struct symbol {
@@ -21,6 +22,7 @@ struct symbol {
 struct module {
 	char *path, *build_id;
 	const char *name;
+	const char *folder; /* of its files */
 	bool is_loaded;
 	char *symbol_text, *debug_text;
 	VECTOR(struct symbol) symbols;
@@ -38,17 +40,16 @@ static void *item_at_or_below(void *items, size_t count, size_t size, uint64_t a
 
 /* Of two modules with one base name, the second has the start of its build id in its files' names.
  */
-static char *load_module_file(const struct symbol_files *files, const struct module *module,
-			      const char *extension)
+static char *load_module_file(const struct module *module, const char *extension)
 {
 	char *name = xasprintf("%s-%.4s.%s", module->name, module->build_id, extension);
-	struct bytes text = text_load(files->directory, name);
+	struct bytes text = text_load(module->folder, name);
 
 	free(name);
 	if (!text.size) {
 		free((void *)text.data);
 		name = xasprintf("%s.%s", module->name, extension);
-		text = text_load(files->directory, name);
+		text = text_load(module->folder, name);
 		free(name);
 	}
 	return (char *)text.data;
@@ -73,10 +74,10 @@ static void add_symbol(struct module *module, char *line, bool has_size)
 	vector_push(&module->symbols, symbol);
 }
 
-static void load_lines(const struct symbol_files *files, struct module *module)
+static void load_lines(struct module *module)
 {
 	struct symbol *symbol = NULL;
-	char *rest = module->debug_text = load_module_file(files, module, "dbg");
+	char *rest = module->debug_text = load_module_file(module, "dbg");
 
 	for (char *line; (line = text_next_line(&rest));) {
 		if (text_after(line, "F: ")) {
@@ -90,7 +91,15 @@ static void load_lines(const struct symbol_files *files, struct module *module)
 
 static void load_module(const struct symbol_files *files, struct module *module)
 {
-	char *rest = module->symbol_text = load_module_file(files, module, "sym");
+	const struct given_module *given = symbol_folder_module(module->name, module->build_id);
+
+	module->folder = files->directory;
+	if (given && given->is_relative) {
+		module->folder = symbol_folder_path();
+		symbol_folder_note_use();
+	}
+
+	char *rest = module->symbol_text = load_module_file(module, "sym");
 
 	module->is_loaded = true;
 	for (char *line; (line = text_next_line(&rest));)
@@ -103,7 +112,7 @@ static void load_module(const struct symbol_files *files, struct module *module)
 		if (!symbol->size)
 			symbol->size = symbol[1].address - symbol->address;
 	}
-	load_lines(files, module);
+	load_lines(module);
 }
 
 static struct module *module_at(struct symbol_files *files, const char *path, const char *build_id)
