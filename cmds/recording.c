@@ -13,6 +13,7 @@
 #include "cmds/filter_options.h"
 #include "cmds/value_options.h"
 #include "utils/base/units.h"
+#include "utils/target/launch.h"
 
 #define SIGNAL_STATUS_BASE 128
 
@@ -161,6 +162,20 @@ static bool add_control(const struct control_options *control, struct record_opt
 	return true;
 }
 
+/* A program that cannot be found is refused later, with the reason. */
+static void name_program(struct record_options *options)
+{
+	struct value_options *values = &options->plan.values;
+	struct error ignored;
+	char *path = options->argv ? find_program(options->argv[0], &ignored)
+				   : xasprintf("/proc/%d/exe", (int)options->pid);
+	char *real = path ? realpath(path, NULL) : NULL;
+
+	snprintf(values->program, sizeof(values->program), "%s", real ? basename(real) : "");
+	free(real);
+	free(path);
+}
+
 bool recording_options(const struct invocation *invocation, char **argv,
 		       struct record_options *options, struct error *error)
 {
@@ -196,6 +211,7 @@ bool recording_options(const struct invocation *invocation, char **argv,
 
 	if (values)
 		options->plan.values = *values;
+	name_program(options);
 	if (options->trace.filter && filter_asks_for_values(options->trace.filter))
 		options->plan.values.triggers = options->trace.filter;
 

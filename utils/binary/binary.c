@@ -158,6 +158,11 @@ void binary_close(struct binary *binary)
 	free(binary);
 }
 
+void binary_set_base_name(struct binary *binary, const char *name)
+{
+	binary->info.base_name = binary_own(binary, xstrdup(name));
+}
+
 const struct binary_info *binary_info(const struct binary *binary)
 {
 	return &binary->info;

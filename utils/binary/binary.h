@@ -64,6 +64,10 @@ typedef VECTOR(uint64_t) address_list;
 struct binary *binary_open(const char *path, struct error *error);
 void binary_close(struct binary *binary);
 const struct binary_info *binary_info(const struct binary *binary);
+
+/* For a file that was opened through a link, such as /proc/PID/exe. */
+void binary_set_base_name(struct binary *binary, const char *name);
+
 bool binary_needs_library(struct binary *binary, const char *name_prefix);
 
 /* The file's bytes at `address`, with how many follow in that segment; NULL if not loaded. */

@@ -106,6 +106,7 @@ struct plan_file *planner_open(struct planner *planner, const char *open_path, c
 				    .identity = identity,
 				    .is_program = is_program };
 	file->name = basename(file->path);
+	binary_set_base_name(binary, file->name);
 	vector_push(&planner->files, file);
 	return file;
 }

@@ -58,7 +58,7 @@ static void plan_library_values(const struct placing *placing, struct callee *ca
 
 	callee->values =
 		callee->function
-			? value_plan_function(values, placing->file->binary, callee->function)
+			? value_plan_function(values, placing->file->binary, callee->function, true)
 			: value_plan_import(values, placing->file->binary, callee->symbol, modules);
 	free((void *)modules.items);
 }

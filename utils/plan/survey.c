@@ -117,7 +117,7 @@ static void give_site(struct survey *survey, const struct callee *wanted,
 	if (planner->values)
 		callee->values = value_plan_function(
 			planner->values, survey->file->binary,
-			declared_function(survey->file->binary, callee->function));
+			declared_function(survey->file->binary, callee->function), false);
 	plan->site =
 		planner_add_site(planner, (struct site){ .kind = SITE_FUNCTION,
 							 .callee = callee,

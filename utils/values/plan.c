@@ -39,6 +39,7 @@ struct subject {
 	const char *symbol;
 	struct binary *binary;		      /* that defines it; else its caller */
 	const struct code_function *function; /* NULL if its definition is not known */
+	struct binary *caller;		      /* of a library call; else NULL */
 	bool is_import, is_go;
 };
 
@@ -92,22 +93,31 @@ void value_planner_free(struct value_planner *planner)
 #define notify(planner, ...)                                                                       \
 	vector_push(&(planner)->notices, type_pool_keep(&(planner)->pool, xasprintf(__VA_ARGS__)))
 
+/* A library call is also in its caller's module. Its library is known only if that has DWARF. */
+static bool is_in_module(const struct subject *subject, const struct function_info *info,
+			 const char *module)
+{
+	return !subject->function || module_holds(module, info) ||
+	       (subject->caller && module_matches(module, binary_info(subject->caller)->base_name));
+}
+
 static void gather_request(struct value_planner *planner, const struct subject *subject,
 			   struct request *request)
 {
 	struct function_info info = { .name = subject->name,
 				      .symbol = subject->symbol,
 				      .module = binary_info(subject->binary)->base_name,
-				      .flags = subject->is_import ? FUNCTION_LIBRARY : 0,
+				      .flags = subject->caller ? FUNCTION_LIBRARY : 0,
 				      .packages = binary_package_names(subject->binary) };
 
 	vector_for_each(rule, &planner->rules.rules) {
-		/* Which library an import comes from is known only if it has DWARF. */
 		if (!pattern_selects(rule->pattern, &info) ||
-		    (subject->function && !module_holds(rule->module, &info)))
+		    !is_in_module(subject, &info, rule->module))
 			continue;
 		rule->has_matched = true;
-		request->wants_all[rule->is_result] |= !rule->specs.count;
+		request->wants_all[rule->is_result] |=
+			!rule->specs.count ||
+			(rule->specs.count == 1 && rule->specs.items[0].is_also_module);
 		vector_for_each(each, &rule->specs) {
 			enum spec_target target = each->spec.target;
 
@@ -185,7 +195,7 @@ static void select_values(struct value_planner *planner, const struct subject *s
 		asked->was_found |= !problem;
 		if (!problem)
 			put_slot(&chosen[request->sides.items[i].is_result], slot);
-		else if (!asked->problem)
+		else if (!asked->problem && !asked->is_also_module)
 			asked->problem =
 				type_pool_keep(&planner->pool,
 					       xasprintf("%s of %s was not recorded: %s",
@@ -290,7 +300,8 @@ static bool is_go_symbol(struct binary *binary, const char *symbol)
 }
 
 const struct value_plan *value_plan_function(struct value_planner *planner, struct binary *binary,
-					     const struct code_function *function)
+					     const struct code_function *function,
+					     bool is_library_call)
 {
 	struct subject subject = {
 		.name = planner->rules.rules.count ? binary_display_name(binary, function->symbol)
@@ -298,6 +309,7 @@ const struct value_plan *value_plan_function(struct value_planner *planner, stru
 		.symbol = function->symbol,
 		.binary = binary,
 		.function = function,
+		.caller = is_library_call ? binary : NULL,
 		.is_go = is_go_symbol(binary, function->symbol),
 	};
 
@@ -322,6 +334,7 @@ const struct value_plan *value_plan_import(struct value_planner *planner, struct
 	struct subject subject = { .name = binary_display_name(caller, symbol),
 				   .symbol = symbol,
 				   .binary = caller,
+				   .caller = caller,
 				   .is_import = true,
 				   .is_go = is_go_symbol(caller, symbol) };
 	bool is_libc = libc_describes(symbol) && binary_import_has_version(caller, symbol);

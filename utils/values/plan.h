@@ -1,6 +1,8 @@
 /* Decides which values of a function are captured, and how. One thread drives a planner. */
 #pragma once
 
+#include <limits.h>
+
 #include "utils/binary/binary.h"
 #include "utils/format/capture.h"
 #include "utils/model/model.h"
@@ -12,6 +14,7 @@ struct value_options {
 	bool automatic;		      /* -a */
 	text_list arguments, results; /* -A, -R */
 	bool glob;		      /* their patterns are globs */
+	char program[NAME_MAX + 1];   /* its file's base name, which they may give as a module */
 	const struct filter
 		*triggers; /* NULL unless its -T names values; it must outlive a planner */
 	uint64_t max_string, max_items, max_bytes;
@@ -49,7 +52,8 @@ void value_planner_free(struct value_planner *planner);
 
 /* NULL where nothing is to be captured. A plan lives as long as the planner. */
 const struct value_plan *value_plan_function(struct value_planner *planner, struct binary *binary,
-					     const struct code_function *function);
+					     const struct code_function *function,
+					     bool is_library_call);
 
 /* For a call from `caller` to a symbol that one of the modules may define. */
 const struct value_plan *value_plan_import(struct value_planner *planner, struct binary *caller,

@@ -5,20 +5,32 @@
 
 #define MAX_SPECS 64
 
-static bool add_word(struct value_rule *rule, const char *word, struct type_pool *pool,
-		     struct error *error)
+static bool is_library_name(const char *word)
 {
-	struct rule_spec added = { 0 };
 	const char *suffix = strstr(word, ".so");
 
-	if (suffix && (!suffix[3] || suffix[3] == '.') && strncmp(word, "lib", 3) == 0) {
+	return suffix && (!suffix[3] || suffix[3] == '.') && strncmp(word, "lib", 3) == 0;
+}
+
+static bool add_word(const struct value_rules *rules, struct value_rule *rule, const char *word,
+		     struct type_pool *pool, struct error *error)
+{
+	struct rule_spec added = { .is_also_module = *word && !strcmp(word, rules->program) };
+
+	if (is_library_name(word) || module_is_plt(word) || *word == '@') {
 		rule->module = word;
 		return true;
 	}
 	if (rule->specs.count == MAX_SPECS)
 		return fail(error, "more than %d values of one function; name fewer", MAX_SPECS);
-	if (!value_spec_parse(word, pool, &added.spec, error))
-		return false;
+
+	bool is_spec = value_spec_parse(word, pool, &added.spec, error);
+
+	added.is_also_module &= !is_spec || added.spec.target == SPEC_NAMED;
+	if (added.is_also_module)
+		rule->module = word;
+	if (!is_spec)
+		return added.is_also_module;
 	vector_push(&rule->specs, added);
 	return true;
 }
@@ -39,7 +51,7 @@ static bool add_rules(struct value_rules *rules, const char *text, bool is_resul
 		for (const char *rest = item->suffix; rest;) {
 			size_t length = strcspn(rest, ",");
 
-			if (!add_word(vector_last(&rules->rules),
+			if (!add_word(rules, vector_last(&rules->rules),
 				      type_pool_text(pool, rest, length), pool, error))
 				return false;
 			rest = rest[length] ? rest + length + 1 + strspn(rest + length + 1, " ")
@@ -62,7 +74,7 @@ static bool add_trigger(struct value_rules *rules, const struct filter_pattern *
 		if (strcmp(*word, "auto-args") == 0)
 			wants_all = true;
 		else
-			good = good && add_word(&named, *word, pool, error);
+			good = good && add_word(rules, &named, *word, pool, error);
 	}
 	if (named.specs.count)
 		vector_push(&rules->rules, named);
@@ -80,6 +92,7 @@ bool value_rules_parse(struct value_rules *rules, const struct value_options *op
 {
 	struct error cause;
 
+	rules->program = options->program;
 	for (int is_result = 0; is_result <= 1; is_result++)
 		vector_for_each(text, is_result ? &options->results : &options->arguments)
 			if (!add_rules(rules, *text, is_result, options->glob, pool, &cause))

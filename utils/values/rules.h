@@ -9,6 +9,7 @@
 struct rule_spec {
 	struct value_spec spec;
 	bool was_found;
+	bool is_also_module; /* the program's name, so a function need have no such value */
 	const char *problem; /* the first, with its function */
 };
 
@@ -24,6 +25,7 @@ struct value_rule {
 
 /* All zeros is an empty one. */
 struct value_rules {
+	const char *program;
 	pattern_list patterns;
 	VECTOR(struct value_rule) rules;
 };
