@@ -24,6 +24,7 @@ static bool show_info(struct reading *reading, struct view *view, struct error *
 {
 	const struct info_options *given = invocation_options(reading->invocation, &info_group);
 
+	reading->says_every_caveat = true;
 	if (given->symbols)
 		info_print_symbols(view);
 	if (given->tasks)

@@ -115,7 +115,7 @@ static bool matches_some_call(const struct reading *reading, const struct filter
 	return false;
 }
 
-bool *reading_find_operand(const struct reading *reading, struct view *view, struct error *error)
+bool *reading_find_operand(struct reading *reading, struct view *view, struct error *error)
 {
 	const char *text = reading->invocation->operands[0];
 	struct filter *operand = filter_create(
@@ -144,7 +144,8 @@ bool *reading_find_operand(const struct reading *reading, struct view *view, str
 			view_note(view, "%s", buffer_text(&why));
 		buffer_free(&why);
 	}
-	filter_free(operand);
+	filter_free(reading->operand);
+	reading->operand = operand;
 	return matches;
 }
 
@@ -223,6 +224,18 @@ static void note_other_program(const struct reading *reading)
 	free(target);
 }
 
+static bool caveat_matters(const struct reading *reading, const struct trace *trace,
+			   const char *caveat)
+{
+	text_list names = { 0 };
+	bool matters = reading->says_every_caveat || !trace_caveat_is_gap(trace, caveat, &names) ||
+		       filter_asks_for_any(reading->filter, trace, &names) ||
+		       (reading->operand && filter_asks_for_any(reading->operand, trace, &names));
+
+	vector_free(&names);
+	return matters;
+}
+
 /* After the output, where the pager cannot wipe it and walks have found all the damage. */
 static void say_notes(const struct reading *reading)
 {
@@ -248,7 +261,7 @@ static void say_notes(const struct reading *reading)
 		vector_for_each(note, &(*view)->notes)
 			say_about(reading, *view, *note);
 		vector_for_each(caveat, trace_caveats((*view)->trace))
-			if (repeats_caveats)
+			if (repeats_caveats && caveat_matters(reading, (*view)->trace, *caveat))
 				say_about(reading, *view, *caveat);
 		vector_for_each(damage, trace_damage((*view)->trace))
 			say_about(reading, *view, *damage);
@@ -355,6 +368,7 @@ static int run(const struct invocation *invocation, const text_list *directories
 	if (reading.whole)
 		close_view(reading.whole);
 	where_free(reading.where);
+	filter_free(reading.operand);
 	filter_free(reading.no_filter);
 	if (reading.applied != reading.filter)
 		filter_free(reading.applied);

@@ -17,6 +17,8 @@ struct reading {
 	VECTOR(struct view *) views;
 	struct filter *no_filter; /* for `whole` */
 	struct view *whole;
+	struct filter *operand; /* what reading_find_operand() looked for */
+	bool says_every_caveat;
 };
 
 /* Opens another trace, which is closed with the rest. */
@@ -34,7 +36,7 @@ struct view *reading_reopen_unfiltered(struct reading *reading, const struct vie
 				       struct error *error);
 
 /* Which functions the first operand names, by id, for the caller to free; NULL if none. */
-bool *reading_find_operand(const struct reading *reading, struct view *view, struct error *error);
+bool *reading_find_operand(struct reading *reading, struct view *view, struct error *error);
 
 /* Prints `view`, which is the first trace. */
 typedef bool reading_job(struct reading *reading, struct view *view, struct error *error);

@@ -31,12 +31,30 @@ static bool trace_has_values(const struct trace *trace)
 	return false;
 }
 
+static bool has_lasting_caveat(const struct trace *trace)
+{
+	vector_for_each(caveat, trace_caveats(trace))
+		if (!trace_caveat_is_gap(trace, *caveat, NULL))
+			return true;
+	return false;
+}
+
 void note_missing_values(const struct reading *reading)
 {
-	vector_for_each(view, &reading->views)
-		if (asks_for_values(reading) && !trace_has_values((*view)->trace))
+	vector_for_each(view, &reading->views) {
+		const struct trace *trace = (*view)->trace;
+
+		if (!asks_for_values(reading) || trace_has_values(trace))
+			continue;
+		if (!trace_fact(trace, VALUES_FACT))
 			view_note(*view, "the trace has no values; record them with 'tracer record "
 					 "-a PROGRAM'");
+		else if (!has_lasting_caveat(
+				 trace)) /* which would give the reason and the remedy */
+			view_note(*view,
+				  "the trace has no values, since no call had those that were "
+				  "asked for; 'tracer record -a PROGRAM' takes all");
+	}
 }
 
 void show_values_of_totals(const struct reading *reading, const bool *wanted)

@@ -190,6 +190,24 @@ bool explain_partly_inlined(struct trace *trace, const struct pattern *pattern, 
 	return false;
 }
 
+bool filter_asks_for_any(const struct filter *filter, const struct trace *trace,
+			 const text_list *names)
+{
+	for (size_t i = 0; i < filter_pattern_count(filter); i++) {
+		const struct filter_pattern *given = filter_pattern_at(filter, i);
+
+		/* Who leaves a function out does not miss it. */
+		if (given->is_location || !strcmp(given->option, "-N") ||
+		    !strcmp(given->option, "-H"))
+			continue;
+		vector_for_each(name, names)
+			if (selects_entry(trace, given->pattern,
+					  &(struct catalogue_entry){ .name = *name }))
+				return true;
+	}
+	return false;
+}
+
 bool explain_unmatched_filter(struct trace *trace, const struct filter_pattern *filter,
 			      struct buffer *text)
 {

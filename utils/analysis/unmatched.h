@@ -18,3 +18,7 @@ bool explain_unmatched_filter(struct trace *trace, const struct filter_pattern *
 /* For a pattern that does match calls: true, with a sentence, if inlining hid others. */
 bool explain_partly_inlined(struct trace *trace, const struct pattern *pattern,
 			    struct buffer *text);
+
+/* Whether a pattern of the filter would show one of these functions, had it been traced. */
+bool filter_asks_for_any(const struct filter *filter, const struct trace *trace,
+			 const text_list *names);

@@ -13,6 +13,9 @@
 /* The key of a fact: nanoseconds from 1970 to the zero of the trace's clock, in decimal. */
 #define CLOCK_OFFSET_FACT "clock offset"
 
+/* The key of one that a trace has if its recording was asked for values. */
+#define VALUES_FACT "values"
+
 /* The keys of two more: "recorded" or why not; and the names of the linux:task-* events recorded.
  */
 #define SWITCHES_FACT "context switches"
@@ -161,6 +164,7 @@ enum attachment_kind {
 	ATTACHMENT_TYPE,      /* key and layout are the values stage's */
 	ATTACHMENT_PACKAGES,  /* key 0; the names of Go packages */
 	ATTACHMENT_GAUGES,    /* key: a function; a byte, the set that is read at its calls */
+	ATTACHMENT_GAP, /* key: a caveat's hash; a zero byte, then the names that it is about */
 };
 
 struct bytes {

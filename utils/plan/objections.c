@@ -58,6 +58,26 @@ static bool leave_alone(struct planner *planner, struct plan_file *file,
 	return true;
 }
 
+static void note_withdrawals(struct planner *planner, const struct plan_file *file,
+			     const withdrawal_list *withdrawals)
+{
+	text_list symbols = { 0 };
+
+	vector_for_each(withdrawal, withdrawals) {
+		const struct code_function *function =
+			binary_function_at(file->binary, withdrawal->function);
+
+		if (function)
+			vector_push(&symbols, function->symbol);
+	}
+	planner_add_gap(planner, file, &symbols,
+			"the probes of %zu functions in %s are left out, such as %s: %s",
+			withdrawals->count, file->name,
+			name_at(file, withdrawals->items[0].function),
+			objection_text(withdrawals->items[0].objection));
+	vector_free(&symbols);
+}
+
 bool heed_objections(struct planner *planner, struct plan_file *file, struct patcher *patcher,
 		     struct error *error)
 {
@@ -72,10 +92,7 @@ bool heed_objections(struct planner *planner, struct plan_file *file, struct pat
 	vector_for_each(withdrawal, &withdrawals)
 		is_done = is_done && leave_alone(planner, file, withdrawal, &hooked, error);
 	if (is_done)
-		planner_add_caveat(
-			planner, "the probes of %zu functions in %s are left out, such as %s: %s",
-			withdrawals.count, file->name, name_at(file, withdrawals.items[0].function),
-			objection_text(withdrawals.items[0].objection));
+		note_withdrawals(planner, file, &withdrawals);
 	map_free(&hooked);
 	vector_free(&withdrawals);
 	return is_done;

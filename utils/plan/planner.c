@@ -45,6 +45,7 @@ static void free_file(struct plan_file *file)
 	free(file->path);
 	free(file->open_path);
 	free(file->plans);
+	vector_free(&file->untraced_calls);
 	map_free(&file->site_of_transfer);
 	map_free(&file->callee_of_target);
 	free(file);
@@ -60,8 +61,10 @@ void planner_free(struct planner *planner)
 		free_file(*file);
 	vector_for_each(callee, &planner->callees)
 		free(*callee);
-	vector_for_each(caveat, &planner->caveats)
-		free((char *)*caveat);
+	vector_for_each(caveat, &planner->caveats) {
+		free(caveat->sentence);
+		buffer_free(&caveat->names);
+	}
 	vector_free(&planner->files);
 	vector_free(&planner->callees);
 	vector_free(&planner->caveats);
@@ -111,18 +114,47 @@ struct plan_file *planner_open(struct planner *planner, const char *open_path, c
 	return file;
 }
 
-void planner_add_caveat(struct planner *planner, const char *format, ...)
+/* NULL if it was said before. */
+static PRINTF_LIKE(2, 0) struct caveat *add_caveat(struct planner *planner, const char *format,
+						   va_list arguments)
 {
 	char sentence[sizeof(struct error)];
+
+	vsnprintf(sentence, sizeof(sentence), format, arguments);
+	vector_for_each(caveat, &planner->caveats)
+		if (strcmp(caveat->sentence, sentence) == 0)
+			return NULL;
+	vector_push(&planner->caveats, (struct caveat){ .sentence = xstrdup(sentence) });
+	return vector_last(&planner->caveats);
+}
+
+void planner_add_caveat(struct planner *planner, const char *format, ...)
+{
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(sentence, sizeof(sentence), format, arguments);
+	add_caveat(planner, format, arguments);
 	va_end(arguments);
-	vector_for_each(caveat, &planner->caveats)
-		if (strcmp(*caveat, sentence) == 0)
-			return;
-	vector_push(&planner->caveats, xstrdup(sentence));
+}
+
+void planner_add_gap(struct planner *planner, const struct plan_file *file,
+		     const text_list *symbols, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	struct caveat *gap = add_caveat(planner, format, arguments);
+
+	va_end(arguments);
+	if (!gap)
+		return;
+	gap->is_gap = true;
+	for (size_t i = 0; symbols && i < symbols->count; i++) {
+		const char *name = binary_display_name(file->binary, symbols->items[i]);
+
+		buffer_add(&gap->names, name, strlen(name) + 1);
+	}
 }
 
 uint32_t planner_add_site(struct planner *planner, struct site site)

@@ -53,7 +53,7 @@ struct plan_file {
 	struct code_map *map;	     /* of native code that was surveyed */
 	struct function_plan *plans; /* one for each function; NULL if none is of interest */
 	size_t function_count, traced_count, refused_count;
-	size_t untraced_calls; /* library calls with no room for their probes */
+	text_list untraced_calls; /* the symbol of each library call with no room for probes */
 	struct map site_of_transfer, callee_of_target;
 };
 
@@ -101,6 +101,12 @@ struct site {
 	uint32_t from, to; /* for a tail jump, the traced functions at its ends, or 0 */
 };
 
+struct caveat {
+	char *sentence;
+	bool is_gap;
+	struct buffer names; /* of a gap: each ends in a zero byte */
+};
+
 struct planner {
 	struct plan_options options;
 	pattern_list patch, unpatch;
@@ -108,7 +114,7 @@ struct planner {
 	VECTOR(struct plan_file *) files;
 	VECTOR(struct callee *) callees;
 	VECTOR(struct site) sites; /* by id; 0 is unused */
-	text_list caveats;	   /* owned */
+	VECTOR(struct caveat) caveats;
 };
 
 struct planner *planner_create(const struct plan_options *options, struct error *error);
@@ -120,6 +126,13 @@ struct plan_file *planner_open(struct planner *planner, const char *open_path, c
 
 /* Notes something that is left untraced. A sentence said before is not repeated. */
 void planner_add_caveat(struct planner *planner, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/*
+ * The same for code that a reader can do nothing about, and hears of only by asking for one of
+ * the functions. `symbols` are those of `file`; both may be NULL.
+ */
+void planner_add_gap(struct planner *planner, const struct plan_file *file,
+		     const text_list *symbols, const char *format, ...) PRINTF_LIKE(4, 5);
 
 /* 0 once the ids are used up. */
 uint32_t planner_add_site(struct planner *planner, struct site site);

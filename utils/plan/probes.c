@@ -224,7 +224,8 @@ static void probe_call(const struct placing *placing, const struct transfer *tra
 						       probe_of(RECORD_ENTER, id, site.callee),
 						       probe_after(placing->planner, site, id));
 
-	placing->file->untraced_calls += !has_room && site.callee && is_new;
+	if (!has_room && site.callee && is_new)
+		vector_push(&placing->file->untraced_calls, site.callee->symbol);
 }
 
 /* Under -l, untraced code may end in a jump to a library, whose return only its caller sees. */
@@ -331,11 +332,10 @@ static void plan_functions(struct placing *placing)
 		    placing->plan->shows_waits || placing->plan->is_instrumented)
 			plan_function(placing);
 	}
-	if (file->untraced_calls)
-		planner_add_caveat(
-			placing->planner,
-			"library calls with no room for a probe are not traced: %zu in %s",
-			file->untraced_calls, file->name);
+	if (file->untraced_calls.count)
+		planner_add_gap(placing->planner, file, &file->untraced_calls,
+				"library calls with no room for a probe are not traced: %zu in %s",
+				file->untraced_calls.count, file->name);
 }
 
 static struct patcher *create_patcher(const struct module_job *job, struct error *error)

@@ -118,10 +118,10 @@ void note_refusal_by_rule(struct planner *planner, const struct plan_file *file,
 			  const struct code_function *function)
 {
 	if ((function->flags & (CODE_FIPS | CODE_ASSEMBLY)) == CODE_FIPS)
-		planner_add_caveat(planner,
-				   "Go's FIPS 140 module in %s can check its own code, so it is "
-				   "left alone; calls into it show as library calls",
-				   file->name);
+		planner_add_gap(planner, NULL, NULL,
+				"Go's FIPS 140 module in %s can check its own code, so it is "
+				"left alone; calls into it show as library calls",
+				file->name);
 }
 
 const char *refusal_as_libc(const struct plan_file *file, const struct code_function *function)

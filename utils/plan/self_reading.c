@@ -88,12 +88,13 @@ void self_reading_note(const struct self_reading *found, struct planner *planner
 	/* Without their symbols the builtins are in no known function, and so are never patched. */
 	if (file->traced_count && !found->ranges[0].end &&
 	    binary_find_export(file->binary, "_ZN2v88internal23DefaultEmbeddedBlobCodeEv", &symbol))
-		planner_add_caveat(
-			planner,
+		planner_add_gap(
+			planner, NULL, NULL,
 			"V8's builtins in %s are not traced, since V8 copies and checks them",
 			file->name);
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		if (found->refused[i])
-			planner_add_caveat(planner, "code of %zu functions in %s is not traced: %s",
-					   found->refused[i], file->name, kinds[i].refusal);
+			planner_add_gap(planner, NULL, NULL,
+					"code of %zu functions in %s is not traced: %s",
+					found->refused[i], file->name, kinds[i].refusal);
 }

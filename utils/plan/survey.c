@@ -237,23 +237,24 @@ static void survey_function(struct survey *survey, const struct code_function *f
 static void note_refusals(const struct survey *survey)
 {
 	const struct plan_file *file = survey->file;
-	size_t first = 0;
+	text_list refused = { 0 };
 
 	if (survey->unnested)
-		planner_add_caveat(survey->planner,
-				   "%zu functions in %s cannot be patched safely, so -l does not "
-				   "show their library calls",
-				   survey->unnested, file->name);
+		planner_add_gap(survey->planner, NULL, NULL,
+				"%zu functions in %s cannot be patched safely, so -l does not "
+				"show their library calls",
+				survey->unnested, file->name);
 	if (!file->refused_count)
 		return;
-	while (!file->plans[first].is_selected || !file->plans[first].refusal)
-		first++;
-	planner_add_caveat(
-		survey->planner,
-		"%zu of %zu functions in %s cannot be patched safely and are not traced, "
-		"such as %s; `tracer functions` lists them",
-		file->refused_count, file->refused_count + file->traced_count, file->name,
-		binary_display_name(file->binary, file->functions[first].symbol));
+	for (size_t i = 0; i < file->function_count; i++)
+		if (file->plans[i].is_selected && file->plans[i].refusal)
+			vector_push(&refused, file->functions[i].symbol);
+	planner_add_gap(survey->planner, file, &refused,
+			"%zu of %zu functions in %s cannot be patched safely and are not traced, "
+			"such as %s; `tracer functions` lists them",
+			file->refused_count, file->refused_count + file->traced_count, file->name,
+			binary_display_name(file->binary, refused.items[0]));
+	vector_free(&refused);
 }
 
 static bool asks_for_all(const struct survey *survey)
@@ -275,18 +276,18 @@ static void note_stripped_gccgo(const struct survey *survey)
 	for (size_t i = 0; i < file->function_count; i++)
 		unnamed += (file->functions[i].flags & CODE_UNNAMED) && !file->plans[i].is_selected;
 	if (unnamed)
-		planner_add_caveat(survey->planner,
-				   "%zu functions of %s have no name and are not traced; "
-				   "do not strip a gccgo program",
-				   unnamed, file->name);
+		planner_add_gap(survey->planner, NULL, NULL,
+				"%zu functions of %s have no name and are not traced; "
+				"do not strip a gccgo program",
+				unnamed, file->name);
 }
 
 static void note_guessed_own_code(const struct survey *survey)
 {
 	if (survey->info->own_code_guess && !survey->planner->options.only_patched &&
 	    !asks_for_all(survey))
-		planner_add_caveat(survey->planner, "%s names no Go module, so %s",
-				   survey->file->name, survey->info->own_code_guess);
+		planner_add_gap(survey->planner, NULL, NULL, "%s names no Go module, so %s",
+				survey->file->name, survey->info->own_code_guess);
 }
 
 /* A little is usual: start-up code, padding, and the constants of assembly. */
@@ -299,11 +300,10 @@ static void note_unknown_code(const struct survey *survey)
 	for (size_t i = 0; i < file->function_count; i++)
 		known += ALIGN_UP((uint64_t)file->functions[i].size, 16);
 	if (all > known + MAX(least, all / 10))
-		planner_add_caveat(
-			survey->planner,
-			"%zu KB of code in %s lie in no known function and are not traced; "
-			"build it with symbols or unwind tables",
-			(size_t)(all - known) / 1024, file->name);
+		planner_add_gap(survey->planner, NULL, NULL,
+				"%zu KB of code in %s lie in no known function and are not traced; "
+				"build it with symbols or unwind tables",
+				(size_t)(all - known) / 1024, file->name);
 }
 
 static bool survey_functions(struct survey *survey, struct error *error)

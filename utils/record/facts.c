@@ -93,6 +93,8 @@ void facts_at_start(struct recorder *recorder)
 	trace_set_fact(recorder->writer, "cmdline", recorder->options->command_line);
 	describe_filter(recorder, recorder->options->trace.filter);
 	trace_set_fact(recorder->writer, "pattern", match ? match : "regex");
+	if (recorder->planner->values)
+		trace_set_fact(recorder->writer, VALUES_FACT, "asked for");
 	trace_set_fact(recorder->writer, "clock",
 		       recorder->installer.untimed ? "none" : clocks[recorder->installer.clock]);
 	set_fact(recorder, CLOCK_OFFSET_FACT, "%" PRIu64,

@@ -38,9 +38,13 @@ void store_caveats(struct recorder *recorder, bool is_finished)
 	     planner->values && (notice = value_planner_next_notice(planner->values, is_finished));)
 		planner_add_caveat(planner, "%s", notice);
 	for (; recorder->caveats_stored < planner->caveats.count; recorder->caveats_stored++) {
-		trace_add_caveat(recorder->writer,
-				 planner->caveats.items[recorder->caveats_stored]);
-		recorder->options->say("%s", planner->caveats.items[recorder->caveats_stored]);
+		const struct caveat *caveat = &planner->caveats.items[recorder->caveats_stored];
+
+		if (caveat->is_gap)
+			trace_add_gap(recorder->writer, caveat->sentence, &caveat->names);
+		else
+			trace_add_caveat(recorder->writer, caveat->sentence);
+		recorder->options->say("%s", caveat->sentence);
 	}
 }
 

@@ -81,6 +81,9 @@ const char *trace_fact(const struct trace *trace, const char *key); /* or NULL *
 const text_list *trace_caveats(const struct trace *trace);
 const text_list *trace_damage(struct trace *trace);
 
+/* Whether a caveat is only about code that was left untraced. If so, lists it in any `names`. */
+bool trace_caveat_is_gap(const struct trace *trace, const char *sentence, text_list *names);
+
 struct catalogue_entry {
 	const char *name, *detail;
 	enum catalogue_status status;

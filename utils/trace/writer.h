@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "utils/base/buffer.h"
 #include "utils/base/error.h"
 #include "utils/model/model.h"
 
@@ -58,6 +59,9 @@ void trace_set_fact(struct trace_writer *writer, const char *key, const char *va
 
 /* A sentence on something lost or left untraced, which every view repeats. */
 void trace_add_caveat(struct trace_writer *writer, const char *sentence);
+
+/* One that a view repeats only if asked for one of `names`, each of which ends in a zero byte. */
+void trace_add_gap(struct trace_writer *writer, const char *sentence, const struct buffer *names);
 
 /* Unlike the rest, this may be called from one other thread, until the writer finishes. */
 void trace_add_to_catalogue(struct trace_writer *writer, const char *name,

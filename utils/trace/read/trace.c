@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "utils/trace/read/given_names.h"
 #include "utils/trace/uftrace/import.h"
@@ -266,6 +267,18 @@ const char *trace_fact(const struct trace *trace, const char *key)
 		if (!strcmp(fact->key, key))
 			return fact->value;
 	return NULL;
+}
+
+bool trace_caveat_is_gap(const struct trace *trace, const char *sentence, text_list *names)
+{
+	struct bytes bytes =
+		trace_attachment(trace, ATTACHMENT_GAP, XXH3_64bits(sentence, strlen(sentence)));
+
+	if (!bytes.size || bytes.data[bytes.size - 1])
+		return false;
+	for (size_t at = 1; names && at < bytes.size; at += strlen(*vector_last(names)) + 1)
+		vector_push(names, (const char *)bytes.data + at);
+	return true;
 }
 
 const text_list *trace_caveats(const struct trace *trace)

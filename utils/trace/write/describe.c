@@ -148,6 +148,20 @@ void trace_add_caveat(struct trace_writer *writer, const char *sentence)
 	describe(writer, (struct description){ DESCRIBE_CAVEAT, .text = sentence });
 }
 
+void trace_add_gap(struct trace_writer *writer, const char *sentence, const struct buffer *names)
+{
+	struct buffer bytes = { 0 };
+
+	buffer_add_byte(&bytes, 0);
+	buffer_add(&bytes, names->bytes, names->size);
+	/* Without its names it is a caveat like any other. */
+	if (bytes.size <= MAX_PAYLOAD_SIZE)
+		trace_add_attachment(writer, ATTACHMENT_GAP,
+				     XXH3_64bits(sentence, strlen(sentence)), buffer_bytes(&bytes));
+	trace_add_caveat(writer, sentence);
+	buffer_free(&bytes);
+}
+
 static void pack_catalogue(struct catalogue_draft *catalogue)
 {
 	struct bytes chunk = pack(&catalogue->builder, &catalogue->entries,
