@@ -40,7 +40,8 @@ def renumbered(text: str, pattern: str, label: str) -> str:
 
 def less_times_and_ids(text: str) -> str:
     text = re.sub(TIMESTAMP, " STAMP", re.sub(DURATION, " TIME", text))
-    text = renumbered(text, r"(?m)(?:\[ *|^task: |(?<=STAMP) +)(\d{3,})\b\]?", "TID")
+    text = renumbered(text, r"(?m)(?:\[ *|^task: |(?:(?<=STAMP)|(?<=TIME)) +)(\d{3,})\b\]?", "TID")
+    text = re.sub(r"(?<=[=>] )\d+(?=/)|(?<=time )\(.*\)", "", text)  # as --flat has them
     text = re.sub(r"\b(?:0x)?[0-9a-f]{12}\b", "ADDRESS", text)
     return re.sub(r"(?m) +$", "", text)
 
@@ -48,10 +49,13 @@ def less_times_and_ids(text: str) -> str:
 def output_of(tool: str, line: str, folder: Path) -> str:
     """Runs the line's commands, which `&&` joins, and gives what they printed."""
     folder.mkdir(exist_ok=True)
+    executable = str(TRACER) if tool == "tracer" else tool
     text = ""
     for command in line.split(" && "):
+        if "FIRST_TASK" in command:
+            info = run([executable, "info"], folder).checked().stdout
+            command = command.replace("FIRST_TASK", re.findall(r"task list +: (\d+)", info)[0])
         words = [BUILDS[word]() if word in BUILDS else word for word in shlex.split(command)]
         # When a thread is switched out is up to the machine.
-        text += run([TRACER if tool == "tracer" else tool, "--no-sched", *words],
-                    folder).checked().stdout
+        text += run([executable, "--no-sched", *words], folder).checked().stdout
     return less_times_and_ids(text)

@@ -164,7 +164,8 @@ enum attachment_kind {
 	ATTACHMENT_TYPE,      /* key and layout are the values stage's */
 	ATTACHMENT_PACKAGES,  /* key 0; the names of Go packages */
 	ATTACHMENT_GAUGES,    /* key: a function; a byte, the set that is read at its calls */
-	ATTACHMENT_GAP, /* key: a caveat's hash; a zero byte, then the names that it is about */
+	ATTACHMENT_GAP,	    /* key: a caveat's hash; a zero byte, then the names that it is about */
+	ATTACHMENT_LIBRARY, /* key: an imported function; the name of its file, and a zero byte */
 };
 
 struct bytes {

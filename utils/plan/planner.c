@@ -194,6 +194,21 @@ struct function_info callee_describe(const struct callee *callee)
 	return info;
 }
 
+const char *callee_library(const struct planner *planner, const struct callee *callee)
+{
+	const char *library = NULL;
+	struct binary_symbol symbol;
+
+	vector_for_each(file, &planner->files) {
+		if (!binary_find_export((*file)->binary, callee->symbol, &symbol))
+			continue;
+		if (library && strcmp(library, (*file)->name) != 0)
+			return NULL;
+		library = (*file)->name;
+	}
+	return library;
+}
+
 struct value_modules modules_for_values(const module_list *modules)
 {
 	struct value_module *items = xcalloc(modules->count, sizeof(*items));

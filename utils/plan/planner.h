@@ -143,6 +143,9 @@ struct function_info callee_describe(const struct callee *callee);
 /* The same without its source line. */
 struct function_info callee_describe_briefly(const struct callee *callee);
 
+/* The name of the one file that defines an import; NULL if none does, or several. */
+const char *callee_library(const struct planner *planner, const struct callee *callee);
+
 /* In survey.c: decides which of the file's functions are traced. It does so only once. */
 bool planner_survey(struct planner *planner, struct plan_file *file, struct error *error);
 

@@ -23,6 +23,15 @@ static void store_attachment(struct recorder *recorder, enum attachment_kind kin
 		observer->on_attachment(observer->context, kind, key, bytes);
 }
 
+static void store_library(struct recorder *recorder, const struct callee *import)
+{
+	const char *library = callee_library(recorder->planner, import);
+
+	library = library ? library : "";
+	trace_add_attachment(recorder->writer, ATTACHMENT_LIBRARY, import->trace_id,
+			     (struct bytes){ (const uint8_t *)library, strlen(library) + 1 });
+}
+
 static void add_function(struct recorder *recorder, struct callee *callee)
 {
 	const struct call_observer *observer = recorder->options->observer;
@@ -33,6 +42,8 @@ static void add_function(struct recorder *recorder, struct callee *callee)
 	if (callee->values)
 		store_attachment(recorder, ATTACHMENT_SIGNATURE, callee->trace_id,
 				 value_plan_signature(recorder->planner->values, callee->values));
+	if (!callee->function)
+		store_library(recorder, callee);
 	if (state.gauges)
 		trace_add_attachment(recorder->writer, ATTACHMENT_GAUGES, callee->trace_id,
 				     (struct bytes){ &state.gauges, sizeof(state.gauges) });

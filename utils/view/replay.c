@@ -54,16 +54,28 @@ static const char *style_named(const char *color)
 	return NULL;
 }
 
+/* Empty if it is no library call, or if the library is not known. */
+static const char *library_of(const struct trace *trace, uint32_t id)
+{
+	const struct function_info *function = trace_function(trace, id);
+	struct bytes name = trace_attachment(trace, ATTACHMENT_LIBRARY, id);
+
+	if (name.size && !name.data[name.size - 1])
+		return (const char *)name.data;
+	return function->flags & FUNCTION_LIBRARY ? function->module : "";
+}
+
 static void make_label(struct replay *replay, uint32_t id)
 {
 	const struct function_info *function = trace_function(replay->view->trace, id);
 	struct function_marks marks = filter_marks(replay->view->filter, function);
+	const char *library = replay->options.libname ? library_of(replay->view->trace, id) : "";
 	struct buffer text = { 0 };
 
 	buffer_add_printable(&text, names_text(replay->view->names, id));
-	if (replay->options.libname && (function->flags & FUNCTION_LIBRARY) && *function->module) {
+	if (*library) {
 		buffer_add_byte(&text, '@');
-		buffer_add_printable(&text, function->module);
+		buffer_add_printable(&text, library);
 	}
 	memset(buffer_room(&text, PIECE), 0, PIECE);
 	replay->labels[id] =
