@@ -47,8 +47,11 @@ static void paste(const struct program *program, size_t index, const char *print
 	else if (list.count != 1 || !pattern_list_find(&list, &function) ||
 		 !pattern_names(list.items[0].pattern, &function))
 		printf("missed: %s\n", printed);
-	for (size_t i = index - MIN(index, NEIGHBOURS); i < MIN(index + NEIGHBOURS, program->count);
-	     i++) {
+
+	/* The compiler's type:.eq.T is also a regular expression, and so takes type:.eq.Tree. */
+	size_t reach = strncmp(printed, "type:.", strlen("type:.")) ? NEIGHBOURS : 0;
+
+	for (size_t i = index - MIN(index, reach); i < MIN(index + reach, program->count); i++) {
 		struct function_info other = function_at(program, i);
 
 		if (!is_namesake(function.name, other.name) && pattern_list_find(&list, &other))

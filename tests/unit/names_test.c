@@ -26,6 +26,8 @@ static const struct {
 	{ "gopkg.in/yaml.v3.L*", "gopkg.in/yaml%2ev3.Load", "gopkg.in/yaml.Load", PATTERN_GLOB },
 	{ "main.F[" ROW "]", "main.F[" ROW "]", "main.Fo", 0 },
 	{ "main.F[int]", "main.F[go.shape.int]", "main.F[go.shape.int8]", 0 },
+	{ "main.F[Row]", "main.F[" ROW "]", "main.F[main.Pair]", 0 },
+	{ "main.F[rune]", "main.F[go.shape.int32]", "main.F[" ROW "]", 0 },
 	{ "main.F[~int]", "main.F[go.shape.int]", "main.F[int]", 0 },
 	{ "main.F[string, ...]", "main.F[go.shape.string," ROW "]", "main.F[int," ROW "]", 0 },
 	{ "main.F[*Row]", "main.F[go.shape.*uint8]", "main.F[go.shape.uint8]", 0 },

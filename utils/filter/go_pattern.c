@@ -91,6 +91,37 @@ static bool stands_for_any(struct name_part wanted)
 	       (wanted.end - wanted.start == 1 && isupper((uint8_t)*wanted.start));
 }
 
+/* The shape of a type that the language names, or NULL. */
+static const char *shape_of_predeclared(struct name_part type)
+{
+	static const char *const plain[] = { "bool",	  "string",  "int",	"int8",
+					     "int16",	  "int32",   "int64",	"uint",
+					     "uint8",	  "uint16",  "uint32",	"uint64",
+					     "uintptr",	  "float32", "float64", "complex64",
+					     "complex128" };
+	static const char *const aliases[][2] = { { "byte", "uint8" },
+						  { "rune", "int32" },
+						  { "any", "interface {}" },
+						  { "error", "interface { Error() string }" } };
+
+	for (size_t i = 0; i < COUNT_OF(plain); i++)
+		if (part_is(type, plain[i]))
+			return plain[i];
+	for (size_t i = 0; i < COUNT_OF(aliases); i++)
+		if (part_is(type, aliases[i][0]))
+			return aliases[i][1];
+	return NULL;
+}
+
+/* Row or main.Row. */
+static bool is_type_name(struct name_part type)
+{
+	for (const char *at = type.start; at < type.end; at++)
+		if (!is_identifier_byte(*at) && !strchr("./-%", *at))
+			return false;
+	return type.start < type.end;
+}
+
 static bool argument_matches(struct name_part wanted, struct name_part type)
 {
 	if (stands_for_any(wanted) || is_same_type(wanted, type))
@@ -99,10 +130,18 @@ static bool argument_matches(struct name_part wanted, struct name_part type)
 		return false;
 	if (*wanted.start == '*' && part_is(type, GO_POINTER_SHAPE))
 		return true;
+
+	bool is_shape = *wanted.start == '~' || !strncmp(wanted.start, GO_SHAPE, strlen(GO_SHAPE));
+
 	wanted.start += *wanted.start == '~';
 	type.start += strlen(GO_SHAPE);
-	return is_same_type(wanted, type) ||
-	       (part_is(wanted, "any") && part_is(type, "interface {}"));
+
+	const char *shape = shape_of_predeclared(wanted);
+
+	if (shape)
+		return part_is(type, shape);
+	/* A name does not say which shape a declared type has, so it may have any. */
+	return is_same_type(wanted, type) || (!is_shape && is_type_name(wanted));
 }
 
 static bool is_tagged_spelling(struct name_part wanted, struct name_part types)

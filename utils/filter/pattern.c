@@ -143,7 +143,7 @@ struct pattern *pattern_create(const char *text, enum pattern_syntax syntax, str
 
 	struct pattern pattern = { .kind = kind_of(text, syntax),
 				   .callee = callee_in(text),
-				   .may_be_go = strpbrk(text, "./"),
+				   .may_be_go = strpbrk(text, "./") && !is_cpp_operator(text),
 				   .may_be_signature = strpbrk(text, "(<[ "),
 				   .has_escapes = strchr(text, '\\') };
 

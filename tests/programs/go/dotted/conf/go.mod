@@ -1,0 +1,3 @@
+module gopkg.in/conf.v3
+
+go 1.19

@@ -1,0 +1,3 @@
+module example.com/go-kv
+
+go 1.19
