@@ -16,9 +16,9 @@ GO_SOURCE = """package main
 import ("fmt"; "os"; "syscall")
 
 func main() {
-	_, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
-	fmt.Println(os.Getpid(), err)
-	os.Exit(7)
+    _, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+    fmt.Println(os.Getpid(), err)
+    os.Exit(7)
 }
 """
 # Becomes its arguments, as a subreaper that has SIGCHLD blocked.

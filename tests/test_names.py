@@ -49,7 +49,8 @@ def test_generic_instances_are_short_and_can_be_pasted_back(tracer):
     assert selected(tracer, "main.Keep") == selected(tracer, "main.Keep[T]") == instances
     assert len(selected(tracer, "main.Keep[int]")) == len(selected(tracer, "main.Keep[byte]")) == 1
     # The program does not say which shape a declared type has.
-    assert selected(tracer, "main.Keep[Row]") == selected(tracer, "main.Keep[main.Row]") == instances
+    for pattern in ("main.Keep[Row]", "main.Keep[main.Row]"):
+        assert selected(tracer, pattern) == instances
     assert len(selected(tracer, "main.(*Table[K, V]).Put")) == 1
 
 

@@ -45,7 +45,8 @@ def outline(replay):
 
 
 @pytest.mark.parametrize("options", [[], ["-a"], ["-A", "touch@arg1"], ["--clock", "none"],
-                                     ["--clock", "mono"], ["--no-event"], ["--ring", "1M"]], ids=str)
+                                     ["--clock", "mono"], ["--no-event"], ["--ring", "1M"]],
+                         ids=str)
 def test_the_figures_are_those_of_the_pages_touched(tracer, options):
     trace = tracer.record("-T", f"touch@{BOTH};release@read=proc/statm", *options,
                           GCC.program("gauges"))
@@ -233,7 +234,8 @@ def test_a_process_in_another_pid_namespace(tracer):
 
 
 def test_every_view_shows_them_or_passes_over_them(tracer):
-    tracer.record("-T", f"touch@{BOTH}", "-T", "leap@read=page-fault", GCC.program("gauges"), "leap")
+    tracer.record("-T", f"touch@{BOTH}", "-T", "leap@read=page-fault", GCC.program("gauges"),
+                  "leap")
     text = "diff:proc/statm (vmsize=+40KB "
     assert f"[event] {text}" in tracer.output("dump")
     assert text in tracer.output("replay", "--flat")

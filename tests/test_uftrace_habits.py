@@ -51,7 +51,8 @@ def test_every_reader_says_in_one_line_that_there_are_no_values(tracer, program)
 def test_totals_show_the_values_of_the_longest_call(tracer, toolchain):
     # A short call may be held up, so the trace itself says which was the longest.
     trace = tracer.record("-a", toolchain.build(
-        'package main\nimport "time"\nfunc nap(ms int) int {\ndefer time.Sleep(time.Duration(ms) * 1e6)\n'
+        'package main\nimport "time"\nfunc nap(ms int) int {\n'
+        'defer time.Sleep(time.Duration(ms) * 1e6)\n'
         'return -ms\n}\nfunc main() { nap(1); nap(30); nap(2) }'))
     longest = max(trace.named("main.nap"), key=lambda call: call.end - call.start)
     assert f"  main.nap({longest.args}) = -{longest.args}\n" in tracer.output("report", "-a")
@@ -117,7 +118,8 @@ def test_live_shapes_its_report(tracer, program):
 
 
 @pytest.mark.parametrize("options", [
-    "-T inner@filter,backtrace", "-F inner -T inner@backtrace", "-H outer -H main -T inner@backtrace",
+    "-T inner@filter,backtrace", "-F inner -T inner@backtrace",
+    "-H outer -H main -T inner@backtrace",
     "-F inner --follow -T inner@backtrace", "--trace off -T inner@trace_on,backtrace",
     "-F inner -T inner@time=1ns,backtrace", "-C nap -H outer -T inner@backtrace"])
 def test_a_backtrace_has_the_callers_that_filters_hide(tracer, program, options):

@@ -92,7 +92,8 @@ def test_pointers_to_variables_are_named(tracer, flags):
 
 def test_pointers_to_go_variables_are_named(tracer):
     program = GO_NEW.build("package main\nvar total int\n"
-                           "func add(to *int, n int) { for ; n > 0; n-- { defer func() { *to++ }() } }\n"
+                           "func add(to *int, n int) {"
+                           " for ; n > 0; n-- { defer func() { *to++ }() } }\n"
                            "func main() { add(&total, 2) }")
     assert "main.add(&main.total) {" in lines(tracer, "-T", "main.add@arg1/p", program)
 

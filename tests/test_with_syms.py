@@ -98,6 +98,7 @@ def test_a_damaged_symbol_file_harms_nobody(tracer):
         damaged = bytearray(whole)
         for _ in range(chance.randrange(1, 60)):
             at = chance.randrange(len(damaged))
-            damaged[at:at + chance.randrange(3)] = chance.choice([b"", b" ", b"\n", b"\0", b"1", b"T", b"\xff"])
+            damaged[at:at + chance.randrange(3)] = chance.choice(
+                [b"", b" ", b"\n", b"\0", b"1", b"T", b"\xff"])
         file.write_bytes(damaged)
         assert tracer.record("--with-syms", file.parent, stripped).count("getpid") == 3

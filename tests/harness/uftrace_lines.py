@@ -55,7 +55,7 @@ def output_of(tool: str, line: str, folder: Path) -> str:
         if "FIRST_TASK" in command:
             info = run([executable, "info"], folder).checked().stdout
             command = command.replace("FIRST_TASK", re.findall(r"task list +: (\d+)", info)[0])
-        words = [BUILDS[word]() if word in BUILDS else word for word in shlex.split(command)]
+        words = [str(BUILDS[word]()) if word in BUILDS else word for word in shlex.split(command)]
         # When a thread is switched out is up to the machine.
         text += run([executable, "--no-sched", *words], folder).checked().stdout
     return less_times_and_ids(text)

@@ -63,6 +63,9 @@ static void paste(const struct program *program, size_t index, const char *print
 static void paste_all_spellings(struct program *program, size_t index)
 {
 	struct function_info function = function_at(program, index);
+
+	CHECK(function.name);
+
 	char *full = cxx_full_name(function.symbol), *tagged = go_short_name(function.name, true);
 	const char *spellings[] = { function.name, function.symbol, full, tagged,
 				    short_names_text(&program->names, function.name) };

@@ -36,7 +36,7 @@ template <typename T> T same(T value)
 {
 	return value;
 }
-}
+} // namespace geometry
 
 int label(const std::string &text)
 {
