@@ -25,8 +25,10 @@ static bool show_info(struct reading *reading, struct view *view, struct error *
 	const struct info_options *given = invocation_options(reading->invocation, &info_group);
 
 	reading->says_every_caveat = true;
-	if (given->symbols)
+	if (given->symbols) {
+		names_spell_for_programs(view->names);
 		info_print_symbols(view);
+	}
 	if (given->tasks)
 		tasks_print_list(view);
 	if (!given->symbols && !given->tasks)

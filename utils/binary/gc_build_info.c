@@ -42,7 +42,7 @@ static void read_line(struct gc_build_info *info, char *line)
 			starts_with(path, "-gcflags=") || starts_with(path, "-pgo=");
 	if (path && !strcmp(kind, "path") && !info->main_path && strcmp(path, LOOSE_FILES) != 0)
 		info->main_path = xstrdup(path);
-	if (!version || (strcmp(kind, "mod") != 0 && strcmp(kind, "dep") != 0))
+	if (!path || !version || (strcmp(kind, "mod") != 0 && strcmp(kind, "dep") != 0))
 		return;
 
 	enum module_role role = !strcmp(kind, "mod") || !strcmp(version, "(devel)")
