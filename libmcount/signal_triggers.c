@@ -19,6 +19,9 @@ __attribute__((alias("on_trigger"), visibility("default"))) signal_handler trace
 
 static _Atomic uint64_t go_listeners;
 
+/* The signals that the program has handled. It may raise one again in order to die of it. */
+static _Atomic uint64_t heard;
+
 static bool is_trigger(uint32_t number)
 {
 	return signal_is_in(agent.settings.trigger_signals, number);
@@ -50,6 +53,9 @@ static void on_trigger(int number, siginfo_t *info, void *context)
 	log_signal(number, info);
 	if (!is_handler(handler))
 		return;
+	/* Go's runtime handles every signal, whether the program listens or not. */
+	if (agent.settings.runtime == RUNTIME_THREADS)
+		heard |= SIGNAL_BIT(number);
 	if (action->flags & SA_RESETHAND)
 		action->handler = (uintptr_t)SIG_DFL;
 	/* A tail call, so that the program's handler finds the stack as the kernel made it. */
@@ -73,11 +79,18 @@ static const struct sigaction *action_in_front_of(uint32_t number,
 				     .flags = unhandled_trigger_flags(&agent.settings) };
 
 	if (is_handler(wanted->handler)) {
-		own.flags = (wanted->flags & ~(uint64_t)SA_RESETHAND) | SA_SIGINFO;
+		own.flags = wanted->flags | SA_SIGINFO;
 		own.mask = wanted->mask;
 	}
 	describe_action(&own, &in_front[number - 1]);
 	return &in_front[number - 1];
+}
+
+/* Unlike a handler, ignoring outlasts an exec, and so has to be real. */
+static bool needs_no_cover(uint32_t number, const struct signal_action *wanted)
+{
+	return wanted->handler == (uintptr_t)SIG_IGN ||
+	       (wanted->handler == (uintptr_t)SIG_DFL && signal_is_in(heard, number));
 }
 
 /* A child of vfork has handlers of its own, but its parent's memory. */
@@ -107,8 +120,9 @@ void before_sigaction(struct registers *registers)
 		if (borrows_memory())
 			return;
 		*kept = wanted;
-		registers->general[c_argument_register(1)] =
-			(uintptr_t)action_in_front_of(number, &wanted);
+		if (!needs_no_cover(number, &wanted))
+			registers->general[c_argument_register(1)] =
+				(uintptr_t)action_in_front_of(number, &wanted);
 	}
 	if (old)
 		describe_action(&earlier, old);
@@ -129,5 +143,6 @@ bool take_go_trigger(int number, const siginfo_t *info)
 	if (!is_trigger((uint32_t)number))
 		return false;
 	log_signal(number, info);
-	return signal_is_in(FATAL_IN_GO & ~go_listeners, (uint32_t)number);
+	heard |= go_listeners & SIGNAL_BIT(number);
+	return signal_is_in(FATAL_IN_GO & ~heard, (uint32_t)number);
 }

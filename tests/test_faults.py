@@ -181,3 +181,9 @@ def test_damaged_trace_shows_only_true_calls(tracer, size, harm):
             check_true(call)
         assert dump.stderr or trace.shape() == whole.shape(), at
         assert dump.stderr or all(call.goid for call in trace.calls), at
+
+
+def test_a_file_size_limit_too_small_for_the_buffers_is_named(tracer):
+    program = GCC.build("int main(void) { return 0; }")
+    limited = run(["prlimit", "--fsize=100000", TRACER, "record", program], tracer.folder)
+    assert "ulimit -f" in limited.refusal()

@@ -106,6 +106,15 @@ def test_a_signal_finishes_the_trace(tracer):
         os.kill(started.pid, signal.SIGUSR1)
         wait_until(lambda: is_whole(tracer), "the recording to end")
         started.finish("\n").checked()
+
+
+def test_the_recorder_says_where_to_signal_it(tracer):
+    with tracer.start("record", "--keep-pid", "--signal", "USR1@finish", program(),
+                      "wait") as started:
+        started.read_line()
+        os.kill(int(started.popen.stderr.readline().split(b"is process")[1]), signal.SIGUSR1)
+        wait_until(lambda: is_whole(tracer), "the recording to end")
+        started.finish("\n").checked()
     assert "work" not in tracer.call_counts()
 
 

@@ -5,7 +5,8 @@ from signal import SIGHUP, SIGPWR, SIGRTMAX, SIGRTMIN, SIGTERM, SIGUSR1, SIGUSR2
 import pytest
 
 from harness.fuzz import fuzz
-from harness.process import start, wait_until
+from harness.paths import TRACER
+from harness.process import run, start, wait_until
 from harness.toolchains import GCC, GCCGO, GO_NEW, GO_OLD, PROGRAMS
 
 ON, OFF = int(SIGUSR1), int(SIGUSR2)
@@ -73,18 +74,49 @@ def test_more_switches_than_the_log_holds(tracer):
 @each_c
 def test_own_handler_runs_too(tracer, build):
     words = ("handle", OFF, "vfork", OFF, "once", ON, OFF, "step", ON, "step", "ignore", OFF, OFF,
-             "step", "handle", OFF, "handle", ON)
+             "step", "handle", OFF, OFF, "step", "handle", ON)
     tracer.record_unchanged(BUILDS[build](), *words, options=("-A", "step@arg1/i32", *SWITCHES))
-    assert steps(tracer) == [10]
+    assert steps(tracer) == [10, 14]
+
+
+@each_c
+@pytest.mark.parametrize("words", [("handle", OFF, OFF, "default", OFF, OFF),
+                                   ("once", OFF, OFF, OFF)], ids=["restored", "once"])
+def test_a_program_can_die_of_a_signal_that_it_has_handled(tracer, build, words):
+    tracer.run("record", *SWITCHES, BUILDS[build](), *words).checked(128 + OFF)
+
+
+@each_c
+def test_ignoring_outlasts_an_exec(tracer, build):
+    tracer.record_unchanged(BUILDS[build](), "ignore", OFF, "exec", "handle", OFF, options=SWITCHES)
+
+
+@each_build
+def test_ignoring_is_inherited(tracer, build):
+    script = 'trap "" HUP; exec "$0" record -A step@arg1/i32 --signal HUP@trace_off "$1" 1 step'
+    run(["sh", "-c", script, TRACER, BUILDS[build]()], tracer.folder).checked()
+    assert steps(tracer) == [2]
 
 
 @each_go
 def test_go_listener_gets_it_too(tracer, build):
     hang_up = int(SIGHUP)
     result = record(tracer, ("--signal", "hup@trace_off;usr1@trace_on"), build, "notify", hang_up,
-                    hang_up, "receive", "step", ON, "step", "stop", hang_up, "step")
-    assert result.stdout == "got hangup\nstep 5\nstep 7\nstep 10\n"
+                    hang_up, "receive", "step", ON, "step", "stop")
+    assert result.stdout == "got hangup\nstep 5\nstep 7\n"
     assert steps(tracer) == [7]
+
+
+@each_go
+def test_a_go_program_can_die_of_a_signal_that_it_has_handled(tracer, build):
+    hang_up = int(SIGHUP)
+    tracer.run("record", "--signal", "hup@trace_off", BUILDS[build](), "notify", hang_up, hang_up,
+               "receive", "stop", hang_up, "step").checked(128 + SIGHUP)
+
+
+def test_info_lists_a_repeated_signal_between_triggers(tracer):
+    record(tracer, (*SWITCHES, "-T", "step@trace_on"), "c", OFF, "step", OFF, "step")
+    assert tracer.output("info").count("(SIGUSR2)") == 2
 
 
 @pytest.mark.parametrize("how, wanted", [("fork", [1, 6]), ("exec", [1, 3])])

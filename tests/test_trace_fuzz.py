@@ -12,6 +12,7 @@ FILTERS = [
     b"Tmain@depth=2,time=5us,size=16,color=red,backtrace,trace_off,libc\noff\nZ10",
     b"mglob\nHns::*[a-z]?\nLsrc/*.go@hide\nCoperator[]",
     b"r1ms~123.456\ng1,2\ni3\nL./a.go",
+    b"Elinux:schedule;linux:task-*\nTgrow@read=proc/statm,read=page-fault,arg1/s,retval",
 ]
 
 

@@ -147,3 +147,8 @@ def test_minutes_cannot_be_taken_for_milliseconds(tracer):
     for reader in ("report", "graph", "latency .", "goroutines", "info", "slow a"):
         assert not re.search(r"\d +m\b", tracer.output(*reader.split())), reader
     assert tracer.output("replay", "-f", "none", "-t", "1.6min") == "b();\n"
+
+
+def test_libname_knows_a_function_whose_code_the_loader_picks(tracer):
+    program = GCC.build("#include <string.h>\nint main(int n, char **v) { return strlen(*v) < 2; }")
+    assert "strlen@libc.so.6()" in tracer.output("live", "--libname", program)

@@ -84,6 +84,24 @@ def test_names_of_another_build_are_not_used(tracer, kind):
     assert not tracer.dump().count("outer")
 
 
+def test_names_of_another_build_of_a_library_are_not_used(tracer):
+    def make_library(path, byte, *flags):
+        path.parent.mkdir(exist_ok=True)
+        source = "static int inner(void) { return 0; }\nint outer(void) { return inner(); }"
+        run(["gcc", "-pg", "-shared", "-fPIC", f"-Wl,--build-id=0x{byte * 20}", *flags, "-xc", "-",
+             "-o", path], stdin=source).checked()
+
+    make_library(tracer.folder / "libx.so", "12", "-s")
+    make_library(tracer.folder / "same" / "libx.so", "12")
+    make_library(tracer.folder / "other" / "libx.so", "34")
+    run(["gcc", "-pg", "-xc", "-", "-L.", "-lx", "-Wl,-rpath,$ORIGIN"], tracer.folder,
+        stdin="int outer(void);\nint main(void) { return outer(); }").checked()
+    tracer.record(tracer.folder / "a.out")
+    assert "inner" in replay(tracer, "replay", "--with-syms=same")
+    result = tracer.run("replay", "--with-syms=other").checked()
+    assert "another build of libx.so" in result.stderr and "inner" not in result.stdout
+
+
 def test_a_folder_that_does_not_help(tracer):
     assert "cannot read nowhere" in tracer.run("record", "--with-syms=nowhere", calls()).refusal()
     stripped = strip(tracer, calls())

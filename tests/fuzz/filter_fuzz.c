@@ -23,10 +23,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const char *odd_name = "";
 	text_list *lists[] = { &options.only,  &options.notrace,   &options.callers,
 			       &options.hide,  &options.locations, &options.triggers,
-			       &options.goids, &options.tids };
+			       &options.goids, &options.tids,	   &options.events };
 	const char **texts[] = { &options.depth, &options.time,	 &options.size, &options.range,
 				 &options.match, &options.trace, &odd_name };
-	static const char letters[] = "FNCHLTgi"
+	static const char letters[] = "FNCHLTgiE"
 				      "DtZrmon";
 	char *input = xstrndup((const char *)data, size), *rest = input;
 	struct error error;

@@ -40,7 +40,8 @@ def pytest_command(tests: Sequence[str]) -> list[Word]:
 
 def check_all_passed(result: Result) -> None:
     """A skipped test has shown nothing about the system that it was to run on."""
-    assert re.search(r"^\d+ passed(, \d+ (deselected|warnings?))* in ", result.stdout, re.M), result.stdout
+    summary = r"^\d+ passed(, \d+ (deselected|warnings?))* in "
+    assert re.search(summary, result.stdout, re.M), result.stdout
     result.checked()
 
 

@@ -107,6 +107,9 @@ const char *binary_variable_at(struct binary *binary, uint64_t address, uint64_t
 /* Only a symbol that an import can be bound to: never a private function of the same name. */
 bool binary_find_export(struct binary *binary, const char *symbol, struct binary_symbol *found);
 
+/* Also true of a function whose code the loader picks, and which so has no address here. */
+bool binary_exports(const struct binary *binary, const char *symbol);
+
 /* Whether the file imports the symbol in a certain version, as it does all of the C library's. */
 bool binary_import_has_version(const struct binary *binary, const char *symbol);
 

@@ -147,6 +147,11 @@ const Elf64_Sym *dynamic_find_symbol(const struct binary *binary, const char *na
 	return find(binary, name, true);
 }
 
+bool binary_exports(const struct binary *binary, const char *symbol)
+{
+	return find(binary, symbol, true);
+}
+
 bool dynamic_imports(const struct binary *binary, const char *name)
 {
 	return find(binary, name, false);

@@ -81,7 +81,8 @@ static void read_gc_types(struct binary *binary, struct package_names *names)
 	struct cursor types = binary_cursor(binary, binary->pclntab->types);
 
 	types.left = MIN(types.left, binary->pclntab->names.address - types.address);
-	for (; types.left >= gc_format.header_size; cursor_take(&types, sizeof(uint64_t)))
+	for (; types.next && types.left >= gc_format.header_size;
+	     cursor_take(&types, sizeof(uint64_t)))
 		read_type(binary, types, names);
 }
 

@@ -46,7 +46,7 @@ size_t bracketed_length(const char *text)
 			return 0;
 		if (strchr(opening, byte))
 			expected[open++] = closing[strchr(opening, byte) - opening];
-		else if (strchr(closing, byte) && byte != expected[--open])
+		else if (strchr(closing, byte) && (!open || byte != expected[--open]))
 			return 0;
 		length += byte == '"' ? quoted_length(text + length) : 1;
 	} while (open);

@@ -202,7 +202,9 @@ static bool add_trigger(struct filter *filter, const struct pattern_option *opti
 			struct pattern_item *item, struct error *error)
 {
 	struct trigger trigger = {
-		.source = { option->name, item->pattern, option->is_location },
+		.source = { .option = option->name,
+			    .pattern = item->pattern,
+			    .is_location = option->is_location },
 		.item.pattern = item->pattern,
 		.rule.flags = option->flag,
 		.implied_flag = option->flag,

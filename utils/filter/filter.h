@@ -47,6 +47,9 @@ char *filter_spell(const struct filter *filter);
 /* Whether it looks at the source file of a function. */
 bool filter_reads_locations(const struct filter *filter);
 
+/* Whether some -T turns tracing on or off. */
+bool filter_has_switches(const struct filter *filter);
+
 /* The set of gauges that read= asks of any function. */
 uint8_t filter_gauges(const struct filter *filter);
 

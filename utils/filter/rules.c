@@ -136,6 +136,11 @@ bool filter_drops_event(const struct filter *filter, const struct task_event *ev
 	return filter->no_event;
 }
 
+bool filter_has_switches(const struct filter *filter)
+{
+	return filter->used & (RULE_TRACE_ON | RULE_TRACE_OFF);
+}
+
 uint8_t filter_gauges(const struct filter *filter)
 {
 	return filter->gauges;

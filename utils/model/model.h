@@ -166,6 +166,7 @@ enum attachment_kind {
 	ATTACHMENT_GAUGES,    /* key: a function; a byte, the set that is read at its calls */
 	ATTACHMENT_GAP,	    /* key: a caveat's hash; a zero byte, then the names that it is about */
 	ATTACHMENT_LIBRARY, /* key: an imported function; the name of its file, and a zero byte */
+	ATTACHMENT_BUILD_ID, /* key: the hash of a library's name; its build id, and a zero byte */
 };
 
 struct bytes {

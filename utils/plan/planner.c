@@ -197,10 +197,9 @@ struct function_info callee_describe(const struct callee *callee)
 const char *callee_library(const struct planner *planner, const struct callee *callee)
 {
 	const char *library = NULL;
-	struct binary_symbol symbol;
 
 	vector_for_each(file, &planner->files) {
-		if (!binary_find_export((*file)->binary, callee->symbol, &symbol))
+		if (!binary_exports((*file)->binary, callee->symbol))
 			continue;
 		if (library && strcmp(library, (*file)->name) != 0)
 			return NULL;

@@ -48,7 +48,8 @@ struct plan_file {
 	struct stat identity;
 	bool is_program;
 	bool is_surveyed;
-	bool lacks_hook; /* the final check took one out */
+	bool is_in_trace; /* left to the recorder */
+	bool lacks_hook;  /* the final check took one out */
 	const struct code_function *functions;
 	struct code_map *map;	     /* of native code that was surveyed */
 	struct function_plan *plans; /* one for each function; NULL if none is of interest */

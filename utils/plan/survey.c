@@ -244,11 +244,11 @@ static void note_refusals(const struct survey *survey)
 				"%zu functions in %s cannot be patched safely, so -l does not "
 				"show their library calls",
 				survey->unnested, file->name);
-	if (!file->refused_count)
-		return;
-	for (size_t i = 0; i < file->function_count; i++)
+	for (size_t i = 0; file->refused_count && i < file->function_count; i++)
 		if (file->plans[i].is_selected && file->plans[i].refusal)
 			vector_push(&refused, file->functions[i].symbol);
+	if (!refused.count)
+		return;
 	planner_add_gap(survey->planner, file, &refused,
 			"%zu of %zu functions in %s cannot be patched safely and are not traced, "
 			"such as %s; `tracer functions` lists them",

@@ -32,6 +32,14 @@ static void store_library(struct recorder *recorder, const struct callee *import
 			     (struct bytes){ (const uint8_t *)library, strlen(library) + 1 });
 }
 
+static void store_build_id(struct recorder *recorder, struct plan_file *file)
+{
+	if (!file->is_program && !file->is_in_trace)
+		trace_add_build_id(recorder->writer, file->name,
+				   binary_info(file->binary)->build_id);
+	file->is_in_trace = true;
+}
+
 static void add_function(struct recorder *recorder, struct callee *callee)
 {
 	const struct call_observer *observer = recorder->options->observer;
@@ -42,7 +50,9 @@ static void add_function(struct recorder *recorder, struct callee *callee)
 	if (callee->values)
 		store_attachment(recorder, ATTACHMENT_SIGNATURE, callee->trace_id,
 				 value_plan_signature(recorder->planner->values, callee->values));
-	if (!callee->function)
+	if (callee->function)
+		store_build_id(recorder, callee->file);
+	else
 		store_library(recorder, callee);
 	if (state.gauges)
 		trace_add_attachment(recorder->writer, ATTACHMENT_GAUGES, callee->trace_id,

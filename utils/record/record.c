@@ -103,6 +103,8 @@ static bool launch_program(struct recording *recording, struct error *error)
 	if (options->keeps_pid) {
 		recorder->kept.program = recording->launch.end_descriptor;
 		signals_pass_on_early_one(recorder->pid);
+		if (options->trace.ring_size || trigger_signals(&options->signals))
+			options->say("the recorder is process %d", (int)getpid());
 	} else {
 		recorder->job =
 			(struct job){ .program = recorder->pid, .channel = &recorder->channel };

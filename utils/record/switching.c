@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "utils/filter/filter.h"
 #include "utils/record/signals.h"
 #include "utils/record/state.h"
 
@@ -54,8 +55,9 @@ static void note_switch(struct recorder *recorder, struct arrival arrival, bool 
 {
 	struct switching *switching = &recorder->switching;
 
-	/* One sending may be seen by several processes. */
-	if (arrival.number == switching->last_signal)
+	/* One sending may be seen by several processes. Only a -T gives a repeat any effect. */
+	if (arrival.number == switching->last_signal &&
+	    !filter_has_switches(recorder->options->trace.filter))
 		return;
 	switching->last_signal = arrival.number;
 	if (++switching->count <= LISTED_SWITCHES)

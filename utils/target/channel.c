@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -60,6 +61,19 @@ void channel_announce_recorder(struct channel *channel)
 	channel->session->recorder = channel->recorder = (uint32_t)gettid();
 }
 
+/* Past ulimit -f the kernel also sends a signal, which would end tracer without a word. */
+static bool resize(int descriptor, uint64_t size)
+{
+	struct sigaction before;
+
+	sigaction(SIGXFSZ, &(struct sigaction){ .sa_handler = SIG_IGN }, &before);
+
+	bool is_resized = ftruncate(descriptor, (off_t)size) == 0;
+
+	sigaction(SIGXFSZ, &before, NULL);
+	return is_resized;
+}
+
 bool channel_open(struct channel *channel, int descriptor, uint32_t chunk_count,
 		  struct error *error)
 {
@@ -74,7 +88,7 @@ bool channel_open(struct channel *channel, int descriptor, uint32_t chunk_count,
 	 * The mode of one that another user's process made is not ours to change.
 	 */
 	if (descriptor >= 0 && (fchmod(descriptor, S_IRUSR | S_IWUSR) == 0 || errno == EPERM) &&
-	    ftruncate(descriptor, (off_t)size) == 0 &&
+	    resize(descriptor, size) &&
 	    fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0 &&
 	    fstat(descriptor, &status) == 0)
 		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);

@@ -1,5 +1,6 @@
 /* Sets the agent's handler for the signals that --signal names, before the program runs. */
 #include <errno.h>
+#include <signal.h>
 
 #include "utils/target/installer.h"
 
@@ -27,7 +28,12 @@ bool install_signal_triggers(const struct installer *installer, struct target *t
 			target->write(target, kept, &own, sizeof(own))
 				? TARGET_CALL(target, CALL_SET_SIGNAL_ACTION, number, kept, kept)
 				: -ESRCH;
+		struct signal_action inherited;
 
+		/* Unlike a handler, ignoring outlasts an exec, and so has to be real. */
+		if (!result && target->read(target, kept, &inherited, sizeof(inherited)) &&
+		    inherited.handler == (uintptr_t)SIG_IGN)
+			result = TARGET_CALL(target, CALL_SET_SIGNAL_ACTION, number, kept, 0);
 		if (result < 0)
 			return fail_in_process(target, "set a handler for --signal", result, error);
 	}

@@ -53,6 +53,7 @@ uint32_t trace_add_location(struct trace_writer *writer, const struct location_i
 uint32_t trace_add_text(struct trace_writer *writer, const char *text);
 void trace_add_attachment(struct trace_writer *writer, enum attachment_kind kind, uint64_t key,
 			  struct bytes bytes);
+void trace_add_build_id(struct trace_writer *writer, const char *library, const char *id);
 
 /* A line for `tracer info`, such as "cmdline" or "exit status". A later value replaces it. */
 void trace_set_fact(struct trace_writer *writer, const char *key, const char *value);

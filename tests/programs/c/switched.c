@@ -1,7 +1,7 @@
 /*
  * Does what each argument says. A number raises that signal, "wait" waits for a line, "step" makes
- * a call, "handle N", "once N" and "ignore N" set an action, and "fork", "vfork" and "exec" go on
- * in another process or program.
+ * a call, "handle N", "once N", "ignore N" and "default N" set an action, and "fork", "vfork" and
+ * "exec" go on in another process or program.
  */
 #include <signal.h>
 #include <stdio.h>
@@ -74,6 +74,8 @@ int main(int argc, char **argv)
 			set_action(atoi(argv[++i]), once);
 		} else if (!strcmp(word, "ignore")) {
 			set_action(atoi(argv[++i]), (struct sigaction){ .sa_handler = SIG_IGN });
+		} else if (!strcmp(word, "default")) {
+			set_action(atoi(argv[++i]), (struct sigaction){ .sa_handler = SIG_DFL });
 		} else if (!strcmp(word, "vfork")) {
 			reset_in_vfork_child(atoi(argv[++i]));
 		} else if (!strcmp(word, "fork")) {

@@ -167,7 +167,12 @@ const char *descriptions_build_id(const struct descriptions *all, const char *mo
 	vector_for_each(process, &all->processes)
 		if (!strcmp(basename(process->executable), module))
 			return process->build_id;
-	return "";
+
+	uint64_t number = map_get(&all->attachment_numbers[ATTACHMENT_BUILD_ID],
+				  XXH3_64bits(module, strlen(module)));
+	struct bytes id = number ? all->attachments.items[number - 1] : (struct bytes){ 0 };
+
+	return id.size && !id.data[id.size - 1] ? (const char *)id.data : "";
 }
 
 void descriptions_free(struct descriptions *all)

@@ -123,7 +123,8 @@ static void copy_gauge(struct copier *copier, const struct log_record *record)
 	bool is_difference = record->address >= EVENT_ID_OF_DIFFERENCE;
 	uint64_t gauge =
 		record->address - (is_difference ? EVENT_ID_OF_DIFFERENCE : EVENT_ID_OF_READ);
-	struct task_event event = { EVENT_GAUGE, record->time, .gauge = { gauge, is_difference } };
+	struct task_event event = { EVENT_GAUGE, record->time,
+				    .gauge = { .gauge = gauge, .is_difference = is_difference } };
 
 	if (gauge >= GAUGE_COUNT || record->value_count != gauge_value_count(gauge) ||
 	    !copier->depths.count)

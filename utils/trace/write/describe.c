@@ -133,6 +133,12 @@ void trace_add_attachment(struct trace_writer *writer, enum attachment_kind kind
 						       .attachment = { kind, bytes } });
 }
 
+void trace_add_build_id(struct trace_writer *writer, const char *library, const char *id)
+{
+	trace_add_attachment(writer, ATTACHMENT_BUILD_ID, XXH3_64bits(library, strlen(library)),
+			     (struct bytes){ (const uint8_t *)id, strlen(id) + 1 });
+}
+
 void trace_set_fact(struct trace_writer *writer, const char *key, const char *value)
 {
 	describe(writer, (struct description){ DESCRIBE_FACT, .fact = { key, value } });
