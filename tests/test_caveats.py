@@ -6,7 +6,7 @@ from harness.toolchains import GCC, GXX
 
 NO_ROOM = "library calls with no room for a probe"
 QUIET = ["replay", "report", "graph", "replay -F main", "graph compute", "replay -N operator.new",
-         "dump --json", "latency survive"]
+         "dump --json", "latency compute"]
 
 
 def said(tracer, *words):
@@ -15,14 +15,16 @@ def said(tracer, *words):
 
 @pytest.mark.parametrize("options", [[], ["--ring", "1M"]], ids=str)
 def test_a_library_call_with_no_room(tracer, options):
-    program = GXX.build(PROGRAMS / "uftrace/shapes.cc")
+    # The call returns to a landing pad, which has to stay where it is.
+    program = GXX.build('void compute() { asm volatile("mov $4, %edi; call _Znwm@plt; endbr64"); }'
+                        "\nint main() { compute(); }")
     assert said(tracer, "record", *options, program).count(NO_ROOM) == 1
     assert said(tracer, "info").count(NO_ROOM) == 1
     for reader in QUIET:
         assert NO_ROOM not in said(tracer, *reader.split()), reader
-    for reader in (["replay", "-F", "operator new"], ["report", "-C", "^operator"],
-                   ["latency", "^operator"]):
+    for reader in (["replay", "-F", "operator new"], ["report", "-C", "^operator"]):
         assert said(tracer, *reader).count(NO_ROOM) == 1, reader
+    assert "operator new could not be traced" in tracer.run("latency", "^operator").refusal()
     assert NO_ROOM in tracer.dump().events["caveat"][0]["text"]
     assert said(tracer, "live", "-F", "^operator", program).count(NO_ROOM) == 1
 

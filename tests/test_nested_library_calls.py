@@ -60,8 +60,9 @@ int main() { try { std::vector<int>().at(1); } catch (std::out_of_range &) { ret
 """
     tracer.record_unchanged(GXX.build(source), options=("--nest-libcall",))
     trace = tracer.dump()
-    assert trace.parents("__cxa_throw") == {"std::__throw_out_of_range_fmt"}
-    assert trace.one("__cxa_throw").exit == "unwound" and trace.one("main").exit == "return"
+    raised = trace.one("_Unwind_RaiseException")
+    assert "std::__throw_out_of_range_fmt" in [call.name for call in raised.ancestors()]
+    assert raised.exit == "unwound" and trace.one("main").exit == "return"
     assert "operator new" in trace.parents("malloc")
 
 

@@ -93,8 +93,8 @@ def test_ignoring_outlasts_an_exec(tracer, build):
 
 @each_build
 def test_ignoring_is_inherited(tracer, build):
-    script = 'trap "" HUP; exec "$0" record -A step@arg1/i32 --signal HUP@trace_off "$1" 1 step'
-    run(["sh", "-c", script, TRACER, BUILDS[build]()], tracer.folder).checked()
+    run(["nohup", TRACER, "record", "-A", "step$@arg1/i32", "--signal", "HUP@trace_off",
+         BUILDS[build](), int(SIGHUP), "step"], tracer.folder).checked()
     assert steps(tracer) == [2]
 
 

@@ -93,9 +93,12 @@ DIFFERENCES = {
     "const": ("`f(int) const()`", replacing(r"const\(\)", "const")),
     "alias": ("`D2Ev`", replacing("D2Ev", "D1Ev")),
     "local class": ("a local class", replacing(r"\(char const\*, [^()]*\)(?=::)")),
+    "deviation": ("`--avg-total` and", replacing(r" +(\w+ stdv|[\d.]+%)|^ +=.*")),
+    "call operator": ("`operator()()`", replacing(r"operator\(\)\(\)", "operator()")),
     "notice": ("`--signal` prints", replacing(r"^uftrace: install signal.*\n")),
 }
-DEPENDS_ON_TIMES = {"backtrace order"}
+# These show only with some times, or some versions of uftrace and the compiler.
+NOT_ALWAYS_SEEN = {"backtrace order", "deviation", "call operator", "no room"}
 
 FILTERS = """
 CALLS
@@ -203,8 +206,8 @@ REPLAY = """
 READERS = """
 record CALLS && report -s func
 record CALLS && report --sort call,func -f call
-record CALLS && report -s func --avg-total
-record CALLS && report -s func --avg-self
+record CALLS && report -s func --avg-total # deviation
+record CALLS && report -s func --avg-self # deviation
 record CALLS && report -s func -f total,total-avg,total-min,total-max
 record CALLS && report -s func -f self,self-avg,self-min,self-max
 record CALLS && report -s size,func -f size # size
@@ -251,11 +254,11 @@ record --auto-args VALUES && replay --no-args
 """
 
 CXX = """
-SHAPES # exception, no room, local class
+SHAPES # exception, no room, local class, call operator
 record -F compute --no-libcall SHAPES && replay --demangle full # const
 record -F compute --no-libcall SHAPES && replay --demangle no # alias
 -F geometry::add SHAPES
--F 'geometry::Square::.*' SHAPES
+-F 'geometry::Square::.*' SHAPES # call operator
 -A label@arg1/S -F label -D 1 SHAPES # string
 record SHAPES && report -s func -F compute --no-libcall
 """
@@ -280,7 +283,7 @@ def test_both_tools_print_the_same(tmp_path, line):
     theirs, ours = (output_of(tool, command, tmp_path / tool) for tool in ("uftrace", "tracer"))
     theirs = re.sub(START_UP, "", theirs)
     assert hidden(ours, names) and hidden(ours, names) == hidden(theirs, names)
-    for name in set(names) - DEPENDS_ON_TIMES:
+    for name in set(names) - NOT_ALWAYS_SEEN:
         others = [other for other in names if other != name]
         assert hidden(ours, others) != hidden(theirs, others), f"'{name}' is not needed"
 

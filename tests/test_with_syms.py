@@ -1,5 +1,6 @@
 """--with-syms names the functions of stripped files, from each kind of folder."""
 import random
+import re
 import shutil
 
 import pytest
@@ -35,8 +36,7 @@ def make_names(tracer, kind, program):
         run(["objcopy", "--only-keep-debug", program, names / f"{program.name}.debug"]).checked()
     elif kind == "sized":
         file = names / f"{program.name}.sym"
-        file.write_text("".join(line if line[0] == "#" else f"{line[:16]} 0000001f{line[16:]}"
-                                for line in file.read_text().splitlines(True)))
+        file.write_text(re.sub(r"(?m)^(\w{16})(?= . )", r"\1 0000001f", file.read_text()))
     return names
 
 

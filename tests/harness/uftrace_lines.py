@@ -43,6 +43,8 @@ def less_times_and_ids(text: str) -> str:
     text = renumbered(text, r"(?m)(?:\[ *|^task: |(?:(?<=STAMP)|(?<=TIME)) +)(\d{3,})\b\]?", "TID")
     text = re.sub(r"(?<=[=>] )\d+(?=/)|(?<=time )\(.*\)", "", text)  # as --flat has them
     text = re.sub(r"\b(?:0x)?[0-9a-f]{12}\b", "ADDRESS", text)
+    # The column of thread ids is one wider in later versions of uftrace.
+    text = re.sub(r"(?m) +TID +|^ +(?=\| *$)|(?<= )={6,7}(?= )", " ID ", text)
     return re.sub(r"(?m) +$", "", text)
 
 

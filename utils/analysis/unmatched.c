@@ -117,6 +117,27 @@ static bool explain_other_module(const struct trace *trace, const struct pattern
 	return false;
 }
 
+/* A library function whose calls all lacked room for a probe is known only to that caveat. */
+static bool explain_gap(const struct trace *trace, const struct pattern *pattern,
+			struct buffer *text)
+{
+	const char *cause = NULL;
+
+	vector_for_each(caveat, trace_caveats(trace)) {
+		text_list names = { 0 };
+
+		trace_caveat_is_gap(trace, *caveat, &names);
+		vector_for_each(name, &names)
+			if (selects_entry(trace, pattern,
+					  &(struct catalogue_entry){ .name = *name }))
+				cause = *name;
+		vector_free(&names);
+	}
+	if (cause)
+		buffer_printf(text, "the calls of %s could not be traced safely", cause);
+	return cause;
+}
+
 /* A compiler leaves no record of a body that it folded away, nor, without -g, of any inlining. */
 static void explain_unknown(struct trace *trace, const struct findings *findings,
 			    struct buffer *text)
@@ -162,7 +183,7 @@ bool explain_unmatched(struct trace *trace, const struct pattern *pattern, struc
 						   CATALOGUE_TRACED });
 	if (findings.count)
 		is_surprising = describe(trace, &findings, text);
-	else
+	else if (!explain_gap(trace, pattern, text))
 		explain_unknown(trace, &findings, text);
 	if (findings.count > 1 && !pattern_is_exact(pattern))
 		buffer_printf(text, " (%zu more functions match, none with a call)",

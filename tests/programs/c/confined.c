@@ -89,6 +89,9 @@ long confine(const char *way, unsigned verdict)
 		ALLOW(clone),
 		ALLOW(set_robust_list),
 		ALLOW(wait4),
+#if __GLIBC_PREREQ(2, 41) // its fork blocks signals
+		ALLOW(rt_sigprocmask),
+#endif
 		BPF_STMT(BPF_RET | BPF_K, verdict),
 	};
 	struct sock_fprog filter = { sizeof(steps) / sizeof(steps[0]), steps };
