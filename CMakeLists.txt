@@ -30,9 +30,11 @@ find_package(Threads REQUIRED)
 option(TRACER_FUZZ "Build the stages under ASan and UBSan, and the fuzzers (needs clang)" OFF)
 add_library(all_stages INTERFACE)
 
-# A stage is one folder built as a static library. It may use only the stages it names.
+# A stage is a static library of a folder and those below it. scripts/check-layout holds what each
+# folder includes to the table in doc/architecture.md.
 function(add_stage name)
-  file(GLOB sources CONFIGURE_DEPENDS *.c *.S)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
+  list(FILTER sources EXCLUDE REGEX "/(witness|agent)/[^/]*$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
   target_link_libraries(all_stages INTERFACE ${name})
@@ -43,11 +45,8 @@ function(add_stage name)
   endif()
 endfunction()
 
-file(GLOB stages CONFIGURE_DEPENDS
-  utils/*/CMakeLists.txt ${ARCH_DIR}/*/CMakeLists.txt
-  libmcount/CMakeLists.txt cmds/CMakeLists.txt tests/CMakeLists.txt)
-foreach(stage ${stages})
-  get_filename_component(folder ${stage} DIRECTORY)
+foreach(folder utils/base utils/program utils/trace utils/recording utils/show ${ARCH_DIR}
+        libmcount cmds tests)
   add_subdirectory(${folder})
 endforeach()
 

@@ -9,7 +9,7 @@
 #include "cmds/uftrace_habits.h"
 #include "cmds/uftrace_only.h"
 #include "utils/base/near.h"
-#include "utils/target/launch.h"
+#include "utils/recording/install/launch.h"
 
 enum {
 	MAX_OPTION_FILES = 64,

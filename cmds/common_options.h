@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmds/command.h"
-#include "utils/view/output.h"
+#include "utils/show/text/output.h"
 
 #define DEFAULT_DIRECTORY "tracer.data"
 

@@ -1,10 +1,10 @@
 /* tracer dump */
-#include "utils/view/dump.h"
+#include "utils/show/text/dump.h"
 
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"
 #include "cmds/shown_values.h"
-#include "utils/export/export.h"
+#include "utils/show/export/export.h"
 
 enum dump_format {
 	FORMAT_RAW,

@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "cmds/common_options.h"
-#include "utils/filter/kernel_events.h"
-#include "utils/target/switches.h"
+#include "utils/recording/process/switches.h"
+#include "utils/trace/filter/kernel_events.h"
 
 #define FILTER(name, letter, value, store, field)                                                  \
 	OPTION(name, letter, value, store, struct filter_options, field)

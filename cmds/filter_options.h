@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmds/command.h"
-#include "utils/filter/filter.h"
+#include "utils/trace/filter/filter.h"
 
 /* Filters that work the same while recording and while reading. */
 extern const struct option_group filter_group;

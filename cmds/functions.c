@@ -3,11 +3,11 @@
 
 #include "cmds/common_options.h"
 #include "cmds/recording.h"
-#include "utils/binary/go_spelling.h"
-#include "utils/plan/inlined.h"
-#include "utils/plan/rules.h"
-#include "utils/target/launch.h"
-#include "utils/view/output.h"
+#include "utils/program/names/go_spelling.h"
+#include "utils/recording/install/launch.h"
+#include "utils/recording/plan/inlined.h"
+#include "utils/recording/plan/rules.h"
+#include "utils/show/text/output.h"
 
 struct functions_options {
 	const char *match;

@@ -1,5 +1,5 @@
 /* tracer goroutines */
-#include "utils/view/goroutines.h"
+#include "utils/show/text/goroutines.h"
 
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"

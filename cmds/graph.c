@@ -1,10 +1,10 @@
 /* tracer graph */
-#include "utils/view/graph.h"
+#include "utils/show/text/graph.h"
 
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"
 #include "cmds/shown_values.h"
-#include "utils/view/tasks.h"
+#include "utils/show/text/tasks.h"
 
 static const struct option_spec options[] = {
 	{ OPTION("output-fields", 'f', "LIST", store_text, struct graph_options, fields),

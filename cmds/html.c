@@ -1,5 +1,5 @@
 /* tracer html */
-#include "utils/html/html.h"
+#include "utils/show/html/html.h"
 
 #include <unistd.h>
 

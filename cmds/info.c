@@ -1,9 +1,9 @@
 /* tracer info */
-#include "utils/view/info.h"
+#include "utils/show/text/info.h"
 
 #include "cmds/reading.h"
 #include "cmds/shown_values.h"
-#include "utils/view/tasks.h"
+#include "utils/show/text/tasks.h"
 
 struct info_options {
 	bool tasks, symbols;

@@ -1,5 +1,5 @@
 /* tracer latency */
-#include "utils/view/latency.h"
+#include "utils/show/text/latency.h"
 
 #include "cmds/filter_options.h"
 #include "cmds/probing.h"

@@ -4,7 +4,7 @@
 #include "cmds/probing.h"
 #include "cmds/recording.h"
 #include "cmds/value_options.h"
-#include "utils/target/launch.h"
+#include "utils/recording/install/launch.h"
 
 #define PROBE(name, letter, value, store, field)                                                   \
 	OPTION(name, letter, value, store, struct live_view_options, field)

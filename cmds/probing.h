@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmds/command.h"
-#include "utils/view/live_view.h"
+#include "utils/show/text/live_view.h"
 
 /* Runs `argv`, or if that is empty attaches to -p. Returns the exit status. */
 int probing_run(const struct invocation *invocation, char **argv, const char *pattern,

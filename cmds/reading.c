@@ -7,10 +7,10 @@
 #include "cmds/common_options.h"
 #include "cmds/filter_options.h"
 #include "cmds/shown_values.h"
-#include "utils/analysis/unmatched.h"
 #include "utils/base/private_file.h"
-#include "utils/view/events.h"
-#include "utils/view/gauges.h"
+#include "utils/show/analysis/unmatched.h"
+#include "utils/show/text/events.h"
+#include "utils/show/text/gauges.h"
 
 #define UFTRACE_DIRECTORY "uftrace.data"
 

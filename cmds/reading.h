@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cmds/command.h"
-#include "utils/analysis/where.h"
-#include "utils/view/view.h"
+#include "utils/show/analysis/where.h"
+#include "utils/show/text/view.h"
 
 /* How calls are spelled: --srcline, --demangle, --arg-names, --no-args. */
 extern const struct option_group display_group;

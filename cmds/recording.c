@@ -13,7 +13,7 @@
 #include "cmds/filter_options.h"
 #include "cmds/value_options.h"
 #include "utils/base/units.h"
-#include "utils/target/launch.h"
+#include "utils/recording/install/launch.h"
 
 #define SIGNAL_STATUS_BASE 128
 

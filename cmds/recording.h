@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmds/command.h"
-#include "utils/record/record.h"
+#include "utils/recording/recorder/record.h"
 
 /* -P, -U, -l and --force */
 extern const struct option_group patch_group;

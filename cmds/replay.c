@@ -2,8 +2,8 @@
 #include "cmds/replay.h"
 
 #include "cmds/shown_values.h"
-#include "utils/view/replay.h"
-#include "utils/view/report.h"
+#include "utils/show/text/replay.h"
+#include "utils/show/text/report.h"
 
 #define REPLAY(name, letter, value, store, field)                                                  \
 	OPTION(name, letter, value, store, struct replay_options, field)

@@ -1,5 +1,5 @@
 /* tracer report */
-#include "utils/view/report.h"
+#include "utils/show/text/report.h"
 
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"

@@ -1,7 +1,7 @@
 /* -a for the commands that read. */
 #include "cmds/shown_values.h"
 
-#include "utils/view/longest_calls.h"
+#include "utils/show/text/longest_calls.h"
 
 /* uftrace's scripts give their readers -A and -R too. Which values there are is settled by then. */
 static const struct option_spec options[] = {

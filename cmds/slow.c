@@ -1,5 +1,5 @@
 /* tracer slow */
-#include "utils/view/slow.h"
+#include "utils/show/text/slow.h"
 
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"

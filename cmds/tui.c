@@ -1,5 +1,5 @@
 /* tracer tui */
-#include "utils/tui/tui.h"
+#include "utils/show/tui/tui.h"
 
 #include <stdio.h>
 #include <unistd.h>

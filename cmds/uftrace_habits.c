@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "utils/target/launch.h"
+#include "utils/recording/install/launch.h"
 
 static bool store_plain_format(const struct option_spec *option UNUSED, const char *value,
 			       void *field UNUSED, struct error *error)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmds/command.h"
-#include "utils/values/plan.h"
+#include "utils/recording/capture/plan.h"
 
 /* Fills a struct value_options. */
 extern const struct option_group value_group;

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "cmds/common_options.h"
-#include "utils/binary/symbol_folder.h"
-#include "utils/trace/reader.h"
+#include "utils/program/names/symbol_folder.h"
+#include "utils/trace/read/reader.h"
 #include "utils/trace/uftrace/import.h"
 
 /* Where uftrace's users name an earlier recording, ours name a trace. */

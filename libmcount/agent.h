@@ -4,8 +4,8 @@
 #include "machine/agent.h"
 #include "machine/counter.h"
 #include "utils/base/compiler.h"
-#include "utils/format/agent.h"
-#include "utils/format/session.h"
+#include "utils/protocol/agent.h"
+#include "utils/protocol/session.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -2,7 +2,7 @@
  * Runs a capture program inside the traced process. Nested values wait in a queue at the far end
  * of the payload: that needs no recursion, and spends the room on the outermost values first.
  */
-#include "utils/format/capture.h"
+#include "utils/protocol/capture.h"
 
 #include "libmcount/read.h"
 #include "machine/float_stack.h"

@@ -1,6 +1,6 @@
 /* Hooks in Go's runtime, gc's or gccgo's: goroutines that start, wait, wake, recover and end. */
 #include "libmcount/hooks.h"
-#include "utils/format/go_status.h"
+#include "utils/protocol/go_status.h"
 
 #define LAYOUT (agent.settings.go)
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libmcount/agent.h"
-#include "utils/format/own_calls.h"
+#include "utils/protocol/own_calls.h"
 
 #pragma GCC visibility push(hidden)
 

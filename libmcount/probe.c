@@ -4,8 +4,8 @@
 #include "libmcount/gauges.h"
 #include "libmcount/hooks.h"
 #include "libmcount/read.h"
-#include "utils/format/capture.h"
-#include "utils/format/go_status.h"
+#include "utils/protocol/capture.h"
+#include "utils/protocol/go_status.h"
 
 static bool is_forking(uint64_t g)
 {

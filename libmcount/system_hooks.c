@@ -5,7 +5,7 @@
 #include "libmcount/hooks.h"
 #include "libmcount/read.h"
 #include "libmcount/signal_triggers.h"
-#include "utils/format/seccomp_filter.h"
+#include "utils/protocol/seccomp_filter.h"
 
 #define SMALLEST_PAGE 4096
 

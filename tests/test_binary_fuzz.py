@@ -1,4 +1,4 @@
-"""Fuzzes the parsers of utils/binary: ELF tables, unwind data, pclntab, types and names."""
+"""Fuzzes the parsers of utils/program: ELF tables, unwind data, pclntab, types and names."""
 import random
 
 import pytest

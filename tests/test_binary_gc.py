@@ -1,4 +1,4 @@
-"""utils/binary on gc's binaries, held to their symbols, their DWARF and binutils."""
+"""utils/program on gc's binaries, held to their symbols, their DWARF and binutils."""
 import re
 import struct
 

@@ -1,4 +1,4 @@
-"""utils/binary on C, C++ and gccgo, held to binutils and to the gc toolchain's names."""
+"""utils/program on C, C++ and gccgo, held to binutils and to the gc toolchain's names."""
 import re
 import shutil
 from pathlib import Path

@@ -98,5 +98,5 @@ def test_no_name_of_ours_can_clash_with_a_librarys():
         return set(re.findall(r"^\w+ T (\w+)", listing, re.M))
 
     assert not defined("--dynamic", BUILD / "tracer")
-    capstone = defined(*BUILD.glob("arch/*/patch/capstone.o"))
+    capstone = defined(*BUILD.glob("arch/*/capstone.o"))
     assert "cs_open" in capstone and all(name.startswith("cs_") for name in capstone)

@@ -1,14 +1,15 @@
 /*
- * Damages the file "subject" and asks utils/binary everything about it. A whole binary is too large
- * to mutate blindly, so an input is a list of edits, each of which starts at a table that is parsed
- * and may follow its pointers. An input that starts with text is decoded as a symbol instead.
+ * Damages the file "subject" and asks utils/program everything about it. A whole binary is too
+ * large to mutate blindly, so an input is a list of edits, each of which starts at a table that is
+ * parsed and may follow its pointers. An input that starts with text is decoded as a symbol
+ * instead.
  */
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "machine/patch.h"
-#include "utils/binary/go_runtime.h"
-#include "utils/binary/internal.h"
+#include "utils/program/go/runtime.h"
+#include "utils/program/internal.h"
+#include "utils/recording/patch/patcher.h"
 
 #define MOST_EDITS 32
 #define FUNCTIONS_ASKED 8

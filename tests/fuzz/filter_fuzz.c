@@ -1,7 +1,7 @@
 /* Each line of an input is a letter for a filter option, and then its value. */
 #include <string.h>
 
-#include "utils/filter/filter.h"
+#include "utils/trace/filter/filter.h"
 
 static void ask_about_functions(const struct filter *filter, const char *odd_name)
 {

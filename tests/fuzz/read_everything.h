@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "utils/base/map.h"
-#include "utils/filter/filter.h"
-#include "utils/trace/reader.h"
+#include "utils/trace/filter/filter.h"
+#include "utils/trace/read/reader.h"
 
 static inline void require(bool holds)
 {

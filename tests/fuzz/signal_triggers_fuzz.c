@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "utils/base/alloc.h"
-#include "utils/record/signal_triggers.h"
+#include "utils/recording/recorder/signal_triggers.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

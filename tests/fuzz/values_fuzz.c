@@ -6,9 +6,9 @@
 #include "libmcount/capture.c" /* NOLINT(bugprone-suspicious-include): it is in no stage */
 #include "tests/unit/check.h"
 #include "utils/base/escape.h"
-#include "utils/payload/condition.h"
-#include "utils/values/program.h"
-#include "utils/values/selection.h"
+#include "utils/recording/capture/program.h"
+#include "utils/recording/capture/selection.h"
+#include "utils/trace/values/condition.h"
 
 #define STACK_BYTES (1 << 20)
 

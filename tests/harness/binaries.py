@@ -1,4 +1,4 @@
-"""Asks utils/binary, and binutils as an independent witness, about a file."""
+"""Asks utils/program, and binutils as an independent witness, about a file."""
 import dataclasses
 import re
 from pathlib import Path

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "patch/decode.h"
+#include "machine/decode.h"
 #include "verify/measure.h"
 
 static void print(unsigned size, bool has_distance, uint64_t distance)

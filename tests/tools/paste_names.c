@@ -4,9 +4,9 @@
  */
 #include "tests/unit/check.h"
 #include "utils/base/escape.h"
-#include "utils/binary/go_spelling.h"
-#include "utils/binary/package_names.h"
-#include "utils/filter/pattern.h"
+#include "utils/program/names/go_spelling.h"
+#include "utils/program/names/package_names.h"
+#include "utils/trace/filter/pattern.h"
 
 #define NEIGHBOURS 4
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "utils/base/vector.h"
-#include "utils/trace/writer.h"
+#include "utils/trace/write/writer.h"
 
 enum {
 	MAX_OPERANDS = 12

@@ -1,10 +1,10 @@
-/* Prints what utils/binary knows of a file, for the tests to compare with other tools. */
+/* Prints what utils/program knows of a file, for the tests to compare with other tools. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "utils/binary/debug_info.h"
-#include "utils/binary/go_runtime.h"
+#include "utils/program/dwarf/debug_info.h"
+#include "utils/program/go/runtime.h"
 
 static struct binary *binary;
 static struct error error;

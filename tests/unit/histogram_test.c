@@ -1,5 +1,5 @@
 /* Holds merged histograms to the sorted values that went into them. */
-#include "utils/analysis/histogram.h"
+#include "utils/show/analysis/histogram.h"
 
 #include "tests/unit/check.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/unit/script.h"
-#include "utils/trace/reader.h"
+#include "utils/trace/read/reader.h"
 
 struct line {
 	uint64_t task, order;

@@ -1,8 +1,8 @@
 /* Which names a pattern selects, and how Go's names are shortened. */
 #include "tests/unit/check.h"
-#include "utils/binary/go_spelling.h"
-#include "utils/binary/package_names.h"
-#include "utils/filter/pattern.h"
+#include "utils/program/names/go_spelling.h"
+#include "utils/program/names/package_names.h"
+#include "utils/trace/filter/pattern.h"
 
 #define ROW "go.shape.struct { ID int \"json:\\\"id]@;\\\"\"; Name string }"
 

@@ -1,6 +1,6 @@
 /* The grammar of patterns, and the messages for options that make no sense. */
 #include "tests/unit/check.h"
-#include "utils/filter/filter.h"
+#include "utils/trace/filter/filter.h"
 
 static const struct {
 	const char *pattern, *yes, *no;

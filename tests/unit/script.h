@@ -3,7 +3,7 @@
 
 #include "tests/unit/check.h"
 #include "utils/base/vector.h"
-#include "utils/trace/burst.h"
+#include "utils/trace/write/burst.h"
 
 #define SCRIPT_FUNCTIONS 12
 #define SCRIPT_START 1000000

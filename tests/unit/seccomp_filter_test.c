@@ -1,5 +1,5 @@
 /* Random seccomp filters get the same verdicts from our interpreter as from the kernel. */
-#include "utils/format/seccomp_filter.h"
+#include "utils/protocol/seccomp_filter.h"
 
 #include <errno.h>
 #include <sys/prctl.h>

@@ -1,7 +1,7 @@
 /* Each rule shows what it should, and the same whether it is applied when recording or reading. */
 #include "tests/unit/listing.h"
 #include "utils/base/buffer.h"
-#include "utils/filter/filter.h"
+#include "utils/trace/filter/filter.h"
 
 /* From words such as "F=f1 D=2", which it cuts up. */
 static struct filter *make_filter(char *words)

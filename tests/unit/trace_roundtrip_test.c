@@ -1,6 +1,6 @@
 /* Random recordings come back as they were written, by every way of reading them. */
 #include "tests/unit/listing.h"
-#include "utils/filter/filter.h"
+#include "utils/trace/filter/filter.h"
 
 static void check_order_of_time(struct trace *trace, const listing *wanted)
 {

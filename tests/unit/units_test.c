@@ -2,7 +2,7 @@
 #include "utils/base/units.h"
 
 #include "tests/unit/check.h"
-#include "utils/view/numbers.h"
+#include "utils/show/text/numbers.h"
 
 static uint64_t parsed(bool (*parse)(const char *, uint64_t *), const char *text)
 {

@@ -1,6 +1,6 @@
 /* The final check must object to each kind of bad plan for this program's own code, and only then.
  */
-#include "machine/verify.h"
+#include "utils/recording/patch/verify.h"
 
 #include "check.h"
 

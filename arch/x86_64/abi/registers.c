@@ -2,7 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "abi/conventions.h"
+#include "utils/recording/abi/conventions.h"
 
 #define FIRST_DWARF_VECTOR 17
 

@@ -1,5 +1,5 @@
 /* The System V convention of C and C++. gccgo follows it, with several results as one struct. */
-#include "abi/conventions.h"
+#include "utils/recording/abi/conventions.h"
 
 #define EIGHTBYTE 8
 #define LARGEST_IN_REGISTERS 16

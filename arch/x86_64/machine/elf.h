@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "utils/format/agent.h"
+#include "utils/protocol/agent.h"
 
 #define MACHINE_NAME "x86-64"
 #define MACHINE_ELF_NUMBER EM_X86_64

@@ -2,7 +2,7 @@
  * Decodes with capstone, behind a trie of the shapes seen so far. A large program has millions of
  * instructions but only thousands of shapes, and the trie is some fifty times faster.
  */
-#include "patch/decode.h"
+#include "machine/decode.h"
 
 #include <capstone.h>
 #include <string.h>

@@ -2,9 +2,9 @@
  * Writes a function's trampolines, and the patches that lead to them. Until emit_place(), the
  * trampolines are taken to lie at the module's address 0.
  */
-#include "patch/emit.h"
+#include "machine/emit.h"
 
-#include "patch/routines.h"
+#include "machine/routines.h"
 
 enum opcode {
 	OPCODE_IGNORED_PREFIX = 0x2e,

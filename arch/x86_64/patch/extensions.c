@@ -3,7 +3,7 @@
  * opcodes and the system groups. Capstone lacks many of them and misreads some, differently in each
  * version. None of them branches, and their encoding is regular.
  */
-#include "patch/decode.h"
+#include "machine/decode.h"
 
 enum opcode_map {
 	MAP_0F = 1,

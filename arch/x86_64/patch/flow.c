@@ -1,6 +1,6 @@
 /* Works out how control enters, leaves and flows through a decoded function. */
-#include "patch/body.h"
 #include "patch/operands.h"
+#include "utils/recording/patch/body.h"
 
 static const char *const profiler_entries[] = { "mcount", "_mcount", "__fentry__" };
 

@@ -1,6 +1,6 @@
 /* Finds where the flags are live although the calling convention, and so a probe, takes them for
  * dead. */
-#include "patch/code_map.h"
+#include "utils/recording/patch/code_map.h"
 
 #define MAX_STEPS 48
 

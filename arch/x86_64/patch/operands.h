@@ -1,8 +1,8 @@
 /* The operands of an integer instruction, for following the value in a register. */
 #pragma once
 
+#include "machine/decode.h"
 #include "machine/registers.h"
-#include "patch/decode.h"
 
 #define NO_REGISTER 16
 

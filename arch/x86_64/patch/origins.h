@@ -1,8 +1,8 @@
 /* Works out, backwards from an indirect jump, where the address that it jumps to comes from. */
 #pragma once
 
-#include "patch/body.h"
 #include "patch/operands.h"
+#include "utils/recording/patch/body.h"
 
 enum origin_kind {
 	ORIGIN_NONE,	 /* no path leads here */

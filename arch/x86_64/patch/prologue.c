@@ -2,7 +2,7 @@
  * Finds where a call truly begins. Go checks its stack first; when the stack must grow, gc starts
  * the function again, and gccgo runs the rest of it on another segment.
  */
-#include "patch/body.h"
+#include "utils/recording/patch/body.h"
 
 /* No compiler's check, or path to grow the stack, is longer. gc's spills all its arguments. */
 #define MAX_CHECK_LENGTH 10

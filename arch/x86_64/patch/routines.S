@@ -2,7 +2,7 @@
  * The routines that probes call. They are data here: each module's trampolines start with a copy.
  * On entry the probed call's return address is just above the routine's own, and the flags are dead.
  */
-#include "patch/routines.h"
+#include "machine/routines.h"
 
 	.intel_syntax noprefix
 	.section .rodata

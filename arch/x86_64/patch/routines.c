@@ -1,7 +1,7 @@
 /* Fits the routines of routines.S to one process, and picks the one for a probe. */
-#include "patch/routines.h"
+#include "machine/routines.h"
 
-#include "utils/format/records.h"
+#include "utils/protocol/records.h"
 
 #define CHECK_OFFSET(type, field, offset) _Static_assert(offsetof(type, field) == (offset), #field)
 

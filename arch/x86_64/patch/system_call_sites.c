@@ -2,11 +2,11 @@
  * Finds system calls that code makes by itself. Bytes are searched first, since that is fast, and
  * only the rare hit is decoded.
  */
-#include "machine/system_call_sites.h"
+#include "utils/recording/patch/system_call_sites.h"
 
 #include <string.h>
 
-#include "patch/decode.h"
+#include "machine/decode.h"
 
 /* How far after its number a call may come, and how far into a wrapper the instruction. */
 #define CALL_REACH 160

@@ -7,7 +7,7 @@
  *   2:	mov %reg, (%rsp)	or	lea 8(%rsp), %rsp
  *	ret
  */
-#include "patch/thunks.h"
+#include "machine/thunks.h"
 
 #include "machine/registers.h"
 

@@ -1,5 +1,5 @@
 /* Chooses windows by a small search that tries the least intrusive first, and backs out. */
-#include "patch/windows.h"
+#include "machine/windows.h"
 
 #define MAX_REACH_BACK 6 /* instructions before the one to cover */
 #define MAX_CANDIDATES 32

@@ -2,7 +2,7 @@
  * Reads the file's code from front to back, without asking how control flows, and holds every
  * address that it meets against the patches.
  */
-#include "machine/verify.h"
+#include "utils/recording/patch/verify.h"
 
 #include "utils/base/bitmap.h"
 #include "utils/base/map.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "utils/base/buffer.h"
-#include "utils/model/model.h"
+#include "utils/trace/model/model.h"
 
 #define MAX_VARINT_SIZE 10
 

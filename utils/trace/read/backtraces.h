@@ -2,7 +2,7 @@
 #pragma once
 
 #include "utils/base/map.h"
-#include "utils/trace/reader.h"
+#include "utils/trace/read/reader.h"
 
 struct caller_link {
 	uint32_t function, outer; /* the number of the next link outwards, or 0 */

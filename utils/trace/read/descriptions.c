@@ -3,7 +3,7 @@
 
 #include <xxhash.h>
 
-#include "utils/binary/package_names.h"
+#include "utils/program/names/package_names.h"
 #include "utils/trace/layout/fields.h"
 
 #define MAX_DESCRIPTIONS_SIZE (UINT64_C(1) << 29)

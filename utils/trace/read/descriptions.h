@@ -1,8 +1,8 @@
 /* What a store says besides calls and tasks: functions, texts, facts and the like. */
 #pragma once
 
+#include "utils/trace/read/reader.h"
 #include "utils/trace/read/store.h"
-#include "utils/trace/reader.h"
 
 #define ATTACHMENT_KINDS 16
 

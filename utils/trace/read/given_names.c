@@ -5,8 +5,8 @@
 
 #include "machine/elf.h"
 #include "utils/base/text_set.h"
-#include "utils/binary/binary.h"
-#include "utils/binary/symbol_folder.h"
+#include "utils/program/binary.h"
+#include "utils/program/names/symbol_folder.h"
 
 static bool is_unnamed_in(const struct function_info *function, const char *module)
 {

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "utils/base/file.h"
-#include "utils/trace/finishing.h"
+#include "utils/trace/layout/finishing.h"
 
 #define MAX_DAMAGE_NOTES 8
 #define SEARCH_STEP (64 << 10)

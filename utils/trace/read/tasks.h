@@ -1,8 +1,8 @@
 /* The tasks of a store, read from disk a part at a time, as they are asked for. */
 #pragma once
 
+#include "utils/trace/read/reader.h"
 #include "utils/trace/read/store.h"
-#include "utils/trace/reader.h"
 
 struct task_entry {
 	struct trace_task task;

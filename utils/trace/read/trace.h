@@ -1,7 +1,7 @@
 /* An open trace, and what the parts of the reader ask of each other. */
 #pragma once
 
-#include "utils/filter/rules.h"
+#include "utils/trace/filter/rules.h"
 #include "utils/trace/read/backtraces.h"
 #include "utils/trace/read/descriptions.h"
 #include "utils/trace/read/tasks.h"

@@ -1,7 +1,7 @@
 /* Shares a trace's sections among workers, and joins up the calls that span them. */
 #include <sched.h>
 
-#include "utils/trace/read/tally.h"
+#include "utils/trace/read/section_reader.h"
 
 #define MAX_WORKERS 16
 #define CALLS_PER_WORKER 200000

@@ -7,8 +7,8 @@
 #include <xxhash.h>
 
 #include "utils/base/sorted.h"
-#include "utils/binary/binary.h"
-#include "utils/binary/symbol_folder.h"
+#include "utils/program/binary.h"
+#include "utils/program/names/symbol_folder.h"
 #include "utils/trace/uftrace/text.h"
 
 struct symbol {

@@ -3,7 +3,7 @@
 
 #include "utils/base/map.h"
 #include "utils/base/vector.h"
-#include "utils/trace/writer.h"
+#include "utils/trace/write/writer.h"
 
 struct symbol_files {
 	const char *directory;

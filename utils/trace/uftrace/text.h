@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "utils/model/model.h"
+#include "utils/trace/model/model.h"
 
 /* The whole file with a zero byte after it, for the caller to free; empty if it is unreadable. */
 struct bytes text_load(const char *directory, const char *name);

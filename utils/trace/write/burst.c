@@ -1,5 +1,5 @@
 /* Lends a task's draft and stack to a burst, and accounts afterwards for what it stored. */
-#include "utils/trace/burst.h"
+#include "utils/trace/write/burst.h"
 
 #include "utils/trace/write/state.h"
 

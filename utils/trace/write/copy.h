@@ -2,7 +2,7 @@
 #pragma once
 
 #include "utils/trace/layout/chunk.h"
-#include "utils/trace/writer.h"
+#include "utils/trace/write/writer.h"
 
 /* `memory` is whole once the writer has finished, which cannot fail. */
 struct trace_writer *writer_create_in_memory(const struct trace_writer_options *options,

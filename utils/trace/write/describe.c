@@ -1,7 +1,7 @@
 /* Writes what is not a call or an event: functions, tasks, texts, facts and the catalogue. */
 #include <xxhash.h>
 
-#include "utils/trace/write/sieve.h"
+#include "utils/trace/filter/call_filter.h"
 
 #define DESCRIPTION_CHUNK_SIZE (256 << 10)
 /* So few tasks that they keep within MAX_IDS_PER_BYTE however well they compress. */

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "utils/base/alloc.h"
-#include "utils/trace/finishing.h"
 #include "utils/trace/layout/chunk.h"
+#include "utils/trace/layout/finishing.h"
 
 #define PARENT_LOCK_TRIES 2000
 #define PARENT_LOCK_PAUSE_US 1000

@@ -4,9 +4,9 @@
 #include <pthread.h>
 
 #include "utils/base/map.h"
-#include "utils/trace/burst.h"
 #include "utils/trace/layout/fields.h"
 #include "utils/trace/write/block.h"
+#include "utils/trace/write/burst.h"
 #include "utils/trace/write/copy.h"
 #include "utils/trace/write/ring.h"
 

@@ -1,6 +1,6 @@
 /* The life of a writer and of its tasks, and the way of each call: through the filter or not. */
-#include "utils/filter/rules.h"
-#include "utils/trace/write/sieve.h"
+#include "utils/trace/filter/call_filter.h"
+#include "utils/trace/filter/rules.h"
 
 #define FIRST_STACK_CAPACITY 5
 

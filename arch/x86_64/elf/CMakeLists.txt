@@ -1,1 +1,0 @@
-add_stage(machine_elf)

@@ -1,1 +1,0 @@
-add_stage(filter base binary)

@@ -1,6 +1,0 @@
-/* Spells one value as it would stand in the source. */
-#pragma once
-
-#include "utils/payload/value.h"
-
-void format_value(struct buffer *text, struct value value);

@@ -1,1 +1,0 @@
-add_stage(plan patch values filter binary base)

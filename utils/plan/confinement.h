@@ -1,6 +1,0 @@
-/* Finds programs that can enter a seccomp sandbox by a way on which there is no hook. */
-#pragma once
-
-#include "utils/plan/planner.h"
-
-bool file_may_confine_unseen(const struct plan_file *file);

@@ -1,0 +1,19 @@
+/* What capturing and naming Go values needs from a binary, with or without DWARF. */
+#pragma once
+
+#include "utils/base/buffer.h"
+#include "utils/program/binary.h"
+#include "utils/protocol/go_descriptor.h"
+
+/* False if the binary is not Go, or its runtime cannot be verified. */
+bool go_descriptor_layout(struct binary *binary, struct go_descriptor_layout *layout);
+
+/* Each adds the name as package reflect gives it, or nothing where it cannot be read. */
+void go_add_type_name(struct binary *binary, uint64_t descriptor, struct buffer *name);
+void go_add_field_name(struct binary *binary, uint64_t field, struct buffer *name);
+
+/* gc: the bytes that a caller sets aside on its stack for the function's arguments and results. */
+uint32_t gc_argument_area(struct binary *binary, uint64_t address);
+
+/* Go 1.17, which brought the register convention, leaves results in registers out of DWARF. */
+bool gc_dwarf_lacks_results(struct binary *binary);

@@ -1,0 +1,249 @@
+/*
+ * What the recorder writes into the agent, the part of tracer that runs in the traced process.
+ * All addresses are that process's.
+ */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "utils/protocol/signal_triggers.h"
+
+#define AGENT_SYMBOL "tracer_agent"
+#define AGENT_ENTRY_SYMBOL "tracer_probe"
+
+enum runtime_kind {
+	RUNTIME_THREADS,
+	RUNTIME_GCCGO,
+	RUNTIME_GC,
+};
+
+enum clock_kind {
+	CLOCK_KIND_COUNTER,   /* the processor's own */
+	CLOCK_KIND_MONOTONIC, /* where that cannot be trusted */
+};
+
+/* Functions of libc, libgcc and Go's runtime at which the agent looks. */
+enum hook {
+	HOOK_MODULES_CHANGED,
+	HOOK_EXEC,
+	HOOK_HEAP_GROWTH,
+	HOOK_PRCTL,
+	HOOK_PROTECT,
+	HOOK_SIGNAL_ACTION,
+	HOOK_LOCK_ALL,
+	HOOK_GET_LIMIT,
+	HOOK_SET_LIMIT,
+	HOOK_SWAP_LIMIT,
+	HOOK_SYSTEM_CALL,
+	HOOK_GO_LISTEN,
+	HOOK_GO_STOP_LISTENING,
+	HOOK_GO_SYSTEM_CALL,
+	HOOK_GO_STACK_SYSTEM_CALL, /* up to Go 1.18, with its arguments on the stack */
+	HOOK_FORK,
+	HOOK_VFORK,
+	HOOK_THREAD_EXIT,
+	HOOK_LONG_JUMP,
+	HOOK_LANDING,
+	HOOK_MAKE_CONTEXT,
+	HOOK_SET_CONTEXT,
+	HOOK_SWAP_CONTEXT,
+	HOOK_SIGNAL,
+	HOOK_PREEMPT_RETURN,
+	HOOK_BEFORE_FORK,
+	HOOK_RECOVERY,
+	HOOK_EXECUTE,
+	HOOK_GOROUTINE_END,
+	HOOK_CREATED,
+	HOOK_STATUS,
+	HOOK_COROUTINE_SWITCH,
+	HOOK_SEMAPHORE,
+	HOOK_SYSCALL_ENTER,
+	HOOK_SYSCALL_EXIT,
+	HOOK_STOP_WORLD,
+	HOOK_START_WORLD,
+	HOOK_COUNT,
+};
+
+/* Set in a probe's site word if a capture program goes with it. */
+#define SITE_HAS_VALUES 0x80000000U
+
+/* The bits below that one are a set of gauges, which the probe reads. */
+#define SITE_GAUGES_SHIFT 29
+
+enum fixup_kind {
+	FIXUP_ISLAND, /* a jump of ours where the runtime expects other code: go on at its target */
+	FIXUP_FAULT,  /* a moved instruction that may fault: blame the original */
+	FIXUP_INSIDE, /* an instruction that a patch overwrote: go on at its copy */
+};
+
+/* Offsets from the start of the region. A region's fixups are sorted by `from`, then by kind. */
+struct fixup {
+	int32_t from, to;
+	uint32_t kind;
+};
+
+/* Moves *pc if one of the fixups of the region at `base` applies. */
+static inline bool apply_fixup(const struct fixup *fixups, uint32_t count, uint64_t base,
+			       enum fixup_kind kind, uint64_t *pc)
+{
+	int64_t from = (int64_t)(*pc - base);
+	uint32_t low = 0;
+
+	for (uint32_t high = count; low < high;) {
+		uint32_t middle = low + (high - low) / 2;
+
+		if (fixups[middle].from < from)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < count && fixups[low].from == from; low++) {
+		if (fixups[low].kind == kind) {
+			*pc = base + (uint64_t)fixups[low].to;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The original bytes of one patch follow it, padded to a multiple of 4. */
+struct undo_entry {
+	int32_t offset;
+	uint32_t size;
+};
+
+/* The trampolines of one module, with their tables at the given offsets. */
+struct agent_region {
+	uint64_t address;
+	uint64_t module_start, module_inode; /* to tell whether the module is still there */
+	uint32_t size;
+	uint32_t fixups, fixup_count;
+	uint32_t undo, undo_size;
+};
+
+#define MAX_REGIONS 64
+
+/* Byte offsets of fields in Go's runtime. */
+struct agent_go_layout {
+	int32_t g_from_thread_pointer;
+	int32_t g_goid, g_m, g_wait_reason, g_go_pc, g_start_pc, g_waiting;
+	int32_t g_stack_low, g_stack_high, g_sched_sp, g_sched_frame;
+	int32_t m_g0, m_current_g, m_thread_id;
+	int32_t sudog_channel;
+};
+
+struct known_range {
+	uint64_t start, size;
+};
+
+#define KNOWN_RANGES 4
+
+enum guard_place {
+	GUARD_NONE,
+	GUARD_IN_THREAD, /* at an offset from the thread pointer */
+	GUARD_IN_VARIABLE,
+	GUARD_BEHIND_POINTER,
+};
+
+/* How setjmp stores the stack pointer: mixed with a secret word, the guard, and rotated left. */
+struct jump_buffer_layout {
+	uint64_t guard;
+	uint8_t guard_place, rotation, offset;
+};
+
+struct agent_settings {
+	uint64_t session, threads;
+	uint32_t chunk_count, backlog_limit;
+	uint32_t image;
+	uint8_t runtime, clock;
+	bool untimed;
+	bool clock_needs_call; /* even through the vDSO, perhaps */
+	bool is_attached;      /* it then drops records rather than wait */
+	bool records_events;
+	bool stack_arguments;	  /* gc's older calling convention */
+	bool watches_loader;	  /* HOOK_MODULES_CHANGED is in place */
+	bool may_confine_unseen;  /* the program can enter a sandbox where no hook sees it */
+	uint64_t forbidden_calls; /* by the sandbox that the agent was put into */
+	int32_t thread_id_offset; /* from the thread pointer */
+	struct agent_go_layout go;
+	uint64_t trigger_signals; /* those of --signal */
+	uint64_t runtime_bias;
+	uint64_t ready_start, ready_end; /* of runtime.ready */
+	uint64_t loader_state;		 /* r_debug.r_state, or 0 */
+	uint64_t frame_of_context;	 /* _Unwind_GetCFA */
+	uint64_t clock_gettime;		 /* in the vDSO, or 0 */
+	struct jump_buffer_layout jump_buffer;
+	struct known_range static_data[KNOWN_RANGES];	 /* that can be read without a fault */
+	struct known_range possible_heaps[KNOWN_RANGES]; /* of Go's, at an attach */
+	uint32_t region_count;
+	struct agent_region regions[MAX_REGIONS];
+};
+
+/* The agent's handler has these while the program has none. A goroutine's stack has no room. */
+static inline uint64_t unhandled_trigger_flags(const struct agent_settings *settings)
+{
+	return SA_SIGINFO | SA_RESTART | (settings->runtime == RUNTIME_THREADS ? 0 : SA_ONSTACK);
+}
+
+/* As struct rlimit. */
+struct limit {
+	uint64_t soft, hard;
+};
+
+/* A limit as the program set it, and as the kernel has it. All zeros until then. */
+struct raised_limit {
+	struct limit shown, actual;
+};
+
+struct agent {
+	uint64_t version;
+	uint64_t stopped; /* set by the agent once the recorder is gone */
+	_Atomic uint64_t
+		forbidden_calls; /* by the sandboxes that the agent saw the program enter */
+	_Atomic uint32_t calls_under_way;
+	struct agent_settings settings;
+	struct raised_limit address_limit;
+	struct signal_action program_actions[LAST_SIGNAL]; /* for trigger_signals, from signal 1 */
+};
+
+/*
+ * A thread's private state. Probes find it at `key` modulo THREAD_BUCKETS and take their fast path
+ * if `key` and `busy`, read as one word, equal the key alone.
+ */
+struct agent_thread {
+	_Alignas(128) uint32_t key; /* the thread id as libc or the runtime stores it */
+	uint32_t busy;		    /* the low half of the stack pointer of a running probe */
+	uint64_t goid;		    /* of the last record */
+	struct record *next, *limit;
+	_Atomic uint32_t *position;
+	uint64_t spill[2];
+
+	struct agent_thread *next_in_bucket, *guest;
+	uint32_t pid, tid;
+	uint32_t stream; /* counted from 1 */
+	bool is_vforking, is_known, new_g_is_parked;
+	uint64_t semaphore, semaphore_goid;
+	uint64_t fork_token;
+	uint64_t new_g; /* that has no id yet */
+};
+
+#define THREAD_BUCKETS 4096U
+#define MAX_THREADS 12288U
+#define MET_GOIDS 16384U
+
+/* Go maps its heap in multiples of this, and never unmaps it. */
+#define HEAP_CHUNK_SIZE ((uint64_t)4 << 20)
+#define HEAP_CHUNK_SLOTS 16384U
+
+/* Mapped so that a forked child finds it all zeros. */
+struct agent_threads {
+	struct agent_thread items[MAX_THREADS];
+	_Atomic uint32_t lock;	     /* its holder's key */
+	uint32_t pid, pid_namespace; /* for when a sandbox forbids asking */
+	uint32_t overflow_count, known_count, sweep;
+	uint16_t known[MAX_THREADS];
+	uint64_t met_goids[MET_GOIDS]; /* whose callers were noted, after an attach */
+	uint32_t heap_chunks[HEAP_CHUNK_SLOTS];
+};

@@ -1,0 +1,83 @@
+/*
+ * A capture program: what a probe copies of a call's arguments or results. It is planned outside
+ * the traced process, and is flat and position-independent.
+ *
+ * The payload it writes is the values themselves (the fixed part), then one block for each pointer
+ * that was followed. A block names that pointer by its offset in the payload, so a reader needs to
+ * know neither the program nor the order of its work.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "machine/registers.h"
+#include "utils/protocol/go_descriptor.h"
+
+#define CAPTURE_MAX_PAYLOAD 32768
+
+/* Unaligned, and followed by `size` bytes. */
+struct capture_block {
+	uint16_t origin;
+	uint16_t size;
+};
+
+/* Sizes with a meaning of their own. The recorder finds a name for each of the addresses. */
+#define CAPTURE_UNREADABLE 0xffff     /* no bytes follow */
+#define CAPTURE_TYPE_ADDRESS 0xfffe   /* eight bytes: a Go type descriptor */
+#define CAPTURE_SYMBOL_ADDRESS 0xfffd /* eight bytes: a function or a variable */
+
+/* Work that waits its turn takes this much of the payload's room, from the far end. */
+#define CAPTURE_TASK_SIZE 16
+
+/* How deep slices, pointers and interfaces are followed within one another. */
+#define CAPTURE_MAX_DEPTH 3
+
+enum capture_code {
+	CAPTURE_END,
+
+	/* Into the fixed part, at `at`. */
+	CAPTURE_REGISTER,    /* eight bytes at `offset` in struct registers */
+	CAPTURE_STACK,	     /* `size` bytes at `offset` from the stack pointer */
+	CAPTURE_FLOAT_STACK, /* `size` bytes at `offset` in what copy_float_stack() reads */
+	CAPTURE_CONSTANT,    /* the four bytes of `offset` */
+
+	/* Follow the pointer at `at`, and leave each item that was copied to `routine`. */
+	CAPTURE_POINTER,   /* one item of `size` bytes, `offset` bytes further */
+	CAPTURE_SLICE,	   /* at most `count` items of `size` bytes; the next word says how many */
+	CAPTURE_C_STRING,  /* at most `count` bytes, up to and with the terminator */
+	CAPTURE_INTERFACE, /* a Go interface; `offset` is 1 if it has methods */
+	CAPTURE_CLOSURE,   /* a Go func: the address of its code */
+	CAPTURE_SYMBOL,	   /* the pointer itself, to be named */
+
+	CAPTURE_ARRAY, /* leave the `count` items of `size` bytes at `at` to `routine` */
+};
+
+struct capture_step {
+	uint16_t code, at, size, count;
+	uint16_t routine; /* index of its first step; 0 for none */
+	uint32_t offset;
+};
+
+/* How much to copy of what an interface holds. */
+struct capture_limits {
+	uint16_t string, items, bytes;
+};
+
+struct capture_program {
+	uint32_t size;	       /* with the steps; a multiple of 8 */
+	uint16_t max_payload;  /* capture_run() needs this much room, and uses all as scratch */
+	uint16_t fixed_size;   /* a multiple of 8 */
+	uint8_t needs_vectors; /* registers.vector must be filled */
+	uint8_t is_flat;       /* it follows only strings, and slices of what leads nowhere */
+	/* If not 0, the payload is just this many general registers, eight bytes each. */
+	uint8_t register_count;
+	uint8_t registers[2];
+	struct capture_limits limits;
+	struct go_descriptor_layout descriptors;
+	_Alignas(8) struct capture_step steps[];
+};
+
+/* Returns the payload's length, which is not 0 and may be odd. `payload` is aligned to 8. */
+size_t capture_run(const struct capture_program *program, const struct registers *registers,
+		   uint8_t *payload);

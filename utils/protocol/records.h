@@ -1,0 +1,124 @@
+/* The records that probes store and the recorder reads. They never reach the disk. */
+#pragma once
+
+#include <stdint.h>
+
+#include "utils/protocol/gauges.h"
+
+/*
+ * `word` holds, from the lowest bit: the kind, a site id, and the frame key. The key is where the
+ * call's return address lies: on the stack, or in gc below the stack's top, which survives a move.
+ */
+struct record {
+	uint64_t stamp;
+	uint64_t word;
+};
+
+/* Writer and reader are on different cores, so each asks for a record's line this far ahead. */
+#define PREFETCHED_RECORDS 64
+#define RECORDS_PER_CACHE_LINE 4
+
+enum record_kind {
+	RECORD_ENTER = 1,
+	RECORD_EXIT,
+	RECORD_TAIL,   /* the call goes on in another function, by a jump */
+	RECORD_VALUES, /* the id is a length; that many bytes follow, then the record they are for
+			*/
+	RECORD_NOTE,   /* the id is a note_type; `stamp` is set even when calls are untimed */
+	RECORD_GAUGES, /* the id is a set of them; see struct gauge_record */
+};
+
+#define RECORD_KIND_BITS 3
+#define RECORD_KIND_MASK ((1U << RECORD_KIND_BITS) - 1)
+#define RECORD_KEY_SHIFT 27
+#define RECORD_SITE_MASK ((1U << RECORD_KEY_SHIFT) - 1)
+#define MAX_SITES (1U << (RECORD_KEY_SHIFT - RECORD_KIND_BITS))
+
+static inline uint32_t site_word(enum record_kind kind, uint32_t id)
+{
+	return id << RECORD_KIND_BITS | kind;
+}
+
+static inline enum record_kind record_kind(uint64_t word)
+{
+	return (enum record_kind)(word & RECORD_KIND_MASK);
+}
+
+static inline uint32_t record_id(uint64_t word)
+{
+	return (uint32_t)(word & RECORD_SITE_MASK) >> RECORD_KIND_BITS;
+}
+
+/* Stack addresses are multiples of 8, so no bit is lost below; keys compare modulo 1 TiB. */
+static inline uint64_t frame_key(uint64_t stack_address)
+{
+	return stack_address >> 3 << RECORD_KEY_SHIFT;
+}
+
+static inline uint64_t record_key(uint64_t word)
+{
+	return word & ~(uint64_t)RECORD_SITE_MASK;
+}
+
+static inline uint32_t records_for(uint64_t bytes)
+{
+	return (uint32_t)((bytes + sizeof(struct record) - 1) / sizeof(struct record));
+}
+
+/* It is followed by the values, if any, and then the record that both are for. */
+struct gauge_record {
+	struct record head; /* stamped when reading began, even when calls are untimed */
+	uint64_t end_stamp;
+	_Alignas(sizeof(struct record)) struct gauge_reading readings[GAUGE_COUNT];
+};
+
+#define GAUGE_RECORD_LENGTH ((uint32_t)(sizeof(struct gauge_record) / sizeof(struct record)))
+
+/* A note is a record, then a struct note, and for NOTE_PARK also a struct park_place. */
+enum note_type {
+	NOTE_NEXT_CHUNK,   /* a: the chunk in which the stream goes on */
+	NOTE_STREAM_END,   /* its thread is gone */
+	NOTE_INTERRUPTION, /* a: the position in the outer stream where what follows belongs */
+	NOTE_SWITCH, /* a: goid, or 0 for the thread itself; b: its count of dropped records */
+	/* The innermost calls with keys from a up to b are gone, once those below c, if it is set,
+	 * have returned. */
+	NOTE_UNWIND,
+	NOTE_FORK,   /* a: the token that the child will show */
+	NOTE_CALLER, /* a call from before the attach; a: a return address in it; b: its key; c: 1
+			if last */
+	NOTE_THREAD_EXIT,
+	NOTE_MAKE_CONTEXT, /* a, b: the bounds of its stack */
+	NOTE_SET_CONTEXT,  /* a: the stack pointer to go on from */
+	NOTE_CREATE, /* a: the new goid; b, c: its go statement and function; d: 1 if parked */
+	NOTE_RESUME, /* as NOTE_SWITCH, from the scheduler */
+	NOTE_PARK,   /* a: goid; b: the runtime's wait reason; c: a channel, or with d a lock */
+	NOTE_STILL_RUNNING, /* a: goid; its last NOTE_PARK was no wait */
+	NOTE_YIELD,	    /* a: goid; it stays runnable */
+	NOTE_READY,	    /* a: goid; b: the waker's goid or 0; c: 1 if woken one by one */
+	NOTE_SYSCALL,	    /* a: goid; b: 1 on entry, 0 on return */
+	NOTE_WORLD,	    /* a: goid; b: 1 when it stops the world, 0 when it has restarted it */
+	NOTE_GOROUTINE_END, /* a: goid; b: as NOTE_SWITCH */
+	NOTE_TYPE_COUNT,
+};
+
+struct note {
+	uint64_t a, b, c, d;
+};
+
+/* A wait reason that is not among the runtime's numbers. */
+#define PARK_FOR_COROUTINE 256
+
+#define PARK_DEPTH 12
+#define MAX_CALLERS 256
+
+/* Return addresses less the runtime's load bias, innermost first, padded with zeros. */
+struct park_place {
+	uint32_t callers[PARK_DEPTH];
+};
+
+/* With the leading record. */
+static inline uint32_t note_length(enum note_type type)
+{
+	return 1 + records_for(sizeof(struct note) +
+			       (type == NOTE_PARK ? sizeof(struct park_place) : 0));
+}

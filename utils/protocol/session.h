@@ -1,0 +1,154 @@
+/*
+ * The memory that the recorder shares with every traced process: this header, then the chunks.
+ * Each thread writes one stream of records through a chain of chunks. Neither side trusts what it
+ * reads here: the memory holds indexes, never pointers, and each index is checked before use.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "utils/protocol/agent.h"
+#include "utils/protocol/own_calls.h"
+#include "utils/protocol/records.h"
+
+/* Changes with any layout that the recorder and libmcount share. */
+#define AGENT_VERSION 0x7472616365720003U
+
+/* Names the descriptor of the session in a preloaded program. */
+#define SESSION_VARIABLE "TRACER_SESSION"
+
+#define PID_NAMESPACE_PATH "/proc/self/ns/pid"
+
+#define CHUNK_RECORDS 4096U
+#define CHUNK_SIZE (CHUNK_RECORDS * sizeof(struct record))
+#define MAX_CHUNKS 8192U
+#define MAX_STREAMS 8192U
+#define DROP_COUNTERS 16384U
+#define MAILBOX_SIZE ((size_t)256 * 1024)
+
+/* A dozing recorder is woken when this many chunks are full. */
+#define BACKLOG_TO_WAKE 8
+
+struct stream_origin {
+	uint32_t chunks_address; /* the low half */
+	uint32_t first_chunk;
+	uint32_t pid, parent_pid, tid;
+	uint32_t key;		/* picks the thread's drop counter */
+	uint32_t pid_namespace; /* the inode of PID_NAMESPACE_PATH, or 0 */
+	uint32_t image;
+	uint32_t outer; /* 1 + the stream whose probe a signal interrupted, or 0 */
+	uint64_t fork_token;
+	uint64_t start;
+};
+
+struct shared_stream {
+	/* The low half of the writer's next address. Stored after the records; read before them. */
+	_Alignas(64) _Atomic uint32_t position;
+	_Atomic uint32_t ready; /* released once the origin is set; the recorder acquires it */
+	struct stream_origin origin;
+};
+
+enum request {
+	REQUEST_MODULES,     /* plan what is loaded now */
+	REQUEST_FOLLOW,	     /* this thread is about to exec */
+	REQUEST_LOCK_MEMORY, /* do what mlockall would, but not to tracer's own memory */
+};
+
+/* What an agent could not do. */
+enum news {
+	NEWS_VALUES_UNREAD = 1 << 0,
+	NEWS_CLOCK_FORBIDDEN = 1 << 1,
+	NEWS_DROPPED_IN_SANDBOX = 1 << 2,
+};
+
+/* What the recorder asks of a thread that made a request. */
+enum order {
+	ORDER_DONE,
+	ORDER_SYSCALL, /* an own_call, then the arguments that vary */
+	ORDER_READ,    /* address and size, into `data` */
+	ORDER_WRITE,   /* address and size, from `data` */
+};
+
+enum mailbox_turn {
+	TURN_AGENT,
+	TURN_RECORDER,
+};
+
+struct mailbox {
+	_Atomic uint32_t holder; /* the pid that has the mailbox, or 0 */
+	_Atomic uint32_t turn;	 /* released by one side, acquired by the other */
+	uint32_t request, request_flags, tid;
+	call_set forbidden_calls;
+	bool may_confine_unseen;
+	struct raised_limit address_limit;
+	uint64_t agent, thread_pointer;
+	uint32_t order;
+	int64_t result; /* of an order, and in the end 1 if the request was granted */
+	uint64_t arguments[4];
+	uint8_t data[MAILBOX_SIZE];
+};
+
+enum question_state {
+	QUESTION_NONE,
+	QUESTION_ASKED,
+	QUESTION_ANSWERED, /* but the record that tells of it is not yet committed */
+	QUESTION_STATES = 4,
+};
+
+/* A thread's request for GAUGE_MEMORY. */
+struct question {
+	/* A count of questions times QUESTION_STATES, plus the state. It publishes the answer. */
+	_Atomic uint32_t turn;
+	uint32_t is_unreadable;
+	int64_t values[MAX_GAUGE_VALUES];
+};
+
+static inline uint32_t question_turn(uint32_t turn, enum question_state state)
+{
+	return turn - turn % QUESTION_STATES + state;
+}
+
+/* A stream holds a chunk, and the recorder gives out no more chunks than this. */
+#define MAX_QUESTIONS 4096U
+
+struct questions {
+	_Atomic uint32_t bell;	      /* changes after a bit of `asked` is set */
+	_Atomic uint32_t are_ignored; /* no thread waits until the recorder has cleared this */
+	_Atomic uint64_t asked[MAX_QUESTIONS / 64];
+	struct question items[MAX_QUESTIONS]; /* by stream */
+};
+
+struct session {
+	uint64_t version;
+	/* A robust futex: the recorder's thread id, until it closes the session or the kernel sees
+	 * it die. */
+	_Atomic uint32_t recorder;
+	_Atomic uint32_t doorbell; /* 1 while the recorder dozes */
+	_Atomic uint32_t backlog;  /* full chunks that were not read yet */
+	_Atomic uint32_t waiters;  /* threads that wait for the backlog to fall */
+	_Atomic uint32_t news;
+	call_set inherited_forbidden_calls; /* by the sandbox that tracer itself runs in */
+	_Atomic uint64_t dropped;
+	_Atomic uint64_t fork_count;
+	_Atomic uint64_t used_chunks[MAX_CHUNKS / 64]; /* set by agents, cleared by the recorder */
+	_Atomic uint64_t used_streams[MAX_STREAMS / 64];
+	_Atomic uint32_t drops[DROP_COUNTERS]; /* by goid, or else by thread key */
+	struct signal_log signals;
+	struct mailbox mailbox;
+	struct questions questions;
+	struct shared_stream streams[MAX_STREAMS];
+	_Alignas(4096) struct record chunks[];
+};
+
+static inline uint64_t session_size(uint32_t chunk_count)
+{
+	return sizeof(struct session) + chunk_count * CHUNK_SIZE;
+}
+
+static inline _Atomic uint32_t *drop_counter(struct session *session, uint64_t goid, uint32_t key)
+{
+	return &session->drops[(goid ? goid : ~(uint64_t)key) % DROP_COUNTERS];
+}

@@ -1,0 +1,169 @@
+/* The gc compiler's conventions. The older one is the newer one with no registers. */
+#include "utils/recording/abi/conventions.h"
+
+static const uint8_t general_order[] = { REGISTER_RAX, REGISTER_RBX, REGISTER_RCX,
+					 REGISTER_RDI, REGISTER_RSI, REGISTER_R8,
+					 REGISTER_R9,  REGISTER_R10, REGISTER_R11 };
+
+const struct register_order go_registers = { general_order, COUNT_OF(general_order), 15 };
+static const struct register_order no_registers;
+
+struct assignment {
+	struct allocation allocation;
+	struct place place;
+	unsigned visits;
+};
+
+static bool assign(struct assignment *assignment, const struct value_type *type, uint64_t offset)
+{
+	bool is_float = type->kind == VALUE_FLOAT || type->kind == VALUE_COMPLEX;
+	uint64_t unit = type->kind == VALUE_COMPLEX ? type->size / 2 : MIN(type->size, VALUE_WORD);
+
+	if (++assignment->visits > MAX_VISITS)
+		return false;
+	if (type->kind == VALUE_ARRAY)
+		return !type->extent ||
+		       (type->extent == 1 && assign(assignment, type->element, offset));
+	if (type->kind == VALUE_STRUCT) {
+		for (size_t i = 0; i < type->member_count; i++)
+			if (!assign(assignment, type->members[i].type,
+				    offset + type->members[i].offset))
+				return false;
+		return true;
+	}
+	for (uint64_t at = 0; unit && at < type->size; at += unit)
+		if (!allocate_register(&assignment->allocation, is_float, offset + at, unit,
+				       &assignment->place))
+			return false;
+	return true;
+}
+
+/* All of the value or none of it. */
+static bool try_registers(struct allocation *allocation, const struct value_type *type,
+			  struct place *place)
+{
+	struct assignment assignment = { .allocation = *allocation, .place.is_known = true };
+
+	if (!type->size || !assign(&assignment, type, 0))
+		return false;
+	*allocation = assignment.allocation;
+	*place = assignment.place;
+	return true;
+}
+
+static struct allocation start(enum convention convention, uint64_t stack)
+{
+	return (struct allocation){
+		.order = convention == CONVENTION_GO_REGISTERS ? &go_registers : &no_registers,
+		.stack = stack,
+	};
+}
+
+/* Returns where the list ends on the stack; `spills` grows by what registers hold. */
+static uint64_t place_list(struct allocation allocation, slot_list *slots,
+			   struct allocation *spills)
+{
+	bool is_known = true;
+
+	vector_for_each(slot, slots) {
+		const struct value_type *type = slot->type;
+
+		if (try_registers(&allocation, type, &slot->place))
+			allocate_stack(spills, type->size, type->align);
+		else
+			slot->place = allocate_stack(&allocation, type->size, type->align);
+		is_known &= type->kind != VALUE_UNKNOWN;
+		slot->place.is_known = is_known;
+	}
+	return ALIGN_UP(allocation.stack, VALUE_WORD);
+}
+
+uint64_t go_place(enum convention convention, struct prototype *prototype)
+{
+	struct allocation spills = { 0 }, unused = { 0 };
+	uint64_t end = place_list(start(convention, 0), &prototype->arguments, &spills);
+
+	end = place_list(start(convention, end), &prototype->results, &unused);
+	return end + ALIGN_UP(spills.stack, VALUE_WORD);
+}
+
+static size_t position_of(uint64_t offset)
+{
+	size_t position = 0;
+
+	if (register_is_vector(offset))
+		return (offset - vector_offset(0)) / (vector_offset(1) - vector_offset(0));
+	while (position < COUNT_OF(general_order) &&
+	       general_offset(general_order[position]) != offset)
+		position++;
+	return position;
+}
+
+/* Moves on to the registers that DWARF states, if they are just those the value would then get. */
+static bool skip_to_stated(struct allocation *allocation, const struct value_type *type,
+			   const struct place *stated, struct place *place)
+{
+	struct allocation trial = *allocation;
+
+	for (size_t i = stated->count; i-- > 0;) {
+		uint64_t from = stated->pieces[i].from;
+
+		if (stated->pieces[i].source != PIECE_REGISTER)
+			return false;
+		*(register_is_vector(from) ? &trial.vectors : &trial.generals) = position_of(from);
+	}
+
+	struct place found;
+
+	if (!stated->is_known || trial.generals < allocation->generals ||
+	    trial.vectors < allocation->vectors || !try_registers(&trial, type, &found) ||
+	    found.count != stated->count)
+		return false;
+	for (size_t i = 0; i < found.count; i++)
+		if (found.pieces[i].from != stated->pieces[i].from)
+			return false;
+	*allocation = trial;
+	*place = found;
+	return true;
+}
+
+static bool starts_on_stack(const struct place *place)
+{
+	return place->count && place->pieces[0].source == PIECE_STACK && !place->pieces[0].offset;
+}
+
+void abi_allow_for_blanks(enum convention convention, struct prototype *prototype,
+			  const struct place *stated, bool area_matches)
+{
+	struct allocation allocation = start(convention, 0);
+	bool in_doubt = !area_matches;
+
+	for (struct slot *slot = prototype->arguments.items;
+	     slot && slot <= vector_last(&prototype->arguments); slot++, stated++) {
+		struct allocation expected = allocation;
+		struct place place;
+		bool may_be_in_registers = try_registers(&expected, slot->type, &place);
+
+		if (!slot->type->size)
+			continue;
+		if (skip_to_stated(&allocation, slot->type, stated, &place)) {
+			in_doubt |= allocation.generals != expected.generals ||
+				    allocation.vectors != expected.vectors;
+			slot->place = place;
+		} else if (!may_be_in_registers && starts_on_stack(stated) &&
+			   (in_doubt || stated->pieces[0].from > slot->place.pieces[0].from)) {
+			/* Had it come in registers, DWARF might be naming where it is spilled to.
+			 */
+			in_doubt = true;
+			slot->place = (struct place){ .is_known = true };
+			place_add(&slot->place, (struct piece){ PIECE_STACK, stated->pieces[0].from,
+								0, slot->type->size });
+		} else if (in_doubt) {
+			slot->place.is_known = false;
+		} else {
+			allocation = expected;
+		}
+	}
+	vector_for_each(slot, &prototype->results)
+		slot->place.is_known &= !in_doubt || !starts_on_stack(&slot->place);
+}

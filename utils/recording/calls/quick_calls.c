@@ -1,0 +1,228 @@
+/*
+ * The recorder's hot loop. It takes the entries that nest under the innermost call and the exits
+ * that match it, and stops at anything else, which calls.c then takes.
+ */
+#include "utils/recording/recorder/recorder.h"
+#include "utils/trace/write/burst.h"
+
+/* In ticks: few enough that the product with the scale fits in a word. */
+#define LONGEST_SPAN (1U << 24)
+#define STEPS_AT_ONCE 512
+
+_Static_assert(sizeof(struct record) >= BURST_RECORD_BYTES, "records shrink when they are stored");
+
+/* Each combination that is used becomes a loop of its own, which keeps its state in registers. */
+enum loop_kind {
+	WITH_TIMES = 1 << 0,
+	WITH_VALUES = 1 << 1,
+	TO_BURST = 1 << 2,
+	TO_STEPS = 1 << 3, /* with neither, each call goes to the writer by itself */
+};
+
+/* Stamps near one record's, which convert with a single multiplication. */
+struct span {
+	uint64_t stamp, time, scale;
+	uint64_t ticks; /* no stamp this far ahead, or behind, is in the span */
+};
+
+/* What the loop may take, and where it stands. */
+struct stretch {
+	const struct record *next, *end;
+	uint64_t *lowest, *highest; /* that the place above the innermost frame may become */
+	struct span span;
+	struct burst burst;
+	struct call_step *steps; /* one for each record */
+};
+
+static struct span span_from(const struct timeline *timeline, uint64_t stamp, uint64_t latest)
+{
+	struct span span = { stamp, timeline_time(timeline, stamp), (uint64_t)timeline->scale,
+			     LONGEST_SPAN };
+
+	if (span.time > latest)
+		span.ticks = 0;
+	else if (latest - span.time < LONGEST_SPAN * span.scale >> TIMELINE_SCALE_BITS)
+		span.ticks = ((latest - span.time) << TIMELINE_SCALE_BITS) / span.scale;
+	return span;
+}
+
+HOT bool nests_under(uint64_t frame, uint64_t outer)
+{
+	return key_distance(outer, frame) > 0 && !(outer & FRAME_LEFT);
+}
+
+HOT struct bytes stored_values(struct recorder *recorder, struct task *task, uint64_t word,
+			       struct bytes values)
+{
+	if (!values.size || likely(recorder->sites.items[record_id(word)].has_plain_values))
+		return values;
+	return annotated_values(recorder, task, site_of_word(recorder, word),
+				record_kind(word) == RECORD_EXIT, values);
+}
+
+HOT void take_stretch(struct recorder *recorder, struct task *task, struct stretch *stretch,
+		      enum loop_kind kind)
+{
+	struct site_state *const sites = recorder->sites.items;
+	const struct record *next = stretch->next;
+	struct burst burst = stretch->burst;
+	struct call_step *step = stretch->steps;
+	uint64_t *above = task->frames.items + task->frames.count;
+
+	while (next < stretch->end) {
+		const struct record *record = next;
+		struct bytes values = { 0 };
+		uint64_t word = record->word, time = burst.time;
+
+		__builtin_prefetch(record + PREFETCHED_RECORDS);
+		if (kind & WITH_VALUES && record_kind(word) == RECORD_VALUES) {
+			values = (struct bytes){ (const uint8_t *)(record + 1), record_id(word) };
+			record += 1 + records_for(values.size);
+			if (unlikely(values.size > CAPTURE_MAX_PAYLOAD || record >= stretch->end))
+				break;
+			for (size_t i = RECORDS_PER_CACHE_LINE; next + i <= record;
+			     i += RECORDS_PER_CACHE_LINE)
+				__builtin_prefetch(next + PREFETCHED_RECORDS + i);
+			word = record->word;
+		}
+		if (kind & WITH_TIMES) {
+			uint64_t ticks = record->stamp - stretch->span.stamp;
+
+			time = stretch->span.time +
+			       (ticks * stretch->span.scale >> TIMELINE_SCALE_BITS);
+			if (unlikely(ticks >= stretch->span.ticks || time < burst.time))
+				break;
+		}
+		if (word & RECORD_ENTER) {
+			uint64_t frame = word - RECORD_ENTER;
+			size_t id = record_id(frame);
+
+			if (unlikely(record_kind(frame) || id >= recorder->sites.count ||
+				     above == stretch->highest ||
+				     (above != task->frames.items &&
+				      !nests_under(frame, above[-1]))))
+				break;
+
+			uint32_t function = sites[id].function;
+
+			if (unlikely(!burst_takes_function(function)))
+				break;
+			sites[id].calls++;
+			*above++ = frame;
+			values = stored_values(recorder, task, word, values);
+			if (kind & TO_BURST)
+				burst_enter(&burst, time, function, values);
+			else if (kind & TO_STEPS)
+				*step++ = (struct call_step){ time, function };
+			else
+				task_enter(task->writer, time, function, ORIGIN_ENTERED, values);
+		} else {
+			if (unlikely(above == stretch->lowest || word - RECORD_EXIT != above[-1] ||
+				     record_kind(word) != RECORD_EXIT))
+				break;
+			above--;
+			values = stored_values(recorder, task, word, values);
+			if (kind & TO_BURST)
+				burst_return(&burst, time, values);
+			else if (kind & TO_STEPS)
+				*step++ = (struct call_step){ time, 0 };
+			else
+				task_exit(task->writer, time, EXIT_RETURN, values);
+		}
+		burst.time = time;
+		next = record + 1;
+	}
+	task->frames.count = (size_t)(above - task->frames.items);
+	stretch->next = next;
+	stretch->burst = burst;
+}
+
+#define DEFINE_LOOP(name, kind)                                                                    \
+	static __attribute__((noinline)) void name(struct recorder *recorder, struct task *task,   \
+						   struct stretch *stretch)                        \
+	{                                                                                          \
+		take_stretch(recorder, task, stretch, kind);                                       \
+	}
+
+DEFINE_LOOP(take_untimed, TO_BURST)
+DEFINE_LOOP(take_timed, TO_BURST | WITH_TIMES)
+DEFINE_LOOP(take_with_values, TO_BURST | WITH_TIMES | WITH_VALUES)
+DEFINE_LOOP(take_steps, TO_STEPS | WITH_TIMES)
+DEFINE_LOOP(take_one_by_one, WITH_TIMES | WITH_VALUES)
+
+static void take_burst(struct recorder *recorder, struct task *task, struct stretch *stretch)
+{
+	uint64_t *above = task->frames.items + task->frames.count;
+	size_t count = (size_t)(stretch->end - stretch->next);
+	struct burst_limits limits;
+
+	if (!burst_begin(task->writer, count * sizeof(struct record), &stretch->burst, &limits))
+		return;
+	stretch->end = stretch->next + MIN(count, limits.records);
+	stretch->lowest = above - MIN(limits.higher, (size_t)(above - stretch->lowest));
+	stretch->highest = above + MIN(limits.deeper, (size_t)(stretch->highest - above));
+	if (recorder->installer.untimed)
+		stretch->span.time = stretch->burst.time;
+	if (recorder->planner->values)
+		take_with_values(recorder, task, stretch);
+	else if (recorder->installer.untimed)
+		take_untimed(recorder, task, stretch);
+	else
+		take_timed(recorder, task, stretch);
+	burst_end(task->writer, &stretch->burst);
+}
+
+static void take_filtered(struct recorder *recorder, struct task *task, struct stretch *stretch)
+{
+	const struct record *first = stretch->next;
+	struct call_step steps[STEPS_AT_ONCE];
+
+	if (recorder->planner->values) {
+		take_one_by_one(recorder, task, stretch);
+		return;
+	}
+	stretch->steps = steps;
+	stretch->end = first + MIN(stretch->end - first, STEPS_AT_ONCE);
+	take_steps(recorder, task, stretch);
+	stretch->steps = NULL;
+	task_filter_steps(task->writer, steps, (size_t)(stretch->next - first));
+}
+
+/* Any stamp near the first will do, if the program has spoilt the length of the values. */
+static uint64_t first_stamp(const struct record *next, const struct record *end)
+{
+	size_t skipped = record_kind(next->word) == RECORD_VALUES
+				 ? 1 + records_for(record_id(next->word))
+				 : 0;
+
+	return next[MIN(skipped, (size_t)(end - next) - 1)].stamp;
+}
+
+const struct record *calls_take_quickly(struct recorder *recorder, struct task *task,
+					const struct record *next, const struct record *end,
+					uint64_t latest)
+{
+	if (!task->frames.items || task->watched_key)
+		return next;
+
+	const bool is_timed = !recorder->installer.untimed;
+	struct stretch stretch = {
+		.next = next,
+		.end = end,
+		.lowest = task->frames.items +
+			  (task->observed.count ? vector_last(&task->observed)->depth : 0),
+		.highest = task->frames.items + task->frames.capacity,
+	};
+
+	if (is_timed)
+		stretch.span = span_from(&recorder->timeline, first_stamp(next, end), latest);
+	else
+		stretch.span = (struct span){ .time = task->last_time, .ticks = UINT64_MAX };
+	if (task_has_filter(task->writer))
+		take_filtered(recorder, task, &stretch);
+	else
+		take_burst(recorder, task, &stretch);
+	if (is_timed && stretch.next > next)
+		task->last_time = stretch.burst.time;
+	return stretch.next;
+}

@@ -1,0 +1,191 @@
+/* Joins the scheduler's notes on a goroutine, which come from several threads, into whole waits. */
+#include "utils/recording/recorder/recorder.h"
+
+/* A shorter system call did its work without blocking, and counts as running. */
+#define SHORTEST_BLOCKING_SYSCALL (20 * NS_PER_US)
+
+/* The waits that a timer can end. */
+static const char *const timed_reasons[] = { "sleep", "select", "chan receive", "IO wait" };
+
+void task_end_wait(struct task *task, uint64_t time, bool is_unfinished)
+{
+	enum run_state state = task->state;
+
+	if (state == STATE_RUNNING)
+		return;
+
+	struct task_event event = { .kind = EVENT_WAIT,
+				    .time = MAX(time, task->wait_start),
+				    .wait = task->wait };
+	uint64_t start = MIN(MAX(task->wait_start, task->last_time), event.time);
+	uint64_t ready = state == STATE_RUNNABLE ? MIN(MAX(task->ready_time, start), event.time)
+						 : event.time;
+
+	task->state = STATE_RUNNING;
+	event.wait.blocked = ready - start;
+	event.wait.runnable = event.time - ready;
+	event.wait.unfinished = is_unfinished;
+	event.wait.is_preemption = wait_shows_preemption(&event.wait);
+	if (state == STATE_IN_SYSCALL && event.wait.blocked < SHORTEST_BLOCKING_SYSCALL)
+		return;
+	task_write_event(task->writer, &event);
+	task->last_time = event.time;
+}
+
+void task_begin_wait(struct task *task, enum run_state state, uint64_t time, uint32_t reason)
+{
+	task->state = state;
+	task->wait_start = task->ready_time = time;
+	task->wait = (struct wait_info){ .reason = reason };
+}
+
+/* One that was made before tracing began enters the trace when it is first heard of. */
+static struct task *goroutine(struct recorder *recorder, struct stream *stream, uint64_t goid,
+			      uint64_t time)
+{
+	struct task *task = map_get_pointer(&stream->process->tasks, goid);
+
+	if (task)
+		return task;
+	task = task_begin(recorder, stream->process,
+			  (struct task_info){ .kind = TASK_GOROUTINE,
+					      .tid = stream->header.tid,
+					      .goid = goid,
+					      .start = time });
+	task->drops = *drop_counter(recorder->channel.session, goid, 0);
+	return task;
+}
+
+static void create(struct recorder *recorder, struct stream *stream,
+		   const struct stamped_note *note)
+{
+	struct process *process = stream->process;
+	struct task *parent =
+		stream->goid ? stream_task(recorder, stream, stream->switch_time) : NULL;
+	struct task_info info = {
+		.kind = TASK_GOROUTINE,
+		.tid = stream->header.tid,
+		.goid = note->note.a,
+		.start = note->time,
+		.parent = parent ? task_writer_id(parent->writer) : 0,
+		.parent_call = parent ? innermost_function(recorder, parent) : 0,
+		.created_at = parent ? location_of_go_statement(recorder, process, note->note.b) : 0
+	};
+
+	if (map_get(&process->tasks, info.goid))
+		return;
+	info.start_function = location_of_start(recorder, process, note->note.c, &info.is_system);
+
+	struct task *child = task_begin(recorder, process, info);
+
+	child->drops = *drop_counter(recorder->channel.session, info.goid, 0);
+	if (note->note.d)
+		task_begin_wait(child, STATE_BLOCKED, note->time,
+				text_of_wait_reason(recorder, process, PARK_FOR_COROUTINE));
+	else
+		task_begin_wait(child, STATE_RUNNABLE, note->time, recorder->texts.starting);
+	if (parent)
+		task_write_event(parent->writer,
+				 &(struct task_event){ .kind = EVENT_CREATE,
+						       .time = note->time,
+						       .child = task_writer_id(child->writer) });
+}
+
+static enum wake_cause cause_of_wake(const char *reason, const struct task *waker,
+				     bool is_singled_out)
+{
+	/* The poller wakes goroutines in lists, on whichever thread happens to ask it. */
+	if (!is_singled_out && strcmp(reason, "IO wait") == 0)
+		return WAKE_NETWORK;
+	if (waker)
+		return waker->is_system ? WAKE_RUNTIME : WAKE_TASK;
+	for (size_t i = 0; i < COUNT_OF(timed_reasons); i++)
+		if (strcmp(reason, timed_reasons[i]) == 0)
+			return WAKE_TIMER;
+	return WAKE_RUNTIME;
+}
+
+static void wake(struct recorder *recorder, struct stream *stream, struct task *task,
+		 const struct stamped_note *note)
+{
+	/* The collector stops a goroutine without parking it, and readies it afterwards. */
+	if (task->state != STATE_BLOCKED) {
+		task_begin_wait(task, STATE_RUNNABLE, note->time, recorder->texts.preempted);
+		return;
+	}
+
+	struct task *waker = note->note.b && note->note.b != task->id
+				     ? goroutine(recorder, stream, note->note.b, note->time)
+				     : NULL;
+
+	task->state = STATE_RUNNABLE;
+	task->ready_time = note->time;
+	task->wait.cause = cause_of_wake(wait_reason_name(stream->process, task->wait_reason),
+					 waker, note->note.c);
+	if (waker && task->wait.cause == WAKE_TASK) {
+		task->wait.waker = task_writer_id(waker->writer);
+		task->wait.waker_call = innermost_function(recorder, waker);
+	}
+}
+
+/* A goroutine that was woken but lost the race for its lock parks again, maybe on another thread.
+ */
+static uint64_t lock_of(const struct process *process, struct task *task, uint64_t last_asked_for)
+{
+	const char *reason = wait_reason_name(process, task->wait_reason);
+
+	if (strncmp(reason, "sync.", strlen("sync.")) != 0 && strcmp(reason, "semacquire") != 0)
+		return 0;
+	if (last_asked_for)
+		task->last_lock = last_asked_for;
+	return task->last_lock;
+}
+
+static void note_world(struct recorder *recorder, struct task *task,
+		       const struct stamped_note *note)
+{
+	struct process *process = task->process;
+
+	if (!note->note.b && process->world_stopped_at)
+		task_write_event(
+			task->writer,
+			&(struct task_event){
+				.kind = EVENT_PAUSE,
+				.time = note->time,
+				.pause = { note->time - MIN(process->world_stopped_at, note->time),
+					   recorder->texts.world } });
+	process->world_stopped_at = note->note.b ? note->time : 0;
+}
+
+void take_scheduler_note(struct recorder *recorder, struct stream *stream,
+			 const struct stamped_note *note)
+{
+	if (note->type == NOTE_CREATE) {
+		create(recorder, stream, note);
+		return;
+	}
+
+	struct task *task = goroutine(recorder, stream, note->note.a, note->time);
+
+	if (note->type == NOTE_PARK) {
+		task->wait_reason = (uint16_t)MIN(note->note.b, PARK_FOR_COROUTINE);
+		task_begin_wait(task, STATE_BLOCKED, note->time,
+				text_of_wait_reason(recorder, stream->process, task->wait_reason));
+		task->wait.object =
+			note->note.d ? lock_of(stream->process, task, note->note.c) : note->note.c;
+		task->wait.location = location_of_park(recorder, task, note->place);
+	} else if (note->type == NOTE_READY) {
+		wake(recorder, stream, task, note);
+	} else if (note->type == NOTE_YIELD) {
+		task_begin_wait(task, STATE_RUNNABLE, note->time, recorder->texts.preempted);
+	} else if (note->type == NOTE_STILL_RUNNING) {
+		task->state = STATE_RUNNING;
+	} else if (note->type == NOTE_SYSCALL) {
+		task_end_wait(task, note->time, false);
+		if (note->note.b)
+			task_begin_wait(task, STATE_IN_SYSCALL, note->time,
+					recorder->texts.syscall);
+	} else if (note->type == NOTE_WORLD) {
+		note_world(recorder, task, note);
+	}
+}

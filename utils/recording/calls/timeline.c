@@ -1,0 +1,104 @@
+/*
+ * Turns stamps into time. The scale is measured over growing intervals, so that start-up need not
+ * wait for it, and is steered towards the kernel's clock without ever making time jump.
+ */
+#include "utils/recording/calls/timeline.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "machine/counter.h"
+#include "utils/base/compiler.h"
+
+#define FIRST_INTERVAL (500 * NS_PER_US)
+#define LONGEST_INTERVAL NS_PER_SECOND
+
+/* A larger error comes from a suspend or a migration, and is corrected at once. */
+#define LARGEST_STEERED_SHARE 100
+
+static bool names_clock_source(const char *list, const char *source)
+{
+	char path[128];
+	char word[64];
+	bool is_named = false;
+
+	snprintf(path, sizeof(path), "/sys/devices/system/clocksource/clocksource0/%s_clocksource",
+		 list);
+
+	FILE *file = fopen(path, "re");
+
+	while (file && !is_named && fscanf(file, "%63s", word) == 1)
+		is_named = strcmp(word, source) == 0;
+	if (file)
+		fclose(file);
+	return is_named;
+}
+
+/* A guest may prefer its hypervisor's clock, but the kernel withdraws a counter that it distrusts.
+ */
+bool counter_is_trusted(void)
+{
+	return names_clock_source("current", COUNTER_CLOCK_SOURCE) ||
+	       (names_clock_source("current", GUEST_CLOCK_SOURCE) &&
+		names_clock_source("available", COUNTER_CLOCK_SOURCE));
+}
+
+uint64_t timeline_now(const struct timeline *timeline)
+{
+	return timeline->clock == CLOCK_KIND_COUNTER ? read_counter_in_order() : monotonic_time();
+}
+
+/* The tightest of a few tries, since the thread may be preempted in one. */
+static void measure(uint64_t *stamp, uint64_t *time)
+{
+	uint64_t narrowest = UINT64_MAX;
+
+	for (int i = 0; i < 4; i++) {
+		uint64_t before = read_counter_in_order();
+		uint64_t now = monotonic_time();
+		uint64_t width = read_counter_in_order() - before;
+
+		if (width < narrowest) {
+			narrowest = width;
+			*stamp = before + width / 2;
+			*time = now;
+		}
+	}
+}
+
+void timeline_start(struct timeline *timeline, enum clock_kind clock)
+{
+	*timeline = (struct timeline){ .clock = clock, .interval = FIRST_INTERVAL };
+	if (clock == CLOCK_KIND_COUNTER)
+		measure(&timeline->measured_stamp, &timeline->measured_time);
+	else
+		timeline->scale = INT64_C(1) << TIMELINE_SCALE_BITS;
+}
+
+void timeline_calibrate(struct timeline *timeline)
+{
+	uint64_t stamp = 0;
+	uint64_t time = 0;
+
+	if (timeline->clock != CLOCK_KIND_COUNTER)
+		return;
+	while (monotonic_time() - timeline->measured_time < timeline->interval)
+		if (timeline->scale)
+			return;
+	measure(&stamp, &time);
+
+	uint64_t elapsed = time - timeline->measured_time;
+	double scale = (double)elapsed / (double)(stamp - timeline->measured_stamp) *
+		       (double)(INT64_C(1) << TIMELINE_SCALE_BITS);
+	uint64_t shown = timeline->scale ? timeline_time(timeline, stamp) : time;
+
+	timeline->interval = MIN(2 * elapsed, LONGEST_INTERVAL);
+
+	double correction = (double)(int64_t)(time - shown) / (double)timeline->interval;
+	bool is_steered = MAX(correction, -correction) * LARGEST_STEERED_SHARE < 1;
+
+	timeline->stamp = timeline->measured_stamp = stamp;
+	timeline->measured_time = time;
+	timeline->time = is_steered ? shown : time;
+	timeline->scale = (int64_t)(is_steered ? scale * (1 + correction) : scale);
+}

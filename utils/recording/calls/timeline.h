@@ -1,0 +1,32 @@
+/* Turns the stamps of probes into nanoseconds of CLOCK_MONOTONIC. */
+#pragma once
+
+#include "utils/base/clock.h"
+#include "utils/protocol/agent.h"
+
+#define TIMELINE_SCALE_BITS 32
+
+struct timeline {
+	enum clock_kind clock;
+	uint64_t stamp, time; /* one known point */
+	int64_t scale;	      /* nanoseconds for each tick, in fixed point */
+	uint64_t measured_stamp, measured_time, interval;
+};
+
+/* False where the processor's counter may stop, drift or differ between cores. */
+bool counter_is_trusted(void);
+
+void timeline_start(struct timeline *timeline, enum clock_kind clock);
+
+/* The stamp of this moment: a probe that has stored its record by now has an earlier one. */
+uint64_t timeline_now(const struct timeline *timeline);
+
+/* Corrects the scale when that is due. Call it before converting stamps. */
+void timeline_calibrate(struct timeline *timeline);
+
+static inline uint64_t timeline_time(const struct timeline *timeline, uint64_t stamp)
+{
+	return timeline->time +
+	       (uint64_t)((__int128)(int64_t)(stamp - timeline->stamp) * timeline->scale >>
+			  TIMELINE_SCALE_BITS);
+}

@@ -1,0 +1,234 @@
+/* Which functions of libc, libgcc, the loader and Go's runtime get hooks. */
+#include "utils/recording/plan/hook_rules.h"
+
+#include "utils/program/go/runtime.h"
+#include "utils/recording/plan/hooks.h"
+#include "utils/recording/plan/rules.h"
+
+#define RULE(which, when, ...) .hook = (which), .conditions = (when), .symbols = { __VA_ARGS__ }
+
+static const struct hook_rule rules[] = {
+	{ RULE(HOOK_MODULES_CHANGED, IN_LOADER | WITH_FOLLOWING, "_dl_debug_state") },
+	{ RULE(HOOK_MODULES_CHANGED, IN_CGO_PROGRAM | WITH_FOLLOWING, "runtime.schedinit") },
+	{ RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "execve") },
+	{ RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "execveat") },
+	{ RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "fexecve") },
+	{ RULE(HOOK_FORK, IN_LIBC, "_Fork", "fork") },
+	{ RULE(HOOK_VFORK, IN_LIBC, "vfork") },
+	{ RULE(HOOK_THREAD_EXIT, IN_LIBC | WITH_THREADS, "pthread_exit") },
+	{ RULE(HOOK_LONG_JUMP, IN_LIBC, "longjmp", "siglongjmp") },
+	{ RULE(HOOK_LONG_JUMP, IN_LIBC, "__longjmp_chk") },
+	{ RULE(HOOK_MAKE_CONTEXT, IN_LIBC | WITH_THREADS, "makecontext") },
+	{ RULE(HOOK_SET_CONTEXT, IN_LIBC | WITH_THREADS, "setcontext") },
+	{ RULE(HOOK_SWAP_CONTEXT, IN_LIBC | WITH_THREADS, "swapcontext") },
+	{ RULE(HOOK_LANDING, IN_UNWINDER, "_Unwind_SetIP") },
+	{ RULE(HOOK_PRCTL, IN_LIBC | IN_CGO_LIBC, "prctl") },
+	{ RULE(HOOK_SYSTEM_CALL, IN_LIBC | IN_CGO_LIBC, "syscall") },
+	{ RULE(HOOK_PROTECT, IN_CGO_LIBC | WITH_VALUES, "mprotect") },
+	{ RULE(HOOK_LOCK_ALL, IN_LIBC | IN_CGO_LIBC | WITH_FOLLOWING, "mlockall") },
+	{ RULE(HOOK_GET_LIMIT, IN_LIBC | WITH_FOLLOWING, "getrlimit") },
+	{ RULE(HOOK_SET_LIMIT, IN_LIBC | WITH_FOLLOWING, "setrlimit") },
+	{ RULE(HOOK_SWAP_LIMIT, IN_LIBC | WITH_FOLLOWING, "prlimit") },
+	{ RULE(HOOK_SIGNAL_ACTION, IN_LIBC | IN_CGO_LIBC | WITH_TRIGGERS, "sigaction") },
+
+	{ RULE(HOOK_SIGNAL, IN_GO, "runtime.sigtramp"), .is_required = true },
+	{ RULE(HOOK_EXECUTE, IN_GO, "runtime.execute"), .is_required = true },
+	{ RULE(HOOK_GOROUTINE_END, IN_GO, "runtime.gdestroy", "runtime.goexit0", "runtime.goexit1"),
+	  .is_required = true },
+	{ RULE(HOOK_RECOVERY, IN_GC, "runtime.recovery"), .place = PLACE_GOGO,
+	  .is_required = true },
+	{ RULE(HOOK_BEFORE_FORK, IN_GC, "syscall.runtime_BeforeFork") },
+	{ RULE(HOOK_EXEC, IN_GC | WITH_FOLLOWING, "syscall.runtime_AfterForkInChild") },
+	{ RULE(HOOK_EXEC, IN_GC | WITH_FOLLOWING, "syscall.runtime_BeforeExec"),
+	  .place = PLACE_RETURN },
+	{ RULE(HOOK_PREEMPT_RETURN, IN_GC | WITH_ATTACH, "runtime.asyncPreempt2"),
+	  .place = PLACE_RETURN },
+
+	{ RULE(HOOK_GO_LISTEN, IN_GC | WITH_TRIGGERS, "runtime.sigenable") },
+	{ RULE(HOOK_GO_LISTEN, IN_GCCGO | WITH_TRIGGERS, "os_1signal.signal__enable",
+	       "os..z2fsignal.signal_enable") },
+	{ RULE(HOOK_GO_STOP_LISTENING, IN_GC | WITH_TRIGGERS, "runtime.sigdisable") },
+	{ RULE(HOOK_GO_STOP_LISTENING, IN_GCCGO | WITH_TRIGGERS, "os_1signal.signal__disable",
+	       "os..z2fsignal.signal_disable") },
+
+	{ RULE(HOOK_HEAP_GROWTH, IN_GO | WITH_VALUES, "runtime.sysMapOS", "runtime.sysMap") },
+
+	{ RULE(HOOK_STATUS, IN_GO | WITH_EVENTS, "runtime.casgstatus") },
+	{ RULE(HOOK_CREATED, IN_GC | WITH_EVENTS, "runtime.newproc1"), .place = PLACE_RETURN },
+	{ RULE(HOOK_CREATED, IN_GCCGO | WITH_EVENTS, "runtime.makeGContext") },
+	{ RULE(HOOK_COROUTINE_SWITCH, IN_GC | WITH_EVENTS, "runtime.coroswitch_m") },
+	{ RULE(HOOK_SEMAPHORE, IN_GO | WITH_EVENTS, "runtime.semacquire1") },
+	{ RULE(HOOK_SEMAPHORE, IN_GO | WITH_EVENTS, "sync.runtime_notifyListWait",
+	       "sync.runtime__notifyListWait") },
+	{ RULE(HOOK_SYSCALL_ENTER, IN_GO | WITH_EVENTS, "runtime.reentersyscall") },
+	{ RULE(HOOK_SYSCALL_ENTER, IN_GO | WITH_EVENTS, "runtime.entersyscallblock") },
+	{ RULE(HOOK_SYSCALL_EXIT, IN_GO | WITH_EVENTS, "runtime.exitsyscall") },
+	{ RULE(HOOK_STOP_WORLD, IN_GO | WITH_EVENTS, "runtime.stopTheWorldWithSema") },
+	{ RULE(HOOK_START_WORLD, IN_GO | WITH_EVENTS, "runtime.startTheWorldWithSema"),
+	  .place = PLACE_RETURN },
+};
+
+/* A gc program's own system calls pass through one of these, or up to Go 1.18 one of the next. */
+static const char *const go_system_calls[] = {
+	"internal/runtime/syscall/linux.Syscall6",
+	"internal/runtime/syscall.Syscall6",
+	"runtime/internal/syscall.Syscall6",
+};
+static const char *const older_go_system_calls[] = { "syscall.Syscall", "syscall.Syscall6",
+						     "syscall.RawSyscall", "syscall.RawSyscall6",
+						     "runtime/internal/syscall.Syscall6" };
+
+/* -pg's start-up code would start a timer, and its clean-up would write gmon.out. */
+static const char *const profiler_functions[PROFILER_FUNCTIONS] = { "__monstartup", "_mcleanup" };
+
+static bool is_named(const struct plan_file *file, const char *first, const char *second)
+{
+	const char *const globs[] = { first, second };
+
+	return name_is_listed(file->name, globs, COUNT_OF(globs));
+}
+
+bool file_holds_go_runtime(const struct plan_file *file)
+{
+	enum toolchain toolchain = binary_info(file->binary)->toolchain;
+
+	if (toolchain == TOOLCHAIN_GCCGO)
+		return !binary_needs_library(file->binary, "libgo.");
+	return toolchain == TOOLCHAIN_GC && file->is_program;
+}
+
+bool file_uses_cgo(const struct plan_file *file)
+{
+	struct binary_symbol unused;
+
+	return binary_find_symbol(file->binary, "crosscall2", &unused);
+}
+
+static uint32_t roles_of(const struct plan_file *file)
+{
+	const struct binary_info *info = binary_info(file->binary);
+	struct binary_symbol unused;
+	uint32_t roles = 0;
+
+	if (info->toolchain == TOOLCHAIN_GC && !file->is_program)
+		return 0;
+	if (info->toolchain == TOOLCHAIN_GC)
+		return info->interpreter && file_uses_cgo(file) ? IN_GC | IN_CGO_PROGRAM : IN_GC;
+	if (file_holds_go_runtime(file))
+		roles |= IN_GCCGO;
+	if (is_named(file, "libc.so*", "libc-*") || (file->is_program && !info->interpreter))
+		roles |= IN_LIBC;
+	if (is_named(file, "ld-*", "ld.so*"))
+		roles |= IN_LOADER;
+	/* musl is both in one file. */
+	if (!file->is_program && (roles & (IN_LIBC | IN_LOADER)) &&
+	    binary_find_export(file->binary, "_dl_debug_addr", &unused))
+		roles |= IN_LIBC | IN_LOADER;
+	if (is_named(file, "libgcc_s.*", "libgcc_s-*") ||
+	    (file->is_program && !binary_needs_library(file->binary, "libgcc_s.")))
+		roles |= IN_UNWINDER;
+	return roles;
+}
+
+uint32_t roles_in_process(const struct plan_file *file, enum runtime_kind runtime)
+{
+	uint32_t roles = roles_of(file);
+
+	if (runtime == RUNTIME_GC && !file->is_program)
+		return roles & IN_LIBC ? IN_CGO_LIBC : 0;
+	return runtime == RUNTIME_THREADS ? roles & ~(uint32_t)IN_GO : roles;
+}
+
+bool module_may_have_hooks(const struct plan_file *file)
+{
+	return roles_of(file);
+}
+
+/* Made from the symbol alone, since listing all of libgo's functions takes too long. */
+bool find_function(const struct plan_file *file, const char *const *symbols, size_t count,
+		   struct code_function *function)
+{
+	struct binary_symbol found;
+
+	for (size_t i = 0; i < count && symbols[i]; i++) {
+		if (i + 1 < count && symbols[i + 1] &&
+		    go_hook_is_bypassed(file->binary, symbols[i]))
+			continue;
+		if (!binary_find_symbol(file->binary, symbols[i], &found))
+			continue;
+
+		uint64_t size =
+			found.size ? found.size
+				   : binary_sizeless_function_at(file->binary, found.address).size;
+
+		*function = (struct code_function){ found.address, (uint32_t)size, 0, symbols[i] };
+		if (size)
+			return true;
+	}
+	return false;
+}
+
+const struct hook_rule *hook_rules(size_t *count)
+{
+	*count = COUNT_OF(rules);
+	return rules;
+}
+
+size_t find_profiler_functions(const struct plan_file *file,
+			       struct code_function found[PROFILER_FUNCTIONS])
+{
+	size_t count = 0;
+
+	for (size_t i = 0; (roles_of(file) & IN_LIBC) && i < PROFILER_FUNCTIONS; i++)
+		count += find_function(file, &profiler_functions[i], 1, &found[count]);
+	return count;
+}
+
+struct go_system_calls find_go_system_calls(const struct plan_file *file)
+{
+	struct go_system_calls found = { .hook = HOOK_GO_STACK_SYSTEM_CALL, .are_all_known = true };
+	bool are_older = false;
+
+	if (!(roles_of(file) & IN_GC))
+		return found;
+	for (size_t i = 0; i < COUNT_OF(older_go_system_calls); i++) {
+		struct code_function *function = &found.functions[found.count];
+
+		if (!find_function(file, &older_go_system_calls[i], 1, function))
+			continue;
+		found.count++;
+
+		/* Later versions have package syscall's too, but not in assembly. */
+		const struct code_function *listed =
+			binary_function_at(file->binary, function->address);
+
+		are_older |= strncmp(function->symbol, "syscall.", 8) == 0 && listed &&
+			     (listed->flags & CODE_ASSEMBLY);
+	}
+	/* Up to Go 1.17, a program without package syscall has none. */
+	found.are_all_known = are_older || !found.count;
+	if (are_older)
+		return found;
+	found.hook = HOOK_GO_SYSTEM_CALL;
+	found.count =
+		find_function(file, go_system_calls, COUNT_OF(go_system_calls), found.functions);
+	found.are_all_known |= found.count;
+	return found;
+}
+
+void find_hooked_functions(const struct plan_file *file, struct map *addresses)
+{
+	uint32_t roles = roles_of(file);
+	struct go_system_calls system_calls = find_go_system_calls(file);
+	struct code_function found[PROFILER_FUNCTIONS];
+
+	for (size_t i = 0; i < COUNT_OF(rules); i++)
+		if ((rules[i].conditions & roles) &&
+		    (file->options->trigger_signals || !(rules[i].conditions & WITH_TRIGGERS)) &&
+		    find_function(file, rules[i].symbols, COUNT_OF(rules[i].symbols), found))
+			map_put(addresses, found[0].address, 1);
+	for (size_t i = find_profiler_functions(file, found); i > 0; i--)
+		map_put(addresses, found[i - 1].address, 1);
+	for (size_t i = 0; i < system_calls.count; i++)
+		map_put(addresses, system_calls.functions[i].address, 1);
+}

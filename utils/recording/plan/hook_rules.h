@@ -1,0 +1,64 @@
+/* Which functions of libc, libgcc, the loader and Go's runtime get hooks. */
+#pragma once
+
+#include "utils/recording/plan/planner.h"
+
+enum hook_place {
+	PLACE_ENTRY,
+	PLACE_RETURN,
+	PLACE_GOGO, /* before the call by which gc's scheduler resumes a goroutine */
+};
+
+enum hook_condition {
+	IN_LIBC = 1 << 0,
+	IN_LOADER = 1 << 1,
+	IN_UNWINDER = 1 << 2,
+	IN_GCCGO = 1 << 3,
+	IN_GC = 1 << 4,
+	IN_CGO_PROGRAM = 1 << 5, /* a gc program that loads the C library */
+	IN_CGO_LIBC = 1 << 6,	 /* which knows nothing of its threads */
+	IN_GO = IN_GCCGO | IN_GC,
+
+	/* Each of these must hold too. */
+	WITH_THREADS = 1 << 7, /* not where contexts are goroutines */
+	WITH_EVENTS = 1 << 8,
+	WITH_FOLLOWING = 1 << 9,
+	WITH_ATTACH = 1 << 10,
+	WITH_VALUES = 1 << 11,
+	WITH_TRIGGERS = 1 << 12, /* by signals */
+
+	WITH_ANY = WITH_THREADS | WITH_EVENTS | WITH_FOLLOWING | WITH_ATTACH | WITH_VALUES |
+		   WITH_TRIGGERS,
+};
+
+struct hook_rule {
+	enum hook hook;
+	uint32_t conditions;
+	const char *symbols[3]; /* the first that exists */
+	enum hook_place place;
+	bool is_required;
+};
+
+const struct hook_rule *hook_rules(size_t *count);
+
+/* The IN_* conditions that the file meets. */
+uint32_t roles_in_process(const struct plan_file *file, enum runtime_kind runtime);
+
+/* The first of the symbols that exists. */
+bool find_function(const struct plan_file *file, const char *const *symbols, size_t count,
+		   struct code_function *function);
+
+/* Those of -pg's start-up and clean-up, which are made to return at once. */
+#define PROFILER_FUNCTIONS 2
+size_t find_profiler_functions(const struct plan_file *file,
+			       struct code_function found[PROFILER_FUNCTIONS]);
+
+/* The functions that a gc program's own system calls pass through. */
+struct go_system_calls {
+	struct code_function functions[5];
+	size_t count;
+	enum hook hook;
+	bool are_all_known;
+};
+
+struct go_system_calls find_go_system_calls(const struct plan_file *file);

@@ -1,0 +1,231 @@
+/* Places the agent's hooks, and tells it what each needs. */
+#include "utils/recording/plan/hooks.h"
+
+#include <link.h>
+
+#include "machine/elf.h"
+#include "utils/program/go/runtime.h"
+#include "utils/protocol/records.h"
+#include "utils/recording/plan/hook_rules.h"
+
+/* Where a static program has its thread storage, but has run none of its own code. */
+static const char *const start_symbols[] = { "_dl_debug_state", "__libc_init_first",
+					     "__libc_start_init" };
+
+static bool place_hook(struct patcher *patcher, const struct code_function *function,
+		       enum hook hook, enum hook_place place)
+{
+	struct probe probe = { .word = site_word(RECORD_NOTE, hook),
+			       .in_c_convention =
+				       hook == HOOK_SIGNAL ||
+				       (hook >= HOOK_PRCTL && hook <= HOOK_SYSTEM_CALL) };
+	size_t count = 0;
+	size_t placed = 0;
+
+	enum patch_verdict verdict = patcher_load(patcher, function);
+
+	if (place == PLACE_ENTRY ? !patch_verdict_allows_entry(verdict) : verdict != PATCH_OK)
+		return false;
+	if (place == PLACE_ENTRY)
+		placed = patcher_probe_entry(patcher, probe);
+
+	const struct transfer *transfers = patcher_transfers(patcher, &count);
+
+	for (const struct transfer *transfer = transfers; transfer < transfers + count;
+	     transfer++) {
+		bool is_gogo =
+			transfer->callee && strcmp(transfer->callee->symbol, "runtime.gogo") == 0;
+
+		if (place == PLACE_GOGO
+			    ? !is_gogo
+			    : place != PLACE_RETURN || transfer->kind != TRANSFER_RETURN)
+			continue;
+		if (!patcher_probe_before(patcher, transfer, probe))
+			return false;
+		placed++;
+	}
+	if (placed)
+		patcher_commit(patcher);
+	return placed;
+}
+
+static uint64_t address_of(const struct module_job *job, const char *symbol, uint64_t *size)
+{
+	struct binary_symbol found = { 0 };
+	bool exists = binary_find_symbol(job->module->file->binary, symbol, &found);
+
+	*size = found.size;
+	return exists ? job->module->bias + found.address : 0;
+}
+
+static bool describe_jump_buffer(const struct module_job *job)
+{
+	static const char *const setters[] = { "__sigsetjmp", "setjmp" };
+	const struct plan_file *file = job->module->file;
+	struct jump_buffer_layout *layout = &job->settings->jump_buffer;
+	struct code_function function;
+
+	for (size_t i = 0; i < COUNT_OF(setters); i++) {
+		struct machine_code code = { 0 };
+
+		if (!find_function(file, &setters[i], 1, &function))
+			continue;
+		code.bytes = binary_bytes(file->binary, function.address, &code.size);
+		code.size = MIN(code.size, function.size);
+		code.address = function.address;
+		if (!code.bytes || !find_jump_buffer_layout(code, layout))
+			continue;
+		if (layout->guard_place != GUARD_IN_THREAD)
+			layout->guard += job->module->bias;
+		return true;
+	}
+	return false;
+}
+
+/* Tells the agent what the hook needs. False if the hook cannot work. */
+static bool prepare_hook(const struct module_job *job, enum hook hook)
+{
+	/* The agent calls this, so it must be libgcc's, which is a single load. */
+	enum {
+		LARGEST_GETTER = 16
+	};
+	struct agent_settings *settings = job->settings;
+	uint64_t size = 0;
+
+	if (hook == HOOK_MODULES_CHANGED) {
+		uint64_t debug = address_of(job, "_r_debug", &size);
+
+		settings->loader_state = debug ? debug + offsetof(struct r_debug, r_state) : 0;
+		settings->watches_loader = true;
+	} else if (hook == HOOK_LONG_JUMP) {
+		return describe_jump_buffer(job);
+	} else if (hook == HOOK_LANDING) {
+		uint64_t getter = address_of(job, "_Unwind_GetCFA", &size);
+
+		if (!getter || size > LARGEST_GETTER)
+			return false;
+		settings->frame_of_context = getter;
+	} else if (hook == HOOK_STATUS) {
+		settings->ready_start = address_of(job, "runtime.ready", &size);
+		settings->ready_end = settings->ready_start + size;
+	}
+	return true;
+}
+
+static uint32_t circumstances_of(const struct planner *planner, const struct module_job *job)
+{
+	return (job->settings->runtime == RUNTIME_THREADS ? WITH_THREADS : 0) |
+	       (planner->options.events ? WITH_EVENTS : 0) | (planner->values ? WITH_VALUES : 0) |
+	       (planner->options.trigger_signals ? WITH_TRIGGERS : 0) |
+	       (job->is_attached ? WITH_ATTACH : WITH_FOLLOWING);
+}
+
+/* False unless all of them are. */
+static bool hook_go_system_calls(const struct plan_file *file, struct patcher *patcher)
+{
+	struct go_system_calls found = find_go_system_calls(file);
+	bool are_hooked = found.are_all_known;
+
+	for (size_t i = 0; i < found.count; i++)
+		are_hooked &= place_hook(patcher, &found.functions[i], found.hook, PLACE_ENTRY);
+	return are_hooked;
+}
+
+static void disable_profiler(const struct plan_file *file, struct patcher *patcher)
+{
+	struct code_function found[PROFILER_FUNCTIONS];
+	size_t count = find_profiler_functions(file, found);
+
+	for (size_t i = 0; i < count; i++)
+		patcher_disable(patcher, found[i].address);
+}
+
+static void note_missing_hook(struct planner *planner, const struct module_job *job,
+			      const struct hook_rule *rule)
+{
+	if (rule->conditions & WITH_TRIGGERS)
+		planner_add_caveat(
+			planner,
+			"%s in %s could not be watched, so the program's own handler and "
+			"--signal may not both get a signal; send it to tracer",
+			rule->symbols[0], job->module->file->name);
+	else if (rule->hook == HOOK_PRCTL || rule->hook == HOOK_SYSTEM_CALL ||
+		 (rule->conditions & IN_CGO_PROGRAM))
+		job->settings->may_confine_unseen = true;
+	else if (rule->hook >= HOOK_LOCK_ALL && rule->hook <= HOOK_SWAP_LIMIT)
+		planner_add_caveat(planner,
+				   "%s in %s could not be watched, so it counts tracer's memory as "
+				   "the program's",
+				   rule->symbols[0], job->module->file->name);
+	else if (rule->hook != HOOK_HEAP_GROWTH && rule->hook != HOOK_PROTECT)
+		planner_add_caveat(
+			planner, "%s in %s could not be watched, so the %s through it are missing",
+			rule->symbols[0], job->module->file->name,
+			rule->conditions & WITH_EVENTS ? "waits" : "jumps and programs");
+}
+
+bool plan_hooks(struct planner *planner, const struct module_job *job, struct patcher *patcher,
+		struct error *error)
+{
+	const struct plan_file *file = job->module->file;
+	uint32_t roles = roles_in_process(file, job->settings->runtime);
+	uint32_t circumstances = circumstances_of(planner, job);
+	size_t count = 0;
+	const struct hook_rule *rules = hook_rules(&count);
+	struct code_function function;
+
+	for (const struct hook_rule *rule = rules; rule < rules + count; rule++) {
+		if (!(rule->conditions & roles) || (rule->conditions & WITH_ANY & ~circumstances))
+			continue;
+		/* The hook that called for this plan is in place already. */
+		if (rule->hook == HOOK_MODULES_CHANGED && job->settings->watches_loader)
+			continue;
+
+		bool exists =
+			find_function(file, rule->symbols, COUNT_OF(rule->symbols), &function);
+		bool is_placed = exists && prepare_hook(job, rule->hook) &&
+				 place_hook(patcher, &function, rule->hook, rule->place);
+
+		if (!is_placed && rule->is_required)
+			return fail(
+				error,
+				"cannot follow the goroutines of %s: its %s is missing or "
+				"cannot be patched; build it with a supported Go, with its symbols",
+				file->path, rule->symbols[0]);
+		if (!is_placed && (exists || rule->hook == HOOK_STATUS))
+			note_missing_hook(planner, job, rule);
+		if (go_hook_is_bypassed(file->binary, rule->symbols[0]))
+			planner_add_caveat(
+				planner,
+				"%s is inlined in %s, so some of the scheduler's events are "
+				"missing; build it with -pgo=off to have them all",
+				rule->symbols[0], file->name);
+	}
+	if (!hook_go_system_calls(file, patcher))
+		job->settings->may_confine_unseen = true;
+	if ((roles & IN_LIBC) && !job->is_attached)
+		disable_profiler(file, patcher);
+	return true;
+}
+
+bool plan_start_hook(const struct module_job *job, struct patcher *patcher, struct error *error)
+{
+	const struct plan_file *file = job->module->file;
+	size_t first = file->is_program;
+	struct code_function function;
+
+	if (!file->is_program && !find_function(file, start_symbols, 1, &function))
+		return fail(error,
+			    "%s is the loader of neither glibc nor musl, so the program cannot be "
+			    "traced; link it with one of those",
+			    file->path);
+	if (!find_function(file, start_symbols + first, COUNT_OF(start_symbols) - first,
+			   &function) ||
+	    (!file->is_program && !prepare_hook(job, HOOK_MODULES_CHANGED)) ||
+	    !place_hook(patcher, &function, HOOK_MODULES_CHANGED, PLACE_ENTRY))
+		return fail(error,
+			    "cannot tell when %s has started, since it has no symbols, or no C "
+			    "library; build it without stripping them",
+			    file->path);
+	return true;
+}

@@ -1,0 +1,87 @@
+/*
+ * Lists every function of the traced files in the trace, so that a reader can say why a filter
+ * matched nothing. A thread does it, with a binary of its own, while the program runs.
+ */
+#include "utils/program/names/package_names.h"
+#include "utils/recording/plan/inlined.h"
+#include "utils/recording/recorder/recorder.h"
+
+static void add_functions(struct trace_writer *writer, const struct plan_file *file,
+			  struct binary *binary)
+{
+	for (size_t i = 0; i < file->function_count; i++) {
+		const struct function_plan *plan = &file->plans[i];
+		enum catalogue_status status = plan->site      ? CATALOGUE_TRACED
+					       : plan->refusal ? CATALOGUE_UNSAFE
+							       : CATALOGUE_NOT_SELECTED;
+
+		if (!(file->functions[i].flags & CODE_COLD_PART) && !plan->is_continued)
+			trace_add_to_catalogue(
+				writer, binary_display_name(binary, file->functions[i].symbol),
+				status, status == CATALOGUE_UNSAFE ? plan->refusal : "");
+	}
+}
+
+static void *describe_files(void *context)
+{
+	struct recorder *recorder = context;
+
+	vector_for_each(file, &recorder->catalogue.files) {
+		struct error ignored;
+		struct binary *binary = binary_open((*file)->open_path, &ignored);
+		inlined_list inlined = { 0 };
+
+		if (!binary)
+			continue;
+		add_functions(recorder->writer, *file, binary);
+		find_inlined(binary, &inlined);
+		vector_for_each(function, &inlined)
+			trace_add_to_catalogue(recorder->writer, function->name, CATALOGUE_INLINED,
+					       buffer_text(&function->into));
+		package_names_encode(binary, &recorder->catalogue.packages);
+		inlined_list_free(&inlined);
+		binary_close(binary);
+	}
+	return NULL;
+}
+
+static void take_new_files(struct recorder *recorder)
+{
+	struct catalogue *catalogue = &recorder->catalogue;
+
+	catalogue->files.count = 0;
+	vector_for_each(file, &recorder->planner->files) {
+		if (!(*file)->plans || map_get(&catalogue->described, (uintptr_t)*file))
+			continue;
+		map_put(&catalogue->described, (uintptr_t)*file, 1);
+		vector_push(&catalogue->files, *file);
+	}
+}
+
+void catalogue_start(struct recorder *recorder)
+{
+	struct catalogue *catalogue = &recorder->catalogue;
+
+	take_new_files(recorder);
+	catalogue->is_running =
+		pthread_create(&catalogue->thread, NULL, describe_files, recorder) == 0;
+	if (!catalogue->is_running)
+		describe_files(recorder);
+}
+
+void catalogue_finish(struct recorder *recorder)
+{
+	struct catalogue *catalogue = &recorder->catalogue;
+
+	if (catalogue->is_running)
+		pthread_join(catalogue->thread, NULL);
+	take_new_files(recorder);
+	describe_files(recorder);
+	if (catalogue->packages.size)
+		trace_add_attachment(
+			recorder->writer, ATTACHMENT_PACKAGES, 0,
+			(struct bytes){ catalogue->packages.bytes, catalogue->packages.size });
+	buffer_free(&catalogue->packages);
+	vector_free(&catalogue->files);
+	map_free(&catalogue->described);
+}

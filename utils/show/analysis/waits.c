@@ -1,0 +1,201 @@
+/* The waits within some periods of a trace, to be looked up by task or by what was waited on. */
+#include "utils/show/analysis/waits.h"
+
+#include <string.h>
+
+#include "utils/show/analysis/visit.h"
+
+struct gathering {
+	struct wait_index *index;
+	const period_list *periods;
+	size_t taken; /* by all workers; relaxed, since it orders nothing */
+};
+
+struct worker {
+	struct gathering *gathering;
+	struct wait_index index;
+};
+
+bool waits_on_one_object(const struct trace *trace, uint32_t reason)
+{
+	return strcmp(trace_text(trace, reason), "select") != 0;
+}
+
+static bool is_within(const period_list *periods, uint32_t task, uint64_t from, uint64_t to)
+{
+	vector_for_each(period, periods)
+		if (from < period->to && to > period->from &&
+		    (!period->task || period->task == task))
+			return true;
+	return false;
+}
+
+static void start_worker(void *context, void *state)
+{
+	((struct worker *)state)->gathering = context;
+}
+
+static void ignore_call(void *state UNUSED, const struct call *call UNUSED)
+{
+}
+
+static void visit_event(void *state, uint32_t task, const struct task_event *event)
+{
+	struct worker *worker = state;
+	struct gathering *gathering = worker->gathering;
+	const struct wait_info *wait = &event->wait;
+
+	if (event->kind == EVENT_PAUSE) {
+		uint64_t start = pause_start(event);
+
+		if (is_within(gathering->periods, 0, start, event->time))
+			vector_push(&worker->index.pauses,
+				    (struct pause){ start, event->time, event->pause.reason });
+	}
+	if (event->kind != EVENT_WAIT)
+		return;
+	worker->index.trace_has_waits = true;
+	if (!is_within(gathering->periods, task, wait_start(event), event->time))
+		return;
+	if (__atomic_fetch_add(&gathering->taken, 1, __ATOMIC_RELAXED) < MAX_INDEXED_WAITS)
+		vector_push(&worker->index.waits,
+			    (struct wait){ wait_start(event), wait_woken(event), event->time,
+					   wait->object, task, wait->reason, wait->location,
+					   wait->waker, wait->cause });
+}
+
+static void merge_worker(void *context, void *state)
+{
+	struct wait_index *index = ((struct gathering *)context)->index;
+	struct worker *worker = state;
+
+	index->trace_has_waits |= worker->index.trace_has_waits;
+	vector_for_each(wait, &worker->index.waits)
+		vector_push(&index->waits, *wait);
+	vector_for_each(pause, &worker->index.pauses)
+		vector_push(&index->pauses, *pause);
+	wait_index_free(&worker->index);
+}
+
+static int compare_waits(const void *left, const void *right)
+{
+	const struct wait *a = left, *b = right;
+
+	return a->task != b->task ? COMPARE(a->task, b->task) : COMPARE(a->resumed, b->resumed);
+}
+
+/* Those who wait to send on a channel and those who wait to receive are separate queues. */
+static int compare_handovers(const void *left, const void *right)
+{
+	const struct wait *a = *(const struct wait *const *)left;
+	const struct wait *b = *(const struct wait *const *)right;
+
+	if (a->object != b->object)
+		return COMPARE(a->object, b->object);
+	return a->reason != b->reason ? COMPARE(a->reason, b->reason) : COMPARE(a->woken, b->woken);
+}
+
+/* A goroutine that is woken but beaten to the lock parks again without naming the lock anew. */
+static void complete_objects(struct wait_index *index)
+{
+	for (size_t i = 1; i < index->waits.count; i++) {
+		struct wait *wait = &index->waits.items[i], *before = wait - 1;
+
+		if (!wait->object && wait->task == before->task && wait->reason == before->reason &&
+		    wait->location == before->location)
+			wait->object = before->object;
+	}
+}
+
+void wait_index_build(struct wait_index *index, struct trace *trace, const period_list *periods)
+{
+	struct gathering gathering = { index, periods, 0 };
+
+	*index = (struct wait_index){ 0 };
+	visit_trace(trace, &(struct visit){ .state_size = sizeof(struct worker),
+					    .context = &gathering,
+					    .start = start_worker,
+					    .call = ignore_call,
+					    .event = visit_event,
+					    .merge = merge_worker });
+	index->left_out = gathering.taken - index->waits.count;
+	vector_sort(&index->waits, compare_waits);
+	complete_objects(index);
+	vector_for_each(wait, &index->waits)
+		if (wait->object && wait->cause == WAKE_TASK &&
+		    waits_on_one_object(trace, wait->reason))
+			vector_push(&index->handovers, wait);
+	vector_sort(&index->handovers, compare_handovers);
+}
+
+void wait_index_free(struct wait_index *index)
+{
+	vector_free(&index->waits);
+	vector_free(&index->handovers);
+	vector_free(&index->pauses);
+}
+
+/* The index of the first item that does not come before `key`. */
+static size_t lower_bound(const void *key, const void *items, size_t count, size_t size,
+			  int (*compare)(const void *, const void *))
+{
+	size_t low = 0;
+
+	while (low < count) {
+		size_t middle = low + (count - low) / 2;
+
+		if (compare((const char *)items + middle * size, key) < 0)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}
+
+static size_t first_handover(const struct wait_index *index, const struct wait *like, uint64_t time)
+{
+	const struct wait *key =
+		&(struct wait){ .object = like->object, .reason = like->reason, .woken = time };
+
+	return lower_bound(&key, index->handovers.items, index->handovers.count, sizeof(key),
+			   compare_handovers);
+}
+
+const struct wait *const *wait_index_earlier_handovers(const struct wait_index *index,
+						       const struct wait *wait, uint64_t from,
+						       size_t *count)
+{
+	size_t first = first_handover(index, wait, MIN(from, wait->woken));
+
+	*count = first_handover(index, wait, wait->woken) - first;
+	return *count ? index->handovers.items + first : NULL;
+}
+
+/* Takes the part of `rest` that lies before `until`. */
+static void take_stretch(struct period *rest, uint64_t until, enum task_state state,
+			 const struct wait *wait, stretch_list *stretches)
+{
+	until = MIN(until, rest->to);
+	if (until <= rest->from)
+		return;
+	vector_push(stretches, (struct stretch){ rest->from, until, wait, rest->task, state });
+	rest->from = until;
+}
+
+void wait_index_split(const struct wait_index *index, struct period period, stretch_list *stretches)
+{
+	size_t next = lower_bound(&(struct wait){ .task = period.task, .resumed = period.from },
+				  index->waits.items, index->waits.count, sizeof(struct wait),
+				  compare_waits);
+
+	for (; next < index->waits.count && period.from < period.to; next++) {
+		const struct wait *wait = &index->waits.items[next];
+
+		if (wait->task != period.task)
+			break;
+		take_stretch(&period, wait->start, STATE_RUNNING, NULL, stretches);
+		take_stretch(&period, wait->woken, STATE_BLOCKED, wait, stretches);
+		take_stretch(&period, wait->resumed, STATE_RUNNABLE, wait, stretches);
+	}
+	take_stretch(&period, period.to, STATE_RUNNING, NULL, stretches);
+}

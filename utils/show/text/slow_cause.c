@@ -1,0 +1,308 @@
+/* Tells whom a slow call waited for, and names the call in which its time was really spent. */
+#include "utils/show/text/slow_cause.h"
+
+#include <inttypes.h>
+
+#include "utils/show/analysis/critical_path.h"
+#include "utils/show/text/events.h"
+
+enum {
+	LONG_PART = 20,	      /* a wait or pause of a twentieth of the call is worth telling */
+	MAX_TOLD_WAITS = 3,   /* the longest of them */
+	HOPS_AT_EACH_END = 2, /* of a long chain */
+	MAX_TOLD_FRAMES = 8,
+	FRAMES_IN_PASSING = 2, /* of a task that only passed something on */
+	MAX_RIVALS = 64,       /* tasks that are examined for using the CPUs */
+};
+
+struct inquiry {
+	struct view *view;
+	const struct wait_index *waits;
+	const struct call *call;
+	struct critical_path path;
+	struct buffer line;
+};
+
+/* ---- Words ---- */
+
+void describe_calls(struct view *view, const struct time_node *node, struct buffer *text)
+{
+	describe_call(view, &node->call, text);
+	if (node->calls > 1)
+		buffer_printf(text, " [%s%" PRIu64 " calls]",
+			      view_arguments(view, &node->call) ? "the longest of " : "",
+			      node->calls);
+}
+
+static void describe_wait(const struct view *view, const struct wait *wait, struct buffer *text)
+{
+	buffer_add_text(text, trace_text(view->trace, wait->reason));
+	describe_location(view->trace, wait->location, text);
+	if (wake_cause_words(wait->cause))
+		buffer_printf(text, ", woken by %s", wake_cause_words(wait->cause));
+}
+
+void describe_idling(const struct view *view, const struct time_node *node, struct buffer *text)
+{
+	if (node->state == STATE_RUNNABLE) {
+		buffer_add_text(text, "runnable, waiting for a CPU");
+		return;
+	}
+	buffer_add_text(text, "waiting: ");
+	describe_wait(view, node->wait, text);
+}
+
+static void describe_state(const struct view *view, const struct time_node *node,
+			   struct buffer *text)
+{
+	if (node->wait)
+		describe_idling(view, node, text);
+	else if (node->running >= node->total - node->total / 10)
+		buffer_add_text(text, "running");
+	else
+		buffer_printf(text, "running for %s of it", brief_time(node->running).text);
+}
+
+static void print_line(struct inquiry *inquiry, int indent)
+{
+	output_printf(inquiry->view->out, "%*s%s\n", indent, "", buffer_text(&inquiry->line));
+	inquiry->line.size = 0;
+}
+
+/* The call that a node is, or that a wait is in. */
+static uint32_t call_at(const struct time_tree *tree, uint32_t node)
+{
+	return tree->nodes.items[node].wait ? tree->nodes.items[node].parent : node;
+}
+
+/* The same, but of the program's own code if there is any. */
+static uint32_t own_call_at(const struct view *view, const struct time_tree *tree, uint32_t node)
+{
+	const struct time_node *nodes = tree->nodes.items;
+
+	for (uint32_t own = call_at(tree, node); own; own = nodes[own].parent)
+		if (!(trace_function(view->trace, nodes[own].subject)->flags & FUNCTION_LIBRARY))
+			return own;
+	return call_at(tree, node);
+}
+
+/* Innermost first, as a traceback reads. */
+static void print_stack(struct inquiry *inquiry, const struct time_tree *tree, uint32_t node,
+			size_t frames)
+{
+	const struct time_node *nodes = tree->nodes.items;
+
+	for (size_t told = 0; node && told < frames; node = nodes[node].parent, told++) {
+		buffer_add_text(&inquiry->line, told ? "from " : "in ");
+		describe_calls(inquiry->view, &nodes[node], &inquiry->line);
+		print_line(inquiry, 8);
+	}
+}
+
+/* Returns the heaviest node. */
+static uint32_t grow_tree(struct time_tree *tree, struct trace *trace,
+			  const stretch_list *stretches)
+{
+	time_tree_start(tree);
+	time_tree_add(tree, trace, stretches, NULL);
+	time_tree_finish(tree);
+	return time_tree_heaviest(tree);
+}
+
+/* ---- The chain behind a wait ---- */
+
+/* One that only passed something on is described over the whole wait, the last by its own part. */
+static void print_hop(struct inquiry *inquiry, const struct hop *hop, bool is_last)
+{
+	static const char *const relations[] = {
+		[HOP_WAKER] = "woken by",
+		[HOP_AHEAD] = "in the queue behind",
+		[HOP_STARTER] = "started by",
+	};
+	struct view *view = inquiry->view;
+	struct period period = hop->period;
+	stretch_list stretches = { 0 };
+	struct time_tree tree;
+
+	if (!is_last)
+		period.from = hop->since;
+	period.from = MAX(period.from, trace_task(view->trace, period.task)->info.start);
+	wait_index_split(inquiry->waits, period, &stretches);
+
+	uint32_t node = grow_tree(&tree, view->trace, &stretches);
+
+	buffer_printf(&inquiry->line, "%s %s, which spent %s ", relations[hop->kind],
+		      task_label(view->trace, period.task).text,
+		      brief_time(tree.nodes.items[node].total).text);
+	describe_state(view, &tree.nodes.items[node], &inquiry->line);
+	print_line(inquiry, 4);
+	if (is_last)
+		print_stack(inquiry, &tree, call_at(&tree, node), MAX_TOLD_FRAMES);
+	else
+		print_stack(inquiry, &tree, own_call_at(view, &tree, node), FRAMES_IN_PASSING);
+	time_tree_free(&tree);
+	vector_free(&stretches);
+}
+
+static void print_chain(struct inquiry *inquiry, const struct stretch *blocked)
+{
+	const struct hop *hops = inquiry->path.hops.items;
+	VECTOR(uint32_t) chain = { 0 };
+
+	output_char(inquiry->view->out, '\n');
+	buffer_printf(&inquiry->line,
+		      "It waited %s: ", brief_time(blocked->to - blocked->from).text);
+	describe_wait(inquiry->view, blocked->wait, &inquiry->line);
+	print_line(inquiry, 2);
+	for (uint32_t hop = critical_path_heaviest_hop(&inquiry->path, blocked->wait); hop;
+	     hop = hops[hop].before)
+		vector_push(&chain, hop);
+	for (size_t left = chain.count; left--;) {
+		if (left == chain.count - 1 - HOPS_AT_EACH_END && left > HOPS_AT_EACH_END) {
+			buffer_printf(&inquiry->line, "... through %zu more ...",
+				      left + 1 - HOPS_AT_EACH_END);
+			print_line(inquiry, 4);
+			left = HOPS_AT_EACH_END - 1;
+		}
+		print_hop(inquiry, &hops[chain.items[left]], !left);
+	}
+	vector_free(&chain);
+}
+
+static int compare_lengths(const void *left, const void *right)
+{
+	const struct stretch *a = left, *b = right;
+
+	return COMPARE(b->to - b->from, a->to - a->from);
+}
+
+static void print_long_waits(struct inquiry *inquiry)
+{
+	struct period period = inquiry->path.hops.items[0].period;
+	stretch_list own = { 0 };
+	size_t told = 0;
+
+	wait_index_split(inquiry->waits, period, &own);
+	vector_sort(&own, compare_lengths);
+	vector_for_each(stretch, &own)
+		if (stretch->state == STATE_BLOCKED &&
+		    stretch->to - stretch->from >= (period.to - period.from) / LONG_PART &&
+		    told++ < MAX_TOLD_WAITS)
+			print_chain(inquiry, stretch);
+	vector_free(&own);
+}
+
+static void print_pauses(struct inquiry *inquiry)
+{
+	const struct call *call = inquiry->call;
+	uint64_t paused = 0, longest = 0;
+	uint32_t reason = 0;
+
+	vector_for_each(pause, &inquiry->waits->pauses) {
+		uint64_t time = overlap(call->start, call->end, pause->start, pause->end);
+
+		paused += time;
+		reason = time > longest ? pause->reason : reason;
+		longest = MAX(longest, time);
+	}
+	if (paused <= (call->end - call->start) / LONG_PART)
+		return;
+	buffer_printf(&inquiry->line, "The world was stopped for %s of the call: %s",
+		      brief_time(paused).text, trace_text(inquiry->view->trace, reason));
+	print_line(inquiry, 2);
+}
+
+/* ---- The cause ---- */
+
+/* When other tasks of the process ran during the call. Returns how many did. */
+static size_t find_rivals(const struct inquiry *inquiry, uint32_t starved, stretch_list *running)
+{
+	struct trace *trace = inquiry->view->trace;
+	const struct task_info *own = &trace_task(trace, starved)->info;
+	stretch_list parts = { 0 };
+	size_t rivals = 0;
+
+	for (size_t id = 1; id <= trace_summary(trace)->tasks && rivals < MAX_RIVALS; id++) {
+		const struct trace_task *task = trace_task(trace, id);
+		size_t known = running->count;
+
+		if (id == starved || task->missing || task->info.is_system ||
+		    task->info.kind != own->kind || task->info.process != own->process)
+			continue;
+		parts.count = 0;
+		wait_index_split(inquiry->waits,
+				 (struct period){ MAX(inquiry->call->start, task->info.start),
+						  MIN(inquiry->call->end, task->end),
+						  (uint32_t)id },
+				 &parts);
+		vector_for_each(part, &parts)
+			if (part->state == STATE_RUNNING)
+				vector_push(running, *part);
+		rivals += running->count > known;
+	}
+	vector_free(&parts);
+	return rivals;
+}
+
+static void print_rivals(struct inquiry *inquiry, const struct time_node *starved)
+{
+	stretch_list running = { 0 };
+	struct time_tree tree;
+	size_t rivals = find_rivals(inquiry, starved->wait->task, &running);
+	uint32_t node = grow_tree(&tree, inquiry->view->trace, &running);
+
+	if (tree.nodes.items[0].total < starved->total / 2 && rivals < MAX_RIVALS) {
+		buffer_add_text(&inquiry->line,
+				"Little of the program ran meanwhile: the CPUs went to "
+				"the runtime or to other processes");
+		print_line(inquiry, 2);
+	} else {
+		buffer_printf(&inquiry->line, "Meanwhile %s%zu other%s ran, for %s",
+			      rivals == MAX_RIVALS ? "at least " : "", rivals, plural(rivals),
+			      brief_time(tree.nodes.items[node].total).text);
+		print_line(inquiry, 2);
+		print_stack(inquiry, &tree, node, MAX_TOLD_FRAMES);
+	}
+	time_tree_free(&tree);
+	vector_free(&running);
+}
+
+static void print_culprit(struct inquiry *inquiry)
+{
+	struct view *view = inquiry->view;
+	uint64_t duration = MAX(inquiry->call->end - inquiry->call->start, 1);
+	struct time_tree tree;
+	uint32_t heaviest = grow_tree(&tree, view->trace, &inquiry->path.stretches);
+	const struct time_node *node = &tree.nodes.items[heaviest];
+	uint32_t culprit = own_call_at(view, &tree, heaviest);
+	uint32_t task = node->wait ? node->wait->task : node->call.task;
+
+	buffer_printf(&inquiry->line, "Cause: %s (%.0f%%) ", brief_time(node->total).text,
+		      100.0 * (double)node->total / (double)duration);
+	buffer_add_text(&inquiry->line, culprit ? "in " : "outside traced functions");
+	if (culprit)
+		describe_calls(view, &tree.nodes.items[culprit], &inquiry->line);
+	if (task)
+		buffer_printf(&inquiry->line, ", %s", task_label(view->trace, task).text);
+	buffer_add_text(&inquiry->line, ", ");
+	describe_state(view, node, &inquiry->line);
+	output_style(view->out, STYLE_BOLD);
+	print_line(inquiry, 2);
+	output_style(view->out, STYLE_PLAIN);
+	if (node->state == STATE_RUNNABLE)
+		print_rivals(inquiry, node);
+	time_tree_free(&tree);
+}
+
+void slow_print_cause(struct view *view, const struct wait_index *waits, const struct call *call)
+{
+	struct inquiry inquiry = { .view = view, .waits = waits, .call = call };
+
+	critical_path_find(&inquiry.path, view->trace, waits, call);
+	print_long_waits(&inquiry);
+	output_char(view->out, '\n');
+	print_pauses(&inquiry);
+	print_culprit(&inquiry);
+	critical_path_free(&inquiry.path);
+	buffer_free(&inquiry.line);
+}

@@ -1,0 +1,131 @@
+/* What every view works from: one open trace and the output. */
+#include "utils/show/text/view.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void view_note(struct view *view, const char *format, ...)
+{
+	char *note;
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (vasprintf(&note, format, arguments) >= 0)
+		vector_push(&view->notes, note);
+	va_end(arguments);
+}
+
+char *describe_recording_filter(const struct trace *trace)
+{
+	const char *filter = trace_fact(trace, "filter");
+
+	return filter ? xasprintf("the trace was filtered when recorded: %s", filter) : NULL;
+}
+
+bool view_needs_times(const struct view *view, const char *what, struct error *error)
+{
+	return !trace_summary(view->trace)->untimed ||
+	       fail(error, "%s needs times, but %s has none; record it without --clock none", what,
+		    view->directory);
+}
+
+static const char *values_text(struct view *view, uint32_t function, struct bytes payload,
+			       unsigned flags)
+{
+	if (!payload.size || view->no_args)
+		return NULL;
+	view->value_text.size = 0;
+	format_values(view->values, function, payload, flags | (view->arg_names ? FORMAT_NAMES : 0),
+		      &view->value_text);
+	return buffer_text(&view->value_text);
+}
+
+const char *view_arguments(struct view *view, const struct call *call)
+{
+	return values_text(view, call->function, call->args, 0);
+}
+
+const char *view_results(struct view *view, const struct call *call)
+{
+	return values_text(view, call->function, call->results, FORMAT_RESULTS | FORMAT_GROUPED);
+}
+
+const char *view_result_list(struct view *view, const struct call *call)
+{
+	return values_text(view, call->function, call->results, FORMAT_RESULTS);
+}
+
+uint64_t task_number(const struct trace_task *task)
+{
+	return task->info.kind == TASK_GOROUTINE ? task->info.goid : task->info.tid;
+}
+
+const char *task_kind_word(enum task_kind kind)
+{
+	if (kind == TASK_THREAD)
+		return "thread";
+	return kind == TASK_GOROUTINE ? "goroutine" : "context";
+}
+
+struct short_text task_label(struct trace *trace, uint32_t task)
+{
+	const struct trace_task *known = trace_task(trace, task);
+	const struct task_info *info = &known->info;
+	struct short_text label = { "a task that is not in the trace" };
+
+	if (task && (!known->missing || task_number(known)))
+		*put_number(put_text(put_text(label.text, task_kind_word(info->kind)), " "),
+			    info->kind == TASK_THREAD ? info->tid : info->goid) = 0;
+	return label;
+}
+
+const char *file_base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+const char *program_name(const struct trace *trace)
+{
+	return file_base_name(trace_process(trace, 1)->executable);
+}
+
+const char *task_program(struct trace *trace, uint32_t task)
+{
+	return file_base_name(
+		trace_process(trace, trace_task(trace, task)->info.process)->executable);
+}
+
+void describe_call(struct view *view, const struct call *call, struct buffer *text)
+{
+	const char *values = view_arguments(view, call);
+
+	buffer_add_text(text, names_text(view->names, call->function));
+	if (values || !names_has_brackets(view->names, call->function))
+		buffer_printf(text, "(%s)", values ? values : "");
+	if ((values = view_results(view, call)))
+		buffer_printf(text, " = %s", values);
+}
+
+const char *const origin_marks[] = {
+	[ORIGIN_ENTERED] = NULL,
+	[ORIGIN_INHERITED] = "inherited from the parent process",
+	[ORIGIN_UNDER_WAY] = "already under way",
+};
+
+const char *const exit_marks[] = {
+	[EXIT_RETURN] = NULL,
+	[EXIT_UNWOUND] = "unwound",
+	[EXIT_OPEN] = "open",
+	[EXIT_JUMPED] = "left by a jump",
+	[EXIT_LOST] = "its end was lost",
+};
+
+void describe_call_ends(const struct call *call, struct buffer *text)
+{
+	const char *origin = origin_marks[call->origin], *exit = exit_marks[call->exit];
+
+	buffer_printf(text, "%s%s%s", origin ? origin : "", origin && exit ? ", " : "",
+		      exit ? exit : "");
+}

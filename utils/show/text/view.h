@@ -1,0 +1,59 @@
+/* What every view works from: one open trace and the output. */
+#pragma once
+
+#include "utils/show/analysis/names.h"
+#include "utils/show/analysis/values.h"
+#include "utils/show/text/numbers.h"
+#include "utils/trace/filter/filter.h"
+
+struct view {
+	const char *directory;
+	struct trace *trace;
+	struct names *names;
+	const struct filter *filter; /* as the user gave it, for its marks */
+	struct output *out;
+	bool srcline, no_args, arg_names, show_noise;
+	struct value_decoder *values;
+	struct buffer value_text;
+	bool came_out_empty;  /* set by a view that found no call to show */
+	VECTOR(char *) notes; /* for standard error, once the output has ended */
+};
+
+void view_note(struct view *view, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* A sentence for the caller to free; NULL unless the trace says that it was filtered. */
+char *describe_recording_filter(const struct trace *trace);
+
+/* Refuses a trace that was recorded without a clock, for `what` needs one. */
+bool view_needs_times(const struct view *view, const char *what, struct error *error);
+
+/*
+ * A call's values as printable text, or NULL where there are none to show. The text lasts until
+ * one of these is next called. Several results are in parentheses, but for view_result_list().
+ */
+const char *view_arguments(struct view *view, const struct call *call);
+const char *view_results(struct view *view, const struct call *call);
+const char *view_result_list(struct view *view, const struct call *call);
+
+/* The number that people know a task by: its goroutine's, or else its thread's. */
+uint64_t task_number(const struct trace_task *task);
+
+const char *task_kind_word(enum task_kind kind);
+
+/* "goroutine 7", "thread 4711" or "context 2". */
+struct short_text task_label(struct trace *trace, uint32_t task);
+
+/* The base name of the program that was traced, and that of a task's own. */
+const char *program_name(const struct trace *trace);
+const char *task_program(struct trace *trace, uint32_t task);
+
+const char *file_base_name(const char *path);
+
+/* "name(arguments) = results", with the values that there are. Not yet safe for a terminal. */
+void describe_call(struct view *view, const struct call *call, struct buffer *text);
+
+/* Words for each way to begin or end a call; NULL for the usual way. */
+extern const char *const origin_marks[], *const exit_marks[];
+
+/* Both marks, such as "already under way, unwound"; nothing for a plain call. */
+void describe_call_ends(const struct call *call, struct buffer *text);

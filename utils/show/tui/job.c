@@ -1,0 +1,52 @@
+/* Long work on a thread of its own. */
+#include "utils/show/tui/job.h"
+
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define BULKY_NICENESS 5
+
+static void finish(struct job *job)
+{
+	job->work(job->context);
+	job->is_done = true; /* pairs with job_collect() */
+	eventfd_write(job->bell, 1);
+}
+
+static void *run(void *argument)
+{
+	struct job *job = argument;
+
+	/* On Linux this concerns one thread, and those that it starts. */
+	if (job->is_bulky)
+		setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + BULKY_NICENESS);
+	finish(job);
+	return NULL;
+}
+
+void job_start(struct job *job)
+{
+	sigset_t all, before;
+
+	job->is_done = false;
+	job->is_running = true;
+	/* Signals are for the thread that owns the terminal. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	job->has_thread = !pthread_create(&job->thread, NULL, run, job);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!job->has_thread)
+		finish(job);
+}
+
+bool job_collect(struct job *job)
+{
+	if (!job->is_running || !job->is_done)
+		return false;
+	if (job->has_thread)
+		pthread_join(job->thread, NULL);
+	job->is_running = false;
+	return true;
+}

@@ -1,0 +1,175 @@
+/*
+ * What a trace says, as both its writer and its reader see it.
+ * Times are nanoseconds of CLOCK_MONOTONIC. Ids count from 1; 0 means none.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "utils/protocol/gauges.h"
+
+/* The key of a fact: nanoseconds from 1970 to the zero of the trace's clock, in decimal. */
+#define CLOCK_OFFSET_FACT "clock offset"
+
+/* The key of one that a trace has if its recording was asked for values. */
+#define VALUES_FACT "values"
+
+/* The keys of two more: "recorded" or why not; and the names of the linux:task-* events recorded.
+ */
+#define SWITCHES_FACT "context switches"
+#define TASK_EVENTS_FACT "task events"
+
+enum language {
+	LANGUAGE_C, /* and C++ */
+	LANGUAGE_GCCGO,
+	LANGUAGE_GC,
+};
+
+/* One program image of one process: an exec starts a new one under the same pid. */
+struct process_info {
+	uint32_t pid, parent_pid;
+	enum language language;
+	uint64_t start;
+	const char *executable;
+	const char *build_id; /* hexadecimal, or "" */
+};
+
+enum function_flag {
+	FUNCTION_LIBRARY = 1 << 0, /* a call out of the traced code, seen from its caller */
+	FUNCTION_NOISE = 1 << 1, /* start-up code or a compiler's thunk: hidden unless asked for */
+};
+
+struct function_info {
+	const char *name;   /* as shown: main.(*T).M, ns::f */
+	const char *symbol; /* as the binary spells it */
+	const char *module; /* base name of the program or library */
+	const char *file;   /* "" where unknown */
+	uint32_t line, size, flags;
+	uint64_t address;
+	struct package_names *packages; /* knows what its Go package is called; may be NULL */
+};
+
+/* A line of source, where a goroutine waited or was started. */
+struct location_info {
+	const char *function, *file;
+	uint32_t line;
+};
+
+enum task_kind {
+	TASK_THREAD,
+	TASK_GOROUTINE,
+	TASK_CONTEXT, /* a ucontext */
+};
+
+struct task_info {
+	enum task_kind kind;
+	uint32_t process;
+	uint32_t tid;  /* the first thread it ran on */
+	uint64_t goid; /* for TASK_CONTEXT, its number within the process */
+	uint64_t start;
+	uint32_t parent;	 /* the task that started it */
+	uint32_t parent_call;	 /* the innermost function open in the parent then */
+	uint32_t created_at;	 /* location of the go statement */
+	uint32_t start_function; /* location of the function it runs */
+	bool is_system;		 /* one of the runtime's own goroutines */
+};
+
+enum call_exit {
+	EXIT_RETURN,
+	EXIT_UNWOUND, /* left by a panic, Goexit, longjmp or an exception */
+	EXIT_OPEN,    /* still running when its process, or the recording, ended */
+	EXIT_JUMPED,  /* left by a tail jump to code whose return was not seen; ends at the jump */
+	EXIT_LOST,    /* its end fell in a gap; ends where the gap starts */
+};
+
+enum call_origin {
+	ORIGIN_ENTERED,
+	ORIGIN_INHERITED, /* open in the parent at a fork: a frame, but not another call */
+	ORIGIN_UNDER_WAY, /* entered before tracing began, or in a gap; its start is a bound */
+};
+
+enum wake_cause {
+	WAKE_NONE, /* unknown, not blocked, or still waiting */
+	WAKE_TASK,
+	WAKE_NETWORK,
+	WAKE_TIMER,
+	WAKE_RUNTIME,
+};
+
+enum event_kind {
+	EVENT_THREAD, /* the task now runs on another thread */
+	EVENT_CREATE, /* it started a goroutine or forked a process */
+	EVENT_WAIT,   /* it was not running; stamped when it runs again */
+	EVENT_PAUSE,  /* it stopped the world; stamped when the world starts again */
+	EVENT_LOST,   /* records of this task were dropped; stamped where the gap ends */
+	EVENT_GAUGE,  /* of the innermost call, just after its entry or just before its exit */
+	EVENT_NOTICE, /* the kernel said that the thread began, ended or got a name */
+};
+
+/* The task was blocked from time - runnable - blocked, then runnable until time. */
+struct wait_info {
+	uint64_t blocked, runnable;
+	uint64_t object;   /* address of the channel or lock, or 0 */
+	uint32_t reason;   /* text: "chan receive", "syscall", "preempted", "linux:schedule" */
+	uint32_t location; /* the line that waits */
+	enum wake_cause cause;
+	uint32_t waker, waker_call; /* a task, and the innermost function open in it */
+	bool unfinished;	    /* still waiting when the recording ended */
+	bool is_preemption; /* see wait_shows_preemption(); not stored, but kept where times are not
+			     */
+};
+
+/* Whether the task could have run all along, by its times. */
+static inline bool wait_shows_preemption(const struct wait_info *wait)
+{
+	return !wait->blocked && wait->runnable && wait->cause == WAKE_NONE;
+}
+
+struct gauge_info {
+	enum gauge gauge;
+	bool is_difference; /* at the exit, from the entry */
+	struct gauge_reading reading;
+};
+
+struct task_event {
+	enum event_kind kind;
+	uint64_t time;
+	union {
+		uint32_t tid;
+		uint32_t child; /* a task */
+		struct wait_info wait;
+		struct {
+			uint64_t duration;
+			uint32_t reason; /* a text */
+		} pause;
+		uint64_t lost; /* records */
+		struct gauge_info gauge;
+		uint32_t notice; /* a text: "linux:task-exit" */
+	};
+};
+
+/* What became of a function of the program, called or not. */
+enum catalogue_status {
+	CATALOGUE_TRACED,
+	CATALOGUE_NOT_SELECTED,
+	CATALOGUE_UNSAFE,  /* detail: why it could not be patched */
+	CATALOGUE_INLINED, /* detail: functions it was inlined into */
+};
+
+/* Bytes that a trace keeps for another stage, which alone knows their layout. */
+enum attachment_kind {
+	ATTACHMENT_SIGNATURE, /* key: a function; how to read its values */
+	ATTACHMENT_TYPE,      /* key and layout are the values stage's */
+	ATTACHMENT_PACKAGES,  /* key 0; the names of Go packages */
+	ATTACHMENT_GAUGES,    /* key: a function; a byte, the set that is read at its calls */
+	ATTACHMENT_GAP,	    /* key: a caveat's hash; a zero byte, then the names that it is about */
+	ATTACHMENT_LIBRARY, /* key: an imported function; the name of its file, and a zero byte */
+	ATTACHMENT_BUILD_ID, /* key: the hash of a library's name; its build id, and a zero byte */
+};
+
+struct bytes {
+	const uint8_t *data;
+	size_t size;
+};

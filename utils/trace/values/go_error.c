@@ -1,0 +1,117 @@
+/* Puts together the messages of Go's standard errors from their fields, running no code. */
+#include <ctype.h>
+
+#include "utils/trace/values/go_library.h"
+#include "utils/trace/values/scalar.h"
+
+#define MAX_WRAPPING 8
+
+/* {Field} stands for a string or another error, and {"Field} for a quoted string. */
+static const struct {
+	const char *type, *message;
+} templates[] = {
+	{ "errors.errorString", "{s}" },
+	{ "fmt.wrapError", "{msg}" },
+	{ "fmt.wrapErrors", "{msg}" },
+	{ "fs.PathError", "{Op} {Path}: {Err}" },
+	{ "os.PathError", "{Op} {Path}: {Err}" },
+	{ "os.LinkError", "{Op} {Old} {New}: {Err}" },
+	{ "os.SyscallError", "{Syscall}: {Err}" },
+	{ "exec.Error", "exec: {\"Name}: {Err}" },
+	{ "url.Error", "{Op} {\"URL}: {Err}" },
+	{ "strconv.NumError", "strconv.{Func}: parsing {\"Num}: {Err}" },
+	{ "json.SyntaxError", "{msg}" },
+	{ "context.deadlineExceededError", "context deadline exceeded" },
+	{ "poll.DeadlineExceededError", "i/o timeout" },
+};
+
+struct message {
+	struct buffer *text;
+	bool is_cut;
+	unsigned depth;
+};
+
+static bool add_error(struct message *message, struct value error);
+
+/* Go's texts are the C library's, with a small first letter. */
+static void add_errno(struct buffer *text, struct value error)
+{
+	__int128 number = value_integer(error);
+	const char *meaning =
+		number > 0 && number < INT16_MAX ? strerrordesc_np((int)number) : NULL;
+
+	if (meaning) {
+		buffer_printf(text, "%c%s", islower(meaning[1]) ? tolower(*meaning) : *meaning,
+			      meaning + 1);
+	} else {
+		buffer_add_text(text, "errno ");
+		spell_decimal(text, number);
+	}
+}
+
+static bool add_field(struct message *message, struct value error, const char *name)
+{
+	struct value field;
+	struct value_text text;
+	bool is_quoted = *name == '"';
+
+	if (!value_field(error, name + is_quoted, &field))
+		return false;
+	if (field.type->kind == VALUE_INTERFACE)
+		return value_unwrap(field, &field) == TARGET_COPIED && add_error(message, field);
+	if (!value_text(field, &text))
+		return false;
+	if (is_quoted) {
+		spell_text(message->text, text);
+	} else {
+		buffer_add(message->text, text.bytes.data, text.bytes.size);
+		message->is_cut = text.is_cut;
+	}
+	return true;
+}
+
+static bool add_template(struct message *message, struct value error, const char *template)
+{
+	for (; *template && !message->is_cut; template ++) {
+		char name[16] = { 0 };
+
+		if (*template != '{') {
+			buffer_add_byte(message->text, *template);
+			continue;
+		}
+		memcpy(name, template + 1, strcspn(template + 1, "}"));
+		template += strlen(name) + 1;
+		if (!add_field(message, error, name))
+			return false;
+	}
+	return true;
+}
+
+static bool add_error(struct message *message, struct value error)
+{
+	if (++message->depth > MAX_WRAPPING || !value_is_captured(error))
+		return false;
+	if (error.type->kind == VALUE_POINTER && value_follow(error, &error) != TARGET_COPIED &&
+	    error.type->size)
+		return false;
+	if (strcmp(error.type->name, "syscall.Errno") == 0 && value_is_captured(error)) {
+		add_errno(message->text, error);
+		return true;
+	}
+	for (size_t i = 0; i < COUNT_OF(templates); i++)
+		if (strcmp(error.type->name, templates[i].type) == 0)
+			return add_template(message, error, templates[i].message);
+	return false;
+}
+
+bool go_error_message(struct value held, struct buffer *text, bool *is_cut)
+{
+	struct message message = { .text = text };
+	size_t start = text->size;
+	bool is_known = add_error(&message, held);
+
+	if (!is_known)
+		text->size = start;
+	*is_cut = message.is_cut;
+	return is_known;
+}

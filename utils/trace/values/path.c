@@ -1,0 +1,223 @@
+/* Finds the value of a recorded call that a path names. */
+#include "utils/trace/values/path.h"
+
+#include <ctype.h>
+
+#include "utils/trace/values/format.h"
+
+#define LENGTH_OF "len("
+
+static size_t name_length(const char *text)
+{
+	size_t length = 0;
+
+	while (isalnum((uint8_t)text[length]) || text[length] == '_' ||
+	       (uint8_t)text[length] >= 0x80)
+		length++;
+	return isdigit((uint8_t)*text) ? 0 : length;
+}
+
+static size_t digits_length(const char *text)
+{
+	return strspn(text, "0123456789");
+}
+
+static bool is_length(const char *path)
+{
+	return strncmp(path, LENGTH_OF, strlen(LENGTH_OF)) == 0;
+}
+
+static const char *operand_of(const char *path)
+{
+	return is_length(path) ? path + strlen(LENGTH_OF) : path;
+}
+
+size_t value_path_length(const char *text)
+{
+	const char *next = operand_of(text);
+
+	if (!name_length(next))
+		return 0;
+	for (next += name_length(next);;) {
+		if (*next == '.' && name_length(next + 1))
+			next += 1 + name_length(next + 1);
+		else if (*next == '[' && digits_length(next + 1) &&
+			 next[1 + digits_length(next + 1)] == ']')
+			next += 2 + digits_length(next + 1);
+		else
+			break;
+	}
+	if (is_length(text) && *next++ != ')')
+		return 0;
+	return (size_t)(next - text);
+}
+
+bool value_path_check(const char *path, struct error *error)
+{
+	return (*path && !path[value_path_length(path)]) ||
+	       fail(error,
+		    "'%s' names no value; write a name such as id, r.URL.Path, arg1, retval or "
+		    "len(name)",
+		    path);
+}
+
+struct root {
+	const struct parameter *parameter;
+	bool is_result;
+	const char *rest; /* of the path */
+};
+
+/* The longest name wins, since -A may have captured both r and r.URL.Path. */
+static void offer_names(struct root *root, const char *path, const struct parameter_list *list,
+			bool is_result)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		size_t length = strlen(list->items[i].name);
+
+		if (path + length > root->rest && strncmp(path, list->items[i].name, length) == 0 &&
+		    strchr(".[)", path[length]))
+			*root = (struct root){ &list->items[i], is_result, path + length };
+	}
+}
+
+/* The N of PREFIX or PREFIXN, which counts from 1; or 0. */
+static uint64_t position_in(const char *name, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	if (strncmp(name, prefix, length) != 0 ||
+	    length + digits_length(name + length) != name_length(name))
+		return 0;
+	return digits_length(name + length) ? strtoull(name + length, NULL, 10) : 1;
+}
+
+static struct root find_root(const char *path, const struct signature *signature)
+{
+	struct root root = { .rest = path };
+
+	if (!signature)
+		return root;
+	offer_names(&root, path, &signature->arguments, false);
+	offer_names(&root, path, &signature->results, true);
+	if (root.parameter)
+		return root;
+
+	const struct parameter_list *results = &signature->results;
+	uint64_t argument = position_in(path, "arg"), result = position_in(path, "retval");
+
+	/* Few functions name the error they return. */
+	if (position_in(path, "err") && name_length(path) == strlen("err") && results->count &&
+	    strcmp(results->items[results->count - 1].type->name, "error") == 0)
+		result = results->count;
+	root.rest = path + name_length(path);
+	root.is_result = result;
+	if (argument && argument <= signature->arguments.count)
+		root.parameter = &signature->arguments.items[argument - 1];
+	else if (result && result <= results->count)
+		root.parameter = &results->items[result - 1];
+	return root;
+}
+
+bool value_path_applies(const char *path, struct value_decoder *decoder, uint32_t function)
+{
+	return find_root(operand_of(path), value_decoder_signature(decoder, function)).parameter;
+}
+
+static bool step_through(struct value *value, bool references_only)
+{
+	for (unsigned depth = 0; depth < VALUE_MAX_NESTING && value_is_captured(*value); depth++) {
+		enum value_kind kind = value->type->kind;
+		enum target_state state;
+
+		if (kind == VALUE_REFERENCE || (kind == VALUE_POINTER && !references_only))
+			state = value_follow(*value, value);
+		else if (kind == VALUE_INTERFACE && !references_only)
+			state = value_unwrap(*value, value);
+		else
+			return kind != VALUE_UNKNOWN;
+		if (state != TARGET_COPIED)
+			break;
+	}
+	return false;
+}
+
+bool value_dereference(struct value *value)
+{
+	return step_through(value, false);
+}
+
+static enum path_outcome step_to_item(struct value *value, uint64_t index)
+{
+	const struct value_type *type = value->type;
+	uint64_t length;
+
+	if (type->kind != VALUE_SLICE && type->kind != VALUE_ARRAY)
+		return PATH_UNRELATED;
+	if (!value_length(*value, &length) || index >= length)
+		return PATH_MISSING;
+	if (type->kind == VALUE_SLICE)
+		value_follow(*value, value);
+	*value = value_item(*value, type->element, index);
+	return PATH_FOUND;
+}
+
+static enum path_outcome step_along(struct value *value, const char *rest)
+{
+	enum path_outcome outcome = PATH_FOUND;
+	struct value_member field;
+
+	while (outcome == PATH_FOUND && (*rest == '.' || *rest == '[')) {
+		if (!value_dereference(value))
+			return PATH_MISSING;
+		if (*rest++ == '[') {
+			outcome = step_to_item(value, strtoull(rest, NULL, 10));
+			rest += digits_length(rest) + 1;
+		} else if (value_type_find_field(value->type, rest, name_length(rest), &field)) {
+			*value = value_member(*value, &field);
+			rest += name_length(rest);
+		} else {
+			outcome = PATH_UNRELATED;
+		}
+	}
+	return outcome == PATH_FOUND && !step_through(value, true) ? PATH_MISSING : outcome;
+}
+
+enum path_outcome value_path_find(const char *path, struct value_decoder *decoder,
+				  const struct call_values *call, struct found_value *found)
+{
+	static const struct value_type length_type = { .kind = VALUE_UNSIGNED,
+						       .name = "",
+						       .size = VALUE_WORD };
+	const struct signature *signature = value_decoder_signature(decoder, call->function);
+	struct root root = find_root(operand_of(path), signature);
+
+	if (!root.parameter)
+		return PATH_UNRELATED;
+	if (!payload_open(&found->payload, decoder, signature, root.is_result,
+			  root.is_result ? call->results : call->args))
+		return PATH_MISSING;
+	found->value = payload_value(&found->payload, root.parameter);
+
+	enum path_outcome outcome = step_along(&found->value, root.rest);
+
+	if (outcome != PATH_FOUND || !is_length(path))
+		return outcome;
+	if (!value_dereference(&found->value) || !value_length(found->value, &found->length))
+		return PATH_MISSING;
+	found->payload.bytes = (struct bytes){ (const uint8_t *)&found->length, VALUE_WORD };
+	found->value = (struct value){ &found->payload, &length_type, 0, VALUE_WORD, 0 };
+	return PATH_FOUND;
+}
+
+bool value_path_format(const char *path, struct value_decoder *decoder,
+		       const struct call_values *call, struct buffer *text)
+{
+	struct found_value found;
+	enum path_outcome outcome = value_path_find(path, decoder, call, &found);
+
+	if (outcome == PATH_FOUND)
+		format_value(text, found.value);
+	else if (outcome == PATH_MISSING)
+		buffer_add_text(text, "?");
+	return outcome != PATH_UNRELATED;
+}

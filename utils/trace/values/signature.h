@@ -1,0 +1,37 @@
+/* What a function's payloads hold, and how a trace stores that. doc/format.md has the layout. */
+#pragma once
+
+#include "utils/base/buffer.h"
+#include "utils/trace/model/model.h"
+#include "utils/trace/values/type.h"
+
+struct parameter {
+	const char *name; /* "" if it has none; a path, for a field that was asked for */
+	const struct value_type *type;
+	uint32_t at, size; /* in the payload; less than the type's size if it was cut */
+};
+
+/* Arguments, or results. */
+struct parameter_list {
+	const struct parameter *items;
+	size_t count;
+	uint32_t fixed_size; /* where the payload's blocks start */
+};
+
+struct signature {
+	bool is_go;
+	bool is_variadic; /* arguments follow that were not captured */
+	uint32_t max_items;
+	struct parameter_list arguments, results;
+};
+
+/*
+ * In an annotated payload this bit tells the key of an ATTACHMENT_TYPE from an address. Such an
+ * attachment is a signature with one argument: a dynamic type, or a symbol by its name.
+ */
+#define ANNOTATION_KEY (UINT64_C(1) << 63)
+
+void signature_encode(const struct signature *signature, struct buffer *bytes);
+
+/* NULL if the bytes are malformed. Names come back safe to print. */
+const struct signature *signature_decode(struct bytes bytes, struct type_pool *pool);

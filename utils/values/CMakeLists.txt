@@ -1,1 +1,0 @@
-add_stage(values abi binary filter payload)

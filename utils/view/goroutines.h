@@ -1,6 +1,0 @@
-/* Prints who started whom, grouped by start function, and who was left at the end. */
-#pragma once
-
-#include "utils/view/view.h"
-
-void goroutines_print(struct view *view);
