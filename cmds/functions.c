@@ -131,7 +131,7 @@ static bool list(const struct invocation *invocation, struct listing *listing,
 			    binary_info(file->binary)->own_code_guess);
 	if (listing->inlined)
 		command_say("inlined calls cannot be traced; to see them, build with %s",
-			    binary_info(file->binary)->toolchain == TOOLCHAIN_GC
+			    binary_info(file->binary)->runtime == RUNTIME_GC
 				    ? "-gcflags=all=-l, or mark the function //go:noinline"
 				    : "-fno-inline");
 	return true;

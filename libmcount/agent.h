@@ -42,7 +42,7 @@ bool recorder_is_listening(void);
 /* The current g, or 0 in a thread that has none. */
 static inline uint64_t current_g(void)
 {
-	return agent.settings.runtime == RUNTIME_THREADS
+	return agent.settings.scheduler == RUNTIME_C
 		       ? 0
 		       : thread_word(agent.settings.go.g_from_thread_pointer);
 }

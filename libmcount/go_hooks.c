@@ -6,7 +6,7 @@
 
 uint64_t go_argument(const struct registers *registers, size_t index, size_t stack_offset)
 {
-	if (agent.settings.runtime != RUNTIME_GC)
+	if (agent.settings.scheduler != RUNTIME_GC)
 		return c_argument(registers, index);
 	return agent.settings.stack_arguments
 		       ? word_at(stack_argument_address(registers, stack_offset))
@@ -60,7 +60,7 @@ static void find_callers(uint64_t g, struct park_place *place)
 {
 	size_t count = 0;
 
-	if (agent.settings.runtime == RUNTIME_GC) {
+	if (agent.settings.scheduler == RUNTIME_GC) {
 		uint64_t frame = field_of(g, LAYOUT.g_sched_frame);
 
 		for (; count < PARK_DEPTH && is_frame_of(g, frame); frame = word_at(frame))

@@ -28,7 +28,7 @@ static inline uint64_t *met_goid(uint64_t goid)
 /* True for a gc goroutine that may have been in traced calls since before an attach. */
 static inline bool has_unknown_callers(uint64_t goid)
 {
-	return agent.settings.is_attached && agent.settings.runtime == RUNTIME_GC && goid &&
+	return agent.settings.is_attached && agent.settings.scheduler == RUNTIME_GC && goid &&
 	       *met_goid(goid) != goid;
 }
 

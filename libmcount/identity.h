@@ -10,7 +10,7 @@ static inline uint32_t thread_key(uint64_t g)
 {
 	const struct agent_settings *settings = &agent.settings;
 
-	if (settings->runtime == RUNTIME_GC)
+	if (settings->scheduler == RUNTIME_GC)
 		return g ? (uint32_t)field_of(field_of(g, settings->go.g_m),
 					      settings->go.m_thread_id)
 			 : 0;

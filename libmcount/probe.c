@@ -9,7 +9,7 @@
 
 static bool is_forking(uint64_t g)
 {
-	return agent.settings.runtime == RUNTIME_GC &&
+	return agent.settings.scheduler == RUNTIME_GC &&
 	       field_of(g, agent.settings.go.g_stack_high + 8) == GC_STACK_FORK;
 }
 
@@ -54,7 +54,7 @@ fill_call(const struct writing *writing, uint64_t g, const struct registers *reg
 
 	uint64_t stack = stack_pointer(registers);
 
-	if (agent.settings.runtime == RUNTIME_GC)
+	if (agent.settings.scheduler == RUNTIME_GC)
 		stack -= field_of(g, agent.settings.go.g_stack_high);
 	*room = (struct record){ stamp, frame_key(stack) | (word & RECORD_SITE_MASK) };
 	return room;

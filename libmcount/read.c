@@ -135,7 +135,7 @@ static __attribute__((noinline)) bool read_unknown(void *to, uint64_t from, size
 bool agent_read(void *to, uint64_t from, size_t size)
 {
 	if (likely(is_in_heap(from, size) ||
-		   (agent.settings.runtime != RUNTIME_THREADS && is_in_static_data(from, size))))
+		   (agent.settings.scheduler != RUNTIME_C && is_in_static_data(from, size))))
 		return guarded_copy(to, from, size);
 	return read_unknown(to, from, size);
 }

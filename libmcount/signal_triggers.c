@@ -35,7 +35,7 @@ static bool is_handler(uint64_t handler)
 static void log_signal(int number, const siginfo_t *info)
 {
 	struct signal_log *log = &agent_session()->signals;
-	bool is_preemption = number == SIGURG && agent.settings.runtime != RUNTIME_THREADS &&
+	bool is_preemption = number == SIGURG && agent.settings.scheduler != RUNTIME_C &&
 			     info->si_code == SI_TKILL;
 
 	while (!is_preemption && !agent.stopped && recorder_is_listening() &&
@@ -54,7 +54,7 @@ static void on_trigger(int number, siginfo_t *info, void *context)
 	if (!is_handler(handler))
 		return;
 	/* Go's runtime handles every signal, whether the program listens or not. */
-	if (agent.settings.runtime == RUNTIME_THREADS)
+	if (agent.settings.scheduler == RUNTIME_C)
 		heard |= SIGNAL_BIT(number);
 	if (action->flags & SA_RESETHAND)
 		action->handler = (uintptr_t)SIG_DFL;

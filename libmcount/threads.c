@@ -12,7 +12,7 @@ static uint64_t fork_tokens[251];
 static uint64_t *fork_token_slot(void)
 {
 	/* gc's threads have no thread pointer of libc's kind, and its forks are not announced. */
-	uint64_t thread = agent.settings.runtime == RUNTIME_GC ? 0 : thread_pointer();
+	uint64_t thread = agent.settings.scheduler == RUNTIME_GC ? 0 : thread_pointer();
 
 	return &fork_tokens[thread % COUNT_OF(fork_tokens)];
 }

@@ -145,7 +145,7 @@ static void ask_about(struct binary *binary, const struct code_function *functio
 /* Maps the module, patches every entry, and has the result checked. */
 static void plan_everything(struct binary *binary)
 {
-	struct agent_settings settings = { .runtime = RUNTIME_THREADS };
+	struct agent_settings settings = { .scheduler = RUNTIME_C };
 	struct error error;
 	struct patcher *patcher = patcher_create(
 		&(struct patcher_options){ .binary = binary, .settings = &settings }, &error);
@@ -182,7 +182,7 @@ static void ask_everything(struct binary *binary, uint8_t choice)
 			ask_about(binary, &functions[i]);
 	}
 	vector_free(&sites);
-	if (binary->info.toolchain == TOOLCHAIN_C && count < 256 && choice % 4 == 1)
+	if (binary->info.runtime == RUNTIME_C && count < 256 && choice % 4 == 1)
 		plan_everything(binary);
 	for (uint64_t offset = 0; offset < 256; offset += 16)
 		binary_import_at(binary, intact->plt_sections[0].address + offset);

@@ -37,7 +37,7 @@ int main(void)
 
 		struct measured measured = measure_instruction(bytes, sizeof(bytes));
 
-		print(shape.size, shape.flags & (HAS_TARGET | RIP_RELATIVE),
+		print(shape.size, shape.flags & (HAS_TARGET | PC_RELATIVE),
 		      shape_target(shape, bytes, 0) - shape.size);
 		print(measured.size, measured.mention && measured.mention != MENTIONS_NUMBER,
 		      measured.number);

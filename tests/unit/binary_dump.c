@@ -24,7 +24,7 @@ static void print_info(void)
 	static const char *const toolchains[] = { "c", "gccgo", "gc" };
 	const struct binary_info *info = binary_info(binary);
 
-	printf("toolchain\t%s\nbuild_id\t%s\n", toolchains[info->toolchain], info->build_id);
+	printf("toolchain\t%s\nbuild_id\t%s\n", toolchains[info->runtime], info->build_id);
 	printf("interpreter\t%s\n", info->interpreter ? info->interpreter : "");
 	printf("pie\t%d\ninstrumented\t%d\n", info->position_independent, info->instrumented);
 }

@@ -161,7 +161,7 @@ static inline struct script random_script(struct script_shape shape)
 static inline void describe_program(struct trace_writer *writer)
 {
 	trace_add_process(writer,
-			  &(struct process_info){ 77, 1, LANGUAGE_GC, SCRIPT_START, "/bin/p", "" });
+			  &(struct process_info){ 77, 1, RUNTIME_GC, SCRIPT_START, "/bin/p", "" });
 	trace_add_text(writer, "chan receive");
 	for (uint32_t id = 1; id <= SCRIPT_FUNCTIONS; id++) {
 		uint32_t flags = id == 11 ? FUNCTION_LIBRARY : id == 12 ? FUNCTION_NOISE : 0;

@@ -6,9 +6,10 @@
 
 static void check_descriptions(void)
 {
-	struct cursor from = cursor_over(BYTES("\x63\x02.."	    /* an unknown kind */
-					       "\x04\x06\x07hi\0.." /* a text with more fields */
-					       "\x03\x03\x09g\0")); /* a location with fewer */
+	struct byte_reader from =
+		byte_reader_over(BYTES("\x63\x02.."	    /* an unknown kind */
+				       "\x04\x06\x07hi\0.." /* a text with more fields */
+				       "\x03\x03\x09g\0")); /* a location with fewer */
 	struct description last = { 0 }, item;
 
 	CHECK(description_take(&from, &last, &item) && item.kind == DESCRIBE_TEXT && item.id == 7);
@@ -24,7 +25,7 @@ static void check_records(void)
 	const uint8_t marks[] = { 3, 5 };
 	const uint16_t codes[] = { CODE_RESUME + 1, CODE_EVENT + EVENT_LOST };
 	struct records records = {
-		marks, marks + 2, codes, codes + 2, cursor_over(BYTES("\x02..\x03\x05..")), 0
+		marks, marks + 2, codes, codes + 2, byte_reader_over(BYTES("\x02..\x03\x05..")), 0
 	};
 	const struct task_table tasks = { .store = &(struct store){ 0 } };
 	struct task_event event = { 0 };

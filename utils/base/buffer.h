@@ -1,10 +1,16 @@
 /* A growable run of bytes or text. All zeros is an empty one. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "utils/base/vector.h"
+
+struct bytes {
+	const uint8_t *data;
+	size_t size;
+};
 
 struct buffer {
 	uint8_t *bytes;
@@ -52,3 +58,8 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 char *buffer_text(struct buffer *buffer);
 
 void buffer_free(struct buffer *buffer);
+
+static inline struct bytes buffer_bytes(const struct buffer *buffer)
+{
+	return (struct bytes){ buffer->bytes, buffer->size };
+}

@@ -26,7 +26,7 @@ static void add_segment(struct binary *binary, const GElf_Phdr *header, struct c
 	info->start = binary->segments.count ? MIN(info->start, header->p_vaddr) : header->p_vaddr;
 	info->end = MAX(info->end, header->p_vaddr + header->p_memsz);
 	vector_push(&binary->segments,
-		    (struct segment){ bytes, header->p_flags & PF_W, header->p_flags & PF_X });
+		    (struct load_segment){ bytes, header->p_flags & PF_W, header->p_flags & PF_X });
 }
 
 static bool read_program_headers(struct binary *binary, struct error *error)
@@ -73,15 +73,15 @@ static bool has_section(const struct binary *binary, const char *name)
 	return !elf_file_section(&binary->file, name).failed;
 }
 
-static enum toolchain find_toolchain(struct binary *binary)
+static enum runtime find_runtime(struct binary *binary)
 {
 	if (binary_needs_library(binary, "libgo.so") || has_section(binary, ".go_export") ||
 	    dynamic_find_symbol(binary, "__go_go"))
-		return TOOLCHAIN_GCCGO;
+		return RUNTIME_GCCGO;
 	if (has_section(binary, ".go.buildinfo") || has_section(binary, ".gopclntab") ||
 	    has_section(binary, ".note.go.buildid"))
-		return TOOLCHAIN_GC;
-	return TOOLCHAIN_C;
+		return RUNTIME_GC;
+	return RUNTIME_C;
 }
 
 static bool is_instrumented(struct binary *binary)
@@ -89,7 +89,7 @@ static bool is_instrumented(struct binary *binary)
 	static const char *const hooks[] = { "mcount", "_mcount", "__fentry__",
 					     "__cyg_profile_func_enter" };
 	/* A program may hold the hook itself; a library that does is the C library. */
-	bool may_define = !binary->is_library && binary->info.toolchain != TOOLCHAIN_GC;
+	bool may_define = !binary->is_library && binary->info.runtime != RUNTIME_GC;
 
 	for (size_t i = 0; i < COUNT_OF(hooks); i++)
 		if (dynamic_imports(binary, hooks[i]) ||
@@ -116,9 +116,9 @@ static bool read_binary(struct binary *binary, const char *path, struct error *e
 		info->interpreter = NULL;
 	for (size_t i = 0; i < COUNT_OF(plt_names); i++)
 		binary->plt_sections[i] = elf_file_section(&binary->file, plt_names[i]);
-	info->toolchain = find_toolchain(binary);
+	info->runtime = find_runtime(binary);
 	info->instrumented = is_instrumented(binary);
-	if (info->toolchain == TOOLCHAIN_GC)
+	if (info->runtime == RUNTIME_GC)
 		return gc_reader_open(binary, error);
 	binary->reader = &native_reader;
 	return true;
@@ -168,7 +168,7 @@ const struct binary_info *binary_info(const struct binary *binary)
 	return &binary->info;
 }
 
-static const struct segment *segment_at(const struct binary *binary, uint64_t address)
+static const struct load_segment *segment_at(const struct binary *binary, uint64_t address)
 {
 	vector_for_each(segment, &binary->segments)
 		if (address - segment->bytes.address < segment->bytes.left)
@@ -178,7 +178,7 @@ static const struct segment *segment_at(const struct binary *binary, uint64_t ad
 
 struct cursor binary_cursor(const struct binary *binary, uint64_t address)
 {
-	const struct segment *segment = segment_at(binary, address);
+	const struct load_segment *segment = segment_at(binary, address);
 
 	if (!segment)
 		return (struct cursor){ .failed = true };
@@ -213,7 +213,7 @@ bool binary_code_segment(const struct binary *binary, size_t index, struct machi
 
 bool binary_is_code(const struct binary *binary, uint64_t address)
 {
-	const struct segment *segment = segment_at(binary, address);
+	const struct load_segment *segment = segment_at(binary, address);
 
 	return segment && segment->executable;
 }

@@ -10,14 +10,9 @@
 
 #include "utils/base/error.h"
 #include "utils/base/vector.h"
+#include "utils/protocol/runtime.h"
 
 struct binary;
-
-enum toolchain {
-	TOOLCHAIN_C,	 /* and C++ */
-	TOOLCHAIN_GCCGO, /* holds libgo, is libgo, or needs it */
-	TOOLCHAIN_GC,
-};
 
 struct binary_info {
 	const char *path, *base_name;
@@ -25,7 +20,7 @@ struct binary_info {
 	const char *interpreter; /* NULL in a static program or a library */
 	/* gc: which packages were guessed to be its own, once the functions are listed; or NULL */
 	const char *own_code_guess;
-	enum toolchain toolchain;
+	enum runtime runtime; /* gccgo's if it holds libgo, is libgo, or needs it */
 	bool position_independent;
 	bool relocates_code; /* the loader changes some of its instructions */
 	bool instrumented;   /* built with -pg or -finstrument-functions, at least in part */

@@ -30,7 +30,7 @@ struct code_reader {
 	enum frame_state (*frame_state)(struct binary *binary, uint64_t address);
 };
 
-struct segment {
+struct load_segment {
 	struct cursor bytes; /* those stored in the file */
 	bool writable, executable;
 };
@@ -67,7 +67,7 @@ struct dynamic {
 struct binary {
 	struct binary_info info;
 	struct elf_file file;
-	VECTOR(struct segment) segments;
+	VECTOR(struct load_segment) segments;
 	struct cursor unwind_header, plt_sections[3];
 	struct dynamic dynamic;
 	bool is_library;

@@ -8,16 +8,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "utils/protocol/runtime.h"
 #include "utils/protocol/signal_triggers.h"
 
 #define AGENT_SYMBOL "tracer_agent"
 #define AGENT_ENTRY_SYMBOL "tracer_probe"
-
-enum runtime_kind {
-	RUNTIME_THREADS,
-	RUNTIME_GCCGO,
-	RUNTIME_GC,
-};
 
 enum clock_kind {
 	CLOCK_KIND_COUNTER,   /* the processor's own */
@@ -157,7 +152,8 @@ struct agent_settings {
 	uint64_t session, threads;
 	uint32_t chunk_count, backlog_limit;
 	uint32_t image;
-	uint8_t runtime, clock;
+	uint8_t scheduler; /* the enum runtime that decides what each thread runs */
+	uint8_t clock;
 	bool untimed;
 	bool clock_needs_call; /* even through the vDSO, perhaps */
 	bool is_attached;      /* it then drops records rather than wait */
@@ -184,7 +180,7 @@ struct agent_settings {
 /* The agent's handler has these while the program has none. A goroutine's stack has no room. */
 static inline uint64_t unhandled_trigger_flags(const struct agent_settings *settings)
 {
-	return SA_SIGINFO | SA_RESTART | (settings->runtime == RUNTIME_THREADS ? 0 : SA_ONSTACK);
+	return SA_SIGINFO | SA_RESTART | (settings->scheduler == RUNTIME_C ? 0 : SA_ONSTACK);
 }
 
 /* As struct rlimit. */

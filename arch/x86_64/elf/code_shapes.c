@@ -22,7 +22,7 @@ enum {
 	MODRM_SIB = 0x04,
 	MODRM_RIP = 0x05,
 	SIB_ABSOLUTE = 0x25,
-	RIP_RELATIVE_SIZE = 7,
+	PC_RELATIVE_SIZE = 7,
 	TRANSFER_SIZE = 5,
 };
 
@@ -67,9 +67,9 @@ uint64_t next_data_reference(struct machine_code *code, enum data_access access)
 		[ACCESS_STORE] = OPCODE_STORE,
 	};
 
-	while (code->size >= RIP_RELATIVE_SIZE) {
+	while (code->size >= PC_RELATIVE_SIZE) {
 		const uint8_t *bytes = code->bytes;
-		uint64_t end = code->address + RIP_RELATIVE_SIZE;
+		uint64_t end = code->address + PC_RELATIVE_SIZE;
 
 		code->bytes++;
 		code->address++;
@@ -189,16 +189,16 @@ static size_t read_guard(struct machine_code code, size_t at, struct jump_buffer
 	}
 	if (MATCHES(code, at, "\x48\x33\x15")) { /* xor guard(%rip), %rdx */
 		layout->guard_place = GUARD_IN_VARIABLE;
-		size = RIP_RELATIVE_SIZE;
-	} else if (MATCHES(code, at + RIP_RELATIVE_SIZE, "\x49\x33\x13") && /* xor (%r11), %rdx */
+		size = PC_RELATIVE_SIZE;
+	} else if (MATCHES(code, at + PC_RELATIVE_SIZE, "\x49\x33\x13") && /* xor (%r11), %rdx */
 		   (MATCHES(code, at, "\x4c\x8b\x1d") || MATCHES(code, at, "\x4c\x8d\x1d"))) {
 		layout->guard_place = code.bytes[at + 1] == OPCODE_LOAD ? GUARD_BEHIND_POINTER
 									: GUARD_IN_VARIABLE;
-		size = RIP_RELATIVE_SIZE + 3;
+		size = PC_RELATIVE_SIZE + 3;
 	}
 	if (size)
 		layout->guard =
-			code.address + at + RIP_RELATIVE_SIZE + signed_word(code.bytes + at + 3);
+			code.address + at + PC_RELATIVE_SIZE + signed_word(code.bytes + at + 3);
 	return size;
 }
 

@@ -25,9 +25,9 @@ enum operation {
 };
 
 enum operand_flag {
-	HAS_TARGET = 1 << 0,   /* a relative branch, which ends the instruction */
-	RIP_RELATIVE = 1 << 1, /* a memory operand, at `operand_offset` */
-	MAY_FAULT = 1 << 2,    /* by memory other than the stack or a variable, or by division */
+	HAS_TARGET = 1 << 0,  /* a relative branch, which ends the instruction */
+	PC_RELATIVE = 1 << 1, /* a memory operand, at `operand_offset` */
+	MAY_FAULT = 1 << 2,   /* by memory other than the stack or a variable, or by division */
 	USES_FRAME_POINTER = 1 << 3, /* may fault if rbp is no frame pointer */
 	ONLY_ADDRESS = 1 << 4,	     /* its memory operand is not accessed: lea, or a nop */
 	ON_STACK = 1 << 5,	     /* it accesses memory based on rsp */
@@ -83,7 +83,7 @@ static inline bool decode_shape(struct decoder *decoder, const uint8_t *bytes, s
 /* In extensions.c: false unless it is of the families that are decoded without capstone. */
 bool decode_extension(const uint8_t *bytes, size_t available, struct shape *shape);
 
-/* The address that a HAS_TARGET or RIP_RELATIVE instruction names. */
+/* The address that a HAS_TARGET or PC_RELATIVE instruction names. */
 static inline uint64_t shape_target(struct shape shape, const uint8_t *bytes, uint64_t address)
 {
 	int32_t distance =

@@ -43,5 +43,5 @@ uint32_t routines_copy_for(struct buffer *trampolines, const struct patcher_opti
 bool needs_fitted_routine(struct probe probe, const struct agent_settings *settings);
 
 /* The offset, within its copy, of the routine that this probe calls. */
-uint32_t routine_for(struct probe probe, const struct agent_settings *settings);
+uint32_t routine_for(struct probe probe, const struct patcher_options *options);
 #endif

@@ -106,7 +106,7 @@ static void describe_memory(const cs_insn *instruction, const x86_op_mem *memory
 	else if (memory->base == X86_REG_RSP)
 		shape->flags |= ON_STACK;
 	if (memory->base == X86_REG_RIP) {
-		shape->flags |= RIP_RELATIVE;
+		shape->flags |= PC_RELATIVE;
 	} else if (memory->base == X86_REG_EIP) {
 		shape->operation = OP_FIXED;
 	} else if ((shape->flags & ONLY_ADDRESS) || is_thread_local) {
@@ -258,7 +258,7 @@ uint64_t shape_absolute(struct shape shape, const uint8_t *bytes)
 	if (is_movabs)
 		memcpy(&number, bytes + 2, 8);
 	else if (shape.size > 4 && !(shape.flags & HAS_TARGET) &&
-		 shape.size - shape.operand_offset >= (shape.flags & RIP_RELATIVE ? 8 : 4))
+		 shape.size - shape.operand_offset >= (shape.flags & PC_RELATIVE ? 8 : 4))
 		memcpy(&number, bytes + shape.size - 4, 4);
 	return number;
 }

@@ -70,9 +70,8 @@ static void emit_probe(struct emitter *emitter, struct probe probe)
 {
 	vector_push(&emitter->module.probe_calls, (struct probe_call){ probe.word, here(emitter) });
 	EMIT(emitter, OPCODE_CALL);
-	emit_word(emitter, routines_of(emitter, probe) +
-				   routine_for(probe, emitter->options->settings) - here(emitter) -
-				   4);
+	emit_word(emitter, routines_of(emitter, probe) + routine_for(probe, emitter->options) -
+				   here(emitter) - 4);
 
 	uint32_t site = here(emitter);
 
@@ -185,7 +184,7 @@ static void emit_copy(struct emitter *emitter, const struct instruction *instruc
 	uint32_t start = here(emitter);
 
 	buffer_add(&emitter->module.trampolines, instruction->bytes, instruction->shape.size);
-	if (instruction->shape.flags & RIP_RELATIVE) {
+	if (instruction->shape.flags & PC_RELATIVE) {
 		uint32_t at = start + instruction->shape.operand_offset;
 
 		set_word(&emitter->module.trampolines, at,

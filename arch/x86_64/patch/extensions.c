@@ -144,7 +144,7 @@ static size_t describe_memory(const struct encoding *encoding, const uint8_t *mo
 	if (mode == 3)
 		return 0;
 	if (!mode && base == 5 && !has_index_byte)
-		shape->flags = RIP_RELATIVE;
+		shape->flags = PC_RELATIVE;
 	else if (base == 4 && !(encoding->extensions & 1))
 		shape->flags = ON_STACK | (is_plain && modrm[1] == 0x24 ? 0 : MAY_FAULT);
 	else

@@ -41,7 +41,7 @@ static void pin_ways_in(struct body *body)
 		pin_members(body, &body->map->labels, IS_LABEL);
 	} else if (!body->is_gc) {
 		vector_for_each(instruction, &body->code)
-			if (instruction->shape.flags & RIP_RELATIVE)
+			if (instruction->shape.flags & PC_RELATIVE)
 				pin(body, instruction_target(instruction), IS_LABEL);
 	}
 }
@@ -263,7 +263,7 @@ static void visit_from(struct body *body, uint32_t first)
 /* What no known path reaches may be data among the code, and so must keep its bytes. */
 static void protect_unreached(struct body *body)
 {
-	bool is_gccgo = binary_info(body->binary)->toolchain == TOOLCHAIN_GCCGO;
+	bool is_gccgo = binary_info(body->binary)->runtime == RUNTIME_GCCGO;
 	uint32_t roots = IS_CASE | IN_PROLOGUE | (body->jumps_to_labels || is_gccgo ? IS_LABEL : 0);
 	bool is_in_data = false;
 

@@ -55,7 +55,7 @@ static bool pin_cases(struct body *body, struct origin table)
 
 static uint64_t address_named_by(const struct body *body, const struct instruction *instruction)
 {
-	if (instruction->shape.flags & RIP_RELATIVE)
+	if (instruction->shape.flags & PC_RELATIVE)
 		return instruction_target(instruction);
 	return binary_info(body->binary)->position_independent
 		       ? 0
@@ -131,8 +131,8 @@ static enum jump_course course_of_pointer(struct body *body, uint32_t jump,
 	if (frame == FRAME_EMPTY)
 		return !body->has_labels || follows_epilogue(body, jump) ? JUMP_LEAVES
 									 : JUMP_UNKNOWN;
-	return !body->has_labels && (instruction->shape.flags & RIP_RELATIVE) ? JUMP_LEAVES
-									      : JUMP_UNKNOWN;
+	return !body->has_labels && (instruction->shape.flags & PC_RELATIVE) ? JUMP_LEAVES
+									     : JUMP_UNKNOWN;
 }
 
 enum jump_course follow_indirect_jump(struct body *body, uint32_t jump, struct thunk thunk)

@@ -58,7 +58,7 @@ struct operands operands_read(struct shape shape, const uint8_t *bytes, uint64_t
 		operands.opcode = 0x0f00 | padded[at++];
 	if (shape.operand_offset == at + 1 && !(shape.flags & HAS_TARGET))
 		at += read_modrm(padded + at, rex, &operands);
-	if (shape.flags & RIP_RELATIVE)
+	if (shape.flags & PC_RELATIVE)
 		operands.displacement = shape_target(shape, bytes, address);
 	operands.immediate = signed_number(padded + at, shape.size - at);
 	return operands;

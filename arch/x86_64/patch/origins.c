@@ -303,7 +303,7 @@ static uint32_t writer_of_table(const struct body *body, const struct writers *w
 		size_t available = 0;
 		int32_t first = 0;
 
-		if (!(writer->shape.flags & RIP_RELATIVE) || !(writer->shape.flags & ONLY_ADDRESS))
+		if (!(writer->shape.flags & PC_RELATIVE) || !(writer->shape.flags & ONLY_ADDRESS))
 			continue;
 
 		uint64_t table = instruction_target(writer);

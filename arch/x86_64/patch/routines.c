@@ -34,8 +34,8 @@ extern const uint8_t stores_of_threads[], stores_of_gccgo[], stores_of_gc[];
 static const struct {
 	const uint8_t *timed, *untimed, *full, *vectors, *values, *value_stores;
 } routines[] = {
-	[RUNTIME_THREADS] = { routine_threads_timed, routine_threads_untimed, routine_native_full,
-			      routine_native_vectors, routine_threads_values, stores_of_threads },
+	[RUNTIME_C] = { routine_threads_timed, routine_threads_untimed, routine_native_full,
+			routine_native_vectors, routine_threads_values, stores_of_threads },
 	[RUNTIME_GCCGO] = { routine_gccgo_timed, routine_gccgo_untimed, routine_native_full,
 			    routine_native_vectors, routine_gccgo_values, stores_of_gccgo },
 	[RUNTIME_GC] = { routine_gc_timed, routine_gc_untimed, routine_gc_full, routine_gc_vectors,
@@ -90,7 +90,7 @@ uint32_t routines_copy_for(struct buffer *trampolines, const struct patcher_opti
 
 	uint32_t offset = (uint32_t)trampolines->size;
 	uint8_t *copy = buffer_room(trampolines, offset_of_label(routines_end));
-	uint8_t *store = copy + offset_of_label(routines[options->settings->runtime].value_stores);
+	uint8_t *store = copy + offset_of_label(routines[options->runtime].value_stores);
 
 	fill_copy(copy, options,
 		  site_word(RECORD_VALUES, values->register_count * sizeof(uint64_t)));
@@ -116,9 +116,10 @@ bool needs_fitted_routine(struct probe probe, const struct agent_settings *setti
 	return true;
 }
 
-uint32_t routine_for(struct probe probe, const struct agent_settings *settings)
+uint32_t routine_for(struct probe probe, const struct patcher_options *options)
 {
-	size_t runtime = probe.in_c_convention ? RUNTIME_THREADS : settings->runtime;
+	const struct agent_settings *settings = options->settings;
+	enum runtime runtime = probe.in_c_convention ? RUNTIME_C : options->runtime;
 
 	if (needs_fitted_routine(probe, settings))
 		return offset_of_label(routines[runtime].values);

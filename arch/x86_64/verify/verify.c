@@ -249,7 +249,7 @@ static void read_patched_functions(struct verifier *verifier)
 			function = next ? next : function;
 			if (next)
 				read_function(verifier, next);
-			if (next && verifier->info->toolchain != TOOLCHAIN_GC)
+			if (next && verifier->info->runtime != RUNTIME_GC)
 				read_parts(verifier, &seen);
 		}
 

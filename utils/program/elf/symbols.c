@@ -50,7 +50,7 @@ static bool needs_indexing(const struct binary *binary, const Elf64_Sym *symbol)
 	bool local = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL;
 	bool data = ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT;
 
-	if (local && data && binary->info.toolchain == TOOLCHAIN_GCCGO)
+	if (local && data && binary->info.runtime == RUNTIME_GCCGO)
 		return !binary->is_library && symbol->st_size >= smallest_descriptor;
 	return is_definition(symbol) && (local || !binary->is_library);
 }

@@ -144,16 +144,16 @@ static void find_gccgo_ties(struct search *search)
 enum go_tie go_tie_of(struct binary *binary, const struct code_function *function)
 {
 	struct search search = { .binary = binary };
-	enum toolchain toolchain = binary->info.toolchain;
+	enum runtime runtime = binary->info.runtime;
 
 	if (function->flags & CODE_RUNTIME)
 		return GO_TIE_DEFINED;
-	if (toolchain == TOOLCHAIN_C || !may_be_standard(binary, function))
+	if (runtime == RUNTIME_C || !may_be_standard(binary, function))
 		return GO_TIE_NONE;
 	search.functions = binary_functions(binary, &search.count);
 	if (!binary->go_ties) {
 		binary->go_ties = search.ties = binary_own(binary, xcalloc(search.count, 1));
-		(toolchain == TOOLCHAIN_GC ? find_gc_ties : find_gccgo_ties)(&search);
+		(runtime == RUNTIME_GC ? find_gc_ties : find_gccgo_ties)(&search);
 		vector_free(&search.pending);
 	}
 	return binary->go_ties[function - search.functions];

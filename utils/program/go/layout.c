@@ -227,7 +227,7 @@ bool go_layout_read(struct binary *binary, const struct go_type_format *format, 
 		struct go_field field = { g_type, 0 };
 
 		if (*offset != GO_ABSENT ||
-		    (wanted->need == GC_ONLY && binary->info.toolchain != TOOLCHAIN_GC))
+		    (wanted->need == GC_ONLY && binary->info.runtime != RUNTIME_GC))
 			continue;
 		if (!follow_path(&reader, &field, wanted->path)) {
 			if (wanted->need == OPTIONAL)

@@ -40,12 +40,12 @@ const struct go_runtime *go_runtime_read(struct binary *binary, struct error *er
 
 	if (binary->go_runtime)
 		return binary->go_runtime;
-	if (binary->info.toolchain == TOOLCHAIN_C) {
+	if (binary->info.runtime == RUNTIME_C) {
 		error_set(error, "%s holds no Go runtime; name a Go program", binary->info.path);
 		return NULL;
 	}
-	if (binary->info.toolchain == TOOLCHAIN_GC ? !gc_runtime_read(binary, &runtime, error)
-						   : !gccgo_runtime_read(binary, &runtime, error))
+	if (binary->info.runtime == RUNTIME_GC ? !gc_runtime_read(binary, &runtime, error)
+					       : !gccgo_runtime_read(binary, &runtime, error))
 		return NULL;
 	binary->go_runtime = binary_own(binary, xmemdup(&runtime, sizeof(runtime)));
 	return binary->go_runtime;

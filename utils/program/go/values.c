@@ -10,7 +10,7 @@
 
 bool go_descriptor_layout(struct binary *binary, struct go_descriptor_layout *layout)
 {
-	bool is_gc = binary->info.toolchain == TOOLCHAIN_GC;
+	bool is_gc = binary->info.runtime == RUNTIME_GC;
 	const struct go_type_format *format = is_gc ? &gc_format : &gccgo_format;
 	struct error unused;
 	const struct go_runtime *runtime = is_gc ? go_runtime_read(binary, &unused) : NULL;
@@ -26,7 +26,7 @@ bool go_descriptor_layout(struct binary *binary, struct go_descriptor_layout *la
 		.field_offset = format->field_offset,
 		.field_offset_shift = runtime ? runtime->layout.field_offset_shift : 1,
 	};
-	return runtime || binary->info.toolchain == TOOLCHAIN_GCCGO;
+	return runtime || binary->info.runtime == RUNTIME_GCCGO;
 }
 
 /* gccgo puts a package's whole path, between tabs, before its name. */

@@ -94,7 +94,7 @@ static bool cut_cold_suffix(struct binary *binary, char *text)
 		return true;
 	if (!cut_suffix(text, ".cold", false))
 		return false;
-	if (binary->info.toolchain != TOOLCHAIN_GCCGO ||
+	if (binary->info.runtime != RUNTIME_GCCGO ||
 	    (strcmp(text, "main") != 0 && symbols_define(binary, text)))
 		return true;
 	text[strlen(text)] = '.';
@@ -138,7 +138,7 @@ static struct stem symbol_stem(struct binary *binary, const char *symbol)
 
 static bool is_gccgo_symbol(const struct binary *binary, const char *stem)
 {
-	return binary->info.toolchain == TOOLCHAIN_GCCGO && strchr(stem, '.') && stem[0] != '_';
+	return binary->info.runtime == RUNTIME_GCCGO && strchr(stem, '.') && stem[0] != '_';
 }
 
 static const char *make_display_name(struct binary *binary, const char *symbol)
@@ -164,7 +164,7 @@ static bool is_in_file(const struct binary *binary, const char *text)
 
 const char *binary_display_name(struct binary *binary, const char *symbol)
 {
-	bool as_it_is = binary->info.toolchain == TOOLCHAIN_GC;
+	bool as_it_is = binary->info.runtime == RUNTIME_GC;
 
 	if (as_it_is && is_in_file(binary, symbol))
 		return symbol;
@@ -182,7 +182,7 @@ const char *binary_display_name(struct binary *binary, const char *symbol)
 
 uint32_t binary_symbol_flags(struct binary *binary, const char *symbol)
 {
-	if (binary->info.toolchain == TOOLCHAIN_GC)
+	if (binary->info.runtime == RUNTIME_GC)
 		return go_name_flags(symbol);
 
 	struct stem stem = symbol_stem(binary, symbol);
@@ -190,7 +190,7 @@ uint32_t binary_symbol_flags(struct binary *binary, const char *symbol)
 
 	if (is_gccgo_symbol(binary, stem.text))
 		flags |= gccgo_symbol_flags(stem.text);
-	else if (binary->info.toolchain == TOOLCHAIN_GCCGO)
+	else if (binary->info.runtime == RUNTIME_GCCGO)
 		flags |= rule_flags(libgo_rules, stem.text) | rule_flags(start_up_rules, stem.text);
 	else
 		flags |= rule_flags(start_up_rules, stem.text);

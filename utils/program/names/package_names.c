@@ -121,7 +121,7 @@ void package_names_encode(struct binary *binary, struct buffer *bytes)
 {
 	size_t count = 0;
 	const struct code_function *functions =
-		binary->info.toolchain == TOOLCHAIN_C ? NULL : binary_functions(binary, &count);
+		binary->info.runtime == RUNTIME_C ? NULL : binary_functions(binary, &count);
 	struct text_set seen = { 0 };
 
 	for (size_t i = 0; i < count; i++)

@@ -4,7 +4,6 @@
 #include "utils/base/buffer.h"
 #include "utils/base/text_set.h"
 #include "utils/program/binary.h"
-#include "utils/trace/model/model.h"
 
 /* All zeros is an empty one. One without a binary may be asked by several threads at once. */
 struct package_names {

@@ -3,15 +3,6 @@
 
 #include "utils/recording/recorder/recorder.h"
 
-static enum language language_of(const struct image *image)
-{
-	static const enum language languages[] = { [RUNTIME_THREADS] = LANGUAGE_C,
-						   [RUNTIME_GCCGO] = LANGUAGE_GCCGO,
-						   [RUNTIME_GC] = LANGUAGE_GC };
-
-	return languages[image->runtime];
-}
-
 struct process *process_of_stream(struct recorder *recorder, const struct stream *stream)
 {
 	const struct stream_origin *header = &stream->header;
@@ -46,7 +37,7 @@ static void add_process(struct recorder *recorder, struct process *process)
 		recorder->writer,
 		&(struct process_info){ .pid = process->pid,
 					.parent_pid = process->parent_pid,
-					.language = language_of(process->image),
+					.runtime = process->image->scheduler,
 					.start = process->start,
 					.executable = program->path,
 					.build_id = binary_info(program->binary)->build_id });

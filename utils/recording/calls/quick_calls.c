@@ -26,7 +26,7 @@ struct span {
 };
 
 /* What the loop may take, and where it stands. */
-struct stretch {
+struct loop_state {
 	const struct record *next, *end;
 	uint64_t *lowest, *highest; /* that the place above the innermost frame may become */
 	struct span span;
@@ -60,7 +60,7 @@ HOT struct bytes stored_values(struct recorder *recorder, struct task *task, uin
 				record_kind(word) == RECORD_EXIT, values);
 }
 
-HOT void take_stretch(struct recorder *recorder, struct task *task, struct stretch *stretch,
+HOT void take_stretch(struct recorder *recorder, struct task *task, struct loop_state *stretch,
 		      enum loop_kind kind)
 {
 	struct site_state *const sites = recorder->sites.items;
@@ -139,7 +139,7 @@ HOT void take_stretch(struct recorder *recorder, struct task *task, struct stret
 
 #define DEFINE_LOOP(name, kind)                                                                    \
 	static __attribute__((noinline)) void name(struct recorder *recorder, struct task *task,   \
-						   struct stretch *stretch)                        \
+						   struct loop_state *stretch)                     \
 	{                                                                                          \
 		take_stretch(recorder, task, stretch, kind);                                       \
 	}
@@ -150,7 +150,7 @@ DEFINE_LOOP(take_with_values, TO_BURST | WITH_TIMES | WITH_VALUES)
 DEFINE_LOOP(take_steps, TO_STEPS | WITH_TIMES)
 DEFINE_LOOP(take_one_by_one, WITH_TIMES | WITH_VALUES)
 
-static void take_burst(struct recorder *recorder, struct task *task, struct stretch *stretch)
+static void take_burst(struct recorder *recorder, struct task *task, struct loop_state *stretch)
 {
 	uint64_t *above = task->frames.items + task->frames.count;
 	size_t count = (size_t)(stretch->end - stretch->next);
@@ -172,7 +172,7 @@ static void take_burst(struct recorder *recorder, struct task *task, struct stre
 	burst_end(task->writer, &stretch->burst);
 }
 
-static void take_filtered(struct recorder *recorder, struct task *task, struct stretch *stretch)
+static void take_filtered(struct recorder *recorder, struct task *task, struct loop_state *stretch)
 {
 	const struct record *first = stretch->next;
 	struct call_step steps[STEPS_AT_ONCE];
@@ -206,7 +206,7 @@ const struct record *calls_take_quickly(struct recorder *recorder, struct task *
 		return next;
 
 	const bool is_timed = !recorder->installer.untimed;
-	struct stretch stretch = {
+	struct loop_state stretch = {
 		.next = next,
 		.end = end,
 		.lowest = task->frames.items +

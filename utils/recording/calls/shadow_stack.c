@@ -172,7 +172,7 @@ static bool is_replaced(const struct recorder *recorder, const struct task *task
 		return site_of_word(recorder, top)->kind == SITE_FUNCTION ||
 		       site_of_word(recorder, word)->kind != SITE_FUNCTION;
 	/* Elsewhere, a frame further out may be on a signal stack or another segment. */
-	return distance > 0 && task->process->image->runtime == RUNTIME_GC;
+	return distance > 0 && site_of_word(recorder, word)->runtime == RUNTIME_GC;
 }
 
 /* Forgets the watched calls at `word` and further in. */
@@ -225,7 +225,7 @@ static bool return_to(struct recorder *recorder, struct task *task, uint64_t tim
 	 * out. */
 	while (depth && frame_of(task->frames.items[depth - 1]) != frame)
 		if (key_distance(task->frames.items[--depth], frame) > 0 &&
-		    (!is_function || task->process->image->runtime == RUNTIME_GC))
+		    (!is_function || site_of_word(recorder, frame)->runtime == RUNTIME_GC))
 			return false;
 	while (depth && task->frames.count > depth) {
 		if (!continues_library_call(recorder, task, frame)) {

@@ -174,7 +174,7 @@ uint32_t location_of_park(struct recorder *recorder, const struct task *task,
 
 	uint64_t key = (uintptr_t)(site ? site->file : NULL) * 31 + (site ? site->address : 0);
 
-	if (process->image->runtime == RUNTIME_GC) {
+	if (process->image->scheduler == RUNTIME_GC) {
 		key = 0;
 		for (size_t i = 0; i < PARK_DEPTH; i++)
 			key = (key + place->callers[i]) * 0x9e3779b97f4a7c15U;
@@ -188,7 +188,7 @@ uint32_t location_of_park(struct recorder *recorder, const struct task *task,
 		return (uint32_t)(known >> LOCATION_FLAG_BITS);
 	return remember(
 		process, key,
-		add_location(recorder, process->image->runtime == RUNTIME_GC
+		add_location(recorder, process->image->scheduler == RUNTIME_GC
 					       ? waiting_frame(process->image, place)
 					       : own_frame_at(site->file->binary, site->address)),
 		0);

@@ -88,7 +88,7 @@ static uint64_t key_of(struct annotator *annotator, const struct value_annotatio
 void annotator_run(struct annotator *annotator, uint32_t fixed_size,
 		   const struct value_annotation *annotation)
 {
-	struct block block = { .end = fixed_size };
+	struct payload_block block = { .end = fixed_size };
 	uint64_t address;
 
 	while (block_next((struct bytes){ annotation->payload, annotation->size }, &block)) {

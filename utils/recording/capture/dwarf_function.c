@@ -11,7 +11,7 @@
 static bool find_dialect(Dwarf_Die *function, struct binary *binary, enum dialect *dialect)
 {
 	Dwarf_Die unit;
-	bool is_gc = binary_info(binary)->toolchain == TOOLCHAIN_GC;
+	bool is_gc = binary_info(binary)->runtime == RUNTIME_GC;
 
 	if (dwarf_srclang(dwarf_diecu(function, &unit, NULL, NULL)) == DW_LANG_Go) {
 		*dialect = is_gc ? DIALECT_GC : DIALECT_GCCGO;

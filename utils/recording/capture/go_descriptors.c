@@ -52,7 +52,7 @@ static struct binary_address find_elsewhere(const struct reader *reader, struct 
 	for (size_t i = 0; symbol && i < reader->modules.count; i++) {
 		struct binary *binary = reader->modules.items[i].binary;
 
-		if (binary != user && binary_info(binary)->toolchain == TOOLCHAIN_GCCGO &&
+		if (binary != user && binary_info(binary)->runtime == RUNTIME_GCCGO &&
 		    binary_find_symbol(binary, symbol, &found) &&
 		    !binary_foreign_data_at(binary, found.address, true))
 			return (struct binary_address){ binary, found.address };
@@ -62,7 +62,7 @@ static struct binary_address find_elsewhere(const struct reader *reader, struct 
 
 static struct binary_address original_of(const struct reader *reader, struct binary_address at)
 {
-	const char *symbol = at.binary && binary_info(at.binary)->toolchain == TOOLCHAIN_GCCGO
+	const char *symbol = at.binary && binary_info(at.binary)->runtime == RUNTIME_GCCGO
 				     ? binary_foreign_data_at(at.binary, at.address, true)
 				     : NULL;
 

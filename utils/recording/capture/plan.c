@@ -135,7 +135,7 @@ static enum convention convention_of(struct binary *binary)
 {
 	struct error unused;
 
-	if (binary_info(binary)->toolchain != TOOLCHAIN_GC)
+	if (binary_info(binary)->runtime != RUNTIME_GC)
 		return CONVENTION_C;
 
 	const struct go_runtime *runtime = go_runtime_read(binary, &unused);
@@ -149,7 +149,7 @@ static void note_missing_dwarf(struct value_planner *planner, const struct subje
 	const struct binary_info *info = binary_info(subject->binary);
 	/* Start-up code brings a little DWARF into programs that were built without. */
 	bool is_main =
-		strcmp(subject->symbol, info->toolchain == TOOLCHAIN_C ? "main" : "main.main") == 0;
+		strcmp(subject->symbol, info->runtime == RUNTIME_C ? "main" : "main.main") == 0;
 	size_t earlier = planner->notices.count;
 
 	if (planner->lacks_dwarf)
@@ -159,7 +159,7 @@ static void note_missing_dwarf(struct value_planner *planner, const struct subje
 		       "%s has no DWARF, so its calls are recorded without values; %s, or give "
 		       "formats: -A 'f@arg1/i'",
 		       info->base_name,
-		       info->toolchain == TOOLCHAIN_GC
+		       info->runtime == RUNTIME_GC
 			       ? "build it with go build, without -ldflags=-s or -w or "
 				 "-gcflags=-dwarf=false"
 			       : "build it with -g");
@@ -296,7 +296,7 @@ static const struct value_plan *plan_subject(struct value_planner *planner, uint
 /* Every symbol of gccgo's Go code has a dot, after its package. */
 static bool is_go_symbol(struct binary *binary, const char *symbol)
 {
-	return binary_info(binary)->toolchain != TOOLCHAIN_C && strchr(symbol, '.');
+	return binary_info(binary)->runtime != RUNTIME_C && strchr(symbol, '.');
 }
 
 const struct value_plan *value_plan_function(struct value_planner *planner, struct binary *binary,

@@ -289,7 +289,7 @@ static bool unmap_when_unused(struct attachment *attachment, struct installation
 		if (!freeze_begin(&freeze, &attachment->tracee, error))
 			return false;
 		is_used = is_in_use(&freeze, found,
-				    attempt < ATTEMPTS || settings->runtime != RUNTIME_GC);
+				    attempt < ATTEMPTS || settings->scheduler != RUNTIME_GC);
 		freeze_end(&freeze);
 	}
 	if (is_used)
@@ -361,7 +361,7 @@ bool attach_check(struct attachment *attachment, pid_t pid, struct planner *plan
 
 	if (is_traceable)
 		attachment->tracee.thread.restarts_waits =
-			binary_info(modules.items[0].file->binary)->toolchain == TOOLCHAIN_C;
+			binary_info(modules.items[0].file->binary)->runtime == RUNTIME_C;
 	vector_free(&modules);
 	maps_free(&maps);
 	return is_traceable;
@@ -374,7 +374,7 @@ static void find_unsafe_code(const struct installer *installer, struct installat
 	const struct loaded_module *program = &image->modules.items[0];
 	struct binary_symbol symbol;
 
-	if (image->runtime != RUNTIME_GC ||
+	if (image->scheduler != RUNTIME_GC ||
 	    !binary_find_symbol(program->file->binary, "runtime.asyncPreempt", &symbol))
 		return;
 	found->unsafe_start = program->bias + symbol.address;

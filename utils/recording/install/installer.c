@@ -75,7 +75,7 @@ static struct module_job job_for(struct update *update, const struct loaded_modu
 /* Only Go's signal hook and a later detach need to find a region. */
 static bool is_listed(const struct update *update)
 {
-	return update->image->runtime != RUNTIME_THREADS || update->installer->is_attached;
+	return update->image->scheduler != RUNTIME_C || update->installer->is_attached;
 }
 
 static bool install_module(struct update *update, struct loaded_module *module,
@@ -110,7 +110,7 @@ static void keep_modules(struct update *update, const struct image *earlier)
 {
 	struct image *image = update->image;
 
-	image->runtime = earlier->runtime;
+	image->scheduler = earlier->scheduler;
 	image->go = earlier->go;
 	image->runtime_bias = earlier->runtime_bias;
 	update->settings.region_count = 0;
@@ -203,10 +203,14 @@ static bool prepare(struct update *update, struct code_runs *runs, struct error 
 		 !install_signal_triggers(installer, update->target, update->agent,
 					  &update->settings, error))
 		return false;
-	vector_for_each(module, &image->modules)
-		if ((module->file->is_program || image->runtime != RUNTIME_GC) &&
-		    !planner_survey(installer->planner, module->file, error))
+	vector_for_each(module, &image->modules) {
+		/* gccgo runs C on the goroutine's stack, but gc leaves that for the thread's. */
+		bool is_c_in_gc = image->scheduler == RUNTIME_GC && !module->file->is_program;
+
+		module->runtime = is_c_in_gc ? RUNTIME_C : image->scheduler;
+		if (!is_c_in_gc && !planner_survey(installer->planner, module->file, error))
 			return false;
+	}
 
 	bool is_done = planner_check_modules(installer->planner, &image->modules, error);
 
@@ -271,7 +275,7 @@ bool installer_start(struct installer *installer, struct target *target, struct 
 	bool is_done = begin_update(&update, error);
 
 	if (is_done &&
-	    binary_info(update.image->modules.items[0].file->binary)->toolchain == TOOLCHAIN_GC)
+	    binary_info(update.image->modules.items[0].file->binary)->runtime == RUNTIME_GC)
 		is_done = go_runtime_read(update.image->modules.items[0].file->binary, error) &&
 			  inject_agent(installer, target, &update.agent, error) &&
 			  installer_update(installer, target, update.agent, error);

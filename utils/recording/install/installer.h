@@ -10,10 +10,10 @@
 /* What a process has loaded. It never changes, so a forked child can share its parent's. */
 struct image {
 	uint32_t id;
-	uint32_t lineage; /* the id of the first image since the last exec */
-	pid_t pid;	  /* that it was made for */
-	enum runtime_kind runtime;
-	module_list modules; /* the program first, then the others by address */
+	uint32_t lineage;	/* the id of the first image since the last exec */
+	pid_t pid;		/* that it was made for */
+	enum runtime scheduler; /* of its threads */
+	module_list modules;	/* the program first, then the others by address */
 	const struct go_runtime *go;
 	uint64_t runtime_bias;
 };

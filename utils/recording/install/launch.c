@@ -114,8 +114,8 @@ static bool can_preload(const struct launch *launch, const struct agent_file *ag
 {
 	const struct binary_info *info = launch->file ? binary_info(launch->file->binary) : NULL;
 
-	return info && is_loaded_by_glibc(launch->file->binary) &&
-	       info->toolchain != TOOLCHAIN_GC && !strpbrk(agent->path, " :$") &&
+	return info && is_loaded_by_glibc(launch->file->binary) && info->runtime != RUNTIME_GC &&
+	       !strpbrk(agent->path, " :$") &&
 	       !binary_needs_library(launch->file->binary, "libasan.");
 }
 

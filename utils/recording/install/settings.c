@@ -124,11 +124,10 @@ static bool describe_go(struct target *target, struct image *image,
 	image->go = go_runtime_read(binary, error);
 	if (!image->go)
 		return false;
-	image->runtime =
-		binary_info(binary)->toolchain == TOOLCHAIN_GC ? RUNTIME_GC : RUNTIME_GCCGO;
+	image->scheduler = binary_info(binary)->runtime;
 	image->runtime_bias = settings->runtime_bias = module->bias;
 	settings->go = agent_layout(&image->go->layout);
-	if (image->runtime == RUNTIME_GC) {
+	if (image->scheduler == RUNTIME_GC) {
 		settings->go.g_from_thread_pointer = image->go->g_tls_offset;
 		settings->stack_arguments = !image->go->register_abi;
 		return true;
@@ -161,12 +160,12 @@ bool describe_runtime(const struct installer *installer, struct target *target,
 		if (!image->go && file_holds_go_runtime(module->file) &&
 		    !describe_go(target, image, module, settings, error))
 			return false;
-	if (image->runtime != RUNTIME_GC &&
+	if (image->scheduler != RUNTIME_GC &&
 	    !find_thread_id(target, image, &settings->thread_id_offset))
 		return fail(error,
 			    "cannot tell the threads of %s apart; tracer needs glibc or musl",
 			    image->modules.items[0].file->path);
-	settings->runtime = (uint8_t)image->runtime;
+	settings->scheduler = (uint8_t)image->scheduler;
 	settings->clock = (uint8_t)installer->clock;
 	settings->clock_gettime =
 		installer->clock == CLOCK_KIND_MONOTONIC ? find_vdso_clock(maps) : 0;

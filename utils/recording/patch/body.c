@@ -164,7 +164,7 @@ struct transfer body_describe_transfer(const struct body *body, uint32_t index)
 	const struct instruction *instruction = &body->code.items[index];
 	struct transfer transfer = { .instruction = index, .address = instruction->address };
 
-	if (!(instruction->shape.flags & (HAS_TARGET | RIP_RELATIVE)))
+	if (!(instruction->shape.flags & (HAS_TARGET | PC_RELATIVE)))
 		return transfer;
 
 	uint64_t target = instruction_target(instruction);

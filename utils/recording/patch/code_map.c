@@ -95,7 +95,7 @@ static void note_instruction(struct scan *scan, struct sweep *sweep, struct shap
 		note_branch(scan, sweep, shape, address, shape_target(shape, bytes, address));
 		return;
 	}
-	if (shape.flags & RIP_RELATIVE) {
+	if (shape.flags & PC_RELATIVE) {
 		uint64_t target = shape_target(shape, bytes, address);
 
 		/* Code of the large model finds itself by an instruction's own address. */

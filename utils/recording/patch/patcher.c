@@ -56,13 +56,13 @@ struct patcher *patcher_create(const struct patcher_options *options, struct err
 	patcher->body.binary = options->binary;
 	patcher->body.decoder = decoder;
 	patcher->body.map = options->map;
-	patcher->body.is_gc = binary_info(options->binary)->toolchain == TOOLCHAIN_GC;
+	patcher->body.is_gc = binary_info(options->binary)->runtime == RUNTIME_GC;
 	/* jmpdefer makes deferreturn return to its own call, which it looks for five bytes back. */
 	patcher->body.repeats_deferreturn =
 		patcher->body.is_gc &&
 		binary_find_symbol(options->binary, "runtime.jmpdefer", &unused);
 	patcher->body.is_running = options->is_running;
-	patcher->windows.fixes_faults = options->settings->runtime != RUNTIME_THREADS;
+	patcher->windows.fixes_faults = options->settings->scheduler != RUNTIME_C;
 	patcher->emitter.options = &patcher->options;
 	routines_copy(&patcher->emitter.module.trampolines, options);
 	return patcher;

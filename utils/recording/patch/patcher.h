@@ -77,6 +77,7 @@ struct patcher_options {
 	struct binary *binary;
 	const struct code_map *map; /* may be NULL where only hooks are placed, and in gc */
 	uint64_t bias;
+	enum runtime runtime; /* of the module */
 	const struct agent_settings *settings;
 	uint64_t agent, agent_entry; /* in the process */
 	bool is_running;	     /* code may be under way inside what is patched */

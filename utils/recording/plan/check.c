@@ -75,7 +75,7 @@ static bool may_name_a_library(const struct pattern_item *item, const struct pla
 {
 	if (item->suffix)
 		return names_another_module(item, file);
-	return binary_info(file->binary)->toolchain == TOOLCHAIN_GCCGO &&
+	return binary_info(file->binary)->runtime == RUNTIME_GCCGO &&
 	       !file_holds_go_runtime(file) && pattern_may_mean_libgo(item->pattern);
 }
 
@@ -118,8 +118,8 @@ static bool check_selection(const struct planner *planner, const struct plan_fil
 				"@plt means library calls, which only record and live see; name "
 				"the library instead, as in %s@libc",
 				pattern_text(item->pattern));
-	if (file->traced_count || (!planner->options.only_patched &&
-				   (info->instrumented || info->toolchain == TOOLCHAIN_GC)))
+	if (file->traced_count ||
+	    (!planner->options.only_patched && (info->instrumented || info->runtime == RUNTIME_GC)))
 		return true;
 	if (planner->patch.count)
 		return names_a_library(planner, file) ||

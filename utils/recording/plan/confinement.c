@@ -43,7 +43,7 @@ static struct machine_code part_of(struct machine_code code, uint64_t start, uin
 
 bool file_may_confine_unseen(const struct plan_file *file)
 {
-	bool is_gc = binary_info(file->binary)->toolchain == TOOLCHAIN_GC;
+	bool is_gc = binary_info(file->binary)->runtime == RUNTIME_GC;
 	struct map hooked = { 0 };
 	struct machine_code code;
 	uint64_t go_start = 0, go_end = 0;

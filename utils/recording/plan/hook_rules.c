@@ -90,11 +90,11 @@ static bool is_named(const struct plan_file *file, const char *first, const char
 
 bool file_holds_go_runtime(const struct plan_file *file)
 {
-	enum toolchain toolchain = binary_info(file->binary)->toolchain;
+	enum runtime runtime = binary_info(file->binary)->runtime;
 
-	if (toolchain == TOOLCHAIN_GCCGO)
+	if (runtime == RUNTIME_GCCGO)
 		return !binary_needs_library(file->binary, "libgo.");
-	return toolchain == TOOLCHAIN_GC && file->is_program;
+	return runtime == RUNTIME_GC && file->is_program;
 }
 
 bool file_uses_cgo(const struct plan_file *file)
@@ -110,9 +110,9 @@ static uint32_t roles_of(const struct plan_file *file)
 	struct binary_symbol unused;
 	uint32_t roles = 0;
 
-	if (info->toolchain == TOOLCHAIN_GC && !file->is_program)
+	if (info->runtime == RUNTIME_GC && !file->is_program)
 		return 0;
-	if (info->toolchain == TOOLCHAIN_GC)
+	if (info->runtime == RUNTIME_GC)
 		return info->interpreter && file_uses_cgo(file) ? IN_GC | IN_CGO_PROGRAM : IN_GC;
 	if (file_holds_go_runtime(file))
 		roles |= IN_GCCGO;
@@ -130,13 +130,13 @@ static uint32_t roles_of(const struct plan_file *file)
 	return roles;
 }
 
-uint32_t roles_in_process(const struct plan_file *file, enum runtime_kind runtime)
+uint32_t roles_in_process(const struct plan_file *file, enum runtime runtime)
 {
 	uint32_t roles = roles_of(file);
 
 	if (runtime == RUNTIME_GC && !file->is_program)
 		return roles & IN_LIBC ? IN_CGO_LIBC : 0;
-	return runtime == RUNTIME_THREADS ? roles & ~(uint32_t)IN_GO : roles;
+	return runtime == RUNTIME_C ? roles & ~(uint32_t)IN_GO : roles;
 }
 
 bool module_may_have_hooks(const struct plan_file *file)

@@ -42,7 +42,7 @@ struct hook_rule {
 const struct hook_rule *hook_rules(size_t *count);
 
 /* The IN_* conditions that the file meets. */
-uint32_t roles_in_process(const struct plan_file *file, enum runtime_kind runtime);
+uint32_t roles_in_process(const struct plan_file *file, enum runtime runtime);
 
 /* The first of the symbols that exists. */
 bool find_function(const struct plan_file *file, const char *const *symbols, size_t count,

@@ -114,7 +114,7 @@ static bool prepare_hook(const struct module_job *job, enum hook hook)
 
 static uint32_t circumstances_of(const struct planner *planner, const struct module_job *job)
 {
-	return (job->settings->runtime == RUNTIME_THREADS ? WITH_THREADS : 0) |
+	return (job->settings->scheduler == RUNTIME_C ? WITH_THREADS : 0) |
 	       (planner->options.events ? WITH_EVENTS : 0) | (planner->values ? WITH_VALUES : 0) |
 	       (planner->options.trigger_signals ? WITH_TRIGGERS : 0) |
 	       (job->is_attached ? WITH_ATTACH : WITH_FOLLOWING);
@@ -168,7 +168,7 @@ bool plan_hooks(struct planner *planner, const struct module_job *job, struct pa
 		struct error *error)
 {
 	const struct plan_file *file = job->module->file;
-	uint32_t roles = roles_in_process(file, job->settings->runtime);
+	uint32_t roles = roles_in_process(file, job->settings->scheduler);
 	uint32_t circumstances = circumstances_of(planner, job);
 	size_t count = 0;
 	const struct hook_rule *rules = hook_rules(&count);

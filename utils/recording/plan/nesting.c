@@ -20,7 +20,7 @@ bool file_nests_library_calls(const struct plan_file *file)
 		return false;
 	/* A Go program holds its libraries, which are packages. */
 	if (file->is_program)
-		return binary_info(file->binary)->toolchain != TOOLCHAIN_C;
+		return binary_info(file->binary)->runtime != RUNTIME_C;
 	return !name_is_listed(file->name, system_libraries, COUNT_OF(system_libraries));
 }
 
@@ -28,6 +28,6 @@ bool function_nests_library_calls(const struct plan_file *file,
 				  const struct code_function *function)
 {
 	/* Beside gccgo's Go code lie the parts of its runtime that are in C, and maybe libc. */
-	return binary_info(file->binary)->toolchain == TOOLCHAIN_C ||
+	return binary_info(file->binary)->runtime == RUNTIME_C ||
 	       (strchr(function->symbol, '.') && !(function->flags & CODE_UNNAMED));
 }

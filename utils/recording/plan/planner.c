@@ -166,6 +166,7 @@ uint32_t planner_add_site(struct planner *planner, struct site site)
 				   MAX_SITES);
 		return 0;
 	}
+	site.runtime = binary_info(site.file->binary)->runtime;
 	vector_push(&planner->sites, site);
 	return (uint32_t)planner->sites.count - 1;
 }

@@ -67,6 +67,7 @@ static inline const struct function_plan *plan_of(const struct plan_file *file,
 
 struct loaded_module {
 	struct plan_file *file;
+	enum runtime runtime; /* whose stacks its code runs on, and so which probes it gets */
 	uint64_t bias;
 	uint64_t start, inode;	    /* of its first mapping */
 	struct agent_region region; /* all zeros if it was not patched */
@@ -96,6 +97,7 @@ enum site_kind {
 
 struct site {
 	enum site_kind kind;
+	enum runtime runtime;  /* of its file */
 	struct callee *callee; /* for a tail jump, the library function, or NULL */
 	struct plan_file *file;
 	uint64_t address;

@@ -108,7 +108,7 @@ static bool leaves_package(const struct placing *placing, const struct code_func
 	const struct function_plan *plan = plan_of(placing->file, callee);
 	const char *caller = placing->function->symbol;
 
-	if (binary_info(placing->file->binary)->toolchain == TOOLCHAIN_C || plan->is_selected ||
+	if (binary_info(placing->file->binary)->runtime == RUNTIME_C || plan->is_selected ||
 	    plan->is_instrumented ||
 	    (callee->flags & (CODE_ASSEMBLY | CODE_MAIN_MODULE | CODE_CONTINUED)))
 		return false;
@@ -254,7 +254,7 @@ static void probe_calls(const struct placing *placing)
 		    (transfer->kind == TRANSFER_TAIL_JUMP && !placing->plan->site))
 			probe_call(placing, transfer);
 	if (!placing->planner->options.nests_library_calls || !placing->plan->shows_library_calls ||
-	    binary_info(placing->file->binary)->toolchain != TOOLCHAIN_C)
+	    binary_info(placing->file->binary)->runtime != RUNTIME_C)
 		return;
 	/* Last, so that they take no room from calls that are shown. */
 	for (size_t i = 0; i < count; i++)
@@ -343,6 +343,7 @@ static struct patcher *create_patcher(const struct module_job *job, struct error
 	return patcher_create(&(struct patcher_options){ .binary = job->module->file->binary,
 							 .map = job->module->file->map,
 							 .bias = job->module->bias,
+							 .runtime = job->module->runtime,
 							 .settings = job->settings,
 							 .agent = job->agent,
 							 .agent_entry = job->agent_entry,
@@ -360,8 +361,8 @@ bool planner_plan_module(struct planner *planner, const struct module_job *job,
 	*patcher = create_patcher(job, error);
 	if (!*patcher || !plan_hooks(planner, job, *patcher, error))
 		return false;
-	/* A gc program's C libraries are not traced. */
-	if (file->plans && (file->is_program || job->settings->runtime != RUNTIME_GC))
+	/* A task has one shadow stack, and so calls in only one runtime. */
+	if (file->plans && job->module->runtime == job->settings->scheduler)
 		plan_functions(&(struct placing){
 			.planner = planner, .job = job, .file = file, .patcher = *patcher });
 	if (!heed_objections(planner, file, *patcher, error))

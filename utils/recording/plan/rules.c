@@ -96,7 +96,7 @@ bool name_is_listed(const char *name, const char *const *globs, size_t count)
 const char *refusal_by_rule(const struct plan_file *file, const struct code_function *function)
 {
 	const char *symbol = function->symbol;
-	enum toolchain toolchain = binary_info(file->binary)->toolchain;
+	enum runtime runtime = binary_info(file->binary)->runtime;
 	enum go_tie tie = go_tie_of(file->binary, function);
 
 	if (tie == GO_TIE_DEFINED)
@@ -108,7 +108,7 @@ const char *refusal_by_rule(const struct plan_file *file, const struct code_func
 	if (tie == GO_TIE_CALLED)
 		return "Go's runtime calls it, even where no goroutine runs";
 	if (tie == GO_TIE_FORK ||
-	    (toolchain != TOOLCHAIN_C &&
+	    (runtime != RUNTIME_C &&
 	     name_is_listed(symbol, go_system_functions, COUNT_OF(go_system_functions))))
 		return "it runs inside a system call or a fork";
 	return NULL;
@@ -126,7 +126,7 @@ void note_refusal_by_rule(struct planner *planner, const struct plan_file *file,
 
 const char *refusal_as_libc(const struct plan_file *file, const struct code_function *function)
 {
-	if (binary_info(file->binary)->toolchain != TOOLCHAIN_GC &&
+	if (binary_info(file->binary)->runtime != RUNTIME_GC &&
 	    name_is_listed(function->symbol, c_system_functions, COUNT_OF(c_system_functions)))
 		return "it does not return as other functions do";
 	return NULL;

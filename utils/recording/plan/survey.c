@@ -40,8 +40,7 @@ static bool is_selected_by(const struct survey *survey, const struct pattern_ite
 static bool is_patched(const struct survey *survey, const struct code_function *function)
 {
 	/* In a static gccgo program, "everything" is its Go code and not libc. */
-	bool is_foreign =
-		survey->info->toolchain == TOOLCHAIN_GCCGO && !strchr(function->symbol, '.');
+	bool is_foreign = survey->info->runtime == RUNTIME_GCCGO && !strchr(function->symbol, '.');
 
 	vector_for_each(item, &survey->patterns)
 		if (!module_is_plt(item->suffix) &&
@@ -154,12 +153,12 @@ static struct interest interest_in(const struct survey *survey,
 			    is_patched(survey, function),
 		/* Every program links in libc's atexit, and -pg's start-up calls it. */
 		.is_own_c =
-			survey->file->is_program && survey->info->toolchain == TOOLCHAIN_C &&
+			survey->file->is_program && survey->info->runtime == RUNTIME_C &&
 			!(function->flags & CODE_GENERATED) &&
 			strcmp(function->symbol, "atexit") != 0 && !options->only_patched &&
 			(survey->info->instrumented || options->force || survey->patterns.count),
 		/* With libgo linked in, decoding every function for this would slow the start. */
-		.is_own_go = survey->info->toolchain == TOOLCHAIN_GCCGO && options->events &&
+		.is_own_go = survey->info->runtime == RUNTIME_GCCGO && options->events &&
 			     !survey->holds_go_runtime,
 		.is_nested = survey->nests_library_calls &&
 			     function_nests_library_calls(survey->file, function),
@@ -183,10 +182,10 @@ static void survey_code(struct survey *survey, const struct code_function *funct
 
 	bool is_asked = interest.is_asked || (plan->is_instrumented && !options->only_patched);
 
-	plan->shows_waits = verdict == PATCH_OK && survey->info->toolchain == TOOLCHAIN_GCCGO &&
+	plan->shows_waits = verdict == PATCH_OK && survey->info->runtime == RUNTIME_GCCGO &&
 			    options->events && (interest.is_own_go || is_asked);
 	plan->is_continued =
-		survey->info->toolchain == TOOLCHAIN_GCCGO && has_continuation(survey, function);
+		survey->info->runtime == RUNTIME_GCCGO && has_continuation(survey, function);
 	if (plan->is_continued || is_unpatched(survey, function))
 		return;
 	plan->shows_library_calls = verdict == PATCH_OK && options->library_calls &&
@@ -271,7 +270,7 @@ static void note_stripped_gccgo(const struct survey *survey)
 	const struct plan_file *file = survey->file;
 	size_t unnamed = 0;
 
-	if (!asks_for_all(survey) || survey->info->toolchain != TOOLCHAIN_GCCGO)
+	if (!asks_for_all(survey) || survey->info->runtime != RUNTIME_GCCGO)
 		return;
 	for (size_t i = 0; i < file->function_count; i++)
 		unnamed += (file->functions[i].flags & CODE_UNNAMED) && !file->plans[i].is_selected;
@@ -309,10 +308,8 @@ static void note_unknown_code(const struct survey *survey)
 static bool survey_functions(struct survey *survey, struct error *error)
 {
 	struct plan_file *file = survey->file;
-	/* Only the kind of runtime decides what can be patched. */
-	struct agent_settings settings = { .runtime = survey->info->toolchain == TOOLCHAIN_C
-							      ? RUNTIME_THREADS
-							      : RUNTIME_GCCGO };
+	/* Of the settings, only this decides what can be patched. */
+	struct agent_settings settings = { .scheduler = survey->info->runtime };
 
 	survey->patcher = patcher_create(
 		&(struct patcher_options){ .binary = file->binary, .settings = &settings }, error);
@@ -322,9 +319,9 @@ static bool survey_functions(struct survey *survey, struct error *error)
 	file->plans = xcalloc(file->function_count, sizeof(*file->plans));
 	find_hooked_functions(file, &survey->hooked);
 	/* Compiled Go is entered only at its start, and has no parts. */
-	if (survey->info->toolchain != TOOLCHAIN_GC)
+	if (survey->info->runtime != RUNTIME_GC)
 		file->map = patcher_map_module(survey->patcher);
-	if (survey->info->toolchain == TOOLCHAIN_C)
+	if (survey->info->runtime == RUNTIME_C)
 		self_reading_find(file->binary, &survey->self_reading);
 	for (size_t i = 0; i < file->function_count; i++)
 		if (!(file->functions[i].flags & CODE_COLD_PART))
@@ -345,7 +342,7 @@ bool planner_survey(struct planner *planner, struct plan_file *file, struct erro
 				 .info = binary_info(file->binary),
 				 .holds_go_runtime = file_holds_go_runtime(file),
 				 .nests_library_calls = file_nests_library_calls(file) };
-	bool is_gc = survey.info->toolchain == TOOLCHAIN_GC;
+	bool is_gc = survey.info->runtime == RUNTIME_GC;
 	bool is_done = true;
 
 	if (file->is_surveyed || (is_gc && !file->is_program))

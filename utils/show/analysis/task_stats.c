@@ -6,7 +6,7 @@
 
 /* Workers may share a task, so each keeps sums for its current one and adds them atomically. */
 struct worker {
-	struct task_table own; /* but `tasks` is the shared array */
+	struct task_stats_table own; /* but `tasks` is the shared array */
 	uint32_t task;
 	struct task_stats sums;
 };
@@ -34,7 +34,7 @@ static void switch_task(struct worker *worker, uint32_t task)
 
 static void start_worker(void *context, void *state)
 {
-	((struct worker *)state)->own = *(const struct task_table *)context;
+	((struct worker *)state)->own = *(const struct task_stats_table *)context;
 }
 
 static void visit_call(void *state, const struct call *call)
@@ -52,7 +52,7 @@ static void visit_call(void *state, const struct call *call)
 	}
 	if (unlikely(call->exit == EXIT_OPEN))
 		vector_push(&worker->own.open_calls,
-			    (struct open_call){ call->task, call->depth, call->function });
+			    (struct unfinished_call){ call->task, call->depth, call->function });
 }
 
 static void visit_event(void *state, uint32_t task, const struct task_event *event)
@@ -76,7 +76,7 @@ static void visit_event(void *state, uint32_t task, const struct task_event *eve
 
 static void merge_worker(void *context, void *state)
 {
-	struct task_table *table = context;
+	struct task_stats_table *table = context;
 	struct worker *worker = state;
 
 	switch_task(worker, 0);
@@ -93,7 +93,7 @@ static void merge_worker(void *context, void *state)
 
 static int compare_open_calls(const void *left, const void *right)
 {
-	const struct open_call *a = left, *b = right;
+	const struct unfinished_call *a = left, *b = right;
 
 	return a->task != b->task ? COMPARE(a->task, b->task) : COMPARE(a->depth, b->depth);
 }
@@ -103,9 +103,9 @@ void open_calls_sort(open_call_list *calls)
 	vector_sort(calls, compare_open_calls);
 }
 
-void task_table_build(struct task_table *table, struct trace *trace)
+void task_table_build(struct task_stats_table *table, struct trace *trace)
 {
-	*table = (struct task_table){
+	*table = (struct task_stats_table){
 		.tasks = xcalloc((size_t)trace_summary(trace)->tasks + 1, sizeof(*table->tasks)),
 	};
 	trace_selected_period(trace, &table->from, &table->to);
@@ -124,14 +124,14 @@ void task_table_build(struct task_table *table, struct trace *trace)
 	}
 }
 
-void task_table_free(struct task_table *table)
+void task_table_free(struct task_stats_table *table)
 {
 	free(table->tasks);
 	vector_free(&table->open_calls);
 	vector_free(&table->last_waits);
 }
 
-uint64_t task_running_time(const struct task_table *table, const struct trace_task *task)
+uint64_t task_running_time(const struct task_stats_table *table, const struct trace_task *task)
 {
 	return running_time(overlap(task->info.start, task->end, table->from, table->to),
 			    table->tasks[task->id].idle);

@@ -14,11 +14,11 @@ struct task_stats {
 	uint32_t first_function; /* of an outermost call, or 0 */
 };
 
-struct open_call {
+struct unfinished_call {
 	uint32_t task, depth, function;
 };
 
-typedef VECTOR(struct open_call) open_call_list;
+typedef VECTOR(struct unfinished_call) open_call_list;
 
 /* By task, and within one from the outermost. */
 void open_calls_sort(open_call_list *calls);
@@ -29,7 +29,7 @@ struct last_wait {
 	uint32_t task, reason, location;
 };
 
-struct task_table {
+struct task_stats_table {
 	struct task_stats *tasks; /* by id */
 	open_call_list open_calls;
 	VECTOR(struct last_wait) last_waits;
@@ -37,8 +37,8 @@ struct task_table {
 	bool has_waits;
 };
 
-void task_table_build(struct task_table *table, struct trace *trace);
-void task_table_free(struct task_table *table);
+void task_table_build(struct task_stats_table *table, struct trace *trace);
+void task_table_free(struct task_stats_table *table);
 
 static inline uint64_t task_lifetime(const struct trace_task *task)
 {
@@ -46,4 +46,4 @@ static inline uint64_t task_lifetime(const struct trace_task *task)
 }
 
 /* In calls or not, within the selected period. */
-uint64_t task_running_time(const struct task_table *table, const struct trace_task *task);
+uint64_t task_running_time(const struct task_stats_table *table, const struct trace_task *task);

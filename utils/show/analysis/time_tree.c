@@ -14,18 +14,18 @@ enum {
 	MAX_SEPARATE_WALKS = 64
 };
 
-struct frame {
+struct tree_level {
 	uint32_t node;
 	uint64_t counted_before;
 };
 
 /* Moves through one task's calls and its stretches together. */
-struct tally {
+struct time_totals {
 	struct time_tree *tree;
 	struct period period; /* from its first stretch to its last */
 	const struct stretch *next, *end;
 	uint64_t time, counted;
-	VECTOR(struct frame) frames;
+	VECTOR(struct tree_level) frames;
 };
 
 static uint64_t child_key(uint32_t parent, enum task_state state, uint32_t subject)
@@ -57,12 +57,12 @@ void time_tree_start(struct time_tree *tree)
 	vector_push(&tree->nodes, (struct time_node){ 0 });
 }
 
-static uint32_t current_node(const struct tally *tally)
+static uint32_t current_node(const struct time_totals *tally)
 {
 	return tally->frames.count ? vector_last(&tally->frames)->node : 0;
 }
 
-static void count_time(struct tally *tally, const struct stretch *stretch, uint64_t time)
+static void count_time(struct time_totals *tally, const struct stretch *stretch, uint64_t time)
 {
 	uint32_t index = current_node(tally);
 
@@ -84,7 +84,7 @@ static void count_time(struct tally *tally, const struct stretch *stretch, uint6
 }
 
 /* Gives the innermost call whatever the stretches cover up to `time`. */
-static void advance(struct tally *tally, uint64_t time)
+static void advance(struct time_totals *tally, uint64_t time)
 {
 	for (; tally->next < tally->end; tally->next++) {
 		uint64_t covered = overlap(tally->time, time, tally->next->from, tally->next->to);
@@ -97,18 +97,18 @@ static void advance(struct tally *tally, uint64_t time)
 	tally->time = MAX(tally->time, time);
 }
 
-static void enter(struct tally *tally, uint32_t function)
+static void enter(struct time_totals *tally, uint32_t function)
 {
 	uint32_t node = current_node(tally);
 
 	if (!node || tally->tree->nodes.items[node].subject != function)
 		node = child_of(tally->tree, node, STATE_RUNNING, function);
-	vector_push(&tally->frames, (struct frame){ node, tally->counted });
+	vector_push(&tally->frames, (struct tree_level){ node, tally->counted });
 }
 
-static void leave(struct tally *tally, const struct call *call)
+static void leave(struct time_totals *tally, const struct call *call)
 {
-	struct frame frame = tally->frames.items[--tally->frames.count];
+	struct tree_level frame = tally->frames.items[--tally->frames.count];
 	struct time_node *node = &tally->tree->nodes.items[frame.node];
 	uint64_t time = tally->counted - frame.counted_before;
 
@@ -120,7 +120,7 @@ static void leave(struct tally *tally, const struct call *call)
 	node->call = call_with_own_values(call);
 }
 
-static void take_step(struct tally *tally, const struct step *step, const struct call *top)
+static void take_step(struct time_totals *tally, const struct step *step, const struct call *top)
 {
 	if (step->kind == STEP_EVENT || step->call.end < tally->period.from ||
 	    step->call.start > tally->period.to)
@@ -134,14 +134,14 @@ static void take_step(struct tally *tally, const struct step *step, const struct
 }
 
 /* In one walk: of the task, if there is but one, or else of all. */
-static void add_tasks(struct tally *tallies, size_t count, struct trace *trace,
+static void add_tasks(struct time_totals *tallies, size_t count, struct trace *trace,
 		      const struct call *top)
 {
 	struct walk_options options = { .task = count == 1 ? tallies->period.task : 0,
 					.from = UINT64_MAX };
 	struct map by_task = { 0 };
 
-	for (struct tally *tally = tallies; tally < tallies + count; tally++) {
+	for (struct time_totals *tally = tallies; tally < tallies + count; tally++) {
 		options.from = MIN(options.from, tally->period.from);
 		options.to = MAX(options.to, tally->period.to);
 		map_put_pointer(&by_task, tally->period.task, tally);
@@ -150,7 +150,7 @@ static void add_tasks(struct tally *tallies, size_t count, struct trace *trace,
 	struct trace_walk *walk = trace_walk_begin(trace, &options);
 
 	for (const struct step *step; (step = trace_walk_next(walk));) {
-		struct tally *tally = map_get_pointer(&by_task, step->task);
+		struct time_totals *tally = map_get_pointer(&by_task, step->task);
 
 		if (tally)
 			take_step(tally, step, top);
@@ -158,7 +158,7 @@ static void add_tasks(struct tally *tallies, size_t count, struct trace *trace,
 		if (tally && !tally->frames.count && count > 1)
 			vector_free(&tally->frames);
 	}
-	for (struct tally *tally = tallies; tally < tallies + count; tally++) {
+	for (struct time_totals *tally = tallies; tally < tallies + count; tally++) {
 		advance(tally, tally->period.to);
 		vector_free(&tally->frames);
 	}
@@ -169,15 +169,15 @@ static void add_tasks(struct tally *tallies, size_t count, struct trace *trace,
 void time_tree_add(struct time_tree *tree, struct trace *trace, const stretch_list *stretches,
 		   const struct call *top)
 {
-	VECTOR(struct tally) tallies = { 0 };
+	VECTOR(struct time_totals) tallies = { 0 };
 
 	vector_for_each(stretch, stretches) {
 		if (!tallies.count || vector_last(&tallies)->period.task != stretch->task)
-			vector_push(&tallies,
-				    (struct tally){ .tree = tree,
-						    .period = { stretch->from, 0, stretch->task },
-						    .next = stretch,
-						    .time = stretch->from });
+			vector_push(&tallies, (struct time_totals){
+						      .tree = tree,
+						      .period = { stretch->from, 0, stretch->task },
+						      .next = stretch,
+						      .time = stretch->from });
 		vector_last(&tallies)->period.to = stretch->to;
 		vector_last(&tallies)->end = stretch + 1;
 	}

@@ -64,13 +64,12 @@ static void consider(struct findings *findings, const struct trace *trace,
 
 static const char *flag_against_inlining(const struct trace *trace)
 {
-	enum language language = LANGUAGE_C;
+	enum runtime runtime = RUNTIME_C;
 
 	/* A shell or a launcher may have come first. */
-	for (uint32_t id = 1; id <= trace_summary(trace)->processes && language == LANGUAGE_C; id++)
-		language = trace_process(trace, id)->language;
-	return language == LANGUAGE_GC ? "-gcflags=all=-l, or mark it //go:noinline,"
-				       : "-fno-inline";
+	for (uint32_t id = 1; id <= trace_summary(trace)->processes && runtime == RUNTIME_C; id++)
+		runtime = trace_process(trace, id)->runtime;
+	return runtime == RUNTIME_GC ? "-gcflags=all=-l, or mark it //go:noinline," : "-fno-inline";
 }
 
 static bool describe(const struct trace *trace, const struct findings *findings,

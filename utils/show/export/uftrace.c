@@ -28,7 +28,7 @@ enum info_section {
 	INFO_VERSION = 1 << 13,
 };
 
-struct thread {
+struct exported_thread {
 	uint32_t task, tid;
 	uint64_t start;
 };
@@ -38,7 +38,7 @@ struct uftrace {
 	struct uftrace_folder folder;
 	uint64_t *addresses; /* by function */
 	struct thread_ids ids;
-	VECTOR(struct thread) threads;
+	VECTOR(struct exported_thread) threads;
 	struct text_set events;
 	FILE *records; /* of the last thread */
 	struct buffer pending;
@@ -68,7 +68,7 @@ static void start_thread(struct uftrace *uftrace, uint32_t task, uint64_t time)
 	uint32_t tid = thread_id_take(&uftrace->ids, uftrace->view->trace, task);
 
 	end_thread(uftrace);
-	vector_push(&uftrace->threads, (struct thread){ task, tid, time });
+	vector_push(&uftrace->threads, (struct exported_thread){ task, tid, time });
 	uftrace->records = uftrace_file_open(&uftrace->folder, "%" PRIu32 ".dat", tid);
 }
 

@@ -19,7 +19,7 @@ struct group {
 
 struct family {
 	struct view *view;
-	struct task_table tasks;
+	struct task_stats_table tasks;
 	struct text_set names;
 	VECTOR(struct group) groups; /* the first is the root, and holds no task */
 	struct map children;	     /* by parent and name */

@@ -72,9 +72,9 @@ static void print_tasks(const struct view *view)
 static void print_process(const struct view *view)
 {
 	static const char *const languages[] = {
-		[LANGUAGE_C] = "C or C++",
-		[LANGUAGE_GCCGO] = "Go (gccgo)",
-		[LANGUAGE_GC] = "Go (gc)",
+		[RUNTIME_C] = "C or C++",
+		[RUNTIME_GCCGO] = "Go (gccgo)",
+		[RUNTIME_GC] = "Go (gc)",
 	};
 	const struct process_info *process = trace_process(view->trace, 1);
 	size_t count;
@@ -84,7 +84,7 @@ static void print_process(const struct view *view)
 	print_tasks(view);
 	print_unless_stated(view, "exe image", process->executable);
 	print_unless_stated(view, "build id", process->build_id);
-	print_unless_stated(view, "language", languages[process->language]);
+	print_unless_stated(view, "language", languages[process->runtime]);
 	for (size_t i = 0; i < count; i++)
 		if (!is_about_system(facts[i].key))
 			print_line(view->out, facts[i].key, facts[i].value);

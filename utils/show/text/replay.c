@@ -348,8 +348,9 @@ static inline void print_step(struct replay *replay, const struct step *step)
 			return;
 		}
 		if (unlikely(step->call.exit == EXIT_OPEN && !step->is_outside_range)) {
-			vector_push(&replay->remaining, (struct open_call){ step->task, step->depth,
-									    step->call.function });
+			vector_push(&replay->remaining,
+				    (struct unfinished_call){ step->task, step->depth,
+							      step->call.function });
 			return;
 		}
 	}
@@ -368,7 +369,7 @@ static inline void print_step(struct replay *replay, const struct step *step)
 static void print_remaining(struct replay *replay)
 {
 	static const char title[] = "tracer stopped tracing with remaining functions";
-	const struct open_call *calls = replay->remaining.items;
+	const struct unfinished_call *calls = replay->remaining.items;
 	struct output *out = replay->out;
 
 	if (!replay->remaining.count)

@@ -178,7 +178,7 @@ bool replay_margin_start(struct replay_margin *margin, struct view *view, const 
 		const struct process_info *process = trace_process(view->trace, id);
 
 		highest_id = MAX(highest_id, process->pid);
-		if (process->language == LANGUAGE_C)
+		if (process->runtime == RUNTIME_C)
 			continue;
 		/* Each process has its own goroutine 1. */
 		if (first_go_pid && first_go_pid != process->pid)

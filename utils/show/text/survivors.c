@@ -22,13 +22,13 @@ struct crowd {
 
 struct survivors {
 	struct view *view;
-	const struct task_table *table;
+	const struct task_stats_table *table;
 	VECTOR(struct crowd) crowds;
 	struct map numbers; /* of crowds, from 1, by fingerprint; a clash takes the next key */
 	uint64_t count;
 };
 
-static bool is_exiting(const struct trace *trace, const struct task_table *table, uint32_t id)
+static bool is_exiting(const struct trace *trace, const struct task_stats_table *table, uint32_t id)
 {
 	static const char *const exits[] = { "exit",	   "_exit", "_Exit",
 					     "quick_exit", "abort", "os.Exit" };
@@ -59,7 +59,7 @@ static bool has_process_gone(const struct trace *trace, const struct trace_task 
 	return false;
 }
 
-bool task_is_alive(const struct view *view, const struct task_table *table, uint32_t id)
+bool task_is_alive(const struct view *view, const struct task_stats_table *table, uint32_t id)
 {
 	const struct trace_task *task = trace_task(view->trace, id);
 	const struct task_stats *stats = &table->tasks[id];
@@ -71,7 +71,7 @@ bool task_is_alive(const struct view *view, const struct task_table *table, uint
 	       (stats->open_count && !has_process_gone(view->trace, task));
 }
 
-static const struct last_wait *wait_of(const struct task_table *table, uint32_t task)
+static const struct last_wait *wait_of(const struct task_stats_table *table, uint32_t task)
 {
 	static const struct last_wait none;
 	uint32_t number = table->tasks[task].last_wait;
@@ -122,7 +122,7 @@ static struct crowd *crowd_for(struct survivors *survivors, uint32_t task, trait
 
 static void gather(struct survivors *survivors)
 {
-	const struct task_table *table = survivors->table;
+	const struct task_stats_table *table = survivors->table;
 	struct trace *trace = survivors->view->trace;
 	trait_list traits[2] = { 0 };
 
@@ -192,7 +192,7 @@ static void print_wait(struct view *view, const struct crowd *crowd, const struc
 
 static void print_crowd(const struct survivors *survivors, const struct crowd *crowd)
 {
-	const struct task_table *table = survivors->table;
+	const struct task_stats_table *table = survivors->table;
 	const struct task_stats *stats = &table->tasks[crowd->tasks[0]];
 	struct view *view = survivors->view;
 
@@ -202,7 +202,7 @@ static void print_crowd(const struct survivors *survivors, const struct crowd *c
 	else if (table->has_waits && table->to >= trace_task(view->trace, crowd->tasks[0])->end)
 		output_text(view->out, "  running, or ready to run\n");
 	for (size_t i = 0; i < MIN(stats->open_count, MAX_FRAMES); i++) {
-		const struct open_call *call =
+		const struct unfinished_call *call =
 			&table->open_calls.items[stats->first_open + stats->open_count - 1 - i];
 
 		output_printf(view->out, "  [%" PRIu32 "] %s\n", call->depth,
@@ -213,7 +213,7 @@ static void print_crowd(const struct survivors *survivors, const struct crowd *c
 			      stats->open_count - MAX_FRAMES);
 }
 
-void survivors_print(struct view *view, const struct task_table *tasks)
+void survivors_print(struct view *view, const struct task_stats_table *tasks)
 {
 	struct survivors survivors = { .view = view, .table = tasks };
 

@@ -4,7 +4,7 @@
 #include "utils/show/text/tasks.h"
 
 /* The one that ended its program, by returning, by exit or by exec, was not left over. */
-bool task_is_alive(const struct view *view, const struct task_table *table, uint32_t id);
+bool task_is_alive(const struct view *view, const struct task_stats_table *table, uint32_t id);
 
 /* Grouped by where they stood. */
-void survivors_print(struct view *view, const struct task_table *tasks);
+void survivors_print(struct view *view, const struct task_stats_table *tasks);

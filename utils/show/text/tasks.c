@@ -31,7 +31,7 @@ bool task_is_listed(const struct view *view, uint32_t task, const struct task_st
 	/* Go's threads are tasks only for what runs outside goroutines. */
 	bool is_runtime = known->info.is_system ||
 			  (known->info.kind == TASK_THREAD &&
-			   trace_process(view->trace, known->info.process)->language != LANGUAGE_C);
+			   trace_process(view->trace, known->info.process)->runtime != RUNTIME_C);
 
 	if (!trace_task_is_selected(view->trace, task))
 		return false;
@@ -50,7 +50,7 @@ enum {
 
 static void add_task_rows(struct table *table, const struct view *view)
 {
-	struct task_table tasks;
+	struct task_stats_table tasks;
 
 	task_table_build(&tasks, view->trace);
 	for (size_t id = 1; id <= trace_summary(view->trace)->tasks; id++) {
@@ -105,7 +105,7 @@ bool report_tasks(struct view *const *views, size_t count, const struct report_o
 
 struct task_tree {
 	struct view *view;
-	struct task_table tasks;
+	struct task_stats_table tasks;
 };
 
 static void print_task_margin(void *context, uint32_t task)

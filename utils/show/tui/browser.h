@@ -24,7 +24,7 @@ struct browser {
 	bool awaits_focus; /* the screen is to turn to `subject` once it is loaded */
 	const char *subject;
 
-	struct job loader;
+	struct background_job loader;
 	struct screen *loading;
 	atomic_uint percent_loaded;
 	size_t warnings, damage_listed;

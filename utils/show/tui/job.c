@@ -8,7 +8,7 @@
 
 #define BULKY_NICENESS 5
 
-static void finish(struct job *job)
+static void finish(struct background_job *job)
 {
 	job->work(job->context);
 	job->is_done = true; /* pairs with job_collect() */
@@ -17,7 +17,7 @@ static void finish(struct job *job)
 
 static void *run(void *argument)
 {
-	struct job *job = argument;
+	struct background_job *job = argument;
 
 	/* On Linux this concerns one thread, and those that it starts. */
 	if (job->is_bulky)
@@ -26,7 +26,7 @@ static void *run(void *argument)
 	return NULL;
 }
 
-void job_start(struct job *job)
+void job_start(struct background_job *job)
 {
 	sigset_t all, before;
 
@@ -41,7 +41,7 @@ void job_start(struct job *job)
 		finish(job);
 }
 
-bool job_collect(struct job *job)
+bool job_collect(struct background_job *job)
 {
 	if (!job->is_running || !job->is_done)
 		return false;

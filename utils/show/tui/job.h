@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-struct job {
+struct background_job {
 	void (*work)(void *context);
 	void *context;
 	int bell;      /* an eventfd, which is rung when the work is done */
@@ -17,7 +17,7 @@ struct job {
 };
 
 /* Where no thread can be had, it does the work before it returns. */
-void job_start(struct job *job);
+void job_start(struct background_job *job);
 
 /* True once for each job that is done; what the work wrote may then be read. */
-bool job_collect(struct job *job);
+bool job_collect(struct background_job *job);

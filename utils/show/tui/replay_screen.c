@@ -13,7 +13,7 @@
 #define CONTEXT_LINES 8
 #define UNFOLDED UINT32_MAX
 
-struct place {
+struct screen_position {
 	uint32_t task;
 	struct position position;
 	size_t cursor_line;
@@ -27,14 +27,14 @@ struct replay_screen {
 	line_list lines;
 	struct position start, end; /* of the window */
 	bool lands_before;
-	VECTOR(struct place) history;
+	VECTOR(struct screen_position) history;
 	struct line_batch batch; /* the job's own while that runs, but for is_cancelled */
-	struct job job;
+	struct background_job job;
 };
 
 /* ---- The window ---- */
 
-static void go_to(struct replay_screen *self, struct place place)
+static void go_to(struct replay_screen *self, struct screen_position place)
 {
 	struct screen *screen = &self->screen;
 
@@ -210,15 +210,15 @@ static void fill_row(const struct screen *screen, size_t index, struct row *row)
 
 /* ---- Actions ---- */
 
-static struct place present_place(const struct replay_screen *self)
+static struct screen_position present_place(const struct replay_screen *self)
 {
 	const struct screen *screen = &self->screen;
 
-	return (struct place){ self->task,
-			       screen_has_cursor(screen)
-				       ? self->lines.items[screen->cursor].position
-				       : self->start,
-			       screen->cursor_line, false };
+	return (struct screen_position){ self->task,
+					 screen_has_cursor(screen)
+						 ? self->lines.items[screen->cursor].position
+						 : self->start,
+					 screen->cursor_line, false };
 }
 
 static void remember(struct screen *screen)
@@ -231,7 +231,7 @@ static void remember(struct screen *screen)
 void replay_screen_show_task(struct screen *screen, uint32_t task)
 {
 	remember(screen);
-	go_to((struct replay_screen *)screen, (struct place){ .task = task });
+	go_to((struct replay_screen *)screen, (struct screen_position){ .task = task });
 }
 
 /* The nearest task from `id` on that has calls, or may have; 0 if none has. */
@@ -262,10 +262,10 @@ static bool follow_event(struct replay_screen *self, const struct replay_line *l
 	if (!line->target)
 		return false;
 	remember(&self->screen);
-	go_to(self, (struct place){ line->target,
-				    { line->target_time, 0 },
-				    CONTEXT_LINES,
-				    line->target_time != 0 });
+	go_to(self, (struct screen_position){ line->target,
+					      { line->target_time, 0 },
+					      CONTEXT_LINES,
+					      line->target_time != 0 });
 	return true;
 }
 
@@ -303,10 +303,11 @@ static bool act(struct screen *screen, enum action action)
 
 	switch (action) {
 	case ACTION_FIRST:
-		go_to(self, (struct place){ .task = self->task });
+		go_to(self, (struct screen_position){ .task = self->task });
 		return true;
 	case ACTION_LAST:
-		go_to(self, (struct place){ self->task, { end, UINT64_MAX }, SIZE_MAX, true });
+		go_to(self,
+		      (struct screen_position){ self->task, { end, UINT64_MAX }, SIZE_MAX, true });
 		return true;
 	case ACTION_PREVIOUS_TASK:
 	case ACTION_NEXT_TASK:
@@ -353,7 +354,9 @@ struct screen *replay_screen_create(struct view *view, int bell)
 
 	self->screen = (struct screen){ .kind = &kind, .view = view, .is_loaded = true };
 	self->batch.view = view;
-	self->job = (struct job){ .work = read_batch, .context = &self->batch, .bell = bell };
-	go_to(self, (struct place){ .task = task_with_calls(view->trace, 1, 1) });
+	self->job = (struct background_job){ .work = read_batch,
+					     .context = &self->batch,
+					     .bell = bell };
+	go_to(self, (struct screen_position){ .task = task_with_calls(view->trace, 1, 1) });
 	return &self->screen;
 }

@@ -131,7 +131,7 @@ static void build_tasks(struct screen *screen)
 	struct table *table = &((struct table_screen *)screen)->table;
 	struct view *view = screen->view;
 	const struct trace_summary *summary = trace_summary(view->trace);
-	struct task_table tasks;
+	struct task_stats_table tasks;
 
 	task_table_build(&tasks, view->trace);
 	*table = (struct table){ .columns = task_columns,

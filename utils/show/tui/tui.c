@@ -210,7 +210,7 @@ enum tui_outcome tui_run(struct view *view, struct view *replay_view,
 	struct browser *browser = xcalloc(1, sizeof(*browser));
 
 	browser->view = view;
-	browser->loader = (struct job){ load_screen, browser, bell, .is_bulky = true };
+	browser->loader = (struct background_job){ load_screen, browser, bell, .is_bulky = true };
 	if (trace_summary(view->trace)->calls > MAX_CALLS_FOR_GRAPH_FIRST)
 		browser->shown = SCREEN_REPLAY;
 	trace_set_progress(view->trace, note_progress, browser);

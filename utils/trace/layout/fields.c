@@ -26,7 +26,7 @@ struct field {
 
 static const struct field description_fields[DESCRIPTION_KINDS][17] = {
 	[DESCRIBE_PROCESS] = { NUMBER(id), NUMBER(process.pid), NUMBER(process.parent_pid),
-			       CHOICE(process.language, LANGUAGE_GC), NUMBER(process.start),
+			       CHOICE(process.runtime, RUNTIME_GC), NUMBER(process.start),
 			       TEXT(process.executable), TEXT(process.build_id) },
 	[DESCRIBE_FUNCTION] = { NUMBER(id), TEXT(function.name), TEXT(function.symbol),
 				TEXT(function.module), TEXT(function.file), NUMBER(function.line),
@@ -147,14 +147,14 @@ void description_add(struct description_stream *stream, const struct description
 		stream->last_task = *description;
 }
 
-static const char *take_text(struct cursor *from)
+static const char *take_text(struct byte_reader *from)
 {
-	const uint8_t *end = cursor_left(from) ? memchr(from->at, 0, cursor_left(from)) : NULL;
+	const uint8_t *end = bytes_left(from) ? memchr(from->at, 0, bytes_left(from)) : NULL;
 
 	return end ? (const char *)take_bytes(from, end + 1 - from->at).data : "";
 }
 
-static void take_field(struct cursor *from, const struct field *field,
+static void take_field(struct byte_reader *from, const struct field *field,
 		       const struct description *last_task, struct description *description)
 {
 	void *place = (char *)description + field->offset;
@@ -170,12 +170,12 @@ static void take_field(struct cursor *from, const struct field *field,
 		store_number(description, field, take_varint(from));
 }
 
-bool description_take(struct cursor *from, struct description *last_task,
+bool description_take(struct byte_reader *from, struct description *last_task,
 		      struct description *description)
 {
-	while (cursor_left(from)) {
+	while (bytes_left(from)) {
 		uint64_t kind = take_varint(from);
-		struct cursor fields = cursor_over(take_counted(from));
+		struct byte_reader fields = byte_reader_over(take_counted(from));
 
 		if (from->overrun || !kind || kind >= DESCRIPTION_KINDS)
 			continue;
@@ -198,7 +198,7 @@ uint8_t *event_put(uint8_t *at, const struct task_event *event)
 
 bool event_take(unsigned kind, struct bytes payload, struct task_event *event)
 {
-	struct cursor from = cursor_over(payload);
+	struct byte_reader from = byte_reader_over(payload);
 
 	if (kind >= COUNT_OF(event_fields))
 		return false;

@@ -44,7 +44,7 @@ struct description_stream {
 void description_add(struct description_stream *stream, const struct description *description);
 
 /* Passes over unknown kinds. Texts point into the bytes read. False at the end, or on overrun. */
-bool description_take(struct cursor *from, struct description *last_task,
+bool description_take(struct byte_reader *from, struct description *last_task,
 		      struct description *description);
 
 #define MAX_EVENT_SIZE (9 * MAX_VARINT_SIZE)

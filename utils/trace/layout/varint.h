@@ -1,4 +1,4 @@
-/* LEB128 numbers, and a cursor that reads untrusted bytes. */
+/* LEB128 numbers, and a from that reads untrusted bytes. */
 #pragma once
 
 #include "utils/base/buffer.h"
@@ -39,11 +39,6 @@ static inline void buffer_add_varint(struct buffer *buffer, uint64_t number)
 	buffer->size += put_varint(at, number) - at;
 }
 
-static inline struct bytes buffer_bytes(const struct buffer *buffer)
-{
-	return (struct bytes){ buffer->bytes, buffer->size };
-}
-
 /* Maps a difference that is small either way to a small number. */
 static inline uint64_t zigzag(uint64_t difference)
 {
@@ -56,59 +51,59 @@ static inline uint64_t unzigzag(uint64_t number)
 }
 
 /* Reading past the end yields zeros and sets `overrun`. */
-struct cursor {
+struct byte_reader {
 	const uint8_t *at, *end;
 	bool overrun;
 };
 
-static inline struct cursor cursor_over(struct bytes bytes)
+static inline struct byte_reader byte_reader_over(struct bytes bytes)
 {
-	return (struct cursor){ bytes.data, bytes.size ? bytes.data + bytes.size : bytes.data,
-				false };
+	return (struct byte_reader){ bytes.data, bytes.size ? bytes.data + bytes.size : bytes.data,
+				     false };
 }
 
-static inline size_t cursor_left(const struct cursor *cursor)
+static inline size_t bytes_left(const struct byte_reader *from)
 {
-	return cursor->end - cursor->at;
+	return from->end - from->at;
 }
 
-static inline uint64_t take_varint(struct cursor *cursor)
+static inline uint64_t take_varint(struct byte_reader *from)
 {
 	uint64_t number = 0;
 
-	for (unsigned shift = 0; likely(cursor->at != cursor->end && shift < 64); shift += 7) {
-		uint8_t byte = *cursor->at++;
+	for (unsigned shift = 0; likely(from->at != from->end && shift < 64); shift += 7) {
+		uint8_t byte = *from->at++;
 
 		number |= (uint64_t)(byte & 0x7f) << shift;
 		if (byte < 0x80)
 			return number;
 	}
-	cursor->at = cursor->end;
-	cursor->overrun = true;
+	from->at = from->end;
+	from->overrun = true;
 	return 0;
 }
 
-static inline struct bytes take_bytes(struct cursor *cursor, uint64_t size)
+static inline struct bytes take_bytes(struct byte_reader *from, uint64_t size)
 {
-	struct bytes bytes = { cursor->at, size };
+	struct bytes bytes = { from->at, size };
 
-	if (unlikely(size > cursor_left(cursor))) {
-		cursor->at = cursor->end;
-		cursor->overrun = true;
+	if (unlikely(size > bytes_left(from))) {
+		from->at = from->end;
+		from->overrun = true;
 		return (struct bytes){ 0 };
 	}
 	if (size)
-		cursor->at += size;
+		from->at += size;
 	return bytes;
 }
 
 /* A length, then that many bytes. */
-static inline struct bytes take_counted(struct cursor *cursor)
+static inline struct bytes take_counted(struct byte_reader *from)
 {
-	return take_bytes(cursor, take_varint(cursor));
+	return take_bytes(from, take_varint(from));
 }
 
-static inline struct bytes take_rest(struct cursor *cursor)
+static inline struct bytes take_rest(struct byte_reader *from)
 {
-	return take_bytes(cursor, cursor_left(cursor));
+	return take_bytes(from, bytes_left(from));
 }

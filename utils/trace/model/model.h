@@ -4,11 +4,9 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
+#include "utils/base/buffer.h"
 #include "utils/protocol/gauges.h"
+#include "utils/protocol/runtime.h"
 
 /* The key of a fact: nanoseconds from 1970 to the zero of the trace's clock, in decimal. */
 #define CLOCK_OFFSET_FACT "clock offset"
@@ -21,16 +19,10 @@
 #define SWITCHES_FACT "context switches"
 #define TASK_EVENTS_FACT "task events"
 
-enum language {
-	LANGUAGE_C, /* and C++ */
-	LANGUAGE_GCCGO,
-	LANGUAGE_GC,
-};
-
 /* One program image of one process: an exec starts a new one under the same pid. */
 struct process_info {
 	uint32_t pid, parent_pid;
-	enum language language;
+	enum runtime runtime;
 	uint64_t start;
 	const char *executable;
 	const char *build_id; /* hexadecimal, or "" */
@@ -167,9 +159,4 @@ enum attachment_kind {
 	ATTACHMENT_GAP,	    /* key: a caveat's hash; a zero byte, then the names that it is about */
 	ATTACHMENT_LIBRARY, /* key: an imported function; the name of its file, and a zero byte */
 	ATTACHMENT_BUILD_ID, /* key: the hash of a library's name; its build id, and a zero byte */
-};
-
-struct bytes {
-	const uint8_t *data;
-	size_t size;
 };

@@ -3,10 +3,10 @@
 
 static bool list_segments(struct block *block, const struct task_table *tasks, uint64_t time)
 {
-	struct cursor from = cursor_over(buffer_bytes(&block->directory));
+	struct byte_reader from = byte_reader_over(buffer_bytes(&block->directory));
 	uint64_t task = 0, tid = 0, records = 0;
 
-	while (cursor_left(&from)) {
+	while (bytes_left(&from)) {
 		struct segment segment = { 0 };
 
 		task += unzigzag(take_varint(&from));
@@ -65,9 +65,9 @@ bool block_read_records(struct block *block, struct stream_reader *reader)
 	if (reader->chunk->flags & CHUNK_BIT_MARKS)
 		widen_marks(&block->marks);
 
-	struct cursor marks = cursor_over(buffer_bytes(&block->marks));
-	struct cursor codes = cursor_over(buffer_bytes(&block->codes));
-	struct cursor extras = cursor_over(buffer_bytes(&block->extras));
+	struct byte_reader marks = byte_reader_over(buffer_bytes(&block->marks));
+	struct byte_reader codes = byte_reader_over(buffer_bytes(&block->codes));
+	struct byte_reader extras = byte_reader_over(buffer_bytes(&block->extras));
 
 	vector_for_each(segment, &block->segments) {
 		struct records *records = &segment->records;
@@ -77,7 +77,7 @@ bool block_read_records(struct block *block, struct stream_reader *reader)
 		records->code =
 			(const void *)take_bytes(&codes, segment->code_count * sizeof(uint16_t))
 				.data;
-		records->extras = cursor_over(take_bytes(&extras, segment->extra_size));
+		records->extras = byte_reader_over(take_bytes(&extras, segment->extra_size));
 		if (marks.overrun || codes.overrun || extras.overrun) {
 			store_note_chunk(reader->store, reader->chunk);
 			return false;

@@ -8,7 +8,7 @@
 struct records {
 	const uint8_t *mark, *marks_end;
 	const uint16_t *code, *codes_end;
-	struct cursor extras;
+	struct byte_reader extras;
 	uint64_t time; /* of the last record taken */
 };
 
@@ -88,7 +88,7 @@ HOT bool decode_entry(uint32_t code, struct bytes payload, uint32_t functions,
 	uint64_t function = code;
 
 	if (code >= FIRST_PAYLOAD_CODE) {
-		struct cursor from = cursor_over(payload);
+		struct byte_reader from = byte_reader_over(payload);
 
 		function = take_varint(&from);
 
@@ -119,7 +119,7 @@ static inline enum call_exit known_exit(uint64_t how)
 
 static inline struct exit_record decode_exit(uint64_t time, struct bytes payload)
 {
-	struct cursor from = cursor_over(payload);
+	struct byte_reader from = byte_reader_over(payload);
 	enum call_exit how = known_exit(take_varint(&from));
 
 	return (struct exit_record){ time, how, take_rest(&from) };

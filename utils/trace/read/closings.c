@@ -2,14 +2,14 @@
 #include "utils/trace/read/closings.h"
 
 /* Most ends are stored long before they are asked about, so they are indexed only then. */
-struct origin {
+struct origin_block {
 	struct buffer ends;
 	size_t indexed;
 	struct map offsets; /* task and depth -> where its fields start in `ends` */
 	size_t searched;    /* blocks before this index hold no more of its ends */
 };
 
-static struct origin forgotten;
+static struct origin_block forgotten;
 
 void closings_init(struct closings *closings, const struct task_table *tasks, task_test *is_wanted,
 		   void *context)
@@ -22,7 +22,7 @@ void closings_init(struct closings *closings, const struct task_table *tasks, ta
 	};
 }
 
-static void origin_free(struct origin *origin)
+static void origin_free(struct origin_block *origin)
 {
 	if (!origin || origin == &forgotten)
 		return;
@@ -47,9 +47,9 @@ void closings_forget(struct closings *closings, uint32_t origin)
 	map_put_pointer(&closings->by_origin, origin, &forgotten);
 }
 
-static struct origin *origin_of(struct closings *closings, uint32_t number)
+static struct origin_block *origin_of(struct closings *closings, uint32_t number)
 {
-	struct origin *origin = map_get_pointer(&closings->by_origin, number);
+	struct origin_block *origin = map_get_pointer(&closings->by_origin, number);
 
 	if (!origin) {
 		origin = xcalloc(1, sizeof(*origin));
@@ -59,7 +59,7 @@ static struct origin *origin_of(struct closings *closings, uint32_t number)
 }
 
 /* What follows a closing's task and depth. */
-static struct exit_record take_end(struct cursor *from, uint64_t start)
+static struct exit_record take_end(struct byte_reader *from, uint64_t start)
 {
 	struct exit_record exit = { .time = start + take_varint(from) };
 
@@ -75,7 +75,8 @@ static bool read_list(struct closings *closings, size_t index)
 	stream_reader_start(&closings->reader, store, &store->blocks.items[index].header);
 	if (!stream_read(&closings->reader, &closings->list))
 		return false;
-	for (struct cursor from = cursor_over(buffer_bytes(&closings->list)); cursor_left(&from);) {
+	for (struct byte_reader from = byte_reader_over(buffer_bytes(&closings->list));
+	     bytes_left(&from);) {
 		uint32_t number = take_varint(&from);
 		uint32_t task = tasks_id(closings->tasks, take_varint(&from));
 		uint32_t depth = take_varint(&from);
@@ -85,7 +86,7 @@ static bool read_list(struct closings *closings, size_t index)
 		if (from.overrun || !closings->is_wanted(closings->context, task))
 			continue;
 
-		struct origin *origin = origin_of(closings, number);
+		struct origin_block *origin = origin_of(closings, number);
 
 		if (origin == &forgotten)
 			continue;
@@ -98,16 +99,16 @@ static bool read_list(struct closings *closings, size_t index)
 	return true;
 }
 
-static struct cursor ends_from(const struct origin *origin, size_t offset)
+static struct byte_reader ends_from(const struct origin_block *origin, size_t offset)
 {
-	return cursor_over(
+	return byte_reader_over(
 		(struct bytes){ origin->ends.bytes + offset, origin->ends.size - offset });
 }
 
-static size_t offset_of(struct origin *origin, const struct spanning_call *call)
+static size_t offset_of(struct origin_block *origin, const struct spanning_call *call)
 {
 	while (origin->indexed < origin->ends.size) {
-		struct cursor from = ends_from(origin, origin->indexed);
+		struct byte_reader from = ends_from(origin, origin->indexed);
 		uint64_t key = take_varint(&from) << 32;
 
 		key |= take_varint(&from);
@@ -120,7 +121,7 @@ static size_t offset_of(struct origin *origin, const struct spanning_call *call)
 }
 
 /* Reads the next list that may have ends of this origin. False at a gap, or after the last. */
-static bool read_further(struct closings *closings, struct origin *origin, uint32_t number)
+static bool read_further(struct closings *closings, struct origin_block *origin, uint32_t number)
 {
 	const struct store *store = closings->tasks->store;
 
@@ -142,7 +143,7 @@ struct exit_record closings_find(struct closings *closings, const struct spannin
 	if (map_get_pointer(&closings->by_origin, call->origin) == &forgotten)
 		map_remove(&closings->by_origin, call->origin);
 
-	struct origin *origin = origin_of(closings, call->origin);
+	struct origin_block *origin = origin_of(closings, call->origin);
 	size_t offset;
 
 	origin->searched = MAX(origin->searched, call->open_at + 1);
@@ -154,7 +155,7 @@ struct exit_record closings_find(struct closings *closings, const struct spannin
 			return (struct exit_record){ .time = cut.time, .how = cut.how };
 		}
 
-	struct cursor from = ends_from(origin, offset);
+	struct byte_reader from = ends_from(origin, offset);
 
 	*index = take_varint(&from);
 	return take_end(&from, call->start);

@@ -102,7 +102,7 @@ static void load_chunks(struct descriptions *all, struct store *store, enum chun
 		vector_push(&all->kept, bytes.bytes);
 		all->kept_size += bytes.size;
 
-		struct cursor from = cursor_over(buffer_bytes(&bytes));
+		struct byte_reader from = byte_reader_over(buffer_bytes(&bytes));
 
 		while (description_take(&from, &last, &next))
 			if ((next.kind == DESCRIBE_CATALOGUE_ENTRY) == (kind == CHUNK_CATALOGUE))

@@ -24,7 +24,7 @@ static void read_chunk(struct task_table *table, const struct chunk_header *chun
 
 	stream_reader_start(&reader, table->store, chunk);
 	if (stream_read(&reader, &bytes))
-		for (struct cursor from = cursor_over(buffer_bytes(&bytes));
+		for (struct byte_reader from = byte_reader_over(buffer_bytes(&bytes));
 		     description_take(&from, &last, &next);)
 			if (next.kind == DESCRIBE_TASK)
 				handle(table, &next, context);

@@ -51,7 +51,7 @@ static void summarise(struct trace *trace)
 		.tasks = trace->stored.tasks.count,
 	};
 	vector_for_each(process, &trace->descriptions.processes)
-		trace->summary.has_goroutines |= process->language != LANGUAGE_C;
+		trace->summary.has_goroutines |= process->runtime != RUNTIME_C;
 }
 
 /* A goroutine moves between threads, so --tid is held against each of its calls instead. */

@@ -16,7 +16,7 @@ struct carried_call {
 
 typedef VECTOR(struct carried_call) carried_stack;
 
-struct visit {
+struct shared_visit {
 	struct trace *trace;
 	const struct lens *lens;
 	const struct call_visitor *visitor;
@@ -28,13 +28,13 @@ struct visit {
 };
 
 struct worker {
-	struct visit *visit;
+	struct shared_visit *visit;
 	size_t number;
 	pthread_t thread;
 };
 
 /* Makes the task's carried stack `depth` deep. */
-static struct carried_call *carry(struct visit *visit, uint32_t task, uint32_t depth)
+static struct carried_call *carry(struct shared_visit *visit, uint32_t task, uint32_t depth)
 {
 	carried_stack *stack = map_get_pointer(&visit->carried, task);
 
@@ -54,7 +54,8 @@ static void drop_carried(carried_stack *stack)
 	free(stack);
 }
 
-static void join_border_call(struct visit *visit, struct tally *tally, struct border_call *call)
+static void join_border_call(struct shared_visit *visit, struct tally *tally,
+			     struct border_call *call)
 {
 	struct carried_call *calls = carry(visit, call->task, call->level);
 	const struct carried_call *earlier = &calls[call->level - 1];
@@ -74,7 +75,8 @@ static void join_border_call(struct visit *visit, struct tally *tally, struct bo
 	}
 }
 
-static void carry_open_calls(struct visit *visit, uint32_t id, const struct tallied_task *task)
+static void carry_open_calls(struct shared_visit *visit, uint32_t id,
+			     const struct tallied_task *task)
 {
 	struct carried_call *calls = carry(visit, id, task->stack.depth);
 
@@ -89,7 +91,7 @@ static void carry_open_calls(struct visit *visit, uint32_t id, const struct tall
 	}
 }
 
-static void join_share(struct visit *visit, struct tally *tally, size_t share)
+static void join_share(struct shared_visit *visit, struct tally *tally, size_t share)
 {
 	pthread_mutex_lock(&visit->lock);
 	while (visit->joined != share)
@@ -111,7 +113,7 @@ static void join_share(struct visit *visit, struct tally *tally, size_t share)
 
 static void tally_share(const struct worker *worker, struct tally *tally, size_t share)
 {
-	const struct visit *visit = worker->visit;
+	const struct shared_visit *visit = worker->visit;
 	const struct store *store = &visit->lens->source->store;
 	size_t end = visit->starts.items[share + 1];
 	struct restart restart = restart_at(store, 0);
@@ -135,7 +137,7 @@ static void tally_share(const struct worker *worker, struct tally *tally, size_t
 static void *work(void *argument)
 {
 	const struct worker *worker = argument;
-	struct visit *visit = worker->visit;
+	struct shared_visit *visit = worker->visit;
 	struct tally tally;
 
 	tally_init(&tally, visit->trace, visit->lens, visit->visitor, worker->number);
@@ -158,8 +160,8 @@ static void visit_sections(struct trace *trace, const struct lens *lens,
 			   const struct call_visitor *visitor)
 {
 	const struct store *store = &lens->source->store;
-	struct visit visit = { trace, lens, visitor, .lock = PTHREAD_MUTEX_INITIALIZER,
-			       .joined_more = PTHREAD_COND_INITIALIZER };
+	struct shared_visit visit = { trace, lens, visitor, .lock = PTHREAD_MUTEX_INITIALIZER,
+				      .joined_more = PTHREAD_COND_INITIALIZER };
 	struct worker workers[MAX_WORKERS] = { { .visit = &visit } };
 	size_t count = 1;
 

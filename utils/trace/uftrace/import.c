@@ -100,7 +100,7 @@ static const char *path_field(char *line, const char *key)
 	return path;
 }
 
-static const struct thread *import_thread(const struct import *import, uint32_t tid)
+static const struct imported_thread *import_thread(const struct import *import, uint32_t tid)
 {
 	uint32_t number = map_get(&import->thread_numbers, tid);
 
@@ -112,16 +112,16 @@ static void add_thread(struct import *import, uint32_t tid, uint32_t pid, uint32
 	if (import_thread(import, tid))
 		return;
 	vector_push(&import->threads,
-		    (struct thread){ .tid = tid, .pid = pid, .parent_pid = parent_pid });
+		    (struct imported_thread){ .tid = tid, .pid = pid, .parent_pid = parent_pid });
 	map_put(&import->thread_numbers, tid, import->threads.count);
 }
 
-static void add_image(struct import *import, struct image made, uint32_t parent_pid)
+static void add_image(struct import *import, struct imported_image made, uint32_t parent_pid)
 {
-	struct image *image = xmemdup(&made, sizeof(made));
-	struct image *earlier = map_get_pointer(&import->last_images, made.pid);
+	struct imported_image *image = xmemdup(&made, sizeof(made));
+	struct imported_image *earlier = map_get_pointer(&import->last_images, made.pid);
 	struct process_info process = {
-		image->pid,   parent_pid,	 LANGUAGE_C,
+		image->pid,   parent_pid,	 RUNTIME_C,
 		image->start, image->executable, import->images.count ? "" : import->build_id
 	};
 
@@ -136,7 +136,7 @@ static void add_image(struct import *import, struct image made, uint32_t parent_
 	add_thread(import, image->pid, image->pid, parent_pid);
 }
 
-static void add_session(struct import *import, char *line, struct image image)
+static void add_session(struct import *import, char *line, struct imported_image image)
 {
 	const char *id = field(line, " sid=");
 	char *plain_id = xstrndup(id, strspn(id, "0123456789abcdef"));
@@ -149,9 +149,9 @@ static void add_session(struct import *import, char *line, struct image image)
 	free(plain_id);
 }
 
-static void add_fork(struct import *import, struct image image, uint32_t parent_pid)
+static void add_fork(struct import *import, struct imported_image image, uint32_t parent_pid)
 {
-	const struct image *parent = map_get_pointer(&import->last_images, parent_pid);
+	const struct imported_image *parent = map_get_pointer(&import->last_images, parent_pid);
 
 	if (!parent)
 		return;
@@ -162,9 +162,9 @@ static void add_fork(struct import *import, struct image image, uint32_t parent_
 
 static void add_library(struct import *import, char *line)
 {
-	const struct thread *thread = import_thread(import, number_field(line, " tid="));
+	const struct imported_thread *thread = import_thread(import, number_field(line, " tid="));
 	uint64_t start = strtoull(field(line, " base="), NULL, 16);
-	const struct image *image =
+	const struct imported_image *image =
 		thread ? map_get_pointer(&import->last_images, thread->pid) : NULL;
 
 	if (image)
@@ -175,8 +175,8 @@ static void add_library(struct import *import, char *line)
 static void import_tasks(struct import *import, char *rest)
 {
 	for (char *line; (line = text_next_line(&rest));) {
-		struct image image = { .start = text_time(field(line, " timestamp=")),
-				       .pid = number_field(line, " pid=") };
+		struct imported_image image = { .start = text_time(field(line, " timestamp=")),
+						.pid = number_field(line, " pid=") };
 
 		if (text_after(line, "SESS "))
 			add_session(import, line, image);

@@ -12,7 +12,7 @@
 #define FIRST_EVENT_ID 100001
 #define LAST_EVENT_ID 2000000
 
-void log_open(struct log *log, struct import *import, const struct thread *thread)
+void log_open(struct log *log, struct import *import, const struct imported_thread *thread)
 {
 	*log = (struct log){ import, thread, map_get_pointer(&import->first_images, thread->pid),
 			     .time = import->first_time };
@@ -50,7 +50,7 @@ static void refill(struct log *log)
 	log->is_at_end = log->window.size < WINDOW_SIZE;
 }
 
-static const struct image *image_at(const struct image *image, uint64_t time)
+static const struct imported_image *image_at(const struct imported_image *image, uint64_t time)
 {
 	while (image->later && image->later->start <= time)
 		image = image->later;

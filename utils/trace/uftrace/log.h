@@ -17,9 +17,9 @@ struct log_record {
 /* The file is open only while it is read, since there may be thousands. */
 struct log {
 	struct import *import;
-	const struct thread *thread;
-	const struct image *image; /* at the last record */
-	struct buffer window;	   /* the file from `offset` on */
+	const struct imported_thread *thread;
+	const struct imported_image *image; /* at the last record */
+	struct buffer window;		    /* the file from `offset` on */
 	uint64_t offset;
 	size_t used;
 	uint64_t time;
@@ -27,7 +27,7 @@ struct log {
 	bool is_in_values, is_at_end, is_damaged;
 };
 
-void log_open(struct log *log, struct import *import, const struct thread *thread);
+void log_open(struct log *log, struct import *import, const struct imported_thread *thread);
 bool log_next(struct log *log, struct log_record *record);
 
 /* Gives back its memory until it is next read. */

@@ -8,7 +8,7 @@
 struct copier {
 	struct log log;
 	struct log_record next;
-	const struct image *image; /* of `task` */
+	const struct imported_image *image; /* of `task` */
 	struct task_writer *task;
 	VECTOR(int64_t) depths; /* of the open calls */
 	uint32_t last_entered;	/* a function */
@@ -38,7 +38,7 @@ static void leave_down_to(struct copier *copier, int64_t depth, enum call_exit h
 /* A fork's file, or one whose tracing was switched on late, has exits without entries. */
 static void enter_earlier_calls(struct copier *copier)
 {
-	const struct thread *thread = copier->log.thread;
+	const struct imported_thread *thread = copier->log.thread;
 	VECTOR(struct log_record) exits = { 0 };
 	int64_t lowest = INT64_MAX;
 	struct log_record record;
@@ -60,7 +60,7 @@ static void enter_earlier_calls(struct copier *copier)
 
 static void copy_absences(struct copier *copier, uint64_t until)
 {
-	const struct thread *thread = copier->log.thread;
+	const struct imported_thread *thread = copier->log.thread;
 
 	for (; copier->absence < thread->absences.count; copier->absence++) {
 		const struct off_cpu *absence = &thread->absences.items[copier->absence];
@@ -161,7 +161,7 @@ static void copy_record(struct copier *copier)
 
 static void copier_close(struct copier *copier)
 {
-	const struct thread *thread = copier->log.thread;
+	const struct imported_thread *thread = copier->log.thread;
 	char sentence[128];
 
 	if (copier->log.is_damaged) {

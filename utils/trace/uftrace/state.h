@@ -4,12 +4,12 @@
 #include "utils/trace/uftrace/symbols.h"
 
 /* A process from its fork or an exec until the next exec. */
-struct image {
+struct imported_image {
 	uint64_t start;
 	uint32_t pid, process;
 	const char *executable;
-	struct session *session; /* a fork shares its parent's */
-	struct image *later;	 /* of the same pid */
+	struct imported_session *session; /* a fork shares its parent's */
+	struct imported_image *later;	  /* of the same pid */
 };
 
 struct off_cpu {
@@ -17,7 +17,7 @@ struct off_cpu {
 	bool was_preempted;
 };
 
-struct thread {
+struct imported_thread {
 	uint32_t tid, pid;
 	uint32_t parent_pid; /* if it is the first thread of a fork */
 	uint64_t exit_time;  /* 0 if unknown */
@@ -31,10 +31,10 @@ struct import {
 	const char *build_id;
 	uint64_t first_time, last_time; /* that a record can have */
 	uint64_t end;			/* the latest seen */
-	VECTOR(struct session *) sessions;
-	VECTOR(struct image *) images;
+	VECTOR(struct imported_session *) sessions;
+	VECTOR(struct imported_image *) images;
 	struct map first_images, last_images; /* by pid */
-	VECTOR(struct thread) threads;
+	VECTOR(struct imported_thread) threads;
 	struct map thread_numbers; /* by tid */
 	struct map gauges;	   /* by function: the set that was read at its calls */
 };

@@ -13,13 +13,13 @@ struct sample_id {
 	uint64_t time;
 };
 
-struct context_switch {
+struct imported_context_switch {
 	uint64_t time;
 	uint32_t thread; /* its number */
 	uint16_t how;	 /* perf_event_header.misc */
 };
 
-typedef VECTOR(struct context_switch) switch_list;
+typedef VECTOR(struct imported_context_switch) switch_list;
 
 static void read_file(struct import *import, const char *name, switch_list *switches)
 {
@@ -36,8 +36,8 @@ static void read_file(struct import *import, const char *name, switch_list *swit
 		uint32_t thread = map_get(&import->thread_numbers, sample.tid);
 
 		if (thread && header.type == PERF_RECORD_SWITCH)
-			vector_push(switches,
-				    (struct context_switch){ sample.time, thread, header.misc });
+			vector_push(switches, (struct imported_context_switch){ sample.time, thread,
+										header.misc });
 		else if (thread && header.type == PERF_RECORD_EXIT)
 			import->threads.items[thread - 1].exit_time = sample.time;
 	}
@@ -46,7 +46,7 @@ static void read_file(struct import *import, const char *name, switch_list *swit
 
 static int compare_switches(const void *left, const void *right)
 {
-	const struct context_switch *a = left, *b = right;
+	const struct imported_context_switch *a = left, *b = right;
 
 	if (a->thread != b->thread)
 		return a->thread < b->thread ? -1 : 1;
@@ -66,7 +66,7 @@ void import_switches(struct import *import)
 	closedir(listing);
 	vector_sort(&switches, compare_switches);
 	for (size_t i = 1; i < switches.count; i++) {
-		const struct context_switch *out = &switches.items[i - 1], *in = out + 1;
+		const struct imported_context_switch *out = &switches.items[i - 1], *in = out + 1;
 
 		if (out->thread == in->thread && out->how & PERF_RECORD_MISC_SWITCH_OUT &&
 		    !(in->how & PERF_RECORD_MISC_SWITCH_OUT))

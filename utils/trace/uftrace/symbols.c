@@ -130,13 +130,13 @@ static struct module *module_at(struct symbol_files *files, const char *path, co
 	return module;
 }
 
-void session_load_map(struct session *session, struct symbol_files *files, const char *id)
+void session_load_map(struct imported_session *session, struct symbol_files *files, const char *id)
 {
 	char *name = xasprintf("sid-%s.map", id);
 	char *text = (char *)text_load(files->directory, name).data, *rest = text;
 
 	for (char *line; (line = text_next_line(&rest));) {
-		struct mapping mapping = { .start = strtoull(line, &line, 16) };
+		struct imported_mapping mapping = { .start = strtoull(line, &line, 16) };
 		char *path = strchr(line, '/');
 		char *build_id = path ? strstr(path, " build-id:") : NULL;
 
@@ -153,21 +153,23 @@ void session_load_map(struct session *session, struct symbol_files *files, const
 	free(name);
 }
 
-void session_add_library(struct session *session, struct symbol_files *files, const char *path,
-			 uint64_t start)
+void session_add_library(struct imported_session *session, struct symbol_files *files,
+			 const char *path, uint64_t start)
 {
 	vector_push(&session->mappings,
-		    (struct mapping){ start, UINT64_MAX, module_at(files, path, "") });
+		    (struct imported_mapping){ start, UINT64_MAX, module_at(files, path, "") });
 }
 
-static struct symbol *find_symbol(struct session *session, const struct symbol_files *files,
-				  uint64_t address, const struct mapping **found)
+static struct symbol *find_symbol(struct imported_session *session,
+				  const struct symbol_files *files, uint64_t address,
+				  const struct imported_mapping **found)
 {
 	if (!session->is_sorted)
 		vector_sort(&session->mappings, compare_first_words);
 	session->is_sorted = true;
 
-	const struct mapping *mapping = *found = find_by_address(&session->mappings, address);
+	const struct imported_mapping *mapping = *found =
+		find_by_address(&session->mappings, address);
 
 	if (!mapping || address >= mapping->end)
 		return NULL;
@@ -184,15 +186,16 @@ static struct symbol *find_symbol(struct session *session, const struct symbol_f
 	return symbol;
 }
 
-bool session_has_symbol(struct session *session, struct symbol_files *files, uint64_t address)
+bool session_has_symbol(struct imported_session *session, struct symbol_files *files,
+			uint64_t address)
 {
-	const struct mapping *mapping;
+	const struct imported_mapping *mapping;
 
 	return map_get(&session->functions, address) ||
 	       find_symbol(session, files, address, &mapping);
 }
 
-static uint32_t add_named(const struct symbol_files *files, const struct mapping *mapping,
+static uint32_t add_named(const struct symbol_files *files, const struct imported_mapping *mapping,
 			  const struct symbol *symbol)
 {
 	char *demangled = cxx_short_name(symbol->name);
@@ -226,10 +229,11 @@ static uint32_t unnamed_function(struct symbol_files *files, uint64_t address)
 	return id;
 }
 
-uint32_t session_function(struct session *session, struct symbol_files *files, uint64_t address)
+uint32_t session_function(struct imported_session *session, struct symbol_files *files,
+			  uint64_t address)
 {
 	uint32_t id = map_get(&session->functions, address);
-	const struct mapping *mapping;
+	const struct imported_mapping *mapping;
 
 	if (id)
 		return id;
@@ -244,7 +248,7 @@ uint32_t session_function(struct session *session, struct symbol_files *files, u
 	return symbol->function;
 }
 
-void session_free(struct session *session)
+void session_free(struct imported_session *session)
 {
 	vector_free(&session->mappings);
 	map_free(&session->functions);

@@ -6,19 +6,19 @@
 #include "utils/protocol/capture.h"
 #include "utils/trace/model/model.h"
 
-struct block {
+struct payload_block {
 	uint32_t origin;
 	uint32_t mark; /* its size, or one of the sizes with a meaning */
 	uint32_t at, end;
 };
 
-static inline bool block_holds_address(const struct block *block)
+static inline bool block_holds_address(const struct payload_block *block)
 {
 	return block->mark == CAPTURE_TYPE_ADDRESS || block->mark == CAPTURE_SYMBOL_ADDRESS;
 }
 
 /* Moves to the block at block->end. False where there is no whole one. */
-static inline bool block_next(struct bytes payload, struct block *block)
+static inline bool block_next(struct bytes payload, struct payload_block *block)
 {
 	struct capture_block header;
 

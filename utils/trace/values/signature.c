@@ -111,7 +111,7 @@ void signature_encode(const struct signature *signature, struct buffer *bytes)
 	map_free(&encoder.numbers);
 }
 
-struct decoder {
+struct signature_reader {
 	struct bytes rest;
 	struct type_pool *pool;
 	struct value_type *types;
@@ -119,7 +119,7 @@ struct decoder {
 };
 
 /* Returns the record's name, or NULL if the bytes end first. */
-static const char *take_record(struct decoder *decoder, void *record, size_t size)
+static const char *take_record(struct signature_reader *decoder, void *record, size_t size)
 {
 	if (decoder->rest.size <= size)
 		return NULL;
@@ -140,14 +140,16 @@ static const char *take_record(struct decoder *decoder, void *record, size_t siz
 }
 
 /* Room for records that the remaining bytes can really hold, or NULL. */
-static void *allocate(struct decoder *decoder, uint64_t count, size_t stored_size, size_t size)
+static void *allocate(struct signature_reader *decoder, uint64_t count, size_t stored_size,
+		      size_t size)
 {
 	if (count > decoder->rest.size / stored_size)
 		return NULL;
 	return type_pool_keep(decoder->pool, xcalloc(count + 1, size));
 }
 
-static const struct value_type *earlier_type(const struct decoder *decoder, uint64_t number)
+static const struct value_type *earlier_type(const struct signature_reader *decoder,
+					     uint64_t number)
 {
 	return number && number <= decoder->type_count ? &decoder->types[number - 1] : NULL;
 }
@@ -167,7 +169,7 @@ static bool is_well_formed(const struct value_type *type)
 	}
 }
 
-static bool take_type(struct decoder *decoder, struct value_type *type)
+static bool take_type(struct signature_reader *decoder, struct value_type *type)
 {
 	struct stored_type stored;
 	const char *name = take_record(decoder, &stored, sizeof(stored));
@@ -201,7 +203,7 @@ static bool take_type(struct decoder *decoder, struct value_type *type)
 	return members && is_well_formed(type);
 }
 
-static bool take_parameters(struct decoder *decoder, struct stored_list stored,
+static bool take_parameters(struct signature_reader *decoder, struct stored_list stored,
 			    struct parameter_list *list)
 {
 	struct parameter *items =
@@ -229,7 +231,7 @@ const struct signature *signature_decode(struct bytes bytes, struct type_pool *p
 		return NULL;
 	memcpy(&header, bytes.data, sizeof(header));
 
-	struct decoder decoder = {
+	struct signature_reader decoder = {
 		.rest = { bytes.data + sizeof(header), bytes.size - sizeof(header) },
 		.pool = pool,
 	};

@@ -71,7 +71,7 @@ bool payload_open(struct payload *payload, struct value_decoder *decoder,
 		(struct payload){ decoder, signature,
 				  is_result ? &signature->results : &signature->arguments, bytes };
 
-	struct block block = { .end = payload->parameters->fixed_size };
+	struct payload_block block = { .end = payload->parameters->fixed_size };
 
 	if (!bytes.size || bytes.size < block.end || bytes.size > CAPTURE_MAX_PAYLOAD)
 		return false;
@@ -83,7 +83,7 @@ bool payload_open(struct payload *payload, struct value_decoder *decoder,
 	return true;
 }
 
-static bool find_block(struct value value, struct block *block)
+static bool find_block(struct value value, struct payload_block *block)
 {
 	const struct value_decoder *decoder = value.payload->decoder;
 
@@ -219,7 +219,7 @@ struct value value_item(struct value items, const struct value_type *type, uint6
 enum target_state value_follow(struct value value, struct value *target)
 {
 	const struct value_type *type = value.type->element;
-	struct block block;
+	struct payload_block block;
 
 	*target = (struct value){ value.payload, type ? type : &unknown_value_type, 0, 0, 0 };
 	if (!find_block(value, &block))
