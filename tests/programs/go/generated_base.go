@@ -54,6 +54,10 @@ func main() {
 	for _, result := range results {
 		checksum += <-result
 	}
+	// A result is sent from a deferred call, while those that a panic leaves are still open.
+	for runtime.NumGoroutine() > 1 {
+		runtime.Gosched()
+	}
 	println("checksum", checksum)
 	for k, calls := range entered {
 		if calls > 0 {
