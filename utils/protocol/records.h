@@ -122,3 +122,11 @@ static inline uint32_t note_length(enum note_type type)
 	return 1 + records_for(sizeof(struct note) +
 			       (type == NOTE_PARK ? sizeof(struct park_place) : 0));
 }
+
+/* A note as the recorder has read it. `place` is set for NOTE_PARK only. */
+struct stamped_note {
+	enum note_type type;
+	uint64_t time;
+	struct note note;
+	const struct park_place *place;
+};

@@ -1,7 +1,7 @@
 /* Turns the gauges that probes read into events: one at a call's entry, and one at its exit. */
-#include "utils/recording/recorder/recorder.h"
+#include "utils/recording/calls/gauges.h"
 
-static void note_failure(struct recorder *recorder, enum gauge gauge, enum gauge_failure failure)
+static void note_failure(struct planner *planner, enum gauge gauge, enum gauge_failure failure)
 {
 	const char *why = "the kernel refused them";
 
@@ -11,11 +11,10 @@ static void note_failure(struct recorder *recorder, enum gauge gauge, enum gauge
 			      : "the program may be in a seccomp sandbox that forbids getrusage";
 	else if (failure == GAUGE_UNANSWERED)
 		why = "tracer did not answer the program in time";
-	planner_add_caveat(recorder->planner, "some reads of %s failed, since %s",
-			   gauge_name(gauge), why);
+	planner_add_caveat(planner, "some reads of %s failed, since %s", gauge_name(gauge), why);
 }
 
-bool gauges_take(struct recorder *recorder, struct stream *stream, struct gauge_record *record)
+bool gauges_check(struct planner *planner, struct gauge_record *record)
 {
 	uint32_t gauges = record_id(record->head.word);
 
@@ -27,13 +26,8 @@ bool gauges_take(struct recorder *recorder, struct stream *stream, struct gauge_
 		if (!(gauges & GAUGE_BIT(gauge)))
 			*failure = GAUGE_NO_EXIT;
 		else if (*failure)
-			note_failure(recorder, gauge, *failure);
+			note_failure(planner, gauge, *failure);
 	}
-	/* To wait for the recorder's answer is none of the program's doing. */
-	if (gauges & GAUGE_BIT(GAUGE_MEMORY))
-		thread_waits_skip(recorder, stream,
-				  timeline_time(&recorder->timeline, record->head.stamp),
-				  timeline_time(&recorder->timeline, record->end_stamp));
 	return true;
 }
 

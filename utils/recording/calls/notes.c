@@ -1,31 +1,39 @@
 /* Notes that change whose calls follow, or end calls without a return. */
+#include "utils/recording/calls/notes.h"
+
 #include <search.h>
 
-#include "utils/recording/recorder/recorder.h"
+#include "utils/recording/calls/scheduler.h"
 
-static void switch_task(struct recorder *recorder, struct stream *stream,
+struct context {
+	uint64_t low, high, number;
+};
+
+static void switch_task(struct task_registry *registry, struct thread *thread,
 			const struct stamped_note *note)
 {
-	stream->goid = note->note.a;
-	stream->callers.count = 0;
-	stream->drops = (uint32_t)note->note.b;
-	stream->switch_time = note->time;
+	thread->goid = note->note.a;
+	thread->callers.count = 0;
+	thread->drops = (uint32_t)note->note.b;
+	thread->switch_time = note->time;
 
-	struct task *task = stream_known_task(stream);
+	struct task *task = thread_known_task(thread);
 
 	if (!task)
 		return;
-	task_check_drops(recorder, task, stream->drops, note->time);
+	task_check_drops(registry, task, thread->drops, note->time);
 	/* A system call ends with a note of its own. */
 	if (task->state != STATE_IN_SYSCALL)
 		task_end_wait(task, note->time, false);
 	task->last_time = MAX(task->last_time, note->time);
 }
 
-static void remember_fork(struct recorder *recorder, const struct task *parent, uint64_t token)
+static void remember_fork(struct task_registry *registry, const struct task *parent, uint64_t token)
 {
-	struct fork_note *fork = &recorder->forks[token % REMEMBERED_FORKS];
+	struct fork_note *fork = &registry->forks[token % REMEMBERED_FORKS];
 
+	if (!parent)
+		return;
 	fork->token = token;
 	fork->parent = task_writer_id(parent->writer);
 	fork->frames.count = 0;
@@ -51,7 +59,7 @@ static struct context *context_within(const struct process *process, uint64_t lo
 }
 
 /* A context whose stack is used again is over. */
-static void make_context(struct recorder *recorder, struct process *process, uint64_t low,
+static void make_context(struct task_registry *registry, struct process *process, uint64_t low,
 			 uint64_t high)
 {
 	if (low >= high || process->image->go)
@@ -60,7 +68,7 @@ static void make_context(struct recorder *recorder, struct process *process, uin
 		struct task *task = map_get_pointer(&process->tasks, old->number);
 
 		if (task)
-			task_finish(recorder, task, 0);
+			task_finish(registry, task, 0);
 		tdelete(old, &process->contexts, compare_stacks);
 	}
 
@@ -69,47 +77,47 @@ static void make_context(struct recorder *recorder, struct process *process, uin
 	tsearch(xmemdup(&made, sizeof(made)), &process->contexts, compare_stacks);
 }
 
-static void set_context(struct recorder *recorder, struct stream *stream,
+static void set_context(struct task_registry *registry, struct thread *thread,
 			const struct stamped_note *note)
 {
 	uint64_t stack = note->note.a;
-	const struct context *context = context_within(stream->process, stack, stack + 1);
-	uint64_t earlier = stream->context;
+	const struct context *context = context_within(thread->process, stack, stack + 1);
+	uint64_t earlier = thread->context;
 
-	stream->context = context ? context->number : 0;
-	stream->switch_time = note->time;
+	thread->context = context ? context->number : 0;
+	thread->switch_time = note->time;
 
-	struct task *task = stream_known_task(stream);
+	struct task *task = thread_known_task(thread);
 	/* Another task's own call to swapcontext is about to return, and so is spared. */
-	uint64_t high = stream->context == earlier ? stack : stack - sizeof(uint64_t);
+	uint64_t high = thread->context == earlier ? stack : stack - sizeof(uint64_t);
 
 	if (task)
-		calls_unwind(recorder, task, note->time, frame_key(high - UINT32_MAX),
+		calls_unwind(&registry->calls, task, note->time, frame_key(high - UINT32_MAX),
 			     frame_key(high));
 }
 
-static void end_goroutine(struct recorder *recorder, struct stream *stream,
+static void end_goroutine(struct task_registry *registry, struct thread *thread,
 			  const struct stamped_note *note)
 {
-	struct task *task = map_get_pointer(&stream->process->tasks, note->note.a);
+	struct task *task = map_get_pointer(&thread->process->tasks, note->note.a);
 
 	if (!task)
 		return;
-	task_check_drops(recorder, task, (uint32_t)note->note.b, note->time);
-	task_finish(recorder, task, note->time);
+	task_check_drops(registry, task, (uint32_t)note->note.b, note->time);
+	task_finish(registry, task, note->time);
 }
 
 /* The calls that a goroutine was in when it was first seen, innermost first. */
-static void add_caller(struct recorder *recorder, struct stream *stream,
+static void add_caller(struct task_registry *registry, struct thread *thread,
 		       const struct stamped_note *note)
 {
-	const struct loaded_module *program = &stream->process->image->modules.items[0];
+	const struct loaded_module *program = &thread->process->image->modules.items[0];
 	const struct code_function *function =
 		binary_function_at(program->file->binary, note->note.a - program->bias - 1);
 	const struct function_plan *plan = plan_of(program->file, function);
-	frame_list *callers = &stream->callers;
+	frame_list *callers = &thread->callers;
 
-	if (plan && plan->site && !map_get(&recorder->dropped_sites, plan->site)) {
+	if (plan && plan->site && !map_get(&registry->calls.sites.dropped, plan->site)) {
 		vector_reserve(callers, callers->count + 1);
 		memmove(callers->items + 1, callers->items,
 			callers->count++ * sizeof(callers->items[0]));
@@ -118,62 +126,61 @@ static void add_caller(struct recorder *recorder, struct stream *stream,
 	if (!note->note.c && callers->count < MAX_CALLERS)
 		return;
 
-	struct task *task = callers->count ? stream_task(recorder, stream, note->time) : NULL;
+	struct task *task = callers->count ? thread_task(registry, thread, note->time) : NULL;
 
 	if (task && !task->frames.count)
-		calls_adopt(recorder, task, callers, ORIGIN_UNDER_WAY);
+		calls_adopt(&registry->calls, task, callers, ORIGIN_UNDER_WAY);
 	callers->count = 0;
 }
 
-void take_note(struct recorder *recorder, struct stream *stream, const struct stamped_note *note)
+static void unwind(struct task_registry *registry, struct thread *thread,
+		   const struct stamped_note *note)
 {
-	struct task *task = NULL;
+	struct task *task = thread_known_task(thread);
 
-	if (note->time >= recorder->switching.end)
-		return;
-	thread_waits_write(recorder, stream, note->time);
+	if (task) {
+		task->landing = (struct landing){ note->note.a, note->note.c, note->note.b };
+		calls_land_when_due(&registry->calls, task, note->time);
+	}
+	/* Only the first: routine recoveries would use up the automatic snapshots. */
+	if (thread->goid && !registry->has_recovered) {
+		registry->has_recovered = true;
+		registry->calls.incident = "a panic";
+	}
+}
+
+void take_note(struct task_registry *registry, struct thread *thread,
+	       const struct stamped_note *note)
+{
 	switch (note->type) {
 	case NOTE_SWITCH:
 	case NOTE_RESUME:
-		switch_task(recorder, stream, note);
+		switch_task(registry, thread, note);
 		break;
 	case NOTE_UNWIND:
-		task = stream_known_task(stream);
-		if (task) {
-			task->landing =
-				(struct landing){ note->note.a, note->note.c, note->note.b };
-			calls_land_when_due(recorder, task, note->time);
-		}
-		/* Only the first: routine recoveries would use up the automatic snapshots. */
-		if (stream->goid && recorder->options->trace.ring_size &&
-		    !recorder->has_recovered) {
-			recorder->has_recovered = true;
-			recorder->snapshot_reason = "a panic";
-		}
+		unwind(registry, thread, note);
 		break;
 	case NOTE_FORK:
-		task = stream_known_task(stream);
-		if (task)
-			remember_fork(recorder, task, note->note.a);
+		remember_fork(registry, thread_known_task(thread), note->note.a);
 		break;
 	case NOTE_THREAD_EXIT:
-		if (stream->thread)
-			stream->thread->is_exiting = true;
+		if (thread->own_task)
+			thread->own_task->is_exiting = true;
 		break;
 	case NOTE_MAKE_CONTEXT:
-		make_context(recorder, stream->process, note->note.a, note->note.b);
+		make_context(registry, thread->process, note->note.a, note->note.b);
 		break;
 	case NOTE_SET_CONTEXT:
-		set_context(recorder, stream, note);
+		set_context(registry, thread, note);
 		break;
 	case NOTE_CALLER:
-		add_caller(recorder, stream, note);
+		add_caller(registry, thread, note);
 		break;
 	case NOTE_GOROUTINE_END:
-		end_goroutine(recorder, stream, note);
+		end_goroutine(registry, thread, note);
 		break;
 	default:
-		if (note->note.a && stream->process->image->go)
-			take_scheduler_note(recorder, stream, note);
+		if (note->note.a && thread->process->image->go)
+			take_scheduler_note(registry, thread, note);
 	}
 }

@@ -1,8 +1,8 @@
 /*
  * The recorder's hot loop. It takes the entries that nest under the innermost call and the exits
- * that match it, and stops at anything else, which calls.c then takes.
+ * that match it, and stops at anything else, which shadow_stack.c then takes.
  */
-#include "utils/recording/recorder/recorder.h"
+#include "utils/recording/calls/shadow_stack.h"
 #include "utils/trace/write/burst.h"
 
 /* In ticks: few enough that the product with the scale fits in a word. */
@@ -32,6 +32,7 @@ struct loop_state {
 	struct span span;
 	struct burst burst;
 	struct call_step *steps; /* one for each record */
+	bool is_untimed;
 };
 
 static struct span span_from(const struct timeline *timeline, uint64_t stamp, uint64_t latest)
@@ -51,25 +52,24 @@ HOT bool nests_under(uint64_t frame, uint64_t outer)
 	return key_distance(outer, frame) > 0 && !(outer & FRAME_LEFT);
 }
 
-HOT struct bytes stored_values(struct recorder *recorder, struct task *task, uint64_t word,
+HOT struct bytes stored_values(struct site_table *sites, struct task *task, uint64_t word,
 			       struct bytes values)
 {
-	if (!values.size || likely(recorder->sites.items[record_id(word)].has_plain_values))
+	if (!values.size || likely(sites->states.items[record_id(word)].has_plain_values))
 		return values;
-	return annotated_values(recorder, task, site_of_word(recorder, word),
-				record_kind(word) == RECORD_EXIT, values);
+	return annotated_values(sites, task->process->value_modules, word, values);
 }
 
-HOT void take_stretch(struct recorder *recorder, struct task *task, struct loop_state *stretch,
-		      enum loop_kind kind)
+HOT void run_loop(struct site_table *sites, struct task *task, struct loop_state *loop,
+		  enum loop_kind kind)
 {
-	struct site_state *const sites = recorder->sites.items;
-	const struct record *next = stretch->next;
-	struct burst burst = stretch->burst;
-	struct call_step *step = stretch->steps;
+	struct site_state *const states = sites->states.items;
+	const struct record *next = loop->next;
+	struct burst burst = loop->burst;
+	struct call_step *step = loop->steps;
 	uint64_t *above = task->frames.items + task->frames.count;
 
-	while (next < stretch->end) {
+	while (next < loop->end) {
 		const struct record *record = next;
 		struct bytes values = { 0 };
 		uint64_t word = record->word, time = burst.time;
@@ -78,7 +78,7 @@ HOT void take_stretch(struct recorder *recorder, struct task *task, struct loop_
 		if (kind & WITH_VALUES && record_kind(word) == RECORD_VALUES) {
 			values = (struct bytes){ (const uint8_t *)(record + 1), record_id(word) };
 			record += 1 + records_for(values.size);
-			if (unlikely(values.size > CAPTURE_MAX_PAYLOAD || record >= stretch->end))
+			if (unlikely(values.size > CAPTURE_MAX_PAYLOAD || record >= loop->end))
 				break;
 			for (size_t i = RECORDS_PER_CACHE_LINE; next + i <= record;
 			     i += RECORDS_PER_CACHE_LINE)
@@ -86,30 +86,29 @@ HOT void take_stretch(struct recorder *recorder, struct task *task, struct loop_
 			word = record->word;
 		}
 		if (kind & WITH_TIMES) {
-			uint64_t ticks = record->stamp - stretch->span.stamp;
+			uint64_t ticks = record->stamp - loop->span.stamp;
 
-			time = stretch->span.time +
-			       (ticks * stretch->span.scale >> TIMELINE_SCALE_BITS);
-			if (unlikely(ticks >= stretch->span.ticks || time < burst.time))
+			time = loop->span.time + (ticks * loop->span.scale >> TIMELINE_SCALE_BITS);
+			if (unlikely(ticks >= loop->span.ticks || time < burst.time))
 				break;
 		}
 		if (word & RECORD_ENTER) {
 			uint64_t frame = word - RECORD_ENTER;
 			size_t id = record_id(frame);
 
-			if (unlikely(record_kind(frame) || id >= recorder->sites.count ||
-				     above == stretch->highest ||
+			if (unlikely(record_kind(frame) || id >= sites->states.count ||
+				     above == loop->highest ||
 				     (above != task->frames.items &&
 				      !nests_under(frame, above[-1]))))
 				break;
 
-			uint32_t function = sites[id].function;
+			uint32_t function = states[id].function;
 
 			if (unlikely(!burst_takes_function(function)))
 				break;
-			sites[id].calls++;
+			states[id].calls++;
 			*above++ = frame;
-			values = stored_values(recorder, task, word, values);
+			values = stored_values(sites, task, word, values);
 			if (kind & TO_BURST)
 				burst_enter(&burst, time, function, values);
 			else if (kind & TO_STEPS)
@@ -117,11 +116,11 @@ HOT void take_stretch(struct recorder *recorder, struct task *task, struct loop_
 			else
 				task_enter(task->writer, time, function, ORIGIN_ENTERED, values);
 		} else {
-			if (unlikely(above == stretch->lowest || word - RECORD_EXIT != above[-1] ||
+			if (unlikely(above == loop->lowest || word - RECORD_EXIT != above[-1] ||
 				     record_kind(word) != RECORD_EXIT))
 				break;
 			above--;
-			values = stored_values(recorder, task, word, values);
+			values = stored_values(sites, task, word, values);
 			if (kind & TO_BURST)
 				burst_return(&burst, time, values);
 			else if (kind & TO_STEPS)
@@ -133,15 +132,15 @@ HOT void take_stretch(struct recorder *recorder, struct task *task, struct loop_
 		next = record + 1;
 	}
 	task->frames.count = (size_t)(above - task->frames.items);
-	stretch->next = next;
-	stretch->burst = burst;
+	loop->next = next;
+	loop->burst = burst;
 }
 
 #define DEFINE_LOOP(name, kind)                                                                    \
-	static __attribute__((noinline)) void name(struct recorder *recorder, struct task *task,   \
-						   struct loop_state *stretch)                     \
+	static __attribute__((noinline)) void name(struct site_table *sites, struct task *task,    \
+						   struct loop_state *loop)                        \
 	{                                                                                          \
-		take_stretch(recorder, task, stretch, kind);                                       \
+		run_loop(sites, task, loop, kind);                                                 \
 	}
 
 DEFINE_LOOP(take_untimed, TO_BURST)
@@ -150,42 +149,42 @@ DEFINE_LOOP(take_with_values, TO_BURST | WITH_TIMES | WITH_VALUES)
 DEFINE_LOOP(take_steps, TO_STEPS | WITH_TIMES)
 DEFINE_LOOP(take_one_by_one, WITH_TIMES | WITH_VALUES)
 
-static void take_burst(struct recorder *recorder, struct task *task, struct loop_state *stretch)
+static void take_burst(struct site_table *sites, struct task *task, struct loop_state *loop)
 {
 	uint64_t *above = task->frames.items + task->frames.count;
-	size_t count = (size_t)(stretch->end - stretch->next);
+	size_t count = (size_t)(loop->end - loop->next);
 	struct burst_limits limits;
 
-	if (!burst_begin(task->writer, count * sizeof(struct record), &stretch->burst, &limits))
+	if (!burst_begin(task->writer, count * sizeof(struct record), &loop->burst, &limits))
 		return;
-	stretch->end = stretch->next + MIN(count, limits.records);
-	stretch->lowest = above - MIN(limits.higher, (size_t)(above - stretch->lowest));
-	stretch->highest = above + MIN(limits.deeper, (size_t)(stretch->highest - above));
-	if (recorder->installer.untimed)
-		stretch->span.time = stretch->burst.time;
-	if (recorder->planner->values)
-		take_with_values(recorder, task, stretch);
-	else if (recorder->installer.untimed)
-		take_untimed(recorder, task, stretch);
+	loop->end = loop->next + MIN(count, limits.records);
+	loop->lowest = above - MIN(limits.higher, (size_t)(above - loop->lowest));
+	loop->highest = above + MIN(limits.deeper, (size_t)(loop->highest - above));
+	if (loop->is_untimed)
+		loop->span.time = loop->burst.time;
+	if (sites->planner->values)
+		take_with_values(sites, task, loop);
+	else if (loop->is_untimed)
+		take_untimed(sites, task, loop);
 	else
-		take_timed(recorder, task, stretch);
-	burst_end(task->writer, &stretch->burst);
+		take_timed(sites, task, loop);
+	burst_end(task->writer, &loop->burst);
 }
 
-static void take_filtered(struct recorder *recorder, struct task *task, struct loop_state *stretch)
+static void take_filtered(struct site_table *sites, struct task *task, struct loop_state *loop)
 {
-	const struct record *first = stretch->next;
+	const struct record *first = loop->next;
 	struct call_step steps[STEPS_AT_ONCE];
 
-	if (recorder->planner->values) {
-		take_one_by_one(recorder, task, stretch);
+	if (sites->planner->values) {
+		take_one_by_one(sites, task, loop);
 		return;
 	}
-	stretch->steps = steps;
-	stretch->end = first + MIN(stretch->end - first, STEPS_AT_ONCE);
-	take_steps(recorder, task, stretch);
-	stretch->steps = NULL;
-	task_filter_steps(task->writer, steps, (size_t)(stretch->next - first));
+	loop->steps = steps;
+	loop->end = first + MIN(loop->end - first, STEPS_AT_ONCE);
+	take_steps(sites, task, loop);
+	loop->steps = NULL;
+	task_filter_steps(task->writer, steps, (size_t)(loop->next - first));
 }
 
 /* Any stamp near the first will do, if the program has spoilt the length of the values. */
@@ -198,31 +197,31 @@ static uint64_t first_stamp(const struct record *next, const struct record *end)
 	return next[MIN(skipped, (size_t)(end - next) - 1)].stamp;
 }
 
-const struct record *calls_take_quickly(struct recorder *recorder, struct task *task,
-					const struct record *next, const struct record *end,
-					uint64_t latest)
+const struct record *calls_take_quickly(struct site_table *sites, struct task *task,
+					const struct timeline *timeline, const struct record *next,
+					const struct record *end, uint64_t latest)
 {
-	if (!task->frames.items || task->watched_key)
+	if (!task->frames.items || task->watched_key || task->landing.unwinder)
 		return next;
 
-	const bool is_timed = !recorder->installer.untimed;
-	struct loop_state stretch = {
+	struct loop_state loop = {
 		.next = next,
 		.end = end,
+		.is_untimed = !timeline,
 		.lowest = task->frames.items +
 			  (task->observed.count ? vector_last(&task->observed)->depth : 0),
 		.highest = task->frames.items + task->frames.capacity,
 	};
 
-	if (is_timed)
-		stretch.span = span_from(&recorder->timeline, first_stamp(next, end), latest);
+	if (timeline)
+		loop.span = span_from(timeline, first_stamp(next, end), latest);
 	else
-		stretch.span = (struct span){ .time = task->last_time, .ticks = UINT64_MAX };
+		loop.span = (struct span){ .time = task->last_time, .ticks = UINT64_MAX };
 	if (task_has_filter(task->writer))
-		take_filtered(recorder, task, &stretch);
+		take_filtered(sites, task, &loop);
 	else
-		take_burst(recorder, task, &stretch);
-	if (is_timed && stretch.next > next)
-		task->last_time = stretch.burst.time;
-	return stretch.next;
+		take_burst(sites, task, &loop);
+	if (timeline && loop.next > next)
+		task->last_time = loop.burst.time;
+	return loop.next;
 }

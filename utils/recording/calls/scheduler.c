@@ -1,89 +1,77 @@
 /* Joins the scheduler's notes on a goroutine, which come from several threads, into whole waits. */
-#include "utils/recording/recorder/recorder.h"
+#include "utils/recording/calls/scheduler.h"
 
-/* A shorter system call did its work without blocking, and counts as running. */
-#define SHORTEST_BLOCKING_SYSCALL (20 * NS_PER_US)
+#include "utils/recording/calls/locations.h"
 
 /* The waits that a timer can end. */
 static const char *const timed_reasons[] = { "sleep", "select", "chan receive", "IO wait" };
 
-void task_end_wait(struct task *task, uint64_t time, bool is_unfinished)
+static const char *wait_reason_name(const struct process *process, uint64_t reason)
 {
-	enum run_state state = task->state;
+	const text_list *names = &process->image->go->wait_reasons;
 
-	if (state == STATE_RUNNING)
-		return;
-
-	struct task_event event = { .kind = EVENT_WAIT,
-				    .time = MAX(time, task->wait_start),
-				    .wait = task->wait };
-	uint64_t start = MIN(MAX(task->wait_start, task->last_time), event.time);
-	uint64_t ready = state == STATE_RUNNABLE ? MIN(MAX(task->ready_time, start), event.time)
-						 : event.time;
-
-	task->state = STATE_RUNNING;
-	event.wait.blocked = ready - start;
-	event.wait.runnable = event.time - ready;
-	event.wait.unfinished = is_unfinished;
-	event.wait.is_preemption = wait_shows_preemption(&event.wait);
-	if (state == STATE_IN_SYSCALL && event.wait.blocked < SHORTEST_BLOCKING_SYSCALL)
-		return;
-	task_write_event(task->writer, &event);
-	task->last_time = event.time;
+	if (reason == PARK_FOR_COROUTINE)
+		return "coroutine";
+	return reason < names->count && names->items[reason][0] ? names->items[reason] : "waiting";
 }
 
-void task_begin_wait(struct task *task, enum run_state state, uint64_t time, uint32_t reason)
+static uint32_t text_of_wait_reason(struct task_registry *registry, struct process *process,
+				    uint64_t reason)
 {
-	task->state = state;
-	task->wait_start = task->ready_time = time;
-	task->wait = (struct wait_info){ .reason = reason };
+	if (!process->reason_texts[reason])
+		process->reason_texts[reason] = trace_add_text(registry->calls.sites.writer,
+							       wait_reason_name(process, reason));
+	return process->reason_texts[reason];
 }
 
 /* One that was made before tracing began enters the trace when it is first heard of. */
-static struct task *goroutine(struct recorder *recorder, struct stream *stream, uint64_t goid,
+static struct task *goroutine(struct task_registry *registry, struct thread *thread, uint64_t goid,
 			      uint64_t time)
 {
-	struct task *task = map_get_pointer(&stream->process->tasks, goid);
+	struct task *task = map_get_pointer(&thread->process->tasks, goid);
 
 	if (task)
 		return task;
-	task = task_begin(recorder, stream->process,
+	task = task_begin(registry, thread->process,
 			  (struct task_info){ .kind = TASK_GOROUTINE,
-					      .tid = stream->header.tid,
+					      .tid = thread->origin.tid,
 					      .goid = goid,
 					      .start = time });
-	task->drops = *drop_counter(recorder->channel.session, goid, 0);
+	task->drops = *drop_counter(registry->channel->session, goid, 0);
 	return task;
 }
 
-static void create(struct recorder *recorder, struct stream *stream,
+static void create(struct task_registry *registry, struct thread *thread,
 		   const struct stamped_note *note)
 {
-	struct process *process = stream->process;
+	struct process *process = thread->process;
 	struct task *parent =
-		stream->goid ? stream_task(recorder, stream, stream->switch_time) : NULL;
+		thread->goid ? thread_task(registry, thread, thread->switch_time) : NULL;
 	struct task_info info = {
 		.kind = TASK_GOROUTINE,
-		.tid = stream->header.tid,
+		.tid = thread->origin.tid,
 		.goid = note->note.a,
 		.start = note->time,
 		.parent = parent ? task_writer_id(parent->writer) : 0,
-		.parent_call = parent ? innermost_function(recorder, parent) : 0,
-		.created_at = parent ? location_of_go_statement(recorder, process, note->note.b) : 0
+		.parent_call = parent ? innermost_function(&registry->calls.sites, parent) : 0,
+		.created_at = parent ? location_of_go_statement(&registry->calls.sites, process,
+								note->note.b)
+				     : 0
 	};
 
 	if (map_get(&process->tasks, info.goid))
 		return;
-	info.start_function = location_of_start(recorder, process, note->note.c, &info.is_system);
+	info.start_function =
+		location_of_start(&registry->calls.sites, process, note->note.c, &info.is_system);
 
-	struct task *child = task_begin(recorder, process, info);
+	struct task *child = task_begin(registry, process, info);
 
-	child->drops = *drop_counter(recorder->channel.session, info.goid, 0);
+	child->drops = *drop_counter(registry->channel->session, info.goid, 0);
 	if (note->note.d)
 		task_begin_wait(child, STATE_BLOCKED, note->time,
-				text_of_wait_reason(recorder, process, PARK_FOR_COROUTINE));
+				text_of_wait_reason(registry, process, PARK_FOR_COROUTINE));
 	else
-		task_begin_wait(child, STATE_RUNNABLE, note->time, recorder->texts.starting);
+		task_begin_wait(child, STATE_RUNNABLE, note->time, registry->texts.starting);
 	if (parent)
 		task_write_event(parent->writer,
 				 &(struct task_event){ .kind = EVENT_CREATE,
@@ -105,26 +93,26 @@ static enum wake_cause cause_of_wake(const char *reason, const struct task *wake
 	return WAKE_RUNTIME;
 }
 
-static void wake(struct recorder *recorder, struct stream *stream, struct task *task,
+static void wake(struct task_registry *registry, struct thread *thread, struct task *task,
 		 const struct stamped_note *note)
 {
 	/* The collector stops a goroutine without parking it, and readies it afterwards. */
 	if (task->state != STATE_BLOCKED) {
-		task_begin_wait(task, STATE_RUNNABLE, note->time, recorder->texts.preempted);
+		task_begin_wait(task, STATE_RUNNABLE, note->time, registry->texts.preempted);
 		return;
 	}
 
 	struct task *waker = note->note.b && note->note.b != task->id
-				     ? goroutine(recorder, stream, note->note.b, note->time)
+				     ? goroutine(registry, thread, note->note.b, note->time)
 				     : NULL;
 
 	task->state = STATE_RUNNABLE;
 	task->ready_time = note->time;
-	task->wait.cause = cause_of_wake(wait_reason_name(stream->process, task->wait_reason),
+	task->wait.cause = cause_of_wake(wait_reason_name(thread->process, task->wait_reason),
 					 waker, note->note.c);
 	if (waker && task->wait.cause == WAKE_TASK) {
 		task->wait.waker = task_writer_id(waker->writer);
-		task->wait.waker_call = innermost_function(recorder, waker);
+		task->wait.waker_call = innermost_function(&registry->calls.sites, waker);
 	}
 }
 
@@ -141,7 +129,7 @@ static uint64_t lock_of(const struct process *process, struct task *task, uint64
 	return task->last_lock;
 }
 
-static void note_world(struct recorder *recorder, struct task *task,
+static void note_world(struct task_registry *registry, struct task *task,
 		       const struct stamped_note *note)
 {
 	struct process *process = task->process;
@@ -153,39 +141,39 @@ static void note_world(struct recorder *recorder, struct task *task,
 				.kind = EVENT_PAUSE,
 				.time = note->time,
 				.pause = { note->time - MIN(process->world_stopped_at, note->time),
-					   recorder->texts.world } });
+					   registry->texts.world } });
 	process->world_stopped_at = note->note.b ? note->time : 0;
 }
 
-void take_scheduler_note(struct recorder *recorder, struct stream *stream,
+void take_scheduler_note(struct task_registry *registry, struct thread *thread,
 			 const struct stamped_note *note)
 {
 	if (note->type == NOTE_CREATE) {
-		create(recorder, stream, note);
+		create(registry, thread, note);
 		return;
 	}
 
-	struct task *task = goroutine(recorder, stream, note->note.a, note->time);
+	struct task *task = goroutine(registry, thread, note->note.a, note->time);
 
 	if (note->type == NOTE_PARK) {
 		task->wait_reason = (uint16_t)MIN(note->note.b, PARK_FOR_COROUTINE);
 		task_begin_wait(task, STATE_BLOCKED, note->time,
-				text_of_wait_reason(recorder, stream->process, task->wait_reason));
+				text_of_wait_reason(registry, thread->process, task->wait_reason));
 		task->wait.object =
-			note->note.d ? lock_of(stream->process, task, note->note.c) : note->note.c;
-		task->wait.location = location_of_park(recorder, task, note->place);
+			note->note.d ? lock_of(thread->process, task, note->note.c) : note->note.c;
+		task->wait.location = location_of_park(&registry->calls.sites, task, note->place);
 	} else if (note->type == NOTE_READY) {
-		wake(recorder, stream, task, note);
+		wake(registry, thread, task, note);
 	} else if (note->type == NOTE_YIELD) {
-		task_begin_wait(task, STATE_RUNNABLE, note->time, recorder->texts.preempted);
+		task_begin_wait(task, STATE_RUNNABLE, note->time, registry->texts.preempted);
 	} else if (note->type == NOTE_STILL_RUNNING) {
 		task->state = STATE_RUNNING;
 	} else if (note->type == NOTE_SYSCALL) {
 		task_end_wait(task, note->time, false);
 		if (note->note.b)
 			task_begin_wait(task, STATE_IN_SYSCALL, note->time,
-					recorder->texts.syscall);
+					registry->texts.syscall);
 	} else if (note->type == NOTE_WORLD) {
-		note_world(recorder, task, note);
+		note_world(registry, task, note);
 	}
 }

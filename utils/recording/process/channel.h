@@ -17,6 +17,7 @@ struct channel {
 	uint64_t inode;
 	uint32_t recorder;
 	atomic_bool was_rung;
+	bool is_damaged; /* the program wrote over it, so nothing more is believed */
 	void (*on_stall)(void *context); /* called now and then while an order goes unanswered */
 	void *stall_context;
 	/* Has the kernel mark the session when this thread dies. */

@@ -2,8 +2,9 @@
  * Holds tracing to a share of the program's processor time, by turning off the probes that ran
  * most often. That takes one byte for each, so the program need not stop.
  */
+#include "utils/recording/recorder/budget.h"
+
 #include "utils/recording/process/tracee.h"
-#include "utils/recording/recorder/recorder.h"
 
 /* What a call and a scheduler note cost the program and the recorder together, in nanoseconds. */
 #define COST_OF_CALL 45
@@ -25,9 +26,9 @@ struct hot_site {
 	uint32_t id, calls;
 };
 
-static uint64_t cost_of_call(const struct recorder *recorder)
+static uint64_t cost_of_call(const struct recording *recording)
 {
-	return recorder->installer.untimed ? COST_OF_UNTIMED_CALL : COST_OF_CALL;
+	return recording->installer.untimed ? COST_OF_UNTIMED_CALL : COST_OF_CALL;
 }
 
 static int compare_hot_sites(const void *left, const void *right)
@@ -38,28 +39,29 @@ static int compare_hot_sites(const void *left, const void *right)
 	return (a->calls < b->calls) - (a->calls > b->calls);
 }
 
-static uint32_t site_served_by(const struct recorder *recorder, uint64_t word)
+static uint32_t site_served_by(const struct recording *recording, uint64_t word)
 {
-	const struct site *site = site_of_word(recorder, word);
+	const struct site *site = &recording->planner->sites.items[record_id(word)];
 
 	return site->kind == SITE_TAIL_JUMP ? site->from : record_id(word);
 }
 
 /* False if none could be. A site that keeps some of its probes costs a little, and shows no calls.
  */
-static bool turn_off_probes(struct recorder *recorder, const struct map *sites, struct error *error)
+static bool turn_off_probes(struct recording *recording, const struct map *sites,
+			    struct error *error)
 {
 	static const uint8_t off = PROBE_OFF_BYTE;
-	struct installer *installer = &recorder->installer;
+	struct installer *installer = &recording->installer;
 	struct tracee tracee;
-	bool is_open = tracee_open(&tracee, (struct held_thread){ .pid = recorder->pid }, error);
+	bool is_open = tracee_open(&tracee, (struct held_thread){ .pid = recording->pid }, error);
 	bool has_failed = !is_open;
 	size_t kept = 0;
 
 	tracee.thread.restarts_waits = !(*vector_last(&installer->images))->go;
 	vector_for_each(probe, &installer->live_probes) {
 		bool is_wanted_off = !has_failed && record_kind(probe->word) != RECORD_NOTE &&
-				     map_get(sites, site_served_by(recorder, probe->word));
+				     map_get(sites, site_served_by(recording, probe->word));
 
 		if (is_wanted_off &&
 		    !tracee.target.write_code(&tracee.target, probe->address, &off, sizeof(off)))
@@ -68,7 +70,7 @@ static bool turn_off_probes(struct recorder *recorder, const struct map *sites, 
 			installer->live_probes.items[kept++] = *probe;
 	}
 	if (is_open && has_failed)
-		explain_refused_ptrace(recorder->pid, error);
+		explain_refused_ptrace(recording->pid, error);
 	tracee_close(&tracee);
 
 	bool is_any_off = kept < installer->live_probes.count;
@@ -77,8 +79,8 @@ static bool turn_off_probes(struct recorder *recorder, const struct map *sites, 
 	return is_any_off || !has_failed;
 }
 
-/* False, and no later look is taken, if the process's code cannot be changed. */
-static bool turn_off(struct recorder *recorder, const struct hot_site *sites, size_t count)
+/* False if the process's code cannot be changed. */
+static bool turn_off(struct recording *recording, const struct hot_site *sites, size_t count)
 {
 	struct map ids = { 0 };
 	struct error error;
@@ -86,109 +88,109 @@ static bool turn_off(struct recorder *recorder, const struct hot_site *sites, si
 	for (size_t i = 0; i < count; i++)
 		map_put(&ids, sites[i].id, 1);
 
-	bool is_done = turn_off_probes(recorder, &ids, &error);
+	bool is_done = turn_off_probes(recording, &ids, &error);
 
 	map_free(&ids);
 	if (is_done)
 		return true;
-	recorder->budget.due = UINT64_MAX;
 	/* A program that has just ended needs no budget. */
-	if (status_number(recorder->pid, "VmSize", 10))
-		planner_add_caveat(recorder->planner,
+	if (status_number(recording->pid, "VmSize", 10))
+		planner_add_caveat(recording->planner,
 				   "--budget is not kept, since no probe could be turned off: %s",
 				   error.message);
 	return false;
 }
 
-static void drop(struct recorder *recorder, const struct hot_site *sites, size_t count)
+static void drop(struct recording *recording, struct site_table *table,
+		 const struct hot_site *sites, size_t count)
 {
 	struct buffer sentence = { 0 };
 
 	buffer_printf(&sentence,
 		      "after %.3f s, --budget stopped tracing these, whose time now counts as "
 		      "their callers':",
-		      (double)(recorder->round_time - recorder->start) / NS_PER_SECOND);
+		      (double)(recording->round_time - recording->start) / NS_PER_SECOND);
 	for (size_t i = 0; i < count; i++) {
-		const struct site *site = &recorder->planner->sites.items[sites[i].id];
+		const struct site *site = &recording->planner->sites.items[sites[i].id];
 		const struct code_function *caller =
 			binary_function_at(site->file->binary, site->address);
 
-		map_put(&recorder->dropped_sites, sites[i].id, 1);
-		recorder->sites.items[sites[i].id].function = 0;
+		map_put(&table->dropped, sites[i].id, 1);
+		table->states.items[sites[i].id].function = 0;
 		buffer_printf(&sentence, "%s %s", i ? "," : "", callee_describe(site->callee).name);
 		if (site->kind == SITE_LIBRARY_CALL && caller)
 			buffer_printf(&sentence, " (a call in %s)",
 				      binary_display_name(site->file->binary, caller->symbol));
 	}
-	trace_add_caveat(recorder->writer, buffer_text(&sentence));
-	recorder->options->say("%s", buffer_text(&sentence));
+	trace_add_caveat(recording->writer, buffer_text(&sentence));
+	recording->options->say("%s", buffer_text(&sentence));
 	buffer_free(&sentence);
-	vector_for_each(stream, &recorder->streams)
-		calls_mark_dropped(recorder, (*stream)->thread);
-	map_for_each(process, &recorder->processes)
-		map_for_each(task, &((struct process *)process->pointer)->tasks)
-			calls_mark_dropped(recorder, task->pointer);
 }
 
-void budget_enforce(struct recorder *recorder, uint64_t now)
+void budget_enforce(struct budget *budget, struct recording *recording,
+		    struct call_builder *builder, uint64_t notes_read, uint64_t now)
 {
-	struct budget *budget = &recorder->budget;
+	struct site_table *sites = builder_sites(builder);
 	VECTOR(struct hot_site) hot = { 0 };
 	clockid_t clock = 0;
 	double cost = 0;
 	size_t dropped = 0;
 
-	if (now < budget->due || clock_getcpuclockid(recorder->pid, &clock) != 0)
+	if (now < budget->due || clock_getcpuclockid(recording->pid, &clock) != 0)
 		return;
 
 	uint64_t processor_time = clock_time(clock);
 	double allowed =
-		recorder->options->budget * (double)(processor_time - budget->processor_time);
+		recording->options->budget * (double)(processor_time - budget->processor_time);
 	bool is_first_look = !budget->due;
 
 	budget->due = now + LOOK_INTERVAL;
 	if (!is_first_look && processor_time < budget->processor_time + LEAST_PROCESSOR_TIME)
 		return;
-	for (uint32_t id = 1; id < recorder->sites.count; id++) {
-		struct site_state *site = &recorder->sites.items[id];
+	for (uint32_t id = 1; id < sites->states.count; id++) {
+		struct site_state *site = &sites->states.items[id];
 
-		cost += (double)(site->calls * cost_of_call(recorder));
+		cost += (double)(site->calls * cost_of_call(recording));
 		/* What is observed was asked for by name. */
 		if (site->calls && site->function)
 			vector_push(&hot, (struct hot_site){ id, site->calls });
 		site->calls = 0;
 	}
-	allowed =
-		MAX(allowed - (double)((recorder->notes_read - budget->notes_read) * COST_OF_NOTE),
-		    allowed * LEAST_SHARE_FOR_CALLS);
+	allowed = MAX(allowed - (double)((notes_read - budget->notes_read) * COST_OF_NOTE),
+		      allowed * LEAST_SHARE_FOR_CALLS);
 	budget->processor_time = processor_time;
-	budget->notes_read = recorder->notes_read;
+	budget->notes_read = notes_read;
 	vector_sort(&hot, compare_hot_sites);
 	for (; !is_first_look && dropped < hot.count && cost > allowed; dropped++)
-		cost -= (double)(hot.items[dropped].calls * cost_of_call(recorder));
-	if (dropped && turn_off(recorder, hot.items, dropped))
-		drop(recorder, hot.items, dropped);
+		cost -= (double)(hot.items[dropped].calls * cost_of_call(recording));
+	if (dropped && turn_off(recording, hot.items, dropped)) {
+		drop(recording, sites, hot.items, dropped);
+		builder_give_up_dropped_calls(builder);
+	} else if (dropped) {
+		budget->due = UINT64_MAX;
+	}
 	vector_free(&hot);
 }
 
-void budget_hint(const struct recorder *recorder, uint64_t processor_time)
+void budget_hint(const struct recording *recording, const struct site_table *sites,
+		 uint64_t processor_time)
 {
 	uint64_t calls = 0;
 	size_t hottest = 0;
 
-	for (size_t id = 1; id < recorder->sites.count; id++) {
-		calls += recorder->sites.items[id].calls;
-		if (recorder->sites.items[id].calls > recorder->sites.items[hottest].calls)
+	for (size_t id = 1; id < sites->states.count; id++) {
+		calls += sites->states.items[id].calls;
+		if (sites->states.items[id].calls > sites->states.items[hottest].calls)
 			hottest = id;
 	}
 
-	uint64_t cost = calls * cost_of_call(recorder);
+	uint64_t cost = calls * cost_of_call(recording);
 
 	if (cost < HINT_LEAST_COST || (double)cost < (double)processor_time * HINT_LEAST_SHARE)
 		return;
-	recorder->options->say(
+	recording->options->say(
 		"tracing %llu calls took much of the program's time, most of all in %s; "
 		"leave hot functions out with -U, or let --budget 5%% choose",
 		(unsigned long long)calls,
-		callee_describe(recorder->planner->sites.items[hottest].callee).name);
+		callee_describe(recording->planner->sites.items[hottest].callee).name);
 }

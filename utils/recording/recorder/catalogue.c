@@ -2,9 +2,10 @@
  * Lists every function of the traced files in the trace, so that a reader can say why a filter
  * matched nothing. A thread does it, with a binary of its own, while the program runs.
  */
+#include "utils/recording/recorder/catalogue.h"
+
 #include "utils/program/names/package_names.h"
 #include "utils/recording/plan/inlined.h"
-#include "utils/recording/recorder/recorder.h"
 
 static void add_functions(struct trace_writer *writer, const struct plan_file *file,
 			  struct binary *binary)
@@ -24,33 +25,31 @@ static void add_functions(struct trace_writer *writer, const struct plan_file *f
 
 static void *describe_files(void *context)
 {
-	struct recorder *recorder = context;
+	struct catalogue *catalogue = context;
 
-	vector_for_each(file, &recorder->catalogue.files) {
+	vector_for_each(file, &catalogue->files) {
 		struct error ignored;
 		struct binary *binary = binary_open((*file)->open_path, &ignored);
 		inlined_list inlined = { 0 };
 
 		if (!binary)
 			continue;
-		add_functions(recorder->writer, *file, binary);
+		add_functions(catalogue->recording->writer, *file, binary);
 		find_inlined(binary, &inlined);
 		vector_for_each(function, &inlined)
-			trace_add_to_catalogue(recorder->writer, function->name, CATALOGUE_INLINED,
-					       buffer_text(&function->into));
-		package_names_encode(binary, &recorder->catalogue.packages);
+			trace_add_to_catalogue(catalogue->recording->writer, function->name,
+					       CATALOGUE_INLINED, buffer_text(&function->into));
+		package_names_encode(binary, &catalogue->packages);
 		inlined_list_free(&inlined);
 		binary_close(binary);
 	}
 	return NULL;
 }
 
-static void take_new_files(struct recorder *recorder)
+static void take_new_files(struct catalogue *catalogue)
 {
-	struct catalogue *catalogue = &recorder->catalogue;
-
 	catalogue->files.count = 0;
-	vector_for_each(file, &recorder->planner->files) {
+	vector_for_each(file, &catalogue->recording->planner->files) {
 		if (!(*file)->plans || map_get(&catalogue->described, (uintptr_t)*file))
 			continue;
 		map_put(&catalogue->described, (uintptr_t)*file, 1);
@@ -58,29 +57,27 @@ static void take_new_files(struct recorder *recorder)
 	}
 }
 
-void catalogue_start(struct recorder *recorder)
+void catalogue_start(struct catalogue *catalogue, const struct recording *recording)
 {
-	struct catalogue *catalogue = &recorder->catalogue;
-
-	take_new_files(recorder);
+	catalogue->recording = recording;
+	take_new_files(catalogue);
 	catalogue->is_running =
-		pthread_create(&catalogue->thread, NULL, describe_files, recorder) == 0;
+		pthread_create(&catalogue->thread, NULL, describe_files, catalogue) == 0;
 	if (!catalogue->is_running)
-		describe_files(recorder);
+		describe_files(catalogue);
 }
 
-void catalogue_finish(struct recorder *recorder)
+void catalogue_finish(struct catalogue *catalogue)
 {
-	struct catalogue *catalogue = &recorder->catalogue;
-
+	if (!catalogue->recording)
+		return;
 	if (catalogue->is_running)
 		pthread_join(catalogue->thread, NULL);
-	take_new_files(recorder);
-	describe_files(recorder);
+	take_new_files(catalogue);
+	describe_files(catalogue);
 	if (catalogue->packages.size)
-		trace_add_attachment(
-			recorder->writer, ATTACHMENT_PACKAGES, 0,
-			(struct bytes){ catalogue->packages.bytes, catalogue->packages.size });
+		trace_add_attachment(catalogue->recording->writer, ATTACHMENT_PACKAGES, 0,
+				     buffer_bytes(&catalogue->packages));
 	buffer_free(&catalogue->packages);
 	vector_free(&catalogue->files);
 	map_free(&catalogue->described);

@@ -1,4 +1,6 @@
 /* The lines of `tracer info`: the machine, the command, its filter and how the program ended. */
+#include "utils/recording/recorder/facts.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -7,11 +9,10 @@
 #include <sys/wait.h>
 
 #include "utils/base/clock.h"
-#include "utils/recording/recorder/recorder.h"
 #include "utils/trace/filter/filter.h"
 
 static void PRINTF_LIKE(3, 4)
-	set_fact(struct recorder *recorder, const char *key, const char *format, ...)
+	set_fact(struct recording *recording, const char *key, const char *format, ...)
 {
 	char value[1024];
 	va_list arguments;
@@ -19,11 +20,11 @@ static void PRINTF_LIKE(3, 4)
 	va_start(arguments, format);
 	vsnprintf(value, sizeof(value), format, arguments);
 	va_end(arguments);
-	trace_set_fact(recorder->writer, key, value);
+	trace_set_fact(recording->writer, key, value);
 }
 
 /* The value on the file's first line that starts with `label`. */
-static void copy_fact(struct recorder *recorder, const char *key, const char *path,
+static void copy_fact(struct recording *recording, const char *key, const char *path,
 		      const char *label)
 {
 	FILE *file = fopen(path, "re");
@@ -35,76 +36,76 @@ static void copy_fact(struct recorder *recorder, const char *key, const char *pa
 
 		const char *value = line + strlen(label) + strspn(line + strlen(label), "\t :=\"");
 
-		set_fact(recorder, key, "%.*s", (int)strcspn(value, "\"\n"), value);
+		set_fact(recording, key, "%.*s", (int)strcspn(value, "\"\n"), value);
 		break;
 	}
 	if (file)
 		fclose(file);
 }
 
-static void describe_machine(struct recorder *recorder)
+static void describe_machine(struct recording *recording)
 {
 	struct sysinfo load;
 	struct utsname system;
 
-	copy_fact(recorder, "cpu info", "/proc/cpuinfo", "model name");
-	copy_fact(recorder, "distro", "/etc/os-release", "PRETTY_NAME");
-	set_fact(recorder, "number of cpus", "%d / %d (online / possible)", get_nprocs(),
+	copy_fact(recording, "cpu info", "/proc/cpuinfo", "model name");
+	copy_fact(recording, "distro", "/etc/os-release", "PRETTY_NAME");
+	set_fact(recording, "number of cpus", "%d / %d (online / possible)", get_nprocs(),
 		 get_nprocs_conf());
 	if (sysinfo(&load) == 0) {
 		double gigabytes = (double)load.mem_unit / (1 << 30);
 		double unit = 1 << SI_LOAD_SHIFT;
 
-		set_fact(recorder, "memory info", "%.1f / %.1f GB (free / total)",
+		set_fact(recording, "memory info", "%.1f / %.1f GB (free / total)",
 			 (double)load.freeram * gigabytes, (double)load.totalram * gigabytes);
-		set_fact(recorder, "system load", "%.2f / %.2f / %.2f (1 / 5 / 15 min)",
+		set_fact(recording, "system load", "%.2f / %.2f / %.2f (1 / 5 / 15 min)",
 			 (double)load.loads[0] / unit, (double)load.loads[1] / unit,
 			 (double)load.loads[2] / unit);
 	}
 	if (uname(&system) == 0) {
-		set_fact(recorder, "kernel version", "%s %s", system.sysname, system.release);
-		set_fact(recorder, "hostname", "%s", system.nodename);
+		set_fact(recording, "kernel version", "%s %s", system.sysname, system.release);
+		set_fact(recording, "hostname", "%s", system.nodename);
 	}
 }
 
 /* The command line would not do: options may come from --opt-file. */
-static void describe_filter(struct recorder *recorder, const struct filter *filter)
+static void describe_filter(struct recording *recording, const struct filter *filter)
 {
 	char *options = filter_spell(filter);
 
 	if (*options)
-		trace_set_fact(recorder->writer, "filter", options);
+		trace_set_fact(recording->writer, "filter", options);
 	free(options);
 }
 
-void facts_at_start(struct recorder *recorder)
+void facts_at_start(struct recording *recording)
 {
 	static const char *const clocks[] = {
 		[CLOCK_KIND_COUNTER] = "tsc", [CLOCK_KIND_MONOTONIC] = "mono"
 	};
-	const char *match = recorder->options->plan.match;
+	const char *match = recording->options->plan.match;
 	time_t now = time(NULL);
 	struct tm local;
 	char date[64] = "";
 
 	strftime(date, sizeof(date), "%a %b %e %H:%M:%S %Y", localtime_r(&now, &local));
-	trace_set_fact(recorder->writer, "program version", TRACER_VERSION);
-	trace_set_fact(recorder->writer, "recorded on", date);
-	trace_set_fact(recorder->writer, "cmdline", recorder->options->command_line);
-	describe_filter(recorder, recorder->options->trace.filter);
-	trace_set_fact(recorder->writer, "pattern", match ? match : "regex");
-	if (recorder->planner->values)
-		trace_set_fact(recorder->writer, VALUES_FACT, "asked for");
-	trace_set_fact(recorder->writer, "clock",
-		       recorder->installer.untimed ? "none" : clocks[recorder->installer.clock]);
-	set_fact(recorder, CLOCK_OFFSET_FACT, "%" PRIu64,
+	trace_set_fact(recording->writer, "program version", TRACER_VERSION);
+	trace_set_fact(recording->writer, "recorded on", date);
+	trace_set_fact(recording->writer, "cmdline", recording->options->command_line);
+	describe_filter(recording, recording->options->trace.filter);
+	trace_set_fact(recording->writer, "pattern", match ? match : "regex");
+	if (recording->planner->values)
+		trace_set_fact(recording->writer, VALUES_FACT, "asked for");
+	trace_set_fact(recording->writer, "clock",
+		       recording->installer.untimed ? "none" : clocks[recording->installer.clock]);
+	set_fact(recording, CLOCK_OFFSET_FACT, "%" PRIu64,
 		 clock_time(CLOCK_REALTIME) - monotonic_time());
-	describe_machine(recorder);
+	describe_machine(recording);
 }
 
-void facts_set_time(struct recorder *recorder, const char *key, uint64_t nanoseconds)
+void facts_set_time(struct recording *recording, const char *key, uint64_t nanoseconds)
 {
-	set_fact(recorder, key, "%.9f sec", (double)nanoseconds / NS_PER_SECOND);
+	set_fact(recording, key, "%.9f sec", (double)nanoseconds / NS_PER_SECOND);
 }
 
 static double seconds_of(struct timeval time)
@@ -112,22 +113,23 @@ static double seconds_of(struct timeval time)
 	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-void facts_at_exit(struct recorder *recorder, int wait_status, const struct rusage *usage)
+void facts_at_exit(struct recording *recording, int wait_status, const struct rusage *usage)
 {
 	if (WIFSIGNALED(wait_status))
-		set_fact(recorder, "exit status", "terminated by signal: %d (%s)",
+		set_fact(recording, "exit status", "terminated by signal: %d (%s)",
 			 WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
 	else
-		set_fact(recorder, "exit status", "exited with code: %d", WEXITSTATUS(wait_status));
+		set_fact(recording, "exit status", "exited with code: %d",
+			 WEXITSTATUS(wait_status));
 	if (!usage)
 		return;
-	set_fact(recorder, "cpu time", "%.3f / %.3f sec (sys / user)", seconds_of(usage->ru_stime),
+	set_fact(recording, "cpu time", "%.3f / %.3f sec (sys / user)", seconds_of(usage->ru_stime),
 		 seconds_of(usage->ru_utime));
-	set_fact(recorder, "context switch", "%ld / %ld (voluntary / involuntary)", usage->ru_nvcsw,
-		 usage->ru_nivcsw);
-	set_fact(recorder, "max rss", "%ld KB", usage->ru_maxrss);
-	set_fact(recorder, "page fault", "%ld / %ld (major / minor)", usage->ru_majflt,
+	set_fact(recording, "context switch", "%ld / %ld (voluntary / involuntary)",
+		 usage->ru_nvcsw, usage->ru_nivcsw);
+	set_fact(recording, "max rss", "%ld KB", usage->ru_maxrss);
+	set_fact(recording, "page fault", "%ld / %ld (major / minor)", usage->ru_majflt,
 		 usage->ru_minflt);
-	set_fact(recorder, "disk iops", "%ld / %ld (read / write)", usage->ru_inblock,
+	set_fact(recording, "disk iops", "%ld / %ld (read / write)", usage->ru_inblock,
 		 usage->ru_oublock);
 }

@@ -1,38 +1,38 @@
-/* One recording from start to end: what is set up, in which order, and what is left when it fails.
- */
+/* One recording from start to end: what is set up, in which order, and what a failure leaves. */
 #include <unistd.h>
 
 #include "utils/recording/install/attach.h"
 #include "utils/recording/install/launch.h"
 #include "utils/recording/plan/gauges.h"
+#include "utils/recording/recorder/catalogue.h"
+#include "utils/recording/recorder/facts.h"
 #include "utils/recording/recorder/signals.h"
 #include "utils/recording/recorder/watch.h"
 #include "utils/trace/layout/finishing.h"
 
-struct recording {
+struct run {
 	struct recorder recorder;
 	struct launch launch;
 	struct attachment attachment;
 	struct program_end end;
+	struct catalogue catalogue;
 };
 
 /* Everything that can be refused before anything is started or written. */
-static bool prepare(struct recording *recording, struct error *error)
+static bool prepare(struct run *run, struct error *error)
 {
-	struct recorder *recorder = &recording->recorder;
-	const struct record_options *options = recorder->options;
-	struct stat pid_namespace = { 0 };
+	struct recorder *recorder = &run->recorder;
+	struct recording *recording = &recorder->recording;
+	const struct record_options *options = recording->options;
 	struct plan_options plan = options->plan;
 
 	/* A running process keeps its own handlers. */
 	plan.trigger_signals = options->argv ? trigger_signals(&options->signals) : 0;
 	recorder->switching.end = UINT64_MAX;
-	stat(PID_NAMESPACE_PATH, &pid_namespace);
-	recorder->pid_namespace = (uint32_t)pid_namespace.st_ino;
-	recorder->planner = planner_create(&plan, error);
-	recorder->installer =
-		(struct installer){ .planner = recorder->planner,
-				    .channel = &recorder->channel,
+	recording->planner = planner_create(&plan, error);
+	recording->installer =
+		(struct installer){ .planner = recording->planner,
+				    .channel = &recording->channel,
 				    .clock = options->clock != RECORD_CLOCK_MONOTONIC &&
 							     counter_is_trusted()
 						     ? CLOCK_KIND_COUNTER
@@ -41,74 +41,75 @@ static bool prepare(struct recording *recording, struct error *error)
 				    .is_attached = !options->argv,
 				    .is_stranger = options->keeps_pid,
 				    .keeps_live_probes = options->budget > 0 };
-	recorder->installer.clock_needs_call =
-		recorder->installer.clock == CLOCK_KIND_MONOTONIC && !counter_is_trusted();
-	timeline_start(&recorder->timeline, recorder->installer.clock);
-	recording->launch.argv = options->argv;
-	recording->launch.keeps_pid = options->keeps_pid;
-	if (!recorder->planner || !snapshot_rules_parse(recorder, error) ||
-	    !agent_file_open(&recorder->installer.agent_file, options->libmcount_path, error))
+	recording->installer.clock_needs_call =
+		recording->installer.clock == CLOCK_KIND_MONOTONIC && !counter_is_trusted();
+	timeline_start(&recorder->timeline, recording->installer.clock);
+	run->launch.argv = options->argv;
+	run->launch.keeps_pid = options->keeps_pid;
+	if (!recording->planner || !snapshots_parse(&recorder->snapshots, options, error) ||
+	    !agent_file_open(&recording->installer.agent_file, options->libmcount_path, error))
 		return false;
 	if (!options->argv)
-		return attach_check(&recording->attachment, options->pid, recorder->planner, error);
-	return launch_check(&recording->launch, recorder->planner, error) &&
-	       channel_open(&recorder->channel, -1, channel_chunks_allowed(0), error);
+		return attach_check(&run->attachment, options->pid, recording->planner, error);
+	return launch_check(&run->launch, recording->planner, error) &&
+	       channel_open(&recording->channel, -1, channel_chunks_allowed(0), error);
 }
 
 static bool begin_trace(struct recorder *recorder, struct error *error)
 {
-	struct trace_writer_options options = recorder->options->trace;
+	struct recording *recording = &recorder->recording;
+	struct trace_writer_options options = recording->options->trace;
 
-	options.untimed = recorder->installer.untimed;
-	options.may_be_switched = recorder->options->signals.on | recorder->options->signals.off;
-	recorder->writer = trace_writer_create(&options, error);
-	if (!recorder->writer)
+	options.untimed = recording->installer.untimed;
+	options.may_be_switched = recording->options->signals.on | recording->options->signals.off;
+	recording->writer = trace_writer_create(&options, error);
+	if (!recording->writer)
 		return false;
-	recorder->texts =
-		(struct fixed_texts){ .starting = trace_add_text(recorder->writer, "starting"),
-				      .preempted = trace_add_text(recorder->writer, "preempted"),
-				      .syscall = trace_add_text(recorder->writer, "syscall"),
-				      .world = trace_add_text(recorder->writer, "stop the world"),
-				      .schedule =
-					      trace_add_text(recorder->writer, "linux:schedule") };
+	recorder->builder =
+		builder_create(&recording->installer, &recorder->timeline, recording->writer,
+			       recording->options->observer, &recorder->snapshots.limits);
+	recorder->drain =
+		drain_create(&recording->installer, &recorder->timeline, recorder->builder);
 	return true;
 }
 
-static bool attach_to_program(struct recording *recording, struct error *error)
+static bool attach_to_program(struct run *run, struct error *error)
 {
-	struct recorder *recorder = &recording->recorder;
-	const struct record_options *options = recorder->options;
+	struct recorder *recorder = &run->recorder;
+	struct recording *recording = &recorder->recording;
+	const struct record_options *options = recording->options;
 
-	recorder->pid = recorder->installer.program = options->pid;
-	if (!attach(&recording->attachment, &recorder->installer, error))
+	recording->pid = recording->installer.program = options->pid;
+	if (!attach(&run->attachment, &recording->installer, error))
 		return false;
-	facts_set_time(recorder, "pause at attach", recording->attachment.pause);
+	facts_set_time(recording, "pause at attach", run->attachment.pause);
 	if (trigger_signals(&options->signals))
 		options->say("send the signals of --signal to tracer, which is process %d; process "
 			     "%d would take them as its own",
-			     getpid(), recorder->pid);
+			     getpid(), recording->pid);
 	return true;
 }
 
-static bool launch_program(struct recording *recording, struct error *error)
+static bool launch_program(struct run *run, struct error *error)
 {
-	struct recorder *recorder = &recording->recorder;
-	const struct record_options *options = recorder->options;
+	struct recorder *recorder = &run->recorder;
+	struct recording *recording = &recorder->recording;
+	const struct record_options *options = recording->options;
 
 	if (options->keeps_pid)
 		recorder->kept.mark = trace_mark_ending_with(options->trace.directory, getpid());
-	if (!launch_start(&recording->launch, &recorder->installer, error))
+	if (!launch_start(&run->launch, &recording->installer, error))
 		return false;
-	recorder->pid = recording->launch.pid;
+	recording->pid = run->launch.pid;
 	if (options->keeps_pid) {
-		recorder->kept.program = recording->launch.end_descriptor;
-		signals_pass_on_early_one(recorder->pid);
+		recorder->kept.program = run->launch.end_descriptor;
+		signals_pass_on_early_one(recording->pid);
 		if (options->trace.ring_size || trigger_signals(&options->signals))
 			options->say("the recorder is process %d", (int)getpid());
 	} else {
 		recorder->job =
-			(struct job){ .program = recorder->pid, .channel = &recorder->channel };
-		signals_forward_to(recorder->pid);
+			(struct job){ .program = recording->pid, .channel = &recording->channel };
+		signals_forward_to(recording->pid);
 	}
 	if (options->leaves_stdio || options->keeps_pid)
 		leave_stream(STDIN_FILENO);
@@ -117,18 +118,18 @@ static bool launch_program(struct recording *recording, struct error *error)
 	return true;
 }
 
-static bool start_program(struct recording *recording, struct error *error)
+static bool start_program(struct run *run, struct error *error)
 {
-	struct recorder *recorder = &recording->recorder;
+	struct recorder *recorder = &run->recorder;
+	struct recording *recording = &recorder->recording;
 
-	if (!(recorder->installer.is_attached ? attach_to_program : launch_program)(recording,
-										    error))
+	if (!(recording->installer.is_attached ? attach_to_program : launch_program)(run, error))
 		return false;
-	recorder->start = monotonic_time();
-	if (planner_gauges(recorder->planner) & GAUGE_BIT(GAUGE_MEMORY))
-		answerer_start(&recorder->answerer, &recorder->channel,
-			       recorder->installer.is_attached);
-	thread_waits_start(recorder);
+	recording->start = monotonic_time();
+	if (planner_gauges(recording->planner) & GAUGE_BIT(GAUGE_MEMORY))
+		answerer_start(&recorder->answerer, &recording->channel,
+			       recording->installer.is_attached);
+	kernel_events_start(&recorder->kernel_events, recording);
 	return true;
 }
 
@@ -138,69 +139,71 @@ static uint64_t processor_time_of(const struct rusage *usage)
 	       (uint64_t)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * NS_PER_US;
 }
 
-static bool finish(struct recording *recording, struct error *error)
+static bool finish(struct run *run, struct error *error)
 {
-	struct recorder *recorder = &recording->recorder;
-	struct program_end *end = &recording->end;
+	struct recorder *recorder = &run->recorder;
+	struct recording *recording = &recorder->recording;
+	struct program_end *end = &run->end;
 	bool is_detached = true;
 	struct error unwritten;
 
-	if (recorder->installer.is_attached && !end->has_ended) {
-		is_detached =
-			detach(&recording->attachment, &recorder->installer.agent_file, error) ||
-			!channel_has_users(&recorder->channel);
-		facts_set_time(recorder, "pause at detach", recording->attachment.pause);
+	if (recording->installer.is_attached && !end->has_ended) {
+		is_detached = detach(&run->attachment, &recording->installer.agent_file, error) ||
+			      !channel_has_users(&recording->channel);
+		facts_set_time(recording, "pause at detach", run->attachment.pause);
 	}
 	watch_finish(recorder, end);
 	store_caveats(recorder, true);
 	if (end->has_wait_status)
-		facts_at_exit(recorder, end->wait_status,
-			      recorder->options->keeps_pid ? NULL : &end->usage);
-	else if (end->has_ended && recorder->options->keeps_pid)
-		trace_set_fact(recorder->writer, "exit status",
+		facts_at_exit(recording, end->wait_status,
+			      recording->options->keeps_pid ? NULL : &end->usage);
+	else if (end->has_ended && recording->options->keeps_pid)
+		trace_set_fact(recording->writer, "exit status",
 			       "known only to the program's parent");
-	facts_set_time(recorder, "elapsed time",
-		       (end->has_ended ? end->time : monotonic_time()) - recorder->start);
-	if (recorder->options->budget <= 0 && recorder->options->keeps_trace &&
-	    !recorder->options->keeps_pid)
-		budget_hint(recorder, processor_time_of(&end->usage));
-	if (!recorder->options->keeps_trace) {
-		trace_writer_discard(recorder->writer);
+	facts_set_time(recording, "elapsed time",
+		       (end->has_ended ? end->time : monotonic_time()) - recording->start);
+	if (recording->options->budget <= 0 && recording->options->keeps_trace &&
+	    !recording->options->keeps_pid)
+		budget_hint(recording, builder_sites(recorder->builder),
+			    processor_time_of(&end->usage));
+	if (!recording->options->keeps_trace) {
+		trace_writer_discard(recording->writer);
 		return is_detached;
 	}
-	catalogue_finish(recorder);
-	return trace_writer_finish(recorder->writer, recorder->round_time,
+	catalogue_finish(&run->catalogue);
+	return trace_writer_finish(recording->writer, recording->round_time,
 				   is_detached ? error : &unwritten) &&
 	       is_detached;
 }
 
-static bool run(struct recording *recording, struct record_outcome *outcome, struct error *error)
+static bool run_program(struct run *run, struct record_outcome *outcome, struct error *error)
 {
-	struct recorder *recorder = &recording->recorder;
-	struct program_end *end = &recording->end;
+	struct recorder *recorder = &run->recorder;
+	struct recording *recording = &recorder->recording;
+	struct program_end *end = &run->end;
 
-	launch_save_signals(&recording->launch);
-	signals_take_over(&recorder->channel,
-			  recorder->options->trace.ring_size && recorder->options->keeps_trace,
-			  trigger_signals(&recorder->options->signals));
+	launch_save_signals(&run->launch);
+	signals_take_over(&recording->channel,
+			  recording->options->trace.ring_size && recording->options->keeps_trace,
+			  trigger_signals(&recording->options->signals));
 	if (!begin_trace(recorder, error))
 		return false;
 
-	bool has_started = start_program(recording, error);
+	bool has_started = start_program(run, error);
 
 	if (has_started) {
-		facts_at_start(recorder);
-		if (recorder->options->keeps_trace)
-			catalogue_start(recorder);
+		facts_at_start(recording);
+		if (recording->options->keeps_trace)
+			catalogue_start(&run->catalogue, recording);
 		has_started = watch_program(recorder, end, error);
 		if (!has_started)
-			catalogue_finish(recorder);
+			catalogue_finish(&run->catalogue);
 	}
 
-	bool is_done = has_started && finish(recording, error);
+	bool is_done = has_started && finish(run, error);
 
 	if (!has_started)
-		trace_writer_discard(recorder->writer);
+		trace_writer_discard(recording->writer);
 	/* The recording may end before the program, which runs on. */
 	if (recorder->job.program && !end->has_ended)
 		end->has_wait_status = wait_for_program(recorder, end);
@@ -209,52 +212,42 @@ static bool run(struct recording *recording, struct record_outcome *outcome, str
 	return is_done;
 }
 
-static void release(struct recording *recording)
+static void release(struct run *run)
 {
-	struct recorder *recorder = &recording->recorder;
+	struct recorder *recorder = &run->recorder;
+	struct recording *recording = &recorder->recording;
 
 	signals_forward_to(0);
 	signals_give_back();
 	answerer_stop(&recorder->answerer);
-	channel_close(&recorder->channel);
-	switches_close(&recorder->switches);
-	tracee_close(&recording->attachment.tracee);
-	free(recording->launch.path);
+	channel_close(&recording->channel);
+	switches_close(&recorder->kernel_events.source);
+	tracee_close(&run->attachment.tracee);
+	free(run->launch.path);
 	release_next_command(recorder);
 	if (recorder->kept.program >= 0)
 		close(recorder->kept.program);
-	for (size_t i = 0; i < REMEMBERED_FORKS; i++)
-		vector_free(&recorder->forks[i].frames);
-	vector_for_each(rule, &recorder->snapshot_rules)
-		pattern_item_free(&rule->item);
-	vector_free(&recorder->snapshot_rules);
-	vector_free(&recorder->streams);
-	vector_free(&recorder->ready);
-	vector_free(&recorder->early_notices);
-	vector_free(&recorder->ended);
-	vector_free(&recorder->sites);
-	vector_free(&recorder->functions);
-	map_free(&recorder->processes);
-	map_free(&recorder->dropped_sites);
-	buffer_free(&recorder->values);
+	drain_free(recorder->drain);
+	builder_free(recorder->builder);
+	snapshots_free(&recorder->snapshots);
 	buffer_free(&recorder->switching.history);
-	installer_free(&recorder->installer);
-	planner_free(recorder->planner);
-	free(recording);
+	installer_free(&recording->installer);
+	planner_free(recording->planner);
+	free(run);
 }
 
 bool record(const struct record_options *options, struct record_outcome *outcome,
 	    struct error *error)
 {
-	struct recording *recording = xcalloc(1, sizeof(*recording));
+	struct run *run = xcalloc(1, sizeof(*run));
 
 	*outcome = (struct record_outcome){ 0 };
-	recording->recorder.options = options;
-	recording->recorder.kept = (struct kept_pid){ -1, -1 };
-	recording->attachment.tracee.memory = -1;
+	run->recorder.recording.options = options;
+	run->recorder.kept = (struct kept_pid){ -1, -1 };
+	run->attachment.tracee.memory = -1;
 
-	bool is_done = prepare(recording, error) && run(recording, outcome, error);
+	bool is_done = prepare(run, error) && run_program(run, outcome, error);
 
-	release(recording);
+	release(run);
 	return is_done;
 }

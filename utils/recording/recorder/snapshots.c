@@ -1,12 +1,13 @@
 /* Saves the flight recorder's ring when a call was slow, a goroutine panicked or a signal asked. */
-#include "utils/recording/recorder/recorder.h"
-#include "utils/recording/recorder/signals.h"
+#include "utils/recording/recorder/snapshots.h"
+
+#include "utils/base/units.h"
 
 /* A burst of slow calls is in one snapshot, and a program that is always slow fills no disk. */
 #define TIME_BETWEEN_SNAPSHOTS (250 * NS_PER_MS)
 #define MAX_AUTOMATIC_SNAPSHOTS 16
 
-static bool add_rules(struct recorder *recorder, const char *text, enum pattern_syntax syntax,
+static bool add_rules(time_limit_list *limits, const char *text, enum pattern_syntax syntax,
 		      struct error *error)
 {
 	const char *limit = strrchr(text, '>');
@@ -26,58 +27,67 @@ static bool add_rules(struct recorder *recorder, const char *text, enum pattern_
 	bool is_valid = pattern_list_add(&patterns, name, syntax, error);
 
 	vector_for_each(item, &patterns)
-		vector_push(&recorder->snapshot_rules, (struct snapshot_rule){ *item, time });
+		vector_push(limits, (struct time_limit){ *item, time });
 	vector_free(&patterns);
 	free(name);
 	return is_valid;
 }
 
-bool snapshot_rules_parse(struct recorder *recorder, struct error *error)
+bool snapshots_parse(struct snapshots *snapshots, const struct record_options *options,
+		     struct error *error)
 {
 	enum pattern_syntax syntax = PATTERN_REGEX;
 
-	if (!pattern_syntax_parse(recorder->options->plan.match, &syntax, error))
+	if (!pattern_syntax_parse(options->plan.match, &syntax, error))
 		return false;
-	vector_for_each(text, &recorder->options->snapshot_rules)
-		if (!add_rules(recorder, *text, syntax, error))
+	vector_for_each(text, &options->snapshot_rules)
+		if (!add_rules(&snapshots->limits, *text, syntax, error))
 			return false;
 	return true;
 }
 
-static void save(struct recorder *recorder, const char *reason)
+void snapshots_free(struct snapshots *snapshots)
 {
-	const char *directory = recorder->options->trace.directory;
+	vector_for_each(limit, &snapshots->limits)
+		pattern_item_free(&limit->functions);
+	vector_free(&snapshots->limits);
+}
+
+void snapshots_save(struct snapshots *snapshots, const struct recording *recording,
+		    const char *reason)
+{
+	const char *directory = recording->options->trace.directory;
 	size_t length = strlen(directory);
 	struct error error;
 
 	while (length > 1 && directory[length - 1] == '/')
 		length--;
 
-	char *path = xasprintf("%.*s.%u", (int)length, directory, ++recorder->snapshot_count);
+	char *path = xasprintf("%.*s.%u", (int)length, directory, ++snapshots->count);
 
-	trace_set_fact(recorder->writer, "snapshot after", reason);
-	if (trace_writer_snapshot(recorder->writer, path, recorder->round_time, &error))
-		recorder->options->say("saved a snapshot in %s after %s", path, reason);
+	trace_set_fact(recording->writer, "snapshot after", reason);
+	if (trace_writer_snapshot(recording->writer, path, recording->round_time, &error))
+		recording->options->say("saved a snapshot in %s after %s", path, reason);
 	else
-		recorder->options->say("%s", error.message);
-	trace_set_fact(recorder->writer, "snapshot after", "the end of the recording");
+		recording->options->say("%s", error.message);
+	trace_set_fact(recording->writer, "snapshot after", "the end of the recording");
 	free(path);
 }
 
-void snapshot_if_wanted(struct recorder *recorder, uint64_t now)
+void snapshots_save_when_due(struct snapshots *snapshots, const struct recording *recording,
+			     const char *incident, uint64_t now)
 {
-	if (signals_take_snapshot_request()) {
-		streams_drain(recorder);
-		save(recorder, "a signal");
-	}
-	if (!recorder->snapshot_reason || now < recorder->next_snapshot)
+	if (incident)
+		snapshots->wanted_after = incident;
+	if (!snapshots->wanted_after || now < snapshots->next_allowed)
 		return;
-	save(recorder, recorder->snapshot_reason);
-	recorder->snapshot_reason = NULL;
-	recorder->next_snapshot = now + TIME_BETWEEN_SNAPSHOTS;
-	if (++recorder->automatic_snapshots < MAX_AUTOMATIC_SNAPSHOTS)
+	snapshots_save(snapshots, recording, snapshots->wanted_after);
+	snapshots->wanted_after = NULL;
+	snapshots->next_allowed = now + TIME_BETWEEN_SNAPSHOTS;
+	if (++snapshots->automatic_count < MAX_AUTOMATIC_SNAPSHOTS)
 		return;
-	recorder->next_snapshot = UINT64_MAX;
-	recorder->options->say("that was the last of %d automatic snapshots; send SIGUSR1 for more",
-			       MAX_AUTOMATIC_SNAPSHOTS);
+	snapshots->next_allowed = UINT64_MAX;
+	recording->options->say(
+		"that was the last of %d automatic snapshots; send SIGUSR1 for more",
+		MAX_AUTOMATIC_SNAPSHOTS);
 }

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "utils/recording/recorder/recorder.h"
 #include "utils/recording/recorder/signals.h"
 #include "utils/trace/filter/filter.h"
 
@@ -17,7 +16,7 @@ struct arrival {
 typedef VECTOR(struct arrival) arrival_list;
 
 /* The stamps are times already if there is no timeline. */
-static void empty_log(const struct recorder *recorder, struct signal_log *log,
+static void empty_log(const struct recording *recording, struct signal_log *log,
 		      const struct timeline *timeline, arrival_list *arrivals)
 {
 	if (!atomic_exchange(&log->has_news, false))
@@ -32,7 +31,7 @@ static void empty_log(const struct recorder *recorder, struct signal_log *log,
 		uint64_t time = timeline ? timeline_time(timeline, slot->stamp) : slot->stamp;
 
 		slot->number = 0;
-		if (signal_is_in(trigger_signals(&recorder->options->signals), number))
+		if (signal_is_in(trigger_signals(&recording->options->signals), number))
 			vector_push(arrivals, (struct arrival){ time, (int)number });
 	}
 	futex_wake_all(&log->has_news);
@@ -46,76 +45,73 @@ static int compare_arrivals(const void *left, const void *right)
 	return (a->time > b->time) - (a->time < b->time);
 }
 
-static double seconds_into(const struct recorder *recorder, uint64_t time)
+static double seconds_into(const struct recording *recording, uint64_t time)
 {
-	return (double)(MAX(time, recorder->start) - recorder->start) / NS_PER_SECOND;
+	return (double)(MAX(time, recording->start) - recording->start) / NS_PER_SECOND;
 }
 
-static void note_switch(struct recorder *recorder, struct arrival arrival, bool is_on)
+static void note_switch(struct switching *switching, const struct recording *recording,
+			struct arrival arrival, bool is_on)
 {
-	struct switching *switching = &recorder->switching;
-
 	/* One sending may be seen by several processes. Only a -T gives a repeat any effect. */
 	if (arrival.number == switching->last_signal &&
-	    !filter_has_switches(recorder->options->trace.filter))
+	    !filter_has_switches(recording->options->trace.filter))
 		return;
 	switching->last_signal = arrival.number;
 	if (++switching->count <= LISTED_SWITCHES)
 		buffer_printf(&switching->history, "%s%s after %.6f s (%s)",
 			      switching->history.size ? ", " : "", is_on ? "on" : "off",
-			      seconds_into(recorder, arrival.time),
+			      seconds_into(recording, arrival.time),
 			      signal_name(arrival.number).text);
-	planner_add_caveat(recorder->planner,
+	planner_add_caveat(recording->planner,
 			   "a signal switched tracing, and calls that began while it was off are "
 			   "not in the trace; `tracer info` says when");
 }
 
-static void store_history(struct recorder *recorder)
+static void store_history(struct switching *switching, const struct recording *recording)
 {
-	struct switching *switching = &recorder->switching;
 	struct buffer text = { 0 };
 
 	buffer_printf(&text, "%s", buffer_text(&switching->history));
 	if (switching->count > LISTED_SWITCHES)
 		buffer_printf(&text, ", and %" PRIu64 " more", switching->count - LISTED_SWITCHES);
-	trace_set_fact(recorder->writer, "switched", buffer_text(&text));
+	trace_set_fact(recording->writer, "switched", buffer_text(&text));
 	buffer_free(&text);
 }
 
-static void obey(struct recorder *recorder, struct arrival arrival)
+static void obey(struct switching *switching, const struct recording *recording,
+		 struct arrival arrival)
 {
-	const struct signal_triggers *triggers = &recorder->options->signals;
+	const struct signal_triggers *triggers = &recording->options->signals;
 	bool is_on = triggers->on & SIGNAL_BIT(arrival.number);
 
 	if (triggers->finish & SIGNAL_BIT(arrival.number)) {
-		recorder->switching.end = arrival.time;
-		planner_add_caveat(recorder->planner, "%s ended the recording after %.3f s",
+		switching->end = arrival.time;
+		planner_add_caveat(recording->planner, "%s ended the recording after %.3f s",
 				   signal_name(arrival.number).text,
-				   seconds_into(recorder, arrival.time));
+				   seconds_into(recording, arrival.time));
 		return;
 	}
-	trace_writer_switch(recorder->writer, arrival.time, is_on);
-	note_switch(recorder, arrival, is_on);
+	trace_writer_switch(recording->writer, arrival.time, is_on);
+	note_switch(switching, recording, arrival, is_on);
 }
 
-void switching_take_signals(struct recorder *recorder)
+void switching_take_signals(struct switching *switching, const struct recording *recording,
+			    const struct timeline *timeline)
 {
-	struct switching *switching = &recorder->switching;
 	uint64_t earlier_count = switching->count;
 	arrival_list arrivals = { 0 };
 
-	if (!trigger_signals(&recorder->options->signals))
+	if (!trigger_signals(&recording->options->signals))
 		return;
-	if (!recorder->is_damaged)
-		empty_log(recorder, &recorder->channel.session->signals, &recorder->timeline,
-			  &arrivals);
-	empty_log(recorder, signals_own_triggers(), NULL, &arrivals);
+	if (!recording->channel.is_damaged)
+		empty_log(recording, &recording->channel.session->signals, timeline, &arrivals);
+	empty_log(recording, signals_own_triggers(), NULL, &arrivals);
 	vector_sort(&arrivals, compare_arrivals);
 	vector_for_each(arrival, &arrivals)
 		if (switching->end == UINT64_MAX)
-			obey(recorder, *arrival);
+			obey(switching, recording, *arrival);
 	vector_free(&arrivals);
 	if (switching->count != earlier_count)
-		store_history(recorder);
-	recorder->round_time = MIN(recorder->round_time, switching->end);
+		store_history(switching, recording);
 }

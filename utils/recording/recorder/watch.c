@@ -32,7 +32,8 @@ struct watch {
 
 void store_caveats(struct recorder *recorder, bool is_finished)
 {
-	struct planner *planner = recorder->planner;
+	struct recording *recording = &recorder->recording;
+	struct planner *planner = recording->planner;
 
 	for (const char *notice;
 	     planner->values && (notice = value_planner_next_notice(planner->values, is_finished));)
@@ -41,10 +42,10 @@ void store_caveats(struct recorder *recorder, bool is_finished)
 		const struct caveat *caveat = &planner->caveats.items[recorder->caveats_stored];
 
 		if (caveat->is_gap)
-			trace_add_gap(recorder->writer, caveat->sentence, &caveat->names);
+			trace_add_gap(recording->writer, caveat->sentence, &caveat->names);
 		else
-			trace_add_caveat(recorder->writer, caveat->sentence);
-		recorder->options->say("%s", caveat->sentence);
+			trace_add_caveat(recording->writer, caveat->sentence);
+		recording->options->say("%s", caveat->sentence);
 	}
 }
 
@@ -69,72 +70,72 @@ void release_next_command(struct recorder *recorder)
 
 static bool serve(struct recorder *recorder, struct error *error)
 {
+	struct recording *recording = &recorder->recording;
 	struct caller caller;
 
-	if (recorder->installer.is_attached || !channel_take_request(&recorder->channel, &caller))
+	if (recording->installer.is_attached || !channel_take_request(&recording->channel, &caller))
 		return true;
 
-	bool is_starting = recorder->installer.is_starting;
-	bool is_served = serve_request(&recorder->installer, &caller, error);
+	bool is_starting = recording->installer.is_starting;
+	bool is_served = serve_request(&recording->installer, &caller, error);
 
 	/* While the program still waits, so that it has no thread yet that would be missed. */
 	if (is_served)
-		thread_waits_start(recorder);
+		kernel_events_start(&recorder->kernel_events, recording);
 	caller_dismiss(&caller);
 	/* A process may be killed at any moment, and that loses nothing. */
 	if (!is_served && !is_starting && !caller.is_gone)
-		planner_add_caveat(recorder->planner, "%s", error->message);
+		planner_add_caveat(recording->planner, "%s", error->message);
 	return is_served || !is_starting;
 }
 
 static void drain(struct recorder *recorder)
 {
-	while (recorder->sites.count < recorder->planner->sites.count)
-		vector_push(&recorder->sites, (struct site_state){ 0 });
-	streams_drain(recorder);
-}
+	struct recording *recording = &recorder->recording;
+	struct kernel_events *kernel = &recorder->kernel_events;
+	uint64_t now = drain_begin_round(recorder->drain);
 
-static void end_process(struct recorder *recorder, uint64_t key, uint32_t last_image, uint64_t time)
-{
-	struct process *process = map_get_pointer(&recorder->processes, key);
-
-	if (process && process->image->lineage <= last_image)
-		process_end(recorder, process, MIN(time, recorder->switching.end));
+	switching_take_signals(&recorder->switching, recording, &recorder->timeline);
+	recording->round_time = MIN(now, recorder->switching.end);
+	builder_begin_round(recorder->builder, recording->round_time, recorder->switching.end);
+	switches_read(&kernel->source);
+	builder_take_kernel_events(recorder->builder, &kernel->source, kernel->wanted);
+	drain_finish_round(recorder->drain, recorder->answerer.askers);
 }
 
 /* A process is ended only after a round that began once it was gone. */
 static void drain_and_reap(struct watch *watch)
 {
 	struct recorder *recorder = watch->recorder;
-	address_list dead = { 0 };
+	struct recording *recording = &recorder->recording;
+	struct call_builder *builder = recorder->builder;
+	address_list pids = { 0 }, dead = { 0 };
 
 	if (watch->now >= watch->next_reap) {
-		map_for_each(entry, &recorder->processes) {
-			const struct process *process = entry->pointer;
-
-			if (!process->is_foreign && process->pid != (uint32_t)recorder->pid &&
-			    process_is_gone(process->pid))
-				vector_push(&dead, entry->key);
-		}
+		builder_list_processes(builder, &pids);
 		watch->next_reap = watch->now + REAP_INTERVAL;
 	}
+	vector_for_each(pid, &pids)
+		if (*pid != (uint32_t)recording->pid && process_is_gone(*pid))
+			vector_push(&dead, *pid);
 	drain(recorder);
-	vector_for_each(key, &dead)
-		end_process(recorder, *key, UINT32_MAX, watch->now);
-	vector_for_each(exec, &recorder->installer.execs)
-		end_process(recorder, (uint32_t)exec->pid, exec->last_image, exec->time);
+	vector_for_each(pid, &dead)
+		builder_end_process(builder, *pid, UINT32_MAX, watch->now);
+	vector_for_each(exec, &recording->installer.execs)
+		builder_end_process(builder, exec->pid, exec->last_image, exec->time);
 	if (watch->end->has_ended)
-		end_process(recorder, (uint32_t)recorder->pid, UINT32_MAX, watch->end->time);
-	if (recorder->ended.count)
-		streams_forget_ended(recorder);
-	recorder->installer.execs.count = 0;
+		builder_end_process(builder, recording->pid, UINT32_MAX, watch->end->time);
+	if (dead.count || recording->installer.execs.count || watch->end->has_ended)
+		drain_forget_ended(recorder->drain, false);
+	recording->installer.execs.count = 0;
+	vector_free(&pids);
 	vector_free(&dead);
 }
 
 bool wait_for_program(struct recorder *recorder, struct program_end *end)
 {
-	while (TEMP_FAILURE_RETRY(wait4(recorder->pid, &end->wait_status, WUNTRACED,
-					&end->usage)) == recorder->pid) {
+	while (TEMP_FAILURE_RETRY(wait4(recorder->recording.pid, &end->wait_status, WUNTRACED,
+					&end->usage)) == recorder->recording.pid) {
 		if (!WIFSTOPPED(end->wait_status))
 			return true;
 		job_stop(&recorder->job, WSTOPSIG(end->wait_status));
@@ -150,7 +151,7 @@ static void follow_stop(struct recorder *recorder)
 		return;
 	/* The trace is to show how it came to stop, to whoever reads it meanwhile. */
 	drain(recorder);
-	trace_writer_flush(recorder->writer);
+	trace_writer_flush(recorder->recording.writer);
 	job_stop(&recorder->job, stop_signal);
 }
 
@@ -167,26 +168,27 @@ static void notice_end_of_stranger(const struct recorder *recorder, struct progr
 {
 	end->has_ended = process_has_ended(recorder->kept.program);
 	end->has_wait_status =
-		end->has_ended &&
-		kept_pid_wait_status(recorder->kept.program, recorder->pid, &end->wait_status);
+		end->has_ended && kept_pid_wait_status(recorder->kept.program,
+						       recorder->recording.pid, &end->wait_status);
 }
 
 static void notice_end(struct watch *watch)
 {
 	struct recorder *recorder = watch->recorder;
+	struct recording *recording = &recorder->recording;
 	struct program_end *end = watch->end;
 
 	if (end->has_ended)
 		return;
-	if (recorder->installer.is_attached)
-		end->has_ended = !channel_has_users(&recorder->channel) ||
-				 process_is_gone((uint32_t)recorder->pid);
-	else if (recorder->options->keeps_pid)
+	if (recording->installer.is_attached)
+		end->has_ended = !channel_has_users(&recording->channel) ||
+				 process_is_gone((uint32_t)recording->pid);
+	else if (recording->options->keeps_pid)
 		notice_end_of_stranger(recorder, end);
 	else
 		end->has_ended = end->has_wait_status =
-			wait4(recorder->pid, &end->wait_status, WNOHANG, &end->usage) ==
-			recorder->pid;
+			wait4(recording->pid, &end->wait_status, WNOHANG, &end->usage) ==
+			recording->pid;
 	if (end->has_ended) {
 		signals_forward_to(0);
 		watch->last_descendant = end->time = monotonic_time();
@@ -195,56 +197,71 @@ static void notice_end(struct watch *watch)
 
 static void tell_of_descendants(struct recorder *recorder)
 {
-	if (recorder->options->keeps_pid) {
-		trace_writer_flush(recorder->writer);
+	struct recording *recording = &recorder->recording;
+
+	if (recording->options->keeps_pid) {
+		trace_writer_flush(recording->writer);
 		release_next_command(recorder);
 		return;
 	}
-	recorder->options->say("the program has ended, but processes that it started are still "
-			       "being traced; press Ctrl-C to stop");
+	recording->options->say("the program has ended, but processes that it started are still "
+				"being traced; press Ctrl-C to stop");
 }
 
 /* A daemon's work is all done after its parent has ended. */
 static bool waits_for_descendants(struct watch *watch)
 {
 	struct recorder *recorder = watch->recorder;
+	struct recording *recording = &recorder->recording;
 
-	if (recorder->installer.is_attached || !channel_has_users(&recorder->channel))
+	if (recording->installer.is_attached || !channel_has_users(&recording->channel))
 		return false;
-	map_for_each(entry, &recorder->processes)
-		if (image_traces_something(((const struct process *)entry->pointer)->image))
-			watch->last_descendant = watch->now;
+	if (builder_traces_something(recorder->builder))
+		watch->last_descendant = watch->now;
 	if (watch->now > watch->end->time + DESCENDANT_NOTICE && !watch->has_told_of_descendants) {
 		tell_of_descendants(recorder);
 		watch->has_told_of_descendants = true;
 	}
 	if (watch->now < watch->last_descendant + DESCENDANT_GRACE)
 		return true;
-	planner_add_caveat(recorder->planner,
+	planner_add_caveat(recording->planner,
 			   "processes that the program started were still running, "
 			   "with nothing traced in them, when the recording ended");
 	return false;
 }
 
+static void take_snapshots(struct recorder *recorder, uint64_t now)
+{
+	if (signals_take_snapshot_request()) {
+		drain(recorder);
+		snapshots_save(&recorder->snapshots, &recorder->recording, "a signal");
+	}
+	snapshots_save_when_due(&recorder->snapshots, &recorder->recording,
+				builder_take_incident(recorder->builder), now);
+}
+
 static void do_chores(struct watch *watch)
 {
 	struct recorder *recorder = watch->recorder;
+	struct recording *recording = &recorder->recording;
+	struct drain_counts counts = drain_counts(recorder->drain);
 
 	store_caveats(recorder, false);
 	/* What there was to say of the start has been said; the rest is in the trace. */
-	if (recorder->options->keeps_pid && recorder->options->leaves_stdio &&
-	    !recorder->installer.is_starting && !watch->has_left_errors) {
+	if (recording->options->keeps_pid && recording->options->leaves_stdio &&
+	    !recording->installer.is_starting && !watch->has_left_errors) {
 		leave_stream(STDERR_FILENO);
 		watch->has_left_errors = true;
 	}
-	if (recorder->options->budget > 0)
-		budget_enforce(recorder, watch->now);
-	if (recorder->options->trace.ring_size && recorder->options->keeps_trace)
-		snapshot_if_wanted(recorder, watch->now);
+	if (recording->options->budget > 0)
+		budget_enforce(&recorder->budget, recording, recorder->builder, counts.notes,
+			       watch->now);
+	if (recording->options->trace.ring_size && recording->options->keeps_trace)
+		take_snapshots(recorder, watch->now);
 	if (watch->now >= watch->next_flush) {
-		if (watch->flushed_records != recorder->records_read + recorder->notes_read)
-			trace_writer_flush(recorder->writer);
-		watch->flushed_records = recorder->records_read + recorder->notes_read;
+		if (watch->flushed_records != counts.records + counts.notes)
+			trace_writer_flush(recording->writer);
+		watch->flushed_records = counts.records + counts.notes;
 		watch->next_flush = watch->now + FLUSH_INTERVAL;
 	}
 }
@@ -252,12 +269,13 @@ static void do_chores(struct watch *watch)
 static bool goes_on(struct watch *watch)
 {
 	struct recorder *recorder = watch->recorder;
-	const struct record_options *options = recorder->options;
+	struct recording *recording = &recorder->recording;
+	const struct record_options *options = recording->options;
 	const struct call_observer *observer = options->observer;
 
-	return !recorder->is_damaged && !signals_ask_to_stop() &&
+	return !recording->channel.is_damaged && !signals_ask_to_stop() &&
 	       recorder->switching.end == UINT64_MAX &&
-	       !(options->duration && watch->now - recorder->start >= options->duration) &&
+	       !(options->duration && watch->now - recording->start >= options->duration) &&
 	       !(observer && observer->on_idle &&
 		 !observer->on_idle(observer->context, watch->now)) &&
 	       (!watch->end->has_ended || waits_for_descendants(watch));
@@ -265,12 +283,13 @@ static bool goes_on(struct watch *watch)
 
 bool watch_program(struct recorder *recorder, struct program_end *end, struct error *error)
 {
+	struct recording *recording = &recorder->recording;
 	struct watch watch = { .recorder = recorder,
 			       .end = end,
-			       .next_flush = recorder->start + FLUSH_INTERVAL };
+			       .next_flush = recording->start + FLUSH_INTERVAL };
 
-	recorder->channel.on_stall = follow_stop_while_serving;
-	recorder->channel.stall_context = &recorder->job;
+	recording->channel.on_stall = follow_stop_while_serving;
+	recording->channel.stall_context = &recorder->job;
 	for (;;) {
 		if (!serve(recorder, error))
 			return false;
@@ -282,30 +301,34 @@ bool watch_program(struct recorder *recorder, struct program_end *end, struct er
 		do_chores(&watch);
 		if (!goes_on(&watch))
 			return true;
-		if (!recorder->chunks_this_round)
-			channel_doze(&recorder->channel, IDLE_DOZE);
-		else if (recorder->chunks_this_round < BACKLOG_TO_WAKE)
+
+		uint32_t chunks = drain_counts(recorder->drain).chunks_this_round;
+
+		if (!chunks)
+			channel_doze(&recording->channel, IDLE_DOZE);
+		else if (chunks < BACKLOG_TO_WAKE)
 			usleep(BUSY_NAP_MICROSECONDS);
 	}
 }
 
 static void note_news(struct recorder *recorder)
 {
-	uint32_t news = recorder->is_damaged ? 0 : recorder->channel.session->news;
+	struct recording *recording = &recorder->recording;
+	uint32_t news = recording->channel.is_damaged ? 0 : recording->channel.session->news;
 
 	if (news & NEWS_VALUES_UNREAD)
 		planner_add_caveat(
-			recorder->planner,
+			recording->planner,
 			"some values show as unreadable only because the program may be in "
 			"a seccomp sandbox that forbids process_vm_readv");
 	if (news & NEWS_CLOCK_FORBIDDEN)
 		planner_add_caveat(
-			recorder->planner,
+			recording->planner,
 			"a process forbade itself to read the clock, as seccomp's strict "
 			"mode does, and was not traced from then on");
-	if (recorder->has_unexplained_ends)
+	if (builder_saw_unexplained_ends(recorder->builder))
 		planner_add_caveat(
-			recorder->planner,
+			recording->planner,
 			"the program switched stacks or left calls by means of its own, as "
 			"fibers do; the calls marked lost may have returned later, and the "
 			"nesting around them is uncertain");
@@ -313,47 +336,41 @@ static void note_news(struct recorder *recorder)
 
 void watch_finish(struct recorder *recorder, const struct program_end *end)
 {
+	struct recording *recording = &recorder->recording;
 	uint64_t dropped = 0;
-	address_list keys = { 0 };
 
 	drain(recorder);
-	channel_hang_up(&recorder->channel);
-	if (recorder->is_damaged)
-		planner_add_caveat(recorder->planner,
+	channel_hang_up(&recording->channel);
+	if (recording->channel.is_damaged)
+		planner_add_caveat(recording->planner,
 				   "the program overwrote tracer's buffers after %.3f s; "
 				   "nothing later was recorded",
-				   (double)(recorder->round_time - recorder->start) /
+				   (double)(recording->round_time - recording->start) /
 					   NS_PER_SECOND);
 	else
-		dropped = recorder->channel.session->dropped;
-	if (dropped && (recorder->channel.session->news & NEWS_DROPPED_IN_SANDBOX))
+		dropped = recording->channel.session->dropped;
+	if (dropped && (recording->channel.session->news & NEWS_DROPPED_IN_SANDBOX))
 		planner_add_caveat(
-			recorder->planner,
+			recording->planner,
 			"%llu records were dropped, since the program may be in a seccomp sandbox "
 			"that keeps tracer from following its threads, children or signal handlers",
 			(unsigned long long)dropped);
 	else if (dropped)
-		planner_add_caveat(recorder->planner,
+		planner_add_caveat(recording->planner,
 				   "%llu records were dropped because the buffers were "
 				   "full; trace fewer functions, or use --budget",
 				   (unsigned long long)dropped);
 	note_news(recorder);
-	if (recorder->switches.lost)
+	if (recorder->kernel_events.source.lost)
 		planner_add_caveat(
-			recorder->planner,
+			recording->planner,
 			"the kernel dropped %llu context switches, so some waits count as running",
-			(unsigned long long)recorder->switches.lost);
-	if (recorder->installer.is_starting)
-		planner_add_caveat(recorder->planner,
+			(unsigned long long)recorder->kernel_events.source.lost);
+	if (recording->installer.is_starting)
+		planner_add_caveat(recording->planner,
 				   "the program ended before it could be traced");
 	if (end->has_ended)
-		end_process(recorder, (uint32_t)recorder->pid, UINT32_MAX, end->time);
-	map_for_each(entry, &recorder->processes)
-		vector_push(&keys, entry->key);
-	vector_for_each(key, &keys)
-		end_process(recorder, *key, UINT32_MAX, recorder->round_time);
-	vector_free(&keys);
-	vector_for_each(stream, &recorder->streams)
-		(*stream)->has_ended = true;
-	streams_forget_ended(recorder);
+		builder_end_process(recorder->builder, recording->pid, UINT32_MAX, end->time);
+	builder_end_all_processes(recorder->builder, recording->round_time);
+	drain_forget_ended(recorder->drain, true);
 }

@@ -1,0 +1,352 @@
+/* Checks each thread's records, and hands them to its task's shadow stack or to the notes. */
+#include "utils/recording/calls/builder.h"
+
+#include "utils/recording/calls/gauges.h"
+#include "utils/recording/calls/notes.h"
+
+struct call_builder {
+	struct task_registry registry;
+	const struct installer *installer;
+	const struct timeline *timeline;
+	uint32_t pid_namespace; /* tracer's own */
+	uint64_t now, end;
+	VECTOR(struct thread *) threads;
+	VECTOR(struct process *) ended; /* until their threads are forgotten */
+	notice_list early_notices;
+};
+
+struct call_builder *builder_create(const struct installer *installer,
+				    const struct timeline *timeline, struct trace_writer *writer,
+				    const struct call_observer *observer,
+				    const time_limit_list *time_limits)
+{
+	struct call_builder *builder = xcalloc(1, sizeof(*builder));
+	struct task_registry *registry = &builder->registry;
+	struct stat pid_namespace = { 0 };
+
+	stat(PID_NAMESPACE_PATH, &pid_namespace);
+	builder->pid_namespace = (uint32_t)pid_namespace.st_ino;
+	builder->installer = installer;
+	builder->timeline = timeline;
+	registry->calls.sites = (struct site_table){ .planner = installer->planner,
+						     .writer = writer,
+						     .observer = observer,
+						     .time_limits = time_limits };
+	registry->channel = installer->channel;
+	registry->is_attached = installer->is_attached;
+	registry->texts.starting = trace_add_text(writer, "starting");
+	registry->texts.preempted = trace_add_text(writer, "preempted");
+	registry->texts.syscall = trace_add_text(writer, "syscall");
+	registry->texts.world = trace_add_text(writer, "stop the world");
+	registry->texts.schedule = trace_add_text(writer, "linux:schedule");
+	return builder;
+}
+
+void builder_free(struct call_builder *builder)
+{
+	if (!builder)
+		return;
+
+	struct site_table *sites = builder_sites(builder);
+
+	for (size_t i = 0; i < REMEMBERED_FORKS; i++)
+		vector_free(&builder->registry.forks[i].frames);
+	map_free(&builder->registry.processes);
+	vector_free(&sites->states);
+	vector_free(&sites->functions);
+	map_free(&sites->dropped);
+	buffer_free(&sites->values);
+	vector_free(&builder->threads);
+	vector_free(&builder->ended);
+	vector_free(&builder->early_notices);
+	free(builder);
+}
+
+struct site_table *builder_sites(struct call_builder *builder)
+{
+	return &builder->registry.calls.sites;
+}
+
+void builder_begin_round(struct call_builder *builder, uint64_t now, uint64_t end)
+{
+	struct site_table *sites = builder_sites(builder);
+
+	builder->now = now;
+	builder->end = end;
+	while (sites->states.count < sites->planner->sites.count)
+		vector_push(&sites->states, (struct site_state){ 0 });
+}
+
+struct thread *builder_add_thread(struct call_builder *builder, const struct stream_origin *origin)
+{
+	struct thread *thread = xcalloc(1, sizeof(*thread));
+
+	thread->origin = *origin;
+	thread->image = installer_image(builder->installer, origin->image);
+	thread->kernel_log.wait_reason = builder->registry.texts.schedule;
+	vector_push(&builder->threads, thread);
+	return thread;
+}
+
+void builder_end_thread(struct call_builder *builder, struct thread *thread)
+{
+	thread_end_own_task(&builder->registry, thread, 0, true);
+	thread->has_ended = true;
+}
+
+static void end_process(struct call_builder *builder, struct process *process, uint64_t time)
+{
+	vector_for_each(item, &builder->threads) {
+		struct thread *thread = *item;
+
+		if (thread->process != process)
+			continue;
+		kernel_log_finish(&thread->kernel_log, thread_known_task(thread), time);
+		thread_end_own_task(&builder->registry, thread, time, false);
+	}
+	process_end(&builder->registry, process, time);
+	vector_push(&builder->ended, process);
+}
+
+void builder_start_thread(struct call_builder *builder, struct thread *thread)
+{
+	const struct stream_origin *origin = &thread->origin;
+	bool is_foreign = origin->pid_namespace ? origin->pid_namespace != builder->pid_namespace
+						: builder->installer->is_attached;
+	uint64_t key = (is_foreign ? (uint64_t)origin->pid_namespace << 32 : 0) | origin->pid;
+	struct process *known = map_get_pointer(&builder->registry.processes, key);
+
+	thread->switch_time = timeline_time(builder->timeline, origin->start);
+	if (known && known->image->lineage == thread->image->lineage) {
+		thread->process = known;
+		return;
+	}
+	if (known)
+		end_process(builder, known, thread->switch_time);
+	thread->process = process_begin(&builder->registry,
+					(struct process){ .key = key,
+							  .pid = origin->pid,
+							  .parent_pid = origin->parent_pid,
+							  .is_foreign = is_foreign,
+							  .image = thread->image,
+							  .start = thread->switch_time,
+							  .fork_token = origin->fork_token });
+}
+
+bool thread_process_has_ended(const struct thread *thread)
+{
+	return thread->process && thread->process->has_ended;
+}
+
+uint64_t thread_goid(const struct thread *thread)
+{
+	return thread->goid;
+}
+
+void thread_set_goid(struct thread *thread, uint64_t goid)
+{
+	thread->goid = goid;
+}
+
+static void write_kernel_log(struct thread *thread, uint64_t time)
+{
+	if (kernel_log_due(&thread->kernel_log) < time)
+		kernel_log_write(&thread->kernel_log, thread_known_task(thread), time);
+}
+
+static bool is_call_record(const struct site_table *sites, uint64_t word)
+{
+	enum record_kind kind = record_kind(word);
+
+	if (!record_id(word) || record_id(word) >= sites->states.count)
+		return false;
+	return site_of_word(sites, word)->kind == SITE_TAIL_JUMP
+		       ? kind == RECORD_TAIL
+		       : kind == RECORD_ENTER || kind == RECORD_EXIT;
+}
+
+/* Takes any one record, with its values. */
+static const struct record *take_slowly(struct call_builder *builder, struct thread *thread,
+					struct task *task, const struct record *next,
+					const struct record *end)
+{
+	struct record record = *next;
+	struct bytes values = { 0 };
+
+	if (record_kind(record.word) == RECORD_VALUES) {
+		values = (struct bytes){ (const uint8_t *)(next + 1), record_id(record.word) };
+		if (values.size > CAPTURE_MAX_PAYLOAD || end - next < 2 + records_for(values.size))
+			return NULL;
+		next += 1 + records_for(values.size);
+		record = *next;
+	}
+
+	uint64_t time = builder->installer->untimed
+				? task->last_time
+				: timeline_time(builder->timeline, record.stamp);
+
+	if (!is_call_record(builder_sites(builder), record.word) ||
+	    time > builder->now + IMPOSSIBLE_LEAD)
+		return NULL;
+	if (time < builder->end) {
+		write_kernel_log(thread, time);
+		calls_take(&builder->registry.calls, task, time, record.word, values);
+	}
+	return next + 1;
+}
+
+static const struct record *take_with_gauges(struct call_builder *builder, struct thread *thread,
+					     struct task *task, const struct record *next,
+					     const struct record *end)
+{
+	struct gauge_record gauges;
+
+	if (end - next <= GAUGE_RECORD_LENGTH)
+		return NULL;
+	memcpy(&gauges, next, sizeof(gauges));
+	if (!gauges_check(builder->installer->planner, &gauges))
+		return NULL;
+	/* To wait for the recorder's answer is none of the program's doing. */
+	if (record_id(gauges.head.word) & GAUGE_BIT(GAUGE_MEMORY)) {
+		write_kernel_log(thread, timeline_time(builder->timeline, gauges.head.stamp));
+		kernel_log_skip(&thread->kernel_log,
+				timeline_time(builder->timeline, gauges.end_stamp));
+	}
+	task->gauges_now = &gauges;
+	next = take_slowly(builder, thread, task, next + GAUGE_RECORD_LENGTH, end);
+	task->gauges_now = NULL;
+	return next;
+}
+
+const struct record *builder_take_calls(struct call_builder *builder, struct thread *thread,
+					const struct record *next, const struct record *end)
+{
+	struct task *task =
+		thread_task(&builder->registry, thread, MIN(thread->switch_time, builder->end));
+	const struct timeline *timeline = builder->installer->untimed ? NULL : builder->timeline;
+	uint64_t last_possible = MIN(builder->now + IMPOSSIBLE_LEAD, builder->end);
+
+	while (next && next < end && record_kind(next->word) != RECORD_NOTE) {
+		uint64_t latest = MIN(kernel_log_due(&thread->kernel_log), last_possible);
+		const struct record *rest = calls_take_quickly(builder_sites(builder), task,
+							       timeline, next, end, latest);
+
+		if (rest > next)
+			next = rest;
+		else if (record_kind(next->word) == RECORD_GAUGES)
+			next = take_with_gauges(builder, thread, task, next, end);
+		else
+			next = take_slowly(builder, thread, task, next, end);
+	}
+	return next;
+}
+
+void builder_take_note(struct call_builder *builder, struct thread *thread,
+		       const struct stamped_note *note)
+{
+	if (note->time >= builder->end)
+		return;
+	write_kernel_log(thread, note->time);
+	take_note(&builder->registry, thread, note);
+}
+
+void builder_catch_up(struct call_builder *builder, struct thread *thread)
+{
+	write_kernel_log(thread, builder->now);
+}
+
+void builder_forget_ended(struct call_builder *builder)
+{
+	size_t kept = 0;
+
+	vector_for_each(item, &builder->threads) {
+		struct thread *thread = *item;
+
+		if (!thread->has_ended) {
+			builder->threads.items[kept++] = thread;
+			continue;
+		}
+		vector_free(&thread->kernel_log.waits);
+		vector_free(&thread->kernel_log.notices);
+		vector_free(&thread->callers);
+		free(thread);
+	}
+	builder->threads.count = kept;
+	while (builder->ended.count)
+		free(builder->ended.items[--builder->ended.count]);
+}
+
+void builder_take_kernel_events(struct call_builder *builder, const struct switch_source *source,
+				uint8_t wanted)
+{
+	struct map logs = { 0 };
+
+	if (!source->switches.count && !source->task_changes.count && !builder->early_notices.count)
+		return;
+	vector_for_each(thread, &builder->threads)
+		if ((*thread)->image && !(*thread)->image->go &&
+		    (*thread)->origin.pid_namespace == builder->pid_namespace)
+			map_put_pointer(&logs, (*thread)->origin.tid, &(*thread)->kernel_log);
+	kernel_logs_fill(&logs, source, wanted, &builder->early_notices,
+			 builder_sites(builder)->writer);
+	map_free(&logs);
+}
+
+void builder_end_process(struct call_builder *builder, uint32_t pid, uint32_t last_image,
+			 uint64_t time)
+{
+	struct process *process = map_get_pointer(&builder->registry.processes, pid);
+
+	if (process && process->image->lineage <= last_image)
+		end_process(builder, process, MIN(time, builder->end));
+}
+
+void builder_end_all_processes(struct call_builder *builder, uint64_t time)
+{
+	VECTOR(struct process *) all = { 0 };
+
+	map_for_each(entry, &builder->registry.processes)
+		vector_push(&all, entry->pointer);
+	vector_for_each(process, &all)
+		end_process(builder, *process, MIN(time, builder->end));
+	vector_free(&all);
+}
+
+void builder_list_processes(const struct call_builder *builder, address_list *pids)
+{
+	map_for_each(entry, &builder->registry.processes)
+		if (!((const struct process *)entry->pointer)->is_foreign)
+			vector_push(pids, entry->key);
+}
+
+bool builder_traces_something(const struct call_builder *builder)
+{
+	map_for_each(entry, &builder->registry.processes)
+		if (image_traces_something(((const struct process *)entry->pointer)->image))
+			return true;
+	return false;
+}
+
+const char *builder_take_incident(struct call_builder *builder)
+{
+	const char *incident = builder->registry.calls.incident;
+
+	builder->registry.calls.incident = NULL;
+	return incident;
+}
+
+bool builder_saw_unexplained_ends(const struct call_builder *builder)
+{
+	return builder->registry.calls.has_unexplained_ends;
+}
+
+void builder_give_up_dropped_calls(struct call_builder *builder)
+{
+	struct shadow_stacks *calls = &builder->registry.calls;
+
+	vector_for_each(thread, &builder->threads)
+		calls_mark_dropped(calls, (*thread)->own_task);
+	map_for_each(process, &builder->registry.processes)
+		map_for_each(task, &((struct process *)process->pointer)->tasks)
+			calls_mark_dropped(calls, task->pointer);
+}

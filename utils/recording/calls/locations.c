@@ -1,0 +1,149 @@
+/* Finds the lines of source at which goroutines start and wait. */
+#include "utils/recording/calls/locations.h"
+
+#include "utils/recording/plan/rules.h"
+
+/* A wait is blamed on the line that called into these. */
+static const char *const waiting_packages[] = { "runtime.*", "runtime/*", "sync.*", "internal/*",
+						"time.*" };
+
+/* Kept in process->locations beside the id, so that "unknown" is remembered too. */
+enum location_flag {
+	LOCATION_KNOWN = 1,
+	LOCATION_SYSTEM = 2,
+	LOCATION_FLAG_BITS = 2,
+};
+
+static uint32_t add_location(struct site_table *sites, struct source_frame frame)
+{
+	return frame.function ? trace_add_location(sites->writer,
+						   &(struct location_info){ frame.function,
+									    frame.source.file,
+									    frame.source.line })
+			      : 0;
+}
+
+static uint32_t remember(struct process *process, uint64_t key, uint32_t location, uint32_t flags)
+{
+	map_put(&process->locations, key,
+		(uint64_t)location << LOCATION_FLAG_BITS | LOCATION_KNOWN | flags);
+	return location;
+}
+
+/* The innermost function at the address that is not one of the runtime's means of waiting. */
+static struct source_frame own_frame_at(struct binary *binary, uint64_t address)
+{
+	struct source_frame frames[MAX_INLINE_DEPTH];
+	size_t count = binary_frames_at(binary, address, frames, COUNT_OF(frames));
+
+	for (size_t i = 0; i < count; i++)
+		if (!name_is_listed(frames[i].function, waiting_packages,
+				    COUNT_OF(waiting_packages)))
+			return frames[i];
+	return (struct source_frame){ 0 };
+}
+
+/* The main module's own line if there is one, else that of the library which waits. */
+static struct source_frame waiting_frame(const struct image *image, const struct park_place *place)
+{
+	struct binary *binary = image->modules.items[0].file->binary;
+	struct source_frame chosen = { 0 };
+
+	for (size_t i = 0; i < PARK_DEPTH && place->callers[i]; i++) {
+		const struct code_function *function =
+			binary_function_at(binary, place->callers[i] - 1);
+		struct source_frame frame = own_frame_at(binary, place->callers[i] - 1);
+
+		if (frame.function && function &&
+		    (function->flags & (CODE_MAIN_MODULE | CODE_GENERATED)) == CODE_MAIN_MODULE)
+			return frame;
+		if (!chosen.function)
+			chosen = frame;
+	}
+	return chosen;
+}
+
+/* gccgo's runtime keeps no frame pointers, but the library call that waits was seen. */
+uint32_t location_of_park(struct site_table *sites, const struct task *task,
+			  const struct park_place *place)
+{
+	struct process *process = task->process;
+	const struct site *site =
+		task->frames.count ? site_of_word(sites, *vector_last(&task->frames)) : NULL;
+	if (task->watched_key)
+		site = &sites->planner->sites.items[task->watch_site];
+
+	uint64_t key = (uintptr_t)(site ? site->file : NULL) * 31 + (site ? site->address : 0);
+
+	if (process->image->scheduler == RUNTIME_GC) {
+		key = 0;
+		for (size_t i = 0; i < PARK_DEPTH; i++)
+			key = (key + place->callers[i]) * 0x9e3779b97f4a7c15U;
+	} else if (!site || (site->kind != SITE_LIBRARY_CALL && site->kind != SITE_WATCH)) {
+		return 0;
+	}
+
+	uint64_t known = map_get(&process->locations, key);
+
+	if (known)
+		return (uint32_t)(known >> LOCATION_FLAG_BITS);
+	return remember(
+		process, key,
+		add_location(sites, process->image->scheduler == RUNTIME_GC
+					    ? waiting_frame(process->image, place)
+					    : own_frame_at(site->file->binary, site->address)),
+		0);
+}
+
+static const struct loaded_module *module_at(const struct image *image, uint64_t address)
+{
+	vector_for_each(module, &image->modules) {
+		const struct binary_info *info = binary_info(module->file->binary);
+
+		if (address - module->bias >= info->start && address - module->bias < info->end)
+			return module;
+	}
+	return NULL;
+}
+
+/* libgo's debug information takes far longer to load than most programs take to run. */
+static bool is_shared_runtime(const struct loaded_module *module)
+{
+	return !module->file->is_program && !module->file->plans;
+}
+
+uint32_t location_of_go_statement(struct site_table *sites, struct process *process,
+				  uint64_t address)
+{
+	uint64_t known = map_get(&process->locations, address);
+
+	if (known)
+		return (uint32_t)(known >> LOCATION_FLAG_BITS);
+
+	const struct loaded_module *module = module_at(process->image, address);
+	struct source_frame frame = { 0 };
+
+	if (module && !is_shared_runtime(module))
+		binary_frames_at(module->file->binary, address - module->bias - 1, &frame, 1);
+	return remember(process, address, add_location(sites, frame), 0);
+}
+
+uint32_t location_of_start(struct site_table *sites, struct process *process, uint64_t address,
+			   bool *is_system)
+{
+	uint64_t known = map_get(&process->locations, address);
+	const struct loaded_module *module = known ? NULL : module_at(process->image, address);
+
+	*is_system = known & LOCATION_SYSTEM;
+	if (!module)
+		return (uint32_t)(known >> LOCATION_FLAG_BITS);
+
+	struct source_frame frame = planner_started_function(module->file, address - module->bias,
+							     !is_shared_runtime(module));
+
+	if (frame.function && strcmp(frame.function, "runtime.main") == 0)
+		frame = (struct source_frame){ "main.main", { .file = "" } };
+	*is_system = frame.function && strncmp(frame.function, "runtime.", strlen("runtime.")) == 0;
+	return remember(process, address, add_location(sites, frame),
+			*is_system ? LOCATION_SYSTEM : 0);
+}

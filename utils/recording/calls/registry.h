@@ -1,0 +1,55 @@
+/* The processes and tasks that are alive, and the task that each thread is running. */
+#pragma once
+
+#include "utils/recording/calls/kernel_log.h"
+#include "utils/recording/calls/shadow_stack.h"
+
+struct thread {
+	struct stream_origin origin;
+	const struct image *image;
+	struct process *process; /* NULL until its first records are due */
+	uint64_t goid, context;	 /* whose records come next; both 0 for the thread's own */
+	uint64_t switch_time;
+	uint32_t drops;
+	struct task *own_task;
+	struct kernel_log kernel_log;
+	frame_list callers; /* from NOTE_CALLERs, until the last of them */
+	bool has_ended;
+};
+
+/* The open calls of a parent, kept for its child. */
+struct fork_note {
+	uint64_t token;
+	uint32_t parent;
+	frame_list frames;
+};
+
+#define REMEMBERED_FORKS 1024
+
+struct task_registry {
+	struct shadow_stacks calls;
+	const struct channel *channel; /* which counts dropped records */
+	struct map processes;	       /* by key */
+	struct fork_note forks[REMEMBERED_FORKS];
+	struct {
+		uint32_t starting, preempted, syscall, world, schedule;
+	} texts;
+	bool is_attached;
+	bool has_recovered; /* from a panic, in any goroutine */
+};
+
+struct process *process_begin(struct task_registry *registry, struct process known);
+
+/* Ends its goroutines and contexts. The caller frees it, once no thread points to it. */
+void process_end(struct task_registry *registry, struct process *process, uint64_t time);
+struct task *task_begin(struct task_registry *registry, struct process *process,
+			struct task_info info);
+void task_finish(struct task_registry *registry, struct task *task, uint64_t time);
+void thread_end_own_task(struct task_registry *registry, struct thread *thread, uint64_t time,
+			 bool is_gone);
+void task_check_drops(struct task_registry *registry, struct task *task, uint32_t drops,
+		      uint64_t time);
+
+/* The task that the thread is running. The first gives NULL if that is not in the trace yet. */
+struct task *thread_known_task(const struct thread *thread);
+struct task *thread_task(struct task_registry *registry, struct thread *thread, uint64_t time);

@@ -1,0 +1,54 @@
+/* What is known of each probe's site. Its function enters the trace when it is first called. */
+#pragma once
+
+#include "utils/protocol/records.h"
+#include "utils/recording/plan/planner.h"
+#include "utils/trace/model/observer.h"
+#include "utils/trace/write/writer.h"
+
+/* What the hot loop needs of a site. */
+struct site_state {
+	uint32_t function;     /* the trace's id; 0 if its records need the general path */
+	uint32_t calls;	       /* since the budget last looked */
+	bool has_plain_values; /* they need no annotation */
+};
+
+struct traced_function {
+	const char *observed_name; /* set if its calls go to the observer */
+	uint64_t time_limit;	   /* a longer call is an incident */
+	uint8_t gauges;
+};
+
+struct time_limit {
+	struct pattern_item functions;
+	uint64_t limit;
+};
+
+typedef VECTOR(struct time_limit) time_limit_list;
+
+struct site_table {
+	struct planner *planner;
+	struct trace_writer *writer;
+	const struct call_observer *observer; /* or NULL */
+	const time_limit_list *time_limits;
+	VECTOR(struct site_state) states;	  /* by the planner's id */
+	VECTOR(struct traced_function) functions; /* by the trace's id */
+	struct map dropped;			  /* by the budget */
+	struct buffer values;
+};
+
+static inline const struct site *site_of_word(const struct site_table *sites, uint64_t word)
+{
+	return &sites->planner->sites.items[record_id(word)];
+}
+
+static inline bool site_is_dropped(const struct site_table *sites, uint64_t word)
+{
+	return map_get(&sites->dropped, record_id(word));
+}
+
+uint32_t function_of_site(struct site_table *sites, uint32_t id);
+
+/* The values of a record as the trace keeps them. They last until the next call. */
+struct bytes annotated_values(struct site_table *sites, struct value_modules modules, uint64_t word,
+			      struct bytes payload);

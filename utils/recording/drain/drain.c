@@ -1,0 +1,367 @@
+/*
+ * Reads the threads' streams. A goroutine's records may go on in another thread's stream, always
+ * after a note. So notes are taken in the order of their stamps, up to the moment at which this
+ * round began; the calls between two notes of one stream need no such care.
+ */
+#include "utils/recording/drain/drain.h"
+
+#define NO_POSITION UINT32_MAX
+
+/* A thread's records; or as its guest, those of the signal handlers that interrupted its probes. */
+struct stream {
+	uint32_t index;
+	struct stream_origin header; /* a private copy */
+	struct thread *thread;	     /* NULL in a guest */
+	uint32_t cursor, end;	     /* records in the session's chunks */
+	uint64_t next_stamp;
+	uint32_t pause; /* of a guest: where in its host its next records belong */
+	struct stream *guest;
+	bool has_started, has_ended;
+};
+
+struct drain {
+	const struct installer *installer;
+	struct channel *channel;
+	struct timeline *timeline;
+	struct call_builder *builder;
+	VECTOR(struct stream *) streams;
+	VECTOR(struct stream *) ready; /* a heap by next_stamp */
+	uint64_t known_streams[MAX_STREAMS / 64];
+	uint64_t watermark; /* the stamp at which this round began */
+	struct drain_counts counts;
+};
+
+struct drain *drain_create(const struct installer *installer, struct timeline *timeline,
+			   struct call_builder *builder)
+{
+	struct drain drain = { .installer = installer,
+			       .channel = installer->channel,
+			       .timeline = timeline,
+			       .builder = builder };
+
+	return xmemdup(&drain, sizeof(drain));
+}
+
+void drain_free(struct drain *drain)
+{
+	if (!drain)
+		return;
+	vector_free(&drain->streams);
+	vector_free(&drain->ready);
+	free(drain);
+}
+
+struct drain_counts drain_counts(const struct drain *drain)
+{
+	return drain->counts;
+}
+
+static bool is_guest(const struct stream *stream)
+{
+	return stream->header.outer;
+}
+
+static void adopt(struct drain *drain, uint32_t index)
+{
+	const struct shared_stream *shared = &drain->channel->session->streams[index];
+
+	if (!atomic_load_explicit(&shared->ready, memory_order_acquire))
+		return;
+
+	struct stream *stream = xcalloc(1, sizeof(*stream));
+
+	stream->header = shared->origin;
+	stream->index = index;
+	stream->thread =
+		is_guest(stream) ? NULL : builder_add_thread(drain->builder, &stream->header);
+	stream->cursor = stream->end = stream->header.first_chunk * CHUNK_RECORDS;
+	drain->channel->is_damaged |= stream->header.first_chunk >= drain->channel->chunk_count ||
+				      !installer_image(drain->installer, stream->header.image);
+	drain->known_streams[index / 64] |= 1ULL << index % 64;
+	vector_push(&drain->streams, stream);
+}
+
+static void discover(struct drain *drain)
+{
+	size_t known = drain->streams.count;
+
+	for (uint32_t word = 0; word < MAX_STREAMS / 64; word++)
+		for (uint64_t bits = drain->channel->session->used_streams[word] &
+				     ~drain->known_streams[word];
+		     bits; bits &= bits - 1)
+			adopt(drain, word * 64 + (uint32_t)__builtin_ctzll(bits));
+	for (size_t i = known; i < drain->streams.count; i++) {
+		struct stream *guest = drain->streams.items[i];
+
+		for (size_t j = 0; is_guest(guest) && j < drain->streams.count; j++) {
+			struct stream *host = drain->streams.items[j];
+
+			if (host->index + 1 == guest->header.outer && !is_guest(host))
+				host->guest = guest;
+		}
+	}
+}
+
+static uint32_t index_of_position(const struct stream *stream, uint32_t position)
+{
+	return (position - stream->header.chunks_address) / (uint32_t)sizeof(struct record);
+}
+
+static uint32_t stored_end(const struct drain *drain, const struct stream *stream)
+{
+	return index_of_position(stream, drain->channel->session->streams[stream->index].position);
+}
+
+static void read_ends(struct drain *drain, bool of_guests)
+{
+	vector_for_each(item, &drain->streams) {
+		struct stream *stream = *item;
+
+		if (is_guest(stream) != of_guests)
+			continue;
+		stream->end = stored_end(drain, stream);
+		drain->channel->is_damaged |=
+			stream->end >= drain->channel->chunk_count * CHUNK_RECORDS;
+	}
+}
+
+/* How far the stream can be read without leaving its chunk, or passing `pause`. */
+static uint32_t readable_end(const struct stream *stream, uint32_t pause)
+{
+	uint32_t end = ALIGN_DOWN(stream->cursor, CHUNK_RECORDS) + CHUNK_RECORDS;
+
+	if (stream->end >= stream->cursor)
+		end = MIN(end, stream->end);
+	return pause > stream->cursor ? MIN(end, pause) : end;
+}
+
+static bool follow_chain(struct drain *drain, struct stream *stream, uint64_t chunk)
+{
+	if (chunk >= drain->channel->chunk_count || chunk == stream->cursor / CHUNK_RECORDS)
+		return false;
+	channel_free_chunk(drain->channel, stream->cursor / CHUNK_RECORDS, true);
+	stream->cursor = (uint32_t)chunk * CHUNK_RECORDS;
+	return ++drain->counts.chunks_this_round <= drain->channel->chunk_count;
+}
+
+enum step {
+	STEP_TAKEN,
+	STEP_WAITS, /* for other streams to catch up */
+	STEP_DAMAGED,
+};
+
+/* `host` is the stream whose thread this one belongs to: itself, unless it is a guest. */
+static enum step take_one_note(struct drain *drain, struct stream *stream, struct stream *host,
+			       uint32_t end, uint64_t latest)
+{
+	const struct record *shared = &drain->channel->session->chunks[stream->cursor];
+	struct record record = *shared;
+	struct stamped_note note = { .type = (enum note_type)record_id(record.word) };
+	struct park_place place;
+
+	if (note.type >= NOTE_TYPE_COUNT || record_key(record.word) ||
+	    end - stream->cursor < note_length(note.type))
+		return STEP_DAMAGED;
+	__builtin_prefetch(shared + PREFETCHED_RECORDS);
+	__builtin_prefetch(shared + PREFETCHED_RECORDS + RECORDS_PER_CACHE_LINE);
+	memcpy(&note.note, shared + 1, sizeof(note.note));
+	if (note.type == NOTE_NEXT_CHUNK)
+		return follow_chain(drain, stream, note.note.a) ? STEP_TAKEN : STEP_DAMAGED;
+	if (note.type == NOTE_INTERRUPTION) {
+		stream->pause = index_of_position(stream, (uint32_t)note.note.a);
+		if (stream->pause != host->cursor)
+			return is_guest(stream) ? STEP_WAITS : STEP_DAMAGED;
+		stream->pause = NO_POSITION;
+	}
+	if (record.stamp > latest) {
+		stream->next_stamp = record.stamp;
+		return record.stamp > drain->watermark + IMPOSSIBLE_LEAD ? STEP_DAMAGED
+									 : STEP_WAITS;
+	}
+	if (note.type == NOTE_PARK)
+		note.place = memcpy(&place, (const struct note *)(shared + 1) + 1, sizeof(place));
+	note.time = timeline_time(drain->timeline, record.stamp);
+	stream->cursor += note_length(note.type);
+	stream->has_ended = note.type == NOTE_STREAM_END;
+	drain->counts.notes++;
+	if (note.type > NOTE_INTERRUPTION)
+		builder_take_note(drain->builder, host->thread, &note);
+	return STEP_TAKEN;
+}
+
+static enum step take_next(struct drain *drain, struct stream *stream, struct stream *host,
+			   uint32_t pause, uint64_t latest)
+{
+	const struct record *chunks = drain->channel->session->chunks;
+	const struct record *next = &chunks[stream->cursor];
+	uint32_t end = readable_end(stream, pause);
+
+	if (record_kind(next->word) == RECORD_NOTE)
+		return take_one_note(drain, stream, host, end, latest);
+
+	const struct record *stop =
+		builder_take_calls(drain->builder, host->thread, next, &chunks[end]);
+
+	/* Every chunk ends in a note. */
+	if (!stop || stop == next || (stop - chunks) % CHUNK_RECORDS == 0)
+		return STEP_DAMAGED;
+	drain->counts.records += (uint64_t)(stop - next);
+	stream->cursor = (uint32_t)(stop - chunks);
+	return STEP_TAKEN;
+}
+
+static bool has_records(const struct stream *stream)
+{
+	return stream->cursor != stream->end && !stream->has_ended;
+}
+
+/* Takes what signal handlers stored at this point of the host. Returns where they next did. */
+static uint32_t take_interruptions(struct drain *drain, struct stream *host)
+{
+	struct stream *guest = host->guest;
+
+	if (!guest)
+		return NO_POSITION;
+
+	uint64_t goid = thread_goid(host->thread);
+	enum step step = STEP_TAKEN;
+
+	while (step == STEP_TAKEN && has_records(guest))
+		step = take_next(drain, guest, host, NO_POSITION, UINT64_MAX);
+	drain->channel->is_damaged |= step == STEP_DAMAGED;
+	thread_set_goid(host->thread, goid);
+	if (guest->has_ended)
+		host->guest = NULL;
+	return step == STEP_WAITS ? guest->pause : NO_POSITION;
+}
+
+/* True if it stopped at a note later than `latest`. */
+static bool advance(struct drain *drain, struct stream *stream, uint64_t latest)
+{
+	if (!stream->has_started)
+		builder_start_thread(drain->builder, stream->thread);
+	stream->has_started = true;
+	if (thread_process_has_ended(stream->thread))
+		return false;
+	for (;;) {
+		uint32_t pause = take_interruptions(drain, stream);
+
+		if (!has_records(stream) || drain->channel->is_damaged)
+			return false;
+
+		enum step step = take_next(drain, stream, stream, pause, latest);
+
+		drain->channel->is_damaged |= step == STEP_DAMAGED;
+		if (step != STEP_TAKEN)
+			return step == STEP_WAITS;
+	}
+}
+
+static void sift_down(struct drain *drain, size_t at)
+{
+	struct stream **heap = drain->ready.items;
+
+	for (size_t child; (child = 2 * at + 1) < drain->ready.count; at = child) {
+		struct stream *parent = heap[at];
+
+		if (child + 1 < drain->ready.count &&
+		    heap[child + 1]->next_stamp < heap[child]->next_stamp)
+			child++;
+		if (parent->next_stamp <= heap[child]->next_stamp)
+			break;
+		heap[at] = heap[child];
+		heap[child] = parent;
+	}
+}
+
+static void merge(struct drain *drain)
+{
+	struct stream **heap = drain->ready.items;
+
+	for (size_t i = drain->ready.count / 2; i > 0; i--)
+		sift_down(drain, i - 1);
+	while (drain->ready.count && heap[0]->next_stamp <= drain->watermark &&
+	       !drain->channel->is_damaged) {
+		uint64_t latest = drain->watermark;
+
+		for (size_t child = 1; child < MIN(drain->ready.count, 3); child++)
+			latest = MIN(latest, heap[child]->next_stamp);
+		if (!advance(drain, heap[0], latest))
+			heap[0] = heap[--drain->ready.count];
+		sift_down(drain, 0);
+	}
+}
+
+void drain_forget_ended(struct drain *drain, bool all)
+{
+	size_t kept = 0;
+
+	vector_for_each(stream, &drain->streams) {
+		(*stream)->has_ended |=
+			all || ((*stream)->thread && thread_process_has_ended((*stream)->thread));
+		if ((*stream)->has_ended && (*stream)->guest)
+			(*stream)->guest->has_ended = true;
+	}
+	vector_for_each(item, &drain->streams) {
+		struct stream *stream = *item;
+
+		if (!stream->has_ended) {
+			drain->streams.items[kept++] = stream;
+			continue;
+		}
+		if (stream->thread)
+			builder_end_thread(drain->builder, stream->thread);
+		if (stream->cursor / CHUNK_RECORDS < drain->channel->chunk_count)
+			channel_free_chunk(drain->channel, stream->cursor / CHUNK_RECORDS, false);
+		channel_free_stream(drain->channel, stream->index);
+		drain->known_streams[stream->index / 64] &= ~(1ULL << stream->index % 64);
+		free(stream);
+	}
+	drain->streams.count = kept;
+	builder_forget_ended(drain->builder);
+}
+
+uint64_t drain_begin_round(struct drain *drain)
+{
+	timeline_calibrate(drain->timeline);
+	drain->watermark = timeline_now(drain->timeline);
+	drain->counts.chunks_this_round = 0;
+	drain->channel->is_damaged |= !channel_is_intact(drain->channel);
+	/* Guests last, so that whatever interrupted a record is seen no later than it. */
+	for (int of_guests = 0; of_guests < 2 && !drain->channel->is_damaged; of_guests++) {
+		discover(drain);
+		read_ends(drain, of_guests);
+	}
+	return timeline_time(drain->timeline, drain->watermark);
+}
+
+/* True if its latest waits may be for an answer, which a record that is still unread will tell. */
+static bool may_have_asked(const struct drain *drain, const struct stream *stream)
+{
+	const struct session *session = drain->channel->session;
+
+	return stream->index < MAX_QUESTIONS &&
+	       (session->questions.items[stream->index].turn % QUESTION_STATES != QUESTION_NONE ||
+		stream->end != stored_end(drain, stream));
+}
+
+void drain_finish_round(struct drain *drain, bool has_questions)
+{
+	drain->ready.count = 0;
+	vector_for_each(item, &drain->streams) {
+		struct stream *stream = *item;
+
+		stream->next_stamp = stream->has_started ? 0 : stream->header.start;
+		drain->channel->is_damaged |=
+			stream->next_stamp > drain->watermark + IMPOSSIBLE_LEAD;
+		if (!is_guest(stream) &&
+		    (!stream->has_started || has_records(stream) || stream->guest))
+			vector_push(&drain->ready, stream);
+	}
+	merge(drain);
+	vector_for_each(stream, &drain->streams)
+		if ((*stream)->has_started && !has_records(*stream) &&
+		    !(has_questions && may_have_asked(drain, *stream)))
+			builder_catch_up(drain->builder, (*stream)->thread);
+	drain_forget_ended(drain, false);
+}
