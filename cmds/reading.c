@@ -11,6 +11,7 @@
 #include "utils/show/analysis/unmatched.h"
 #include "utils/show/text/events.h"
 #include "utils/show/text/gauges.h"
+#include "utils/trace/open.h"
 
 #define UFTRACE_DIRECTORY "uftrace.data"
 

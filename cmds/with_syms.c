@@ -7,7 +7,7 @@
 
 #include "cmds/common_options.h"
 #include "utils/program/names/symbol_folder.h"
-#include "utils/trace/read/reader.h"
+#include "utils/trace/open.h"
 #include "utils/trace/uftrace/import.h"
 
 /* Where uftrace's users name an earlier recording, ours name a trace. */

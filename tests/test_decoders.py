@@ -15,7 +15,8 @@ NAMED = re.compile(r"^(?:\S+ )*?(?:j\w+|call|loop\w*|xbegin)\S* +(?:0x)?([0-9a-f
 # Those that capstone 4 lacks or misreads, and those whose prefixes change their size.
 RARE = """
 rdsspq %rax; incsspq %rcx; rstorssp -8(%rcx); saveprevssp; wrssq %rax, (%rbx); endbr64
-notrack jmp *%rax; .byte 0xf2; jmp *8(%rip); rdpkru; wrpkru; xtest; serialize; rdpid %rax; tpause %ecx
+notrack jmp *%rax; .byte 0xf2; jmp *8(%rip); rdpkru; wrpkru; xtest
+serialize; rdpid %rax; tpause %ecx
 xsavec 64(%rsp); clwb 8(%rip); movdiri %rax, 8(%rip); cldemote (%rax); rdfsbase %rax; xbegin .
 kmovd %k1, %eax; kmovq 8(%rip), %k2; kortestq %k1, %k2; kshiftlq $3, %k1, %k2; vzeroupper
 vpternlogd $1, 8(%rip), %zmm1, %zmm2{%k1}; vpcmpub $4, 64(%rdi), %ymm17, %k1

@@ -6,7 +6,7 @@
 
 #include "utils/base/map.h"
 #include "utils/trace/filter/filter.h"
-#include "utils/trace/read/reader.h"
+#include "utils/trace/open.h"
 
 static inline void require(bool holds)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/unit/script.h"
-#include "utils/trace/read/reader.h"
+#include "utils/trace/open.h"
 
 struct line {
 	uint64_t task, order;

@@ -25,7 +25,8 @@ static void check_records(void)
 	const uint8_t marks[] = { 3, 5 };
 	const uint16_t codes[] = { CODE_RESUME + 1, CODE_EVENT + EVENT_LOST };
 	struct records records = {
-		marks, marks + 2, codes, codes + 2, byte_reader_over(BYTES("\x02..\x03\x05..")), 0
+		marks, marks + 2, codes, codes + 2, byte_reader_over(BYTES("\x02..\x03\x05..")),
+		0,     0
 	};
 	const struct task_table tasks = { .store = &(struct store){ 0 } };
 	struct task_event event = { 0 };

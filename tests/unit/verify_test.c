@@ -24,8 +24,8 @@ __asm__(FUNCTION("plain", "", "")
 	FUNCTION("differences", "", "lea 1f(%rip), %rax; lea 2f(%rip), %rcx; 2: jmp *%rax"
 		 CONSTANTS("1: .long .Ldifferences - 2b"))
 	FUNCTION("pointers", "", "lea 1f(%rip), %rax; jmp *(%rax)" POINTERS("1: .quad .Lpointers"))
-	FUNCTION("landing_pad", ".cfi_lsda 0x1b, 1f",
-		 CONSTANTS("1: .byte 0xff, 0xff, 1, 4, 0, 2, .Llanding_pad - landing_pad, 0"))
+	FUNCTION("landing_pad", ".cfi_lsda 0x1b, .Lsites",
+		 CONSTANTS(".Lsites: .byte 0xff, 0xff, 1, 4, 0, 2, .Llanding_pad - landing_pad, 0"))
 	FUNCTION("with_part", "", "jz its_part")
 	FUNCTION("its_part", "", "jmp .Lwith_part")
 	FUNCTION("label_in_data", "", POINTERS(".quad .Llabel_in_data"))

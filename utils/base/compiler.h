@@ -11,3 +11,6 @@
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define ALIGN_DOWN(value, unit) ((value) / (unit) * (unit))
 #define ALIGN_UP(value, unit) ALIGN_DOWN((value) + (unit) - 1, unit)
+
+/* For the parts of a hot loop. */
+#define HOT static inline __attribute__((always_inline))

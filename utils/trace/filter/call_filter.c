@@ -12,7 +12,8 @@ struct trace_switch {
 	bool on;
 };
 
-struct sieve {
+struct call_filter {
+	struct filter_output output;
 	const struct filter *filter;
 	VECTOR(struct function_rule) rules;   /* by function id */
 	VECTOR(struct trace_switch) switches; /* the latest, by time */
@@ -35,179 +36,193 @@ struct held_call {
 
 struct held_event {
 	struct task_event event;
+	uint64_t label;
 	uint32_t hidden_until; /* the index at which a run of hidden events from here ends */
 };
 
 /* Calls from `decided` up are held, the lowest being an admitted one; so are the events in them. */
-struct task_sieve {
+struct filtered_task {
+	struct call_filter *stage;
+	void *owner;
+	uint32_t id;
 	struct scope root;
 	VECTOR(struct held_call) calls;
 	VECTOR(struct held_event) events;
 	struct buffer values;
-	uint32_t decided, stored_events;
+	uint32_t decided, released_events;
 };
 
-struct sieve *sieve_create(const struct filter *filter)
+struct call_filter *call_filter_create(const struct filter *filter, struct filter_output output)
 {
-	struct sieve *sieve = xcalloc(1, sizeof(*sieve));
+	struct call_filter *stage = xcalloc(1, sizeof(*stage));
 
-	sieve->filter = filter;
-	sieve->may_hold = filter->root.time_limit || filter->used & (RULE_TIME | RULE_CALLER);
-	sieve->may_switch =
+	stage->filter = filter;
+	stage->output = output;
+	stage->may_hold = filter->root.time_limit || filter->used & (RULE_TIME | RULE_CALLER);
+	stage->may_switch =
 		filter->starts_off || filter->used & (RULE_TRACE_ON | RULE_TRACE_OFF | RULE_FINISH);
-	sieve->on_before_switches = !filter->starts_off;
-	vector_push(&sieve->rules, (struct function_rule){ 0 });
-	return sieve;
+	stage->on_before_switches = !filter->starts_off;
+	vector_push(&stage->rules, (struct function_rule){ 0 });
+	return stage;
 }
 
-void sieve_free(struct sieve *sieve)
+void call_filter_free(struct call_filter *stage)
 {
-	if (!sieve)
+	if (!stage)
 		return;
-	vector_free(&sieve->rules);
-	vector_free(&sieve->switches);
-	map_free(&sieve->tasks);
-	free(sieve);
+	vector_free(&stage->rules);
+	vector_free(&stage->switches);
+	map_free(&stage->tasks);
+	free(stage);
 }
 
-void sieve_add_function(struct sieve *sieve, const struct function_info *function)
+void call_filter_add_function(struct call_filter *stage, const struct function_info *function)
 {
-	vector_push(&sieve->rules, filter_rule(sieve->filter, function));
+	vector_push(&stage->rules, filter_rule(stage->filter, function));
 }
 
 /* Tasks come only roughly in order, so a switch is looked up by time. */
-static size_t switches_until(const struct sieve *sieve, uint64_t time)
+static size_t switches_until(const struct call_filter *stage, uint64_t time)
 {
-	size_t count = sieve->switches.count;
+	size_t count = stage->switches.count;
 
-	while (count && sieve->switches.items[count - 1].time > time)
+	while (count && stage->switches.items[count - 1].time > time)
 		count--;
 	return count;
 }
 
-static bool is_on(const struct sieve *sieve, uint64_t time)
+static bool is_on(const struct call_filter *stage, uint64_t time)
 {
-	size_t count = switches_until(sieve, time);
+	size_t count = switches_until(stage, time);
 
-	if (sieve->has_finished && time >= sieve->finish)
+	if (stage->has_finished && time >= stage->finish)
 		return false;
-	return count ? sieve->switches.items[count - 1].on : sieve->on_before_switches;
+	return count ? stage->switches.items[count - 1].on : stage->on_before_switches;
 }
 
-static void add_switch(struct sieve *sieve, struct trace_switch added)
+static void add_switch(struct call_filter *stage, struct trace_switch added)
 {
-	if (sieve->switches.count == MAX_SWITCHES) {
-		struct trace_switch *kept = sieve->switches.items + MAX_SWITCHES / 2;
+	if (stage->switches.count == MAX_SWITCHES) {
+		struct trace_switch *kept = stage->switches.items + MAX_SWITCHES / 2;
 
-		sieve->on_before_switches = kept[-1].on;
-		sieve->switches.count = MAX_SWITCHES / 2;
-		memcpy(sieve->switches.items, kept, sieve->switches.count * sizeof(*kept));
+		stage->on_before_switches = kept[-1].on;
+		stage->switches.count = MAX_SWITCHES / 2;
+		memcpy(stage->switches.items, kept, stage->switches.count * sizeof(*kept));
 	}
 
-	size_t before = switches_until(sieve, added.time);
+	size_t before = switches_until(stage, added.time);
 
-	vector_push(&sieve->switches, added);
+	vector_push(&stage->switches, added);
 
-	struct trace_switch *place = sieve->switches.items + before;
+	struct trace_switch *place = stage->switches.items + before;
 
-	memmove(place + 1, place, (sieve->switches.count - 1 - before) * sizeof(*place));
+	memmove(place + 1, place, (stage->switches.count - 1 - before) * sizeof(*place));
 	*place = added;
 }
 
-void trace_writer_switch(struct trace_writer *writer, uint64_t time, bool on)
+void call_filter_switch(struct call_filter *stage, uint64_t time, bool on)
 {
-	writer->sieve->may_switch = true;
-	add_switch(writer->sieve, (struct trace_switch){ time, on });
+	stage->may_switch = true;
+	add_switch(stage, (struct trace_switch){ time, on });
 }
 
-static void pull_triggers(struct sieve *sieve, unsigned flags, uint64_t time)
+static void pull_triggers(struct call_filter *stage, unsigned flags, uint64_t time)
 {
 	if (flags & (RULE_TRACE_ON | RULE_TRACE_OFF))
-		add_switch(sieve, (struct trace_switch){ time, !(flags & RULE_TRACE_OFF) });
+		add_switch(stage, (struct trace_switch){ time, !(flags & RULE_TRACE_OFF) });
 	if (flags & RULE_FINISH) {
-		sieve->finish = sieve->has_finished ? MIN(sieve->finish, time) : time;
-		sieve->has_finished = true;
+		stage->finish = stage->has_finished ? MIN(stage->finish, time) : time;
+		stage->has_finished = true;
 	}
 }
 
-HOT struct scope current_scope(const struct task_sieve *held)
+HOT struct scope current_scope(const struct filtered_task *task)
 {
-	return held->calls.count ? vector_last(&held->calls)->scope : held->root;
+	return task->calls.count ? vector_last(&task->calls)->scope : task->root;
 }
 
-static void follow(const struct task_writer *parent, struct task_writer *child)
+static void follow(const struct filtered_task *parent, struct filtered_task *child)
 {
 	if (parent && child) {
-		struct scope scope = current_scope(parent->sieve);
+		struct scope scope = current_scope(parent);
 
-		child->sieve->root.outside &= scope.outside || scope.blocked;
+		child->root.outside &= scope.outside || scope.blocked;
 	}
 }
 
-void sieve_begin_task(struct task_writer *task)
+struct filtered_task *call_filter_begin_task(struct call_filter *stage, uint32_t id,
+					     uint32_t parent, void *owner)
 {
-	struct sieve *sieve = task->writer->sieve;
+	struct filtered_task *task = xcalloc(1, sizeof(*task));
 
-	task->sieve = xcalloc(1, sizeof(*task->sieve));
-	task->sieve->root = sieve->filter->root;
-	if (sieve->filter->follow) {
-		follow(map_get_pointer(&sieve->tasks, task->description.info.parent), task);
-		map_put_pointer(&sieve->tasks, task->id, task);
+	*task = (struct filtered_task){
+		.stage = stage, .owner = owner, .id = id, .root = stage->filter->root
+	};
+	if (stage->filter->follow) {
+		follow(map_get_pointer(&stage->tasks, parent), task);
+		map_put_pointer(&stage->tasks, id, task);
 	}
+	return task;
 }
 
-static void store_events(struct task_writer *task, size_t end)
+size_t call_filter_open_calls(const struct filtered_task *task)
 {
-	struct task_sieve *held = task->sieve;
+	return task->calls.count;
+}
+
+bool call_filter_is_holding(const struct filtered_task *task)
+{
+	return task->decided < task->calls.count;
+}
+
+static void release_events(struct filtered_task *task, size_t end)
+{
 	uint32_t hidden_until = 0;
 
-	for (; held->stored_events < end; held->stored_events++) {
-		const struct held_event *event = &held->events.items[held->stored_events];
+	for (; task->released_events < end; task->released_events++) {
+		const struct held_event *event = &task->events.items[task->released_events];
 
 		hidden_until = MAX(hidden_until, event->hidden_until);
 
-		bool hidden = held->stored_events < hidden_until;
+		bool hidden = task->released_events < hidden_until;
 
 		if (!hidden || event->event.kind != EVENT_GAUGE)
-			encode_event(task, &event->event, hidden);
-		task->writer->sieve->held_events--;
+			task->stage->output.event(task->owner, &event->event, hidden, event->label);
+		task->stage->held_events--;
 	}
 }
 
-/* Passes over refused calls, and stores the events that no held call comes before. */
-static void advance(struct task_writer *task)
+/* Passes over refused calls, and lets out the events that no held call comes before. */
+static void advance(struct filtered_task *task)
 {
-	struct task_sieve *held = task->sieve;
-
-	while (held->decided < held->calls.count &&
-	       held->calls.items[held->decided].admission == REFUSED)
-		held->decided++;
-	if (held->decided < held->calls.count) {
-		store_events(task, held->calls.items[held->decided].events_before);
+	while (task->decided < task->calls.count &&
+	       task->calls.items[task->decided].admission == REFUSED)
+		task->decided++;
+	if (task->decided < task->calls.count) {
+		release_events(task, task->calls.items[task->decided].events_before);
 		return;
 	}
-	store_events(task, held->events.count);
-	held->events.count = held->stored_events = held->values.size = 0;
+	release_events(task, task->events.count);
+	task->events.count = task->released_events = task->values.size = 0;
 }
 
-static void store_lowest_held(struct task_writer *task)
+static void release_lowest_held(struct filtered_task *task)
 {
-	struct task_sieve *held = task->sieve;
-	const struct held_call *call = &held->calls.items[held->decided++];
-	size_t end = held->decided < held->calls.count ? call[1].values_before : held->values.size;
+	const struct held_call *call = &task->calls.items[task->decided++];
+	size_t end = task->decided < task->calls.count ? call[1].values_before : task->values.size;
 	struct bytes values = { 0 };
 
 	if (end > call->values_before)
-		values = (struct bytes){ held->values.bytes + call->values_before,
+		values = (struct bytes){ task->values.bytes + call->values_before,
 					 end - call->values_before };
-	encode_entry(task, call->start, call->function, call->origin, values);
+	task->stage->output.entry(task->owner, call->start, call->function, call->origin, values);
 	advance(task);
 }
 
-static void store_all_held(struct task_writer *task)
+static void release_all_held(struct filtered_task *task)
 {
-	while (task->sieve->decided < task->sieve->calls.count)
-		store_lowest_held(task);
+	while (task->decided < task->calls.count)
+		release_lowest_held(task);
 }
 
 HOT uint64_t due_time(const struct filter *filter, unsigned flags, struct scope scope,
@@ -227,185 +242,171 @@ HOT bool has_earned_its_place(const struct held_call *call, uint64_t time)
 	return time >= call->due;
 }
 
-void sieve_catch_up(struct task_writer *task, uint64_t time)
+void call_filter_catch_up(struct filtered_task *task, uint64_t time)
 {
-	struct task_sieve *held = task->sieve;
-
-	while (held->decided < held->calls.count &&
-	       has_earned_its_place(&held->calls.items[held->decided], time))
-		store_lowest_held(task);
+	while (task->decided < task->calls.count &&
+	       has_earned_its_place(&task->calls.items[task->decided], time))
+		release_lowest_held(task);
 }
 
 /* The entry's own triggers count, so that it is shown if it turns tracing on. */
-static bool is_on_after_triggers(struct sieve *sieve, unsigned flags, struct scope scope,
+static bool is_on_after_triggers(struct call_filter *stage, unsigned flags, struct scope scope,
 				 uint64_t time)
 {
 	if (!scope.blocked)
-		pull_triggers(sieve, flags, time);
-	return is_on(sieve, time);
+		pull_triggers(stage, flags, time);
+	return is_on(stage, time);
 }
 
-/* True if the entry is to be stored at once, which is left to the caller. */
-HOT bool admit_entry(struct task_writer *task, uint64_t time, uint32_t function,
+/* Inlined in the loop over steps, as is admit_exit(). */
+HOT bool admit_entry(struct filtered_task *task, uint64_t time, uint32_t function,
 		     enum call_origin origin, struct bytes values)
 {
-	struct sieve *sieve = task->writer->sieve;
-	struct task_sieve *held = task->sieve;
-	const struct filter *filter = sieve->filter;
-	const struct function_rule rule = sieve->rules.items[function];
-	const bool holds_nothing = held->decided == held->calls.count;
-	struct scope scope = current_scope(held);
+	struct call_filter *stage = task->stage;
+	const struct filter *filter = stage->filter;
+	const struct function_rule rule = stage->rules.items[function];
+	const bool holds_nothing = task->decided == task->calls.count;
+	struct scope scope = current_scope(task);
 	enum admission admission = scope_enter(filter, &scope, &rule);
 
-	if (unlikely(sieve->may_switch) && !is_on_after_triggers(sieve, rule.flags, scope, time))
+	if (unlikely(stage->may_switch) && !is_on_after_triggers(stage, rule.flags, scope, time))
 		admission = REFUSED;
-	vector_reserve(&held->calls, held->calls.count + 1);
+	vector_reserve(&task->calls, task->calls.count + 1);
 
-	struct held_call *call = &held->calls.items[held->calls.count++];
+	struct held_call *call = &task->calls.items[task->calls.count++];
 
 	call->scope = scope;
 	call->admission = admission;
-	if (holds_nothing && (admission == REFUSED || !sieve->may_hold)) {
-		held->decided++;
+	if (holds_nothing && (admission == REFUSED || !stage->may_hold)) {
+		task->decided++;
 		return admission != REFUSED;
 	}
 	call->start = time;
 	call->due = due_time(filter, rule.flags, scope, time);
 	call->function = function;
 	call->origin = origin;
-	call->events_before = held->events.count;
-	call->values_before = held->values.size;
+	call->events_before = task->events.count;
+	call->values_before = task->values.size;
 	if (admission == REFUSED)
 		return false;
 	if (values.size)
-		buffer_add(&held->values, values.data, values.size);
+		buffer_add(&task->values, values.data, values.size);
 	if (unlikely(has_earned_its_place(call, time)))
-		store_all_held(task);
+		release_all_held(task);
 	return false;
 }
 
 /* A dropped call's gauges go with it: at once if they are the last held, else as hidden ones. */
-static void drop_events(struct task_writer *task, const struct held_call *call)
+static void drop_events(struct filtered_task *task, const struct held_call *call)
 {
-	struct task_sieve *held = task->sieve;
-
-	for (; call->events_before < held->events.count &&
-	       vector_last(&held->events)->event.kind == EVENT_GAUGE;
-	     held->events.count--)
-		task->writer->sieve->held_events--;
+	for (; call->events_before < task->events.count &&
+	       vector_last(&task->events)->event.kind == EVENT_GAUGE;
+	     task->events.count--)
+		task->stage->held_events--;
 	for (size_t i = call->events_before;
-	     i < held->events.count && held->events.items[i].event.kind == EVENT_GAUGE; i++)
-		held->events.items[i].hidden_until = MAX(held->events.items[i].hidden_until, i + 1);
-	if (call->events_before < held->events.count && call->admission == ADMITTED)
-		held->events.items[call->events_before].hidden_until = held->events.count;
+	     i < task->events.count && task->events.items[i].event.kind == EVENT_GAUGE; i++)
+		task->events.items[i].hidden_until = MAX(task->events.items[i].hidden_until, i + 1);
+	if (call->events_before < task->events.count && call->admission == ADMITTED)
+		task->events.items[call->events_before].hidden_until = task->events.count;
 }
 
-HOT void drop_innermost(struct task_writer *task, uint64_t time)
+HOT void drop_innermost(struct filtered_task *task, uint64_t time)
 {
-	struct task_sieve *held = task->sieve;
-	const struct held_call *call = &held->calls.items[--held->calls.count];
+	const struct held_call *call = &task->calls.items[--task->calls.count];
 
-	if (unlikely(call->events_before < held->events.count))
+	if (unlikely(call->events_before < task->events.count))
 		drop_events(task, call);
-	held->values.size = call->values_before;
-	if (held->decided == held->calls.count)
+	task->values.size = call->values_before;
+	if (task->decided == task->calls.count)
 		advance(task);
-	else if (unlikely(has_earned_its_place(&held->calls.items[held->decided], time)))
-		sieve_catch_up(task, time);
+	else if (unlikely(has_earned_its_place(&task->calls.items[task->decided], time)))
+		call_filter_catch_up(task, time);
 }
 
-/* True if the exit is to be stored, which is left to the caller. */
-HOT bool admit_exit(struct task_writer *task, uint64_t time)
+HOT bool admit_exit(struct filtered_task *task, uint64_t time)
 {
-	struct task_sieve *held = task->sieve;
-
-	if (unlikely(!held->calls.count))
+	if (unlikely(!task->calls.count))
 		return false;
 
-	const struct held_call *call = vector_last(&held->calls);
+	const struct held_call *call = vector_last(&task->calls);
 
-	if (held->decided < held->calls.count) {
+	if (task->decided < task->calls.count) {
 		if (call->admission == REFUSED || !has_earned_its_place(call, time)) {
 			drop_innermost(task, time);
 			return false;
 		}
-		store_all_held(task);
+		release_all_held(task);
 	}
-	held->decided = --held->calls.count;
+	task->decided = --task->calls.count;
 	return call->admission != REFUSED;
 }
 
-void sieve_entry(struct task_writer *task, uint64_t time, uint32_t function,
-		 enum call_origin origin, struct bytes values)
+bool call_filter_enter(struct filtered_task *task, uint64_t time, uint32_t function,
+		       enum call_origin origin, struct bytes values)
 {
-	if (admit_entry(task, time, function, origin, values))
-		encode_entry(task, time, function, origin, values);
+	return admit_entry(task, time, function, origin, values);
 }
 
-void sieve_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values)
+bool call_filter_exit(struct filtered_task *task, uint64_t time)
 {
-	if (admit_exit(task, time))
-		encode_exit(task, time, how, values);
+	return admit_exit(task, time);
 }
 
-void task_filter_steps(struct task_writer *task, struct call_step *steps, size_t count)
+size_t call_filter_steps(struct filtered_task *task, struct call_step *steps, size_t count,
+			 size_t *passed)
 {
-	/* A held call can be stored at any step, and must not overtake the steps before it. */
-	const bool may_hold = task->writer->sieve->may_hold;
-	size_t admitted = 0;
+	/* A held call can come out at any step, and must not overtake the steps before it. */
+	const size_t most = task->stage->may_hold ? 1 : count;
+	size_t taken = 0, admitted = 0;
 
-	for (const struct call_step *step = steps; step < steps + count; step++) {
-		if (!(step->function ? admit_entry(task, step->time, step->function, ORIGIN_ENTERED,
-						   (struct bytes){ 0 })
-				     : admit_exit(task, step->time)))
-			continue;
-		if (may_hold)
-			encode_steps(task, step, 1);
-		else
+	while (taken < count && admitted < most) {
+		const struct call_step *step = &steps[taken++];
+
+		if (step->function ? admit_entry(task, step->time, step->function, ORIGIN_ENTERED,
+						 (struct bytes){ 0 })
+				   : admit_exit(task, step->time))
 			steps[admitted++] = *step;
 	}
-	encode_steps(task, steps, admitted);
+	*passed = admitted;
+	return taken;
 }
 
-/* Hidden events are stored too: a wait in a hidden call is still a wait of its callers. */
-void sieve_event(struct task_writer *task, const struct task_event *event, bool hidden)
+/* Hidden events come out too: a wait in a hidden call is still a wait of its callers. */
+void call_filter_event(struct filtered_task *task, const struct task_event *event, bool hidden,
+		       uint64_t label)
 {
-	struct sieve *sieve = task->writer->sieve;
-	struct task_sieve *held = task->sieve;
+	struct call_filter *stage = task->stage;
 
 	if (event->kind == EVENT_CREATE)
-		follow(task, map_get_pointer(&sieve->tasks, event->child));
-	if (filter_drops_event(sieve->filter, event))
+		follow(task, map_get_pointer(&stage->tasks, event->child));
+	if (filter_drops_event(stage->filter, event))
 		return;
 	if (event->kind != EVENT_GAUGE)
-		hidden |= !is_on(sieve, event->time) ||
-			  !scope_shows_event(sieve->filter, current_scope(held), event);
-	else if (hidden || !held->calls.count || vector_last(&held->calls)->admission == REFUSED)
+		hidden |= !is_on(stage, event->time) ||
+			  !scope_shows_event(stage->filter, current_scope(task), event);
+	else if (hidden || !task->calls.count || vector_last(&task->calls)->admission == REFUSED)
 		return;
-	sieve_catch_up(task, event->time);
-	if (held->decided < held->calls.count && sieve->held_events >= MAX_HELD_EVENTS) {
-		trace_add_caveat(task->writer, "too many events were waiting on -C or -t, so some "
-					       "calls are kept that these would have dropped");
-		store_all_held(task);
+	call_filter_catch_up(task, event->time);
+	if (task->decided < task->calls.count && stage->held_events >= MAX_HELD_EVENTS) {
+		stage->output.caveat(task->owner,
+				     "too many events were waiting on -C or -t, so some "
+				     "calls are kept that these would have dropped");
+		release_all_held(task);
 	}
-	if (held->decided == held->calls.count) {
-		encode_event(task, event, hidden);
+	if (task->decided == task->calls.count) {
+		stage->output.event(task->owner, event, hidden, label);
 		return;
 	}
-	vector_push(&held->events,
-		    (struct held_event){ *event, hidden ? held->events.count + 1 : 0 });
-	sieve->held_events++;
+	vector_push(&task->events,
+		    (struct held_event){ *event, label, hidden ? task->events.count + 1 : 0 });
+	stage->held_events++;
 }
 
-void sieve_end_task(struct task_writer *task, uint64_t time, enum call_exit how)
+void call_filter_end_task(struct filtered_task *task)
 {
-	struct task_sieve *held = task->sieve;
-
-	while (held->calls.count)
-		sieve_exit(task, time, how, (struct bytes){ 0 });
-	map_remove(&task->writer->sieve->tasks, task->id);
-	vector_free(&held->calls);
-	vector_free(&held->events);
-	buffer_free(&held->values);
-	free(held);
+	map_remove(&task->stage->tasks, task->id);
+	vector_free(&task->calls);
+	vector_free(&task->events);
+	buffer_free(&task->values);
+	free(task);
 }

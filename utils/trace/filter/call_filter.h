@@ -1,19 +1,56 @@
-/* Applies a filter to calls as they come, holding back those whose fate is not known yet. */
+/*
+ * Applies a filter to each task's calls and events as they come. The writer stores what passes,
+ * and the reader shows it. A call whose fate is not known yet, as under -t or -C, is held back.
+ */
 #pragma once
 
-#include "utils/trace/write/state.h"
+#include "utils/trace/filter/filter.h"
 
-struct sieve *sieve_create(const struct filter *filter);
-void sieve_free(struct sieve *sieve);
-void sieve_add_function(struct sieve *sieve, const struct function_info *function);
+struct call_filter;
+struct filtered_task;
 
-void sieve_begin_task(struct task_writer *task);
-void sieve_end_task(struct task_writer *task, uint64_t time, enum call_exit how);
+/* Gets the entries that were held, and all events, each task's in order. `owner` is the task's. */
+struct filter_output {
+	void (*entry)(void *owner, uint64_t time, uint32_t function, enum call_origin origin,
+		      struct bytes values);
+	void (*event)(void *owner, const struct task_event *event, bool hidden, uint64_t label);
+	void (*caveat)(void *owner, const char *sentence);
+};
 
-void sieve_entry(struct task_writer *task, uint64_t time, uint32_t function,
-		 enum call_origin origin, struct bytes values);
-void sieve_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values);
-void sieve_event(struct task_writer *task, const struct task_event *event, bool hidden);
+struct call_filter *call_filter_create(const struct filter *filter, struct filter_output output);
+void call_filter_free(struct call_filter *stage);
 
-/* Stores the open calls that have lasted long enough by `time`. */
-void sieve_catch_up(struct task_writer *task, uint64_t time);
+/* Functions count from 1, in the order in which they are added. */
+void call_filter_add_function(struct call_filter *stage, const struct function_info *function);
+
+/* As a trace_on or trace_off trigger at `time`. */
+void call_filter_switch(struct call_filter *stage, uint64_t time, bool on);
+
+struct filtered_task *call_filter_begin_task(struct call_filter *stage, uint32_t id,
+					     uint32_t parent, void *owner);
+void call_filter_end_task(struct filtered_task *task);
+
+/* Each is true if it passes at once, which is then left to the caller. */
+bool call_filter_enter(struct filtered_task *task, uint64_t time, uint32_t function,
+		       enum call_origin origin, struct bytes values);
+bool call_filter_exit(struct filtered_task *task, uint64_t time);
+
+/* An entry to `function`, or with 0 the return of the innermost call. */
+struct call_step {
+	uint64_t time;
+	uint32_t function;
+};
+
+/* The same for several. Returns how many it took, and moves those that `passed` to the front. */
+size_t call_filter_steps(struct filtered_task *task, struct call_step *steps, size_t count,
+			 size_t *passed);
+
+/* `label` comes out with the event. */
+void call_filter_event(struct filtered_task *task, const struct task_event *event, bool hidden,
+		       uint64_t label);
+
+/* Lets out the open calls that have lasted long enough by `time`. */
+void call_filter_catch_up(struct filtered_task *task, uint64_t time);
+
+size_t call_filter_open_calls(const struct filtered_task *task);
+bool call_filter_is_holding(const struct filtered_task *task);

@@ -6,9 +6,6 @@
 
 #define MAX_VARINT_SIZE 10
 
-/* For the parts of a hot loop. */
-#define HOT static inline __attribute__((always_inline))
-
 static inline uint8_t *put_varint(uint8_t *at, uint64_t number)
 {
 	for (; number >= 0x80; number >>= 7)

@@ -31,6 +31,7 @@ bool block_read_segments(struct block *block, struct stream_reader *reader,
 {
 	const struct chunk_header *header = &tasks->store->blocks.items[index].header;
 
+	block->index = index;
 	block->segments.count = 0;
 	stream_reader_start(reader, tasks->store, header);
 	if (!stream_skip(reader) || !stream_read(reader, &block->directory))
@@ -74,6 +75,8 @@ bool block_read_records(struct block *block, struct stream_reader *reader)
 
 		records->mark = take_bytes(&marks, segment->record_count).data;
 		records->marks_end = marks.at;
+		records->end_position =
+			(uint64_t)block->index << 32 | (marks.at - block->marks.bytes);
 		records->code =
 			(const void *)take_bytes(&codes, segment->code_count * sizeof(uint16_t))
 				.data;

@@ -9,7 +9,8 @@ struct records {
 	const uint8_t *mark, *marks_end;
 	const uint16_t *code, *codes_end;
 	struct byte_reader extras;
-	uint64_t time; /* of the last record taken */
+	uint64_t time;	       /* of the last record taken */
+	uint64_t end_position; /* just past its last record; see records_position() */
 };
 
 struct segment {
@@ -20,6 +21,7 @@ struct segment {
 
 /* All zeros is an empty one, and one may be filled again. */
 struct block {
+	size_t index; /* in the store */
 	struct buffer directory, marks, codes, extras;
 	VECTOR(struct segment) segments;
 };
@@ -39,6 +41,12 @@ static inline void records_reject(struct records *records)
 {
 	records->mark = records->marks_end;
 	records->extras.overrun = true;
+}
+
+/* Where the last record taken lies: its block's index, and in the low half its number there. */
+static inline uint64_t records_position(const struct records *records)
+{
+	return records->end_position - (records->marks_end - records->mark) - 1;
 }
 
 /* Stands for a record that is not well formed; nothing follows it. */
@@ -69,9 +77,10 @@ HOT uint32_t records_take(struct records *records, struct bytes *payload)
 }
 
 struct entry_record {
-	uint64_t start;
+	uint64_t start, stored_start; /* they differ after a gap */
 	uint32_t function, tid;
-	uint32_t block; /* the number of the one it was entered in, if it is resumed */
+	bool is_resumed; /* by a checkpoint */
+	uint32_t block;	 /* if so, the number of the one it was entered in */
 	enum call_origin origin;
 	struct bytes args;
 };
@@ -81,29 +90,21 @@ static inline bool is_entry_code(uint32_t code)
 	return code - 1 < CODE_ENTER || code == CODE_RESUME;
 }
 
-/* False if there is no such function. */
-HOT bool decode_entry(uint32_t code, struct bytes payload, uint32_t functions,
-		      struct entry_record *entry)
+HOT void decode_resumption(struct byte_reader *from, const struct restart *restart,
+			   struct entry_record *entry)
 {
-	uint64_t function = code;
+	uint64_t task_time = entry->start;
 
-	if (code >= FIRST_PAYLOAD_CODE) {
-		struct byte_reader from = byte_reader_over(payload);
-
-		function = take_varint(&from);
-
-		uint64_t origin = take_varint(&from);
-
-		entry->origin = origin <= ORIGIN_UNDER_WAY ? origin : ORIGIN_UNDER_WAY;
-		if (code == CODE_RESUME) {
-			entry->start -= take_varint(&from);
-			entry->block = take_varint(&from);
-			entry->tid = take_varint(&from);
-		}
-		entry->args = take_rest(&from);
-	}
-	entry->function = function;
-	return function - 1 < functions;
+	entry->is_resumed = true;
+	entry->stored_start = entry->start -= take_varint(from);
+	entry->block = take_varint(from);
+	entry->tid = take_varint(from);
+	if (entry->block >= restart->first_block)
+		return;
+	entry->start = MAX(restart->is_here ? task_time : entry->start, restart->time);
+	if (entry->origin != ORIGIN_INHERITED)
+		entry->origin =
+			entry->block <= restart->seen_block ? ORIGIN_INHERITED : ORIGIN_UNDER_WAY;
 }
 
 struct exit_record {
@@ -128,3 +129,58 @@ static inline struct exit_record decode_exit(uint64_t time, struct bytes payload
 /* False if the code is not that of an event that this version knows. */
 bool decode_event(uint32_t code, struct bytes payload, const struct task_table *tasks,
 		  struct task_event *event);
+
+enum decoded {
+	DECODED_NOTHING, /* a fault, or an event of a later version */
+	DECODED_ENTRY,
+	DECODED_EXIT,
+	DECODED_EVENT,
+	DECODED_HIDDEN_EVENT, /* by the recording's filter */
+};
+
+/* What a record's meaning depends on, besides its bytes. */
+struct decoding {
+	const struct task_table *tasks;
+	const struct restart *restart;
+	uint32_t functions, tid;
+};
+
+/* The one decoder of records: takes the next, and fills in whichever of the three it is. */
+HOT enum decoded records_decode(struct records *records, struct decoding with,
+				struct entry_record *entry, struct exit_record *exit,
+				struct task_event *event)
+{
+	struct bytes payload = { 0 };
+	uint32_t code = records_take(records, &payload);
+	uint64_t time = records->time, function = code;
+
+	if (code == CODE_RETURN || unlikely(code == CODE_EXIT)) {
+		*exit = code == CODE_RETURN ? (struct exit_record){ .time = time }
+					    : decode_exit(time, payload);
+		return DECODED_EXIT;
+	}
+	if (unlikely(!is_entry_code(code))) {
+		event->time = time;
+		if (!decode_event(code, payload, with.tasks, event))
+			return DECODED_NOTHING;
+		return code < CODE_HIDDEN_EVENT ? DECODED_EVENT : DECODED_HIDDEN_EVENT;
+	}
+	*entry = (struct entry_record){ .start = time, .stored_start = time, .tid = with.tid };
+	if (unlikely(code >= FIRST_PAYLOAD_CODE)) {
+		struct byte_reader from = byte_reader_over(payload);
+
+		function = take_varint(&from);
+
+		uint64_t origin = take_varint(&from);
+
+		entry->origin = MIN(origin, ORIGIN_UNDER_WAY);
+		if (code == CODE_RESUME)
+			decode_resumption(&from, with.restart, entry);
+		entry->args = take_rest(&from);
+	}
+	entry->function = function;
+	if (likely(function - 1 < with.functions))
+		return DECODED_ENTRY;
+	records_reject(records);
+	return DECODED_NOTHING;
+}

@@ -25,6 +25,8 @@ struct descriptions {
 	uint64_t kept_size;
 };
 
+#define item_or_blank(table, id) (&(table).items[(id) < (table).count ? (id) : 0])
+
 void descriptions_load(struct descriptions *all, struct store *store);
 void descriptions_load_catalogue(struct descriptions *all, struct store *store);
 void descriptions_free(struct descriptions *all);

@@ -1,116 +1,186 @@
-/*
- * Some rules need to know what comes later or happens in other tasks: -C, --follow and several
- * triggers. For those the trace is copied in memory through the very filter that recording uses.
+/* Gives every step of a trace to the filter stage, and notes the position of each that comes out.
  */
-#include "utils/trace/read/trace.h"
-#include "utils/trace/write/copy.h"
+#include "utils/trace/read/filter_pass.h"
+
+#include "utils/trace/filter/call_filter.h"
+#include "utils/trace/read/walk.h"
 
 #define FIRST_SWEEP 1024
+#define STEPS_AT_ONCE 256
 
-struct copied_task {
-	struct task_writer *writer; /* NULL before it begins and after it ends */
-	uint32_t tid, depth;
+struct passing_task {
+	struct filter_pass *pass;
+	struct filtered_task *filtered;
+	uint32_t id;
+	uint64_t seen; /* the position after its last entry or event */
 };
 
-struct sifting {
-	struct trace *trace;
-	struct trace_writer *writer;
-	struct copied_task *tasks; /* by id */
-	VECTOR(uint32_t) live;
+struct filter_pass {
+	struct verdicts verdicts; /* first, for its callback's sake */
+	struct selection everything;
+	struct descriptions *descriptions;
+	struct trace_walk *walk;
+	struct call_filter *stage;
+	struct passing_task **tasks; /* by id; NULL before each begins and after it ends */
+	VECTOR(struct passing_task *) live;
 	size_t next_sweep;
+	bool has_caveat;
 };
 
-/* A walk does not say when a task is over, so look now and then. */
-static void end_finished_tasks(struct sifting *sifting, uint64_t time)
+static void decide(struct passing_task *task, uint64_t position, bool is_kept)
 {
-	size_t kept = 0;
+	struct verdicts *verdicts = &task->pass->verdicts;
+	struct buffer *bits = &verdicts->kept[position >> 32];
+	uint32_t record = (uint32_t)position;
 
-	vector_for_each(id, &sifting->live) {
-		struct copied_task *task = &sifting->tasks[*id];
-		uint64_t end = trace_task(sifting->trace, *id)->end;
-
-		if (task->depth || end >= time) {
-			sifting->live.items[kept++] = *id;
-		} else {
-			task_end(task->writer, end, true);
-			task->writer = NULL;
-		}
-	}
-	sifting->live.count = kept;
-	sifting->next_sweep = MAX(FIRST_SWEEP, 2 * kept);
+	verdicts->decided[task->id] = position + 1;
+	if (!is_kept)
+		return;
+	while (bits->size <= record / 8)
+		buffer_add_byte(bits, 0);
+	bits->bytes[record / 8] |= 1 << record % 8;
 }
 
-static struct copied_task *begun(struct sifting *sifting, uint32_t id)
+/* An entry's position is held in place of its values. */
+static void keep_entry(void *task, uint64_t time, uint32_t function, enum call_origin origin,
+		       struct bytes values)
 {
-	struct copied_task *task = &sifting->tasks[id];
+	uint64_t position;
 
-	if (!task->writer) {
-		const struct task_info *info = &trace_task(sifting->trace, id)->info;
+	(void)time, (void)function, (void)origin;
+	memcpy(&position, values.data, sizeof(position));
+	decide(task, position, true);
+}
 
-		task->writer = writer_begin_task(sifting->writer, info, id);
-		task->tid = info->tid;
-		vector_push(&sifting->live, id);
-	}
+static void keep_event(void *task, const struct task_event *event, bool hidden, uint64_t position)
+{
+	(void)event;
+	decide(task, position, !hidden);
+}
+
+static void add_caveat(void *task, const char *sentence)
+{
+	struct filter_pass *pass = ((struct passing_task *)task)->pass;
+
+	if (!pass->has_caveat)
+		vector_push(&pass->descriptions->caveats, sentence);
+	pass->has_caveat = true;
+}
+
+static struct passing_task *begun(struct filter_pass *pass, uint32_t id)
+{
+	if (pass->tasks[id])
+		return pass->tasks[id];
+
+	struct passing_task *task = pass->tasks[id] = xmalloc(sizeof(*task));
+	uint32_t parent = tasks_get(pass->everything.tasks, id)->task.info.parent;
+
+	*task = (struct passing_task){ pass, call_filter_begin_task(pass->stage, id, parent, task),
+				       id, pass->verdicts.decided[id] };
+	vector_push(&pass->live, task);
 	return task;
 }
 
-static void copy_step(struct sifting *sifting, const struct step *step)
+/* A walk does not say when a task is over, so look now and then. At UINT64_MAX, all are. */
+static void end_finished_tasks(struct filter_pass *pass, uint64_t time)
 {
-	struct copied_task *task = begun(sifting, step->task);
-	uint32_t tid = step->kind == STEP_ENTRY ? step->call.tid : step->tid;
+	size_t kept = 0;
 
-	if (tid != task->tid)
-		task_write_event(task->writer,
-				 &(struct task_event){ EVENT_THREAD, step->time, .tid = tid });
-	task->tid = tid;
-	if (step->kind == STEP_ENTRY) {
-		task_enter(task->writer, step->time, step->call.function, step->call.origin,
-			   step->call.args);
-		task->depth++;
-	} else if (step->kind == STEP_EXIT) {
-		task_exit(task->writer, step->time, step->call.exit, step->call.results);
-		task->depth--;
-	} else {
+	vector_for_each(item, &pass->live) {
+		struct passing_task *task = *item;
+
+		if (time != UINT64_MAX &&
+		    (call_filter_open_calls(task->filtered) ||
+		     tasks_get(pass->everything.tasks, task->id)->task.end >= time)) {
+			pass->live.items[kept++] = task;
+			continue;
+		}
+		call_filter_end_task(task->filtered);
+		pass->tasks[task->id] = NULL;
+		free(task);
+	}
+	pass->live.count = kept;
+	pass->next_sweep = MAX(FIRST_SWEEP, 2 * kept);
+}
+
+static void take_step(struct filter_pass *pass, const struct step *step)
+{
+	if (pass->live.count >= pass->next_sweep)
+		end_finished_tasks(pass, step->time);
+
+	struct passing_task *task = begun(pass, step->task);
+	struct bytes position = { (const uint8_t *)&step->position, sizeof(step->position) };
+
+	if (step->kind == STEP_EXIT) {
+		call_filter_exit(task->filtered, step->time);
+	} else if (step->kind == STEP_EVENT) {
 		if (step->event.kind == EVENT_CREATE && step->event.child)
-			begun(sifting, step->event.child);
-		writer_add_event(task->writer, &step->event, step->is_hidden);
+			begun(pass, step->event.child);
+		call_filter_event(task->filtered, &step->event, step->is_hidden, step->position);
+	} else if (call_filter_enter(task->filtered, step->time, step->call.function,
+				     step->call.origin, position)) {
+		decide(task, step->position, true);
+	}
+	if (step->kind != STEP_EXIT)
+		task->seen = step->position + 1;
+	if (!call_filter_is_holding(task->filtered))
+		pass->verdicts.decided[task->id] = task->seen;
+}
+
+static void decide_more(struct verdicts *verdicts)
+{
+	struct filter_pass *pass = (struct filter_pass *)verdicts;
+
+	for (size_t i = 0; i < STEPS_AT_ONCE && verdicts->decide_more; i++) {
+		const struct step *step = trace_walk_next(pass->walk);
+
+		if (step)
+			take_step(pass, step);
+		else
+			verdicts->decide_more = NULL;
 	}
 }
 
-void sift(struct trace *trace, const struct lens *lens, struct memory_trace *copy)
+struct verdicts *filter_pass_begin(struct selection everything, const struct filter *filter,
+				   struct descriptions *descriptions)
 {
-	struct trace_writer_options options = { .filter = trace->filter,
-						.untimed = trace->summary.untimed };
-	struct sifting sifting = {
-		.trace = trace,
-		.writer = writer_create_in_memory(&options, copy),
-		.tasks = xcalloc(trace->summary.tasks + 1, sizeof(*sifting.tasks)),
-	};
-	struct trace_walk *walk = walk_begin(
-		trace, lens, &(struct walk_options){ .unfiltered = true, .hidden_events = true });
-	bool *wants_backtrace = xcalloc(trace->summary.functions + 1, sizeof(bool));
-	function_ids callers = { 0 };
-	struct error error;
+	struct filter_pass *pass = xcalloc(1, sizeof(*pass));
+	uint32_t functions = everything.store->functions, tasks = everything.tasks->count;
 
-	for (uint32_t id = 1; id <= trace->summary.functions; id++) {
-		trace_add_function(sifting.writer, trace_function(trace, id));
-		wants_backtrace[id] =
-			!trace->summary.untimed &&
-			filter_marks(trace->filter, trace_function(trace, id)).backtrace;
-	}
-	for (const struct step *step; (step = trace_walk_next(walk));) {
-		if (sifting.live.count >= sifting.next_sweep)
-			end_finished_tasks(&sifting, step->time);
-		copy_step(&sifting, step);
-		if (step->kind == STEP_ENTRY && wants_backtrace[step->call.function]) {
-			trace_walk_callers(walk, &callers);
-			backtraces_add(&trace->backtraces, &step->call, &callers);
-		}
-	}
-	trace_walk_end(walk);
-	trace_writer_finish(sifting.writer, trace->summary.end, &error);
-	vector_free(&sifting.live);
-	vector_free(&callers);
-	free(wants_backtrace);
-	free(sifting.tasks);
+	pass->verdicts = (struct verdicts){
+		.kept = xcalloc(everything.store->blocks.count + 1, sizeof(struct buffer)),
+		.decided = xcalloc(tasks + 1, sizeof(uint64_t)),
+		.decide_more = decide_more,
+	};
+	everything.rules = xcalloc(functions + 1, sizeof(*everything.rules));
+	everything.spanning = &pass->verdicts.spanning;
+	pass->everything = everything;
+	pass->descriptions = descriptions;
+	pass->walk = walk_begin(&everything, &(struct walk_options){ .hidden_events = true });
+	pass->stage = call_filter_create(
+		filter, (struct filter_output){ keep_entry, keep_event, add_caveat });
+	pass->tasks = xcalloc(tasks + 1, sizeof(*pass->tasks));
+	for (uint32_t id = 1; id <= functions; id++)
+		call_filter_add_function(pass->stage, item_or_blank(descriptions->functions, id));
+	return &pass->verdicts;
+}
+
+void filter_pass_free(struct verdicts *verdicts)
+{
+	struct filter_pass *pass = (struct filter_pass *)verdicts;
+
+	if (!pass)
+		return;
+	trace_walk_end(pass->walk);
+	end_finished_tasks(pass, UINT64_MAX);
+	call_filter_free(pass->stage);
+	for (size_t i = 0; i < pass->everything.store->blocks.count; i++)
+		buffer_free(&verdicts->kept[i]);
+	map_free(&verdicts->spanning);
+	vector_free(&pass->live);
+	free(verdicts->kept);
+	free(verdicts->decided);
+	free((void *)pass->everything.rules);
+	free(pass->tasks);
+	free(pass);
 }

@@ -12,8 +12,7 @@
 struct filter;
 struct trace;
 
-/* Opens a trace or a uftrace.data directory. `filter` must outlive it; NULL hides nothing. */
-struct trace *trace_open(const char *directory, const struct filter *filter, struct error *error);
+/* trace_open() is in utils/trace/open.h. */
 void trace_close(struct trace *trace);
 
 /* Called now and then during long work, on the thread that asked for the work. */
@@ -54,7 +53,7 @@ const struct location_info *trace_location(const struct trace *trace, uint32_t i
 const char *trace_text(const struct trace *trace, uint32_t id);
 const struct trace_task *trace_task(struct trace *trace, uint32_t id);
 
-/* Known of programs only; else "". */
+/* "" if it is not known. */
 const char *trace_module_build_id(const struct trace *trace, const char *module);
 
 /* Whether the task passes --tid and --goid. */
@@ -130,6 +129,7 @@ struct step {
 	uint32_t tid;	/* the thread that the task is on */
 	uint32_t depth; /* of the call; for an event, the number of shown calls open */
 	uint64_t time;
+	uint64_t position; /* of an entry or event in the trace; within a task it only grows */
 	/* An entry: the task's next step is its exit. May be false for a very long call. */
 	bool is_leaf;
 	/* The entry lies before the time range, or the exit after it; `time` is the range's edge.

@@ -1,91 +1,92 @@
 /* Visits the finished calls of some sections. This is the hot loop of `report`. */
 #include "utils/trace/read/section_reader.h"
 
-void tally_init(struct tally *tally, const struct trace *trace, const struct lens *lens,
-		const struct call_visitor *visitor, size_t worker)
+void section_reader_init(struct section_reader *reader, const struct selection *selection,
+			 const struct call_visitor *visitor, size_t worker)
 {
-	*tally = (struct tally){
-		.lens = lens,
+	*reader = (struct section_reader){
+		.selection = selection,
 		.visitor = visitor,
 		.state = visitor->states[worker],
-		.time_mask = trace->summary.untimed ? 0 : UINT64_MAX,
-		.root.scope = lens->filter->root,
-		.open_calls = xcalloc(trace->summary.functions + 1, sizeof(uint32_t)),
+		.time_mask = selection->store->flags & CHUNK_UNTIMED ? 0 : UINT64_MAX,
+		.root.scope = selection->nested->root,
+		.open_calls = xcalloc(selection->store->functions + 1, sizeof(uint32_t)),
 	};
 }
 
-static void count_open_calls(struct tally *tally, int change)
+static void count_open_calls(struct section_reader *reader, int change)
 {
-	const struct stack *stack = &tally->counted->stack;
+	const struct stack *stack = &reader->counted->stack;
 
 	for (uint32_t level = 1; level <= stack->depth; level++)
 		if (stack->frames[level - 1].shown_level == level)
-			tally->open_calls[namesake(tally->visitor,
-						   stack->frames[level - 1].function)] += change;
+			reader->open_calls[namesake(reader->visitor,
+						    stack->frames[level - 1].function)] += change;
 }
 
-static void switch_to(struct tally *tally, struct tallied_task *task)
+static void switch_to(struct section_reader *reader, struct section_task *task)
 {
-	if (tally->counted == task)
+	if (reader->counted == task)
 		return;
-	if (tally->counted)
-		count_open_calls(tally, -1);
-	tally->counted = task;
+	if (reader->counted)
+		count_open_calls(reader, -1);
+	reader->counted = task;
 	if (task)
-		count_open_calls(tally, 1);
+		count_open_calls(reader, 1);
 }
 
-static void task_free(struct tally *tally, struct tallied_task *task)
+static void task_free(struct section_reader *reader, struct section_task *task)
 {
 	if (!task)
 		return;
-	stack_clear(&task->stack, &tally->root);
+	stack_clear(&task->stack, &reader->root);
 	free(task->stack.frames);
 	free(task);
 }
 
-void tally_reset(struct tally *tally)
+void section_reader_reset(struct section_reader *reader)
 {
-	switch_to(tally, NULL);
-	map_for_each(entry, &tally->tasks)
-		task_free(tally, entry->pointer);
-	map_free(&tally->tasks);
-	vector_for_each(call, &tally->border) {
+	switch_to(reader, NULL);
+	map_for_each(entry, &reader->tasks)
+		task_free(reader, entry->pointer);
+	map_free(&reader->tasks);
+	vector_for_each(call, &reader->border) {
 		if (call->frame.owns_args)
 			free((void *)call->frame.args);
 		free((void *)call->exit.results.data);
 	}
-	tally->border.count = 0;
+	reader->border.count = 0;
 }
 
-void tally_free(struct tally *tally)
+void section_reader_free(struct section_reader *reader)
 {
-	tally_reset(tally);
-	task_free(tally, tally->spare);
-	free(tally->open_calls);
-	vector_free(&tally->border);
-	stream_reader_free(&tally->reader);
-	block_free(&tally->block);
+	section_reader_reset(reader);
+	task_free(reader, reader->spare);
+	free(reader->open_calls);
+	vector_free(&reader->border);
+	stream_reader_free(&reader->streams);
+	block_free(&reader->block);
 }
 
-HOT void enter(struct tally *tally, struct stack *stack, const struct entry_record *entry)
+HOT void enter(struct section_reader *reader, struct stack *stack, const struct entry_record *entry,
+	       bool is_kept)
 {
-	const struct lens *lens = tally->lens;
+	const struct selection *selection = reader->selection;
 	struct frame *frame = stack_prepare(stack, entry);
 
-	if (likely(scope_enter(lens->filter, &frame->scope, &lens->rules[entry->function]) ==
-		   ADMITTED)) {
+	if (likely(is_kept && scope_enter(selection->nested, &frame->scope,
+					  &selection->rules[entry->function]) == ADMITTED)) {
 		stack_show_prepared(stack, frame);
 		frame->is_outermost =
-			!tally->open_calls[namesake(tally->visitor, entry->function)]++;
-		if (tally->visitor->place)
-			frame->place =
-				tally->visitor->place(tally->state, frame->place, entry->function);
+			!reader->open_calls[namesake(reader->visitor, entry->function)]++;
+		if (reader->visitor->place)
+			frame->place = reader->visitor->place(reader->state, frame->place,
+							      entry->function);
 	}
 	stack_push(stack, frame);
 }
 
-HOT void finish(struct tally *tally, uint32_t task, const struct frame *frame,
+HOT void finish(struct section_reader *reader, uint32_t task, const struct frame *frame,
 		const struct exit_record *exit, uint32_t parent, struct sums *caller)
 {
 	struct call call;
@@ -93,28 +94,30 @@ HOT void finish(struct tally *tally, uint32_t task, const struct frame *frame,
 	call.task = task;
 	call.is_outermost = frame->is_outermost;
 	frame_describe(frame, parent, exit, &call);
-	if (call.end - call.start < scope_time_limit(tally->lens->filter, frame->scope)) {
+	if (call.end - call.start < scope_time_limit(reader->selection->nested, frame->scope)) {
 		sums_add(caller, &frame->sums);
 		return;
 	}
 	sums_settle(&frame->sums, call.end - call.start, caller, &call);
-	tally->visitor->call(tally->state, &call);
+	reader->visitor->call(reader->state, &call);
 }
 
-void tally_finish_call(struct tally *tally, const struct border_call *call, struct sums *caller)
+void section_reader_finish_call(struct section_reader *reader, const struct border_call *call,
+				struct sums *caller)
 {
-	finish(tally, call->task, &call->frame, &call->exit, call->parent, caller);
+	finish(reader, call->task, &call->frame, &call->exit, call->parent, caller);
 }
 
-static void set_aside(struct tally *tally, struct border_call call)
+static void set_aside(struct section_reader *reader, struct border_call call)
 {
 	struct bytes *results = &call.exit.results;
 
 	results->data = results->size ? xmemdup(results->data, results->size) : NULL;
-	vector_push(&tally->border, call);
+	vector_push(&reader->border, call);
 }
 
-HOT void leave(struct tally *tally, uint32_t id, struct tallied_task *task, struct exit_record exit)
+HOT void leave(struct section_reader *reader, uint32_t id, struct section_task *task,
+	       struct exit_record exit)
 {
 	struct stack *stack = &task->stack;
 	uint32_t level = stack->depth;
@@ -122,130 +125,126 @@ HOT void leave(struct tally *tally, uint32_t id, struct tallied_task *task, stru
 	if (unlikely(!level))
 		return;
 
-	const struct frame *frame = stack_pop(stack, &tally->root);
-	struct frame *caller = stack_shown(stack, &tally->root);
+	const struct frame *frame = stack_pop(stack, &reader->root);
+	struct frame *caller = stack_shown(stack, &reader->root);
 	bool is_shown = frame->shown_level == level;
 
-	tally->open_calls[namesake(tally->visitor, frame->function)] -= is_shown;
+	reader->open_calls[namesake(reader->visitor, frame->function)] -= is_shown;
 	if (unlikely(level <= task->inherited)) {
 		task->inherited--;
-		set_aside(tally, (struct border_call){ *frame, exit, id, level, caller->function,
-						       caller->shown_level });
+		set_aside(reader, (struct border_call){ *frame, exit, id, level, caller->function,
+							caller->shown_level });
 		return;
 	}
 	if (likely(is_shown))
-		finish(tally, id, frame, &exit, caller->function, &caller->sums);
+		finish(reader, id, frame, &exit, caller->function, &caller->sums);
 	if (unlikely(frame->owns_args))
 		free((void *)frame->args);
 }
 
-/* Returns the thread that the task is on. */
-static uint32_t tally_event(struct tally *tally, const struct segment *segment, uint32_t tid,
-			    uint32_t code, struct bytes payload, uint64_t time)
+static void read_event(struct section_reader *reader, uint32_t task, const struct task_event *event)
 {
-	struct stack *stack = &tally->counted->stack;
-	struct task_event event = { .time = time };
+	const struct call_visitor *visitor = reader->visitor;
+	struct stack *stack = &reader->counted->stack;
 
-	if (!decode_event(code, payload, &tally->lens->source->tasks, &event) ||
-	    filter_drops_event(tally->lens->filter, &event))
-		return tid;
-	if (event.kind == EVENT_THREAD)
-		return event.tid;
-	if (event.kind == EVENT_WAIT) {
-		frame_add_wait(stack_shown(stack, &tally->root), &event, ALL_TIME);
-		if (stack->top->shown_level && tally->visitor->wait_in_call)
-			tally->visitor->wait_in_call(tally->state, event.wait.reason,
-						     idle_within(&event, ALL_TIME));
+	if (filter_drops_event(reader->selection->filter, event))
+		return;
+	if (event->kind == EVENT_WAIT) {
+		frame_add_wait(stack_shown(stack, &reader->root), event, ALL_TIME);
+		if (stack->top->shown_level && visitor->wait_in_call)
+			visitor->wait_in_call(reader->state, event->wait.reason,
+					      idle_within(event, ALL_TIME));
 	}
-	if (tally->visitor->event)
-		tally->visitor->event(tally->state, segment->task, &event);
-	return tid;
+	if (visitor->event)
+		visitor->event(reader->state, task, event);
 }
 
-static bool tally_records(struct tally *tally, const struct segment *segment,
-			  const struct restart *restart)
+static bool read_records(struct section_reader *reader, const struct segment *segment,
+			 const struct restart *restart)
 {
-	const uint32_t functions = tally->lens->source->store.functions;
-	struct tallied_task *task = tally->counted;
+	const struct selection *selection = reader->selection;
+	struct decoding with = { selection->tasks, restart, selection->store->functions,
+				 segment->tid };
+	struct section_task *task = reader->counted;
 	struct records records = segment->records;
-	uint32_t tid = segment->tid;
+	struct task_event event = { 0 };
 
 	while (records_remain(&records)) {
-		struct bytes payload = { 0 };
-		uint32_t code = records_take(&records, &payload);
-		uint64_t time = records.time & tally->time_mask;
-		struct entry_record entry = { .start = time, .function = code, .tid = tid };
+		struct entry_record entry;
+		struct exit_record exit;
+		enum decoded kind = records_decode(&records, with, &entry, &exit, &event);
 
-		if (code == CODE_RETURN) {
-			leave(tally, segment->task, task, (struct exit_record){ .time = time });
-		} else if (likely(code < FIRST_PAYLOAD_CODE && code <= functions)) {
-			enter(tally, &task->stack, &entry);
-		} else if (is_entry_code(code)) {
-			if (!decode_entry(code, payload, functions, &entry))
-				return false;
-			if (code == CODE_RESUME)
-				restart_adjust(restart, time, &entry);
-			entry.start &= tally->time_mask;
-			enter(tally, &task->stack, &entry);
-			if (code == CODE_RESUME && !restart->is_here)
+		if (kind == DECODED_EXIT) {
+			exit.time &= reader->time_mask;
+			leave(reader, segment->task, task, exit);
+		} else if (likely(kind == DECODED_ENTRY)) {
+			entry.start &= reader->time_mask;
+			enter(reader, &task->stack, &entry,
+			      likely(!selection->verdicts) ||
+				      verdicts_keep_entry(selection->verdicts, segment->task,
+							  task->stack.depth, &records, &entry,
+							  restart));
+			if (unlikely(entry.is_resumed) && !restart->is_here)
 				task->inherited = task->stack.depth;
-		} else if (code == CODE_EXIT) {
-			leave(tally, segment->task, task, decode_exit(time, payload));
-		} else {
-			tid = tally_event(tally, segment, tid, code, payload, time);
+		} else if (kind != DECODED_NOTHING && event.kind == EVENT_THREAD) {
+			with.tid = event.tid;
+		} else if (kind != DECODED_NOTHING) {
+			event.time &= reader->time_mask;
+			read_event(reader, segment->task, &event);
 		}
 	}
 	return !records.extras.overrun;
 }
 
 /* Only a task that is left with open calls is remembered. */
-static bool tally_segment(struct tally *tally, const struct segment *segment,
-			  const struct restart *restart)
+static bool read_segment(struct section_reader *reader, const struct segment *segment,
+			 const struct restart *restart)
 {
-	struct tallied_task *known = map_get_pointer(&tally->tasks, segment->task), *task = known;
+	struct section_task *known = map_get_pointer(&reader->tasks, segment->task), *task = known;
 
 	if (!known) {
-		task = tally->spare ? tally->spare : xcalloc(1, sizeof(*task));
-		task->stack.top = &tally->root;
-		tally->spare = NULL;
+		task = reader->spare ? reader->spare : xcalloc(1, sizeof(*task));
+		task->stack.top = &reader->root;
+		reader->spare = NULL;
 	}
-	switch_to(tally, task);
+	switch_to(reader, task);
 
-	bool is_intact = tally_records(tally, segment, restart);
+	bool is_intact = read_records(reader, segment, restart);
 
 	stack_keep_args(&task->stack);
 	if (task->stack.depth) {
-		map_put_pointer(&tally->tasks, segment->task, task);
+		map_put_pointer(&reader->tasks, segment->task, task);
 		return is_intact;
 	}
 	if (known)
-		map_remove(&tally->tasks, segment->task);
-	task_free(tally, tally->spare);
-	tally->spare = task;
+		map_remove(&reader->tasks, segment->task);
+	task_free(reader, reader->spare);
+	reader->spare = task;
 	return is_intact;
 }
 
-void tally_block(struct tally *tally, size_t index, const struct restart *restart)
+void section_reader_block(struct section_reader *reader, size_t index,
+			  const struct restart *restart)
 {
-	struct stream_reader *reader = &tally->reader;
+	struct stream_reader *streams = &reader->streams;
 
-	if (!block_read_segments(&tally->block, reader, &tally->lens->source->tasks, index) ||
-	    !block_read_records(&tally->block, reader))
+	if (!block_read_segments(&reader->block, streams, reader->selection->tasks, index) ||
+	    !block_read_records(&reader->block, streams))
 		return;
-	vector_for_each(segment, &tally->block.segments)
-		if (segment->task && !tally_segment(tally, segment, restart))
-			store_note_chunk(reader->store, reader->chunk);
+	vector_for_each(segment, &reader->block.segments)
+		if (segment->task && !read_segment(reader, segment, restart))
+			store_note_chunk(streams->store, streams->chunk);
 }
 
-void tally_cut(struct tally *tally, struct cut cut)
+void section_reader_cut(struct section_reader *reader, struct cut cut)
 {
-	struct exit_record exit = { .time = cut.time & tally->time_mask, .how = cut.how };
+	struct exit_record exit = { .time = cut.time & reader->time_mask, .how = cut.how };
 
-	map_for_each(entry, &tally->tasks) {
-		struct tallied_task *task = entry->pointer;
+	map_for_each(entry, &reader->tasks) {
+		struct section_task *task = entry->pointer;
 
-		switch_to(tally, task);
+		switch_to(reader, task);
 		while (task->stack.depth)
-			leave(tally, entry->key, task, exit);
+			leave(reader, entry->key, task, exit);
 	}
 }

@@ -6,7 +6,7 @@
 
 #include "utils/trace/read/stack.h"
 
-struct tallied_task {
+struct section_task {
 	struct stack stack;
 	uint32_t inherited; /* frames up to this level came from the checkpoint */
 };
@@ -19,24 +19,24 @@ struct border_call {
 	uint32_t parent, parent_level; /* of the shown caller */
 };
 
-struct tally {
-	const struct lens *lens;
+struct section_reader {
+	const struct selection *selection;
 	const struct call_visitor *visitor;
 	void *state;
 	uint64_t time_mask; /* 0 in an untimed trace */
 	struct frame root;
 	struct map tasks;
-	struct tallied_task *spare;
-	struct tallied_task *counted; /* whose shown frames `open_calls` counts */
+	struct section_task *spare;
+	struct section_task *counted; /* whose shown frames `open_calls` counts */
 	uint32_t *open_calls;	      /* by function */
 	VECTOR(struct border_call) border;
-	struct stream_reader reader;
+	struct stream_reader streams;
 	struct block block;
 };
 
-void tally_init(struct tally *tally, const struct trace *trace, const struct lens *lens,
-		const struct call_visitor *visitor, size_t worker);
-void tally_free(struct tally *tally);
+void section_reader_init(struct section_reader *reader, const struct selection *selection,
+			 const struct call_visitor *visitor, size_t worker);
+void section_reader_free(struct section_reader *reader);
 
 static inline uint32_t namesake(const struct call_visitor *visitor, uint32_t function)
 {
@@ -44,13 +44,15 @@ static inline uint32_t namesake(const struct call_visitor *visitor, uint32_t fun
 }
 
 /* Unless the restart is here, a checkpoint's frames are inherited from an earlier section. */
-void tally_block(struct tally *tally, size_t index, const struct restart *restart);
+void section_reader_block(struct section_reader *reader, size_t index,
+			  const struct restart *restart);
 
 /* Ends every open call. */
-void tally_cut(struct tally *tally, struct cut cut);
+void section_reader_cut(struct section_reader *reader, struct cut cut);
 
 /* Gives the visitor a call whose sums are whole, unless it is too short. */
-void tally_finish_call(struct tally *tally, const struct border_call *call, struct sums *caller);
+void section_reader_finish_call(struct section_reader *reader, const struct border_call *call,
+				struct sums *caller);
 
 /* Forgets the tasks and the border calls. */
-void tally_reset(struct tally *tally);
+void section_reader_reset(struct section_reader *reader);

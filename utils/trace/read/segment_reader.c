@@ -1,28 +1,34 @@
-/* Reads the blocks that a walk needs, in order, and queues their segments by task. */
-#include "utils/trace/read/walk.h"
+/* Reads the blocks that a walk needs, in order, and hands out their segments. */
+#include "utils/trace/read/segment_reader.h"
 
-/* What a pass by task may hold for the tasks whose turn is still to come. */
-#define MAX_COPIED_SIZE (64 << 20)
+struct shared_block {
+	struct block block;
+	uint32_t number, users;
+};
 
-bool feed_wants_task(void *context, uint32_t task)
+bool segment_reader_wants(const struct segment_reader *reader, uint32_t task)
 {
-	struct trace_walk *walk = context;
+	const struct map *chosen = reader->selection->chosen_tasks;
 
-	return task >= walk->first_task && task <= walk->last_task &&
-	       (!walk->selection || walk->options.task ||
-		trace_task_is_selected(walk->trace, task));
+	return task >= reader->first_task && task <= reader->last_task &&
+	       (!chosen || reader->options->task || map_get(chosen, task));
+}
+
+static bool wants_closings_of(void *reader, uint32_t task)
+{
+	return segment_reader_wants(reader, task);
 }
 
 struct block_span {
 	uint32_t first, last; /* numbers */
 };
 
-static void include_task(struct trace_walk *walk, uint32_t task, struct block_span *span)
+static void include_task(struct segment_reader *reader, uint32_t task, struct block_span *span)
 {
-	if (!feed_wants_task(walk, task))
+	if (!segment_reader_wants(reader, task))
 		return;
 
-	const struct task_entry *entry = tasks_get(&walk->lens->source->tasks, task);
+	const struct task_entry *entry = tasks_get(reader->selection->tasks, task);
 
 	if (entry->last_block) {
 		span->first = MIN(span->first, entry->first_block);
@@ -30,16 +36,16 @@ static void include_task(struct trace_walk *walk, uint32_t task, struct block_sp
 	}
 }
 
-static struct block_span blocks_of_wanted_tasks(struct trace_walk *walk)
+static struct block_span blocks_of_wanted_tasks(struct segment_reader *reader)
 {
 	struct block_span span = { UINT32_MAX, 0 };
 
-	if (walk->streamed_task) {
-		for (uint32_t task = walk->first_task; task <= walk->last_task; task++)
-			include_task(walk, task, &span);
-	} else if (walk->selection && walk->trace->selects_tasks) {
-		map_for_each(task, &walk->trace->selected)
-			include_task(walk, task->key, &span);
+	if (reader->streamed_task) {
+		for (uint32_t task = reader->first_task; task <= reader->last_task; task++)
+			include_task(reader, task, &span);
+	} else if (reader->selection->chosen_tasks) {
+		map_for_each(task, reader->selection->chosen_tasks)
+			include_task(reader, task->key, &span);
 	} else {
 		span = (struct block_span){ 0, UINT32_MAX };
 	}
@@ -69,101 +75,79 @@ static size_t section_for_time(const struct store *store, uint64_t time)
 	return section;
 }
 
-static void move_to(struct trace_walk *walk, size_t index)
+static void move_to(struct segment_reader *reader, size_t index)
 {
-	walk->next_block = index;
-	walk->horizon = store_horizon(walk->store, index);
+	reader->next_block = index;
+	reader->horizon = store_horizon(reader->selection->store, index);
 }
 
-void feed_begin_pass(struct trace_walk *walk)
+void segment_reader_begin_pass(struct segment_reader *reader)
 {
-	const struct store *store = walk->store;
-	struct block_span span = blocks_of_wanted_tasks(walk);
-	size_t section = section_for_time(store, walk->range.from);
+	const struct store *store = reader->selection->store;
+	struct block_span span = blocks_of_wanted_tasks(reader);
+	size_t section = section_for_time(store, reader->selection->range.from);
 	size_t first = store_find_block(store, span.first);
 
 	/* Tasks have no open calls before their first block, so reading can start right there. */
-	walk->is_resuming = first <= section || first == store->blocks.count ||
-			    store->blocks.items[first].header.block != span.first;
-	move_to(walk, walk->is_resuming ? next_section(store, MAX(first, section)) : first);
-	if (walk->next_block < store->blocks.count)
-		walk->restart = restart_at(store, walk->next_block);
-	walk->end_block = span.last == UINT32_MAX ? store->blocks.count
-						  : store_find_block(store, span.last + 1);
-	for (walk->blocks_in_range = walk->end_block; walk->blocks_in_range;
-	     walk->blocks_in_range--) {
+	reader->is_resuming = first <= section || first == store->blocks.count ||
+			      store->blocks.items[first].header.block != span.first;
+	move_to(reader, reader->is_resuming ? next_section(store, MAX(first, section)) : first);
+	if (reader->next_block < store->blocks.count)
+		reader->restart = restart_at(store, reader->next_block);
+	reader->end_block = span.last == UINT32_MAX ? store->blocks.count
+						    : store_find_block(store, span.last + 1);
+	for (reader->blocks_in_range = reader->end_block; reader->blocks_in_range;
+	     reader->blocks_in_range--) {
 		const struct chunk_header *last =
-			&store->blocks.items[walk->blocks_in_range - 1].header;
+			&store->blocks.items[reader->blocks_in_range - 1].header;
 
-		if (last->kind == CHUNK_CALLS && last->low <= walk->range.to)
+		if (last->kind == CHUNK_CALLS && last->low <= reader->selection->range.to)
 			break;
 	}
-	walk->is_fed = walk->has_passed_range = false;
-	walk->blocks_read = 0;
-	closings_init(&walk->closings, &walk->lens->source->tasks, feed_wants_task, walk);
+	reader->is_done = reader->has_passed_range = false;
+	reader->blocks_read = 0;
+	closings_init(&reader->closings, reader->selection->tasks, wants_closings_of, reader);
 }
 
-typedef VECTOR(struct player *) player_list;
-
-/* Players come and go as they play, so a loop over them needs a list of its own. */
-static player_list list_players(const struct trace_walk *walk)
-{
-	player_list players = { 0 };
-
-	map_for_each(entry, &walk->players)
-		vector_push(&players, entry->pointer);
-	return players;
-}
-
-static void remove_players_after(struct trace_walk *walk, uint32_t task)
-{
-	player_list players = list_players(walk);
-
-	vector_for_each(player, &players)
-		if ((*player)->task > task)
-			player_remove(walk, *player);
-	vector_free(&players);
-}
-
-static void release_block(struct trace_walk *walk, struct shared_block *shared)
+static void release_block(struct segment_reader *reader, struct shared_block *shared)
 {
 	if (--shared->users)
 		return;
-	if (!walk->streamed_task || walk->first_task == walk->last_task)
-		closings_forget(&walk->closings, shared->number);
-	walk->held_blocks--;
+	if (!reader->streamed_task || reader->first_task == reader->last_task)
+		closings_forget(&reader->closings, shared->number);
+	reader->held_blocks--;
 	block_free(&shared->block);
 	free(shared);
 }
 
-void feed_end_pass(struct trace_walk *walk)
+void segment_reader_end_pass(struct segment_reader *reader)
 {
-	remove_players_after(walk, 0);
-	if (walk->feeding)
-		release_block(walk, walk->feeding);
-	closings_free(&walk->closings);
+	if (reader->current)
+		release_block(reader, reader->current);
+	closings_free(&reader->closings);
 }
 
-void feed_free_piece(struct trace_walk *walk, struct piece *piece)
+void segment_free(struct segment_reader *reader, struct queued_segment *segment)
 {
-	if (piece->block)
-		release_block(walk, piece->block);
-	walk->copied_size -= piece->copied_size;
-	free(piece);
+	if (segment->block)
+		release_block(reader, segment->block);
+	reader->copied_size -= segment->copied_size;
+	free(segment);
 }
 
-static struct piece *copy_segment(struct trace_walk *walk, const struct segment *segment)
+static struct queued_segment *copy_segment(struct segment_reader *reader,
+					   const struct segment *segment)
 {
 	const struct records *from = &segment->records;
 	size_t code_size = segment->code_count * sizeof(*from->code);
-	size_t size =
-		sizeof(struct piece) + code_size + segment->record_count + segment->extra_size;
-	struct piece *piece = xmalloc(size);
-	uint16_t *codes = (uint16_t *)(piece + 1);
+	size_t size = sizeof(struct queued_segment) + code_size + segment->record_count +
+		      segment->extra_size;
+	struct queued_segment *queued = xmalloc(size);
+	uint16_t *codes = (uint16_t *)(queued + 1);
 	uint8_t *marks = mempcpy(codes, from->code, code_size);
 	uint8_t *extras = mempcpy(marks, from->mark, segment->record_count);
 
-	*piece = (struct piece){
+	*queued = (struct queued_segment){
 		.copied_size = size,
 		.records = { marks,
 			     extras,
@@ -171,199 +155,182 @@ static struct piece *copy_segment(struct trace_walk *walk, const struct segment 
 			     codes + segment->code_count,
 			     { extras, mempcpy(extras, from->extras.at, segment->extra_size),
 			       false },
-			     from->time },
+			     from->time,
+			     from->end_position },
 	};
-	walk->copied_size += size;
-	return piece;
+	reader->copied_size += size;
+	return queued;
 }
 
-static void queue_segment(struct trace_walk *walk, struct shared_block *shared,
-			  const struct segment *segment)
+static struct queued_segment *hand_out(struct segment_reader *reader, const struct segment *segment)
 {
-	struct player *player = player_for(walk, segment->task);
-	struct piece *piece;
+	struct queued_segment *queued;
 
-	if (walk->streamed_task && walk->streamed_task != segment->task) {
-		piece = copy_segment(walk, segment);
+	if (reader->streamed_task && reader->streamed_task != segment->task) {
+		queued = copy_segment(reader, segment);
 	} else {
-		piece = xmalloc(sizeof(*piece));
-		*piece = (struct piece){ .block = shared, .records = segment->records };
-		shared->users++;
+		queued = xmalloc(sizeof(*queued));
+		*queued = (struct queued_segment){ .block = reader->current,
+						   .records = segment->records };
+		reader->current->users++;
 	}
-	piece->tid = segment->tid;
-	piece->index = walk->next_block;
-	piece->restart = walk->restart;
-	player_enqueue(walk, player, piece);
-	walk_wake(walk, player);
+	queued->task = segment->task;
+	queued->tid = segment->tid;
+	queued->index = reader->next_block;
+	queued->restart = reader->restart;
+	return queued;
 }
 
 /* After the range, all that matters is whether a task's next record is a wait that began in it. */
-static bool wants_segment(struct trace_walk *walk, uint32_t task)
+static bool wants_segment(struct segment_reader *reader, uint32_t task)
 {
-	if (walk->next_block < walk->blocks_in_range || walk->is_resuming || walk->options.task)
-		return feed_wants_task(walk, task);
-	return map_get(&walk->players, task);
+	if (reader->next_block < reader->blocks_in_range || reader->is_resuming ||
+	    reader->options->task)
+		return segment_reader_wants(reader, task);
+	return map_get(reader->live_tasks, task);
 }
 
-static bool is_past_what_matters(const struct trace_walk *walk)
+static bool is_past_what_matters(const struct segment_reader *reader)
 {
-	if (walk->next_block >= walk->end_block)
+	if (reader->next_block >= reader->end_block)
 		return true;
-	if (walk->next_block < walk->blocks_in_range || walk->is_resuming)
+	if (reader->next_block < reader->blocks_in_range || reader->is_resuming)
 		return false;
-	if (!(walk->store->flags & CHUNK_HAS_WAITS))
+	if (!(reader->selection->store->flags & CHUNK_HAS_WAITS))
 		return true;
-	return walk->options.task ? walk->has_passed_range : !walk->players.count;
+	return reader->options->task ? reader->has_passed_range : !reader->live_tasks->count;
 }
 
-static void find_horizons(struct trace_walk *walk, const struct block *block)
+static void find_horizons(struct segment_reader *reader, const struct block *block)
 {
-	uint64_t horizon = store_horizon(walk->store, walk->next_block + 1);
+	uint64_t horizon = store_horizon(reader->selection->store, reader->next_block + 1);
 
-	vector_reserve(&walk->horizons, block->segments.count);
+	vector_reserve(&reader->horizons, block->segments.count);
 	for (size_t i = block->segments.count; i--;)
-		walk->horizons.items[i] = horizon =
+		reader->horizons.items[i] = horizon =
 			MIN(horizon, block->segments.items[i].records.time);
 }
 
-static void leave_block(struct trace_walk *walk)
+static void leave_block(struct segment_reader *reader)
 {
-	vector_free(&walk->feeding->block.segments);
-	release_block(walk, walk->feeding);
-	walk->feeding = NULL;
+	vector_free(&reader->current->block.segments);
+	release_block(reader, reader->current);
+	reader->current = NULL;
 }
 
-/* One at a time, so that of a million short tasks only a few have a player at once. */
-static void queue_next_segment(struct trace_walk *walk)
+/* One at a time, so that of a million short tasks only a few are being read at once. */
+static struct queued_segment *next_of_block(struct segment_reader *reader)
 {
-	const struct block *block = &walk->feeding->block;
+	const struct block *block = &reader->current->block;
+	struct queued_segment *queued = NULL;
 
-	if (walk->next_segment < block->segments.count) {
-		const struct segment *segment = &block->segments.items[walk->next_segment++];
+	if (reader->next_segment < block->segments.count) {
+		const struct segment *segment = &block->segments.items[reader->next_segment++];
 
-		if (feed_wants_task(walk, segment->task))
-			queue_segment(walk, walk->feeding, segment);
+		if (segment_reader_wants(reader, segment->task))
+			queued = hand_out(reader, segment);
 	}
-	if (walk->next_segment < block->segments.count) {
-		walk->horizon = walk->is_resuming ? 0 : walk->horizons.items[walk->next_segment];
-		return;
+	if (reader->next_segment < block->segments.count) {
+		reader->horizon =
+			reader->is_resuming ? 0 : reader->horizons.items[reader->next_segment];
+		return queued;
 	}
-	leave_block(walk);
-	move_to(walk, walk->next_block + 1);
+	leave_block(reader);
+	move_to(reader, reader->next_block + 1);
+	return queued;
 }
 
 /* Keeps only the segments that are wanted, and reads no records if there are none. */
-static bool enter_block(struct trace_walk *walk)
+static bool enter_block(struct segment_reader *reader)
 {
 	struct shared_block *shared = xcalloc(1, sizeof(*shared));
 	struct block *block = &shared->block;
 	bool is_wanted = false;
 	size_t kept = 0;
 
-	shared->number = walk->store->blocks.items[walk->next_block].header.block;
+	shared->number = reader->selection->store->blocks.items[reader->next_block].header.block;
 	shared->users = 1;
-	walk->held_blocks++;
-	walk->blocks_read++;
-	walk->feeding = shared;
-	walk->next_segment = 0;
-	if (!block_read_segments(block, &walk->reader, &walk->lens->source->tasks,
-				 walk->next_block))
+	reader->held_blocks++;
+	reader->blocks_read++;
+	reader->current = shared;
+	reader->next_segment = 0;
+	if (!block_read_segments(block, &reader->streams, reader->selection->tasks,
+				 reader->next_block))
 		return false;
 	vector_for_each(segment, &block->segments) {
-		if (!wants_segment(walk, segment->task))
+		if (!wants_segment(reader, segment->task))
 			segment->task = 0;
 		is_wanted |= segment->task;
 	}
-	if (is_wanted && !block_read_records(block, &walk->reader))
+	if (is_wanted && !block_read_records(block, &reader->streams))
 		return false;
 	vector_for_each(segment, &block->segments)
 		if (segment->task)
 			block->segments.items[kept++] = *segment;
 	block->segments.count = kept;
-	find_horizons(walk, block);
+	find_horizons(reader, block);
 	return true;
 }
 
-static void cut_all(struct trace_walk *walk, struct cut cut)
+static struct queued_segment *make_cut(struct cut cut)
 {
-	player_list players = list_players(walk);
-
-	vector_for_each(player, &players) {
-		struct piece *piece = xmalloc(sizeof(*piece));
-
-		*piece = (struct piece){ .kind = PIECE_CUT, .cut = cut };
-		player_enqueue(walk, *player, piece);
-		walk_wake(walk, *player);
-	}
-	vector_free(&players);
+	return xmemdup(&(struct queued_segment){ .is_cut = true, .cut = cut },
+		       sizeof(struct queued_segment));
 }
 
 /* The blocks from next_block are of no use until a section starts, at `index` or later. */
-static void bridge_gap(struct trace_walk *walk, size_t index)
+static struct queued_segment *bridge_gap(struct segment_reader *reader, size_t index)
 {
-	const struct store *store = walk->store;
-	struct cut cut = store_cut_before(store, walk->next_block);
-	uint32_t seen = walk->restart.seen_block;
+	const struct store *store = reader->selection->store;
+	struct cut cut = store_cut_before(store, reader->next_block);
+	uint32_t seen = reader->restart.seen_block;
 
-	if (!walk->is_resuming)
-		seen = store->blocks.items[walk->next_block - 1].header.block;
-	cut_all(walk, cut);
-	move_to(walk, next_section(store, index));
-	walk->is_resuming = true;
-	if (walk->next_block < store->blocks.count)
-		walk->restart =
-			(struct restart){ store->blocks.items[walk->next_block].header.block, seen,
-					  MIN(cut.time, walk->horizon), true };
-}
-
-/* Leaves the later half of the pass's tasks to another pass. */
-static void shrink_batch(struct trace_walk *walk)
-{
-	walk->last_task = walk->first_task + (walk->last_task - walk->first_task) / 2;
-	remove_players_after(walk, walk->last_task);
+	if (!reader->is_resuming)
+		seen = store->blocks.items[reader->next_block - 1].header.block;
+	move_to(reader, next_section(store, index));
+	reader->is_resuming = true;
+	if (reader->next_block < store->blocks.count)
+		reader->restart =
+			(struct restart){ store->blocks.items[reader->next_block].header.block,
+					  seen, MIN(cut.time, reader->horizon), true };
+	return make_cut(cut);
 }
 
 /* If the walk is stopping early, any call still open ends after its range. */
-static void finish(struct trace_walk *walk)
+static struct queued_segment *finish(struct segment_reader *reader)
 {
-	size_t index = walk->next_block < walk->end_block
-			       ? walk->store->blocks.count
-			       : MIN(walk->next_block, walk->store->blocks.count);
+	size_t index = reader->next_block < reader->end_block
+			       ? reader->selection->store->blocks.count
+			       : MIN(reader->next_block, reader->selection->store->blocks.count);
 
-	walk->is_fed = true;
-	walk->horizon = UINT64_MAX;
-	cut_all(walk, store_cut_before(walk->store, index));
+	reader->is_done = true;
+	reader->horizon = UINT64_MAX;
+	return make_cut(store_cut_before(reader->selection->store, index));
 }
 
-static void take_next_block(struct trace_walk *walk)
+static struct queued_segment *take_next_block(struct segment_reader *reader)
 {
-	size_t index = walk->next_block;
-	const struct stored_block *block = &walk->store->blocks.items[index];
+	size_t index = reader->next_block;
+	const struct stored_block *block = &reader->selection->store->blocks.items[index];
 	bool is_checkpoint = block->header.kind == CHUNK_CHECKPOINT;
 
-	if (walk->options.order == WALK_BY_TIME)
-		trace_report_progress(walk->trace, index, walk->end_block);
-	if (block->follows_gap && block->header.block != walk->restart.first_block) {
-		bridge_gap(walk, index);
-		return;
+	if (reader->options->order == WALK_BY_TIME)
+		report_progress(reader->selection, index, reader->end_block);
+	if (block->follows_gap && block->header.block != reader->restart.first_block)
+		return bridge_gap(reader, index);
+	reader->is_resuming &= is_checkpoint;
+	if (is_checkpoint && !reader->is_resuming) {
+		move_to(reader, index + 1);
+	} else if (!enter_block(reader)) {
+		leave_block(reader);
+		return bridge_gap(reader, index + 1);
 	}
-	walk->is_resuming &= is_checkpoint;
-	if (is_checkpoint && !walk->is_resuming) {
-		move_to(walk, index + 1);
-	} else if (!enter_block(walk)) {
-		leave_block(walk);
-		bridge_gap(walk, index + 1);
-	}
+	return NULL;
 }
 
-void feed_more(struct trace_walk *walk)
+struct queued_segment *segment_reader_next(struct segment_reader *reader)
 {
-	if (walk->feeding)
-		queue_next_segment(walk);
-	else if (is_past_what_matters(walk))
-		finish(walk);
-	else
-		take_next_block(walk);
-	while (walk->copied_size > MAX_COPIED_SIZE && walk->last_task > walk->first_task)
-		shrink_batch(walk);
+	if (reader->current)
+		return next_of_block(reader);
+	return is_past_what_matters(reader) ? finish(reader) : take_next_block(reader);
 }

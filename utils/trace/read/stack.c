@@ -29,14 +29,3 @@ void stack_clear(struct stack *stack, struct frame *root)
 			free((void *)frame->args);
 	}
 }
-
-struct restart restart_at(const struct store *store, size_t index)
-{
-	size_t first = index;
-
-	while (first && !store->blocks.items[first].follows_gap)
-		first--;
-	return (struct restart){ .first_block = store->blocks.items[first].header.block,
-				 .time = MIN(store_horizon(store, first), store->end),
-				 .is_here = first == index };
-}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "utils/trace/read/block.h"
-#include "utils/trace/read/trace.h"
+#include "utils/trace/read/selection.h"
 
 struct sums {
 	uint64_t callees;		    /* the total time of those shown */
@@ -21,7 +21,7 @@ struct frame {
 	struct scope scope;
 	uint8_t origin, exit;
 	bool owns_args;
-	bool is_outermost;		   /* in a tally */
+	bool is_outermost;		   /* in a section reader */
 	bool mutes_events, matches_values; /* in a walk */
 };
 
@@ -175,25 +175,3 @@ HOT void sums_settle(const struct sums *sums, uint64_t total, struct sums *calle
 	caller->callee_idle.waiting += waiting;
 	caller->callee_idle.runnable += runnable;
 }
-
-/* Where reading starts anew after blocks that are missing. */
-struct restart {
-	uint32_t first_block; /* calls entered before this one are timed from `time` on */
-	uint32_t seen_block;  /* those entered up to this one have been counted already */
-	uint64_t time;
-	bool is_here; /* at this checkpoint, not an earlier one */
-};
-
-static inline void restart_adjust(const struct restart *restart, uint64_t task_time,
-				  struct entry_record *entry)
-{
-	if (entry->block >= restart->first_block)
-		return;
-	entry->start = MAX(restart->is_here ? task_time : entry->start, restart->time);
-	if (entry->origin != ORIGIN_INHERITED)
-		entry->origin =
-			entry->block <= restart->seen_block ? ORIGIN_INHERITED : ORIGIN_UNDER_WAY;
-}
-
-/* For reading from the section at block `index`, when nothing before it has been read. */
-struct restart restart_at(const struct store *store, size_t index);

@@ -79,3 +79,14 @@ uint64_t store_horizon(const struct store *store, size_t index);
 
 /* The index of the first block with this number or a higher one. */
 size_t store_find_block(const struct store *store, uint32_t number);
+
+/* Where reading starts anew after blocks that are missing. */
+struct restart {
+	uint32_t first_block; /* calls entered before this one are timed from `time` on */
+	uint32_t seen_block;  /* those entered up to this one have been counted already */
+	uint64_t time;
+	bool is_here; /* at this checkpoint, not an earlier one */
+};
+
+/* For reading from the section at block `index`, when nothing before it has been read. */
+struct restart restart_at(const struct store *store, size_t index);

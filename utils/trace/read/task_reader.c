@@ -1,113 +1,159 @@
-/* Plays one task's records through the filter, stopping at each step that is shown. */
-#include "utils/trace/read/walk.h"
+/* Reads one task's records through the filter, stopping at each step that is shown. */
+#include "utils/trace/read/task_reader.h"
 
 #define MAX_SPARES 64
 #define MAX_SPARE_ENDINGS 1024
 
-struct player *player_for(struct trace_walk *walk, uint32_t task)
+void task_readers_init(struct task_readers *all, const struct selection *selection,
+		       const struct walk_options *options)
 {
-	struct player *player = map_get_pointer(&walk->players, task);
-
-	if (player)
-		return player;
-	if (walk->spare_players.count)
-		player = walk->spare_players.items[--walk->spare_players.count];
-	else
-		player = xcalloc(1, sizeof(*player));
-	player->task = task;
-	player->stack.top = &walk->root;
-	map_put_pointer(&walk->players, task, player);
-	return player;
+	*all = (struct task_readers){ .selection = *selection, .options = *options };
+	if (options->to && !(selection->store->flags & CHUNK_UNTIMED))
+		all->selection.range = (struct time_range){ options->from, options->to };
+	all->root.scope = selection->nested->root;
+	all->root.mutes_events = selection->filter->test;
+	all->has_late_rules = selection->filter->test || selection->filter->tids.count ||
+			      all->root.scope.time_limit || !is_all_time(all->selection.range);
+	all->segments = (struct segment_reader){ .selection = &all->selection,
+						 .options = &all->options,
+						 .live_tasks = &all->by_task };
 }
 
-void player_enqueue(struct trace_walk *walk, struct player *player, struct piece *piece)
+void task_readers_free_spent(struct task_readers *all)
 {
-	struct playing *playing = player->playing;
+	while (all->spent_segments.count)
+		segment_free(&all->segments,
+			     all->spent_segments.items[--all->spent_segments.count]);
+	while (all->spent_values.count)
+		free(all->spent_values.items[--all->spent_values.count]);
+}
 
-	if (playing) {
-		playing->last_piece = playing->last_piece->next = piece;
+void task_readers_free(struct task_readers *all)
+{
+	vector_for_each(reader, &all->spare_readers) {
+		free((*reader)->stack.frames);
+		free(*reader);
+	}
+	vector_for_each(queue, &all->spare_queues) {
+		vector_free(&(*queue)->endings);
+		free(*queue);
+	}
+	vector_free(&all->spare_readers);
+	vector_free(&all->spare_queues);
+	vector_free(&all->spent_segments);
+	vector_free(&all->spent_values);
+	vector_free(&all->segments.horizons);
+	stream_reader_free(&all->segments.streams);
+	map_free(&all->by_task);
+}
+
+struct task_reader *task_reader_for(struct task_readers *all, uint32_t task)
+{
+	struct task_reader *reader = map_get_pointer(&all->by_task, task);
+
+	if (reader)
+		return reader;
+	if (all->spare_readers.count)
+		reader = all->spare_readers.items[--all->spare_readers.count];
+	else
+		reader = xcalloc(1, sizeof(*reader));
+	reader->task = task;
+	reader->stack.top = &all->root;
+	map_put_pointer(&all->by_task, task, reader);
+	return reader;
+}
+
+void task_reader_enqueue(struct task_readers *all, struct task_reader *reader,
+			 struct queued_segment *segment)
+{
+	struct task_queue *queue = reader->queue;
+
+	if (queue) {
+		queue->last_segment = queue->last_segment->next = segment;
 		return;
 	}
-	if (walk->spare_playings.count)
-		playing = walk->spare_playings.items[--walk->spare_playings.count];
+	if (all->spare_queues.count)
+		queue = all->spare_queues.items[--all->spare_queues.count];
 	else
-		playing = xcalloc(1, sizeof(*playing));
-	playing->piece = playing->last_piece = piece;
-	player->playing = playing;
-	if (piece->kind == PIECE_RECORDS)
-		player->tid = piece->tid;
+		queue = xcalloc(1, sizeof(*queue));
+	queue->segment = queue->last_segment = segment;
+	reader->queue = queue;
+	if (!segment->is_cut)
+		reader->tid = segment->tid;
 }
 
-static void stop_playing(struct trace_walk *walk, struct player *player)
+static void release_queue(struct task_readers *all, struct task_reader *reader)
 {
-	struct playing *playing = player->playing;
-	bool is_kept = walk->spare_playings.count < MAX_SPARES;
+	struct task_queue *queue = reader->queue;
+	bool is_kept = all->spare_queues.count < MAX_SPARES;
 
-	if (!is_kept || playing->endings.capacity > MAX_SPARE_ENDINGS)
-		vector_free(&playing->endings);
-	playing->endings.count = 0;
-	playing->is_past_range = false;
+	if (!is_kept || queue->endings.capacity > MAX_SPARE_ENDINGS)
+		vector_free(&queue->endings);
+	queue->endings.count = 0;
+	queue->is_past_range = false;
 	if (is_kept)
-		vector_push(&walk->spare_playings, playing);
+		vector_push(&all->spare_queues, queue);
 	else
-		free(playing);
-	player->playing = NULL;
+		free(queue);
+	reader->queue = NULL;
 }
 
-void player_remove(struct trace_walk *walk, struct player *player)
+void task_reader_remove(struct task_readers *all, struct task_reader *reader)
 {
-	struct playing *playing = player->playing;
+	struct task_queue *queue = reader->queue;
 
-	if (playing) {
-		if (player->is_ready && playing->next.owns_results)
-			free((void *)playing->next.exit.results.data);
-		for (struct piece *piece = playing->piece, *next; piece; piece = next) {
-			next = piece->next;
-			feed_free_piece(walk, piece);
+	if (queue) {
+		if (reader->is_ready && queue->next.owns_results)
+			free((void *)queue->next.exit.results.data);
+		for (struct queued_segment *segment = queue->segment, *next; segment;
+		     segment = next) {
+			next = segment->next;
+			segment_free(&all->segments, segment);
 		}
-		stop_playing(walk, player);
+		release_queue(all, reader);
 	}
-	player->is_ready = false;
-	stack_clear(&player->stack, &walk->root);
-	map_remove(&walk->players, player->task);
-	if (walk->spare_players.count < MAX_SPARES) {
-		vector_push(&walk->spare_players, player);
+	reader->is_ready = false;
+	stack_clear(&reader->stack, &all->root);
+	map_remove(&all->by_task, reader->task);
+	if (all->spare_readers.count < MAX_SPARES) {
+		vector_push(&all->spare_readers, reader);
 		return;
 	}
-	free(player->stack.frames);
-	free(player);
+	free(reader->stack.frames);
+	free(reader);
 }
 
-static void finish_piece(struct trace_walk *walk, struct player *player)
+static void finish_segment(struct task_readers *all, struct task_reader *reader)
 {
-	struct playing *playing = player->playing;
-	struct piece *piece = playing->piece;
+	struct task_queue *queue = reader->queue;
+	struct queued_segment *segment = queue->segment;
 
-	if (piece->records.extras.overrun)
-		store_note_chunk(walk->store, &walk->store->blocks.items[piece->index].header);
-	stack_keep_args(&player->stack);
-	playing->endings.count = 0;
-	playing->piece = piece->next;
-	if (player == walk->current)
-		vector_push(&walk->spent_pieces, piece);
+	if (segment->records.extras.overrun)
+		store_note_chunk(all->selection.store,
+				 &all->selection.store->blocks.items[segment->index].header);
+	stack_keep_args(&reader->stack);
+	queue->endings.count = 0;
+	queue->segment = segment->next;
+	if (reader == all->current)
+		vector_push(&all->spent_segments, segment);
 	else
-		feed_free_piece(walk, piece);
-	if (!playing->piece)
-		stop_playing(walk, player);
-	else if (playing->piece->kind == PIECE_RECORDS)
-		player->tid = playing->piece->tid;
+		segment_free(&all->segments, segment);
+	if (!queue->segment)
+		release_queue(all, reader);
+	else if (!queue->segment->is_cut)
+		reader->tid = queue->segment->tid;
 }
 
-/* Pairs the entry just taken, and all later ones of the piece, with their exits. */
-static void find_endings(struct playing *playing)
+/* Pairs the entry just taken, and all later ones of the segment, with their exits. */
+static void find_endings(struct task_queue *queue)
 {
-	struct records records = playing->piece->records;
+	struct records records = queue->segment->records;
 	size_t count = 1, open = 1;
 
-	vector_reserve(&playing->endings, (size_t)(records.codes_end - records.code) + 1);
+	vector_reserve(&queue->endings, (size_t)(records.codes_end - records.code) + 1);
 
 	/* While a call is open, its time holds the number of its caller. */
-	struct ending *endings = playing->endings.items;
+	struct ending *endings = queue->endings.items;
 
 	endings[0] = (struct ending){ .size = ENDS_LATER };
 	while (records_remain(&records)) {
@@ -126,21 +172,25 @@ static void find_endings(struct playing *playing)
 			ending->size = payload.size;
 		}
 	}
-	playing->endings.count = count;
-	playing->entries = 1;
+	queue->endings.count = count;
+	queue->entries = 1;
 }
 
-static void look_beyond_piece(struct trace_walk *walk, struct player *player, uint32_t origin,
-			      uint64_t start)
+static void look_beyond_segment(struct task_readers *all, struct task_reader *reader,
+				uint32_t origin, uint64_t start)
 {
-	struct next_step *next = &player->playing->next;
-	size_t index = player->playing->piece->index;
-	struct spanning_call call = { origin ? origin
-					     : walk->store->blocks.items[index].header.block,
-				      player->task, player->stack.depth, start, index };
+	struct next_step *next = &reader->queue->next;
+	size_t index = reader->queue->segment->index;
+	struct spanning_call call = {
+		origin ? origin : all->selection.store->blocks.items[index].header.block,
+		reader->task, reader->stack.depth, start, index
+	};
 	struct bytes *results = &next->exit.results;
 
-	next->exit = closings_find(&walk->closings, &call, &next->end_index);
+	if (all->selection.spanning)
+		map_put(all->selection.spanning, spanning_key(call.origin, call.task, call.depth),
+			records_position(&reader->queue->segment->records));
+	next->exit = closings_find(&all->segments.closings, &call, &next->end_index);
 	next->owns_results = results->size;
 	if (results->size)
 		results->data = xmemdup(results->data, results->size);
@@ -154,51 +204,51 @@ HOT void set_bare_exit(struct exit_record *exit, uint64_t time, enum call_exit h
 }
 
 /* Sets next.exit for the entry just taken, whose block and start are given as stored. */
-HOT void look_ahead(struct trace_walk *walk, struct player *player, uint32_t origin, uint64_t start)
+HOT void look_ahead(struct task_readers *all, struct task_reader *reader, uint32_t origin,
+		    uint64_t start)
 {
-	struct playing *playing = player->playing;
-	const struct piece *piece = playing->piece;
+	struct task_queue *queue = reader->queue;
+	const struct queued_segment *segment = queue->segment;
 
-	if (unlikely(!playing->endings.count))
-		find_endings(playing);
+	if (unlikely(!queue->endings.count))
+		find_endings(queue);
 
-	const struct ending *ending = &playing->endings.items[playing->entries - 1];
+	const struct ending *ending = &queue->endings.items[queue->entries - 1];
 
-	playing->next.end_index = piece->index;
+	queue->next.end_index = segment->index;
 	if (likely(!ending->size))
-		set_bare_exit(&playing->next.exit, ending->time, EXIT_RETURN);
+		set_bare_exit(&queue->next.exit, ending->time, EXIT_RETURN);
 	else if (ending->size != ENDS_LATER)
-		playing->next.exit = decode_exit(
-			ending->time, (struct bytes){ piece->records.extras.end - ending->payload,
+		queue->next.exit = decode_exit(
+			ending->time, (struct bytes){ segment->records.extras.end - ending->payload,
 						      ending->size });
 	else
-		look_beyond_piece(walk, player, origin, start);
+		look_beyond_segment(all, reader, origin, start);
 }
 
-static bool is_on_selected_thread(const struct trace_walk *walk, const struct player *player,
+static bool is_on_selected_thread(const struct task_readers *all, const struct task_reader *reader,
 				  uint32_t tid)
 {
-	const struct filter *selection = walk->selection;
+	const struct filter *filter = all->selection.filter;
 
-	if (!selection || !selection->tids.count || walk->options.task ||
-	    map_get(&selection->tids, tid))
+	if (!filter->tids.count || all->options.task || map_get(&filter->tids, tid))
 		return true;
 	/* A thread has passed as a whole, perhaps by --follow. */
-	return !selection->goids.count &&
-	       trace_task(walk->trace, player->task)->info.kind == TASK_THREAD;
+	return !filter->goids.count &&
+	       tasks_get(all->selection.tasks, reader->task)->task.info.kind == TASK_THREAD;
 }
 
-static bool passes_value_test(const struct trace_walk *walk, struct frame *frame,
+static bool passes_value_test(const struct task_readers *all, struct frame *frame,
 			      struct bytes results)
 {
-	const struct filter *selection = walk->selection;
+	const struct filter *filter = all->selection.filter;
 
-	if (!selection || !selection->test)
+	if (!filter->test)
 		return true;
 
 	enum value_verdict verdict =
-		selection->test(selection->test_context, frame->function,
-				(struct bytes){ frame->args, frame->args_size }, results);
+		filter->test(filter->test_context, frame->function,
+			     (struct bytes){ frame->args, frame->args_size }, results);
 
 	if (verdict != VALUES_UNRELATED)
 		frame->matches_values = verdict == VALUES_MATCH;
@@ -206,15 +256,15 @@ static bool passes_value_test(const struct trace_walk *walk, struct frame *frame
 }
 
 /* The rules that need a call's end or values, which most walks have none of. */
-static bool passes_late_rules(const struct trace_walk *walk, const struct player *player,
+static bool passes_late_rules(const struct task_readers *all, const struct task_reader *reader,
 			      struct frame *frame)
 {
-	struct next_step *next = &player->playing->next;
+	struct next_step *next = &reader->queue->next;
 
-	if (passes_value_test(walk, frame, next->exit.results) &&
-	    frame->end - frame->start >= scope_time_limit(walk->lens->filter, frame->scope) &&
-	    frame->end >= walk->range.from && frame->start <= walk->range.to &&
-	    is_on_selected_thread(walk, player, frame->tid))
+	if (passes_value_test(all, frame, next->exit.results) &&
+	    frame->end - frame->start >= scope_time_limit(all->selection.nested, frame->scope) &&
+	    frame->end >= all->selection.range.from && frame->start <= all->selection.range.to &&
+	    is_on_selected_thread(all, reader, frame->tid))
 		return true;
 	if (next->owns_results)
 		free((void *)next->exit.results.data);
@@ -222,66 +272,65 @@ static bool passes_late_rules(const struct trace_walk *walk, const struct player
 	return false;
 }
 
-HOT bool play_entry(struct trace_walk *walk, struct player *player, uint32_t code,
-		    struct bytes payload)
+HOT bool is_admitted(struct task_readers *all, struct task_reader *reader, struct frame *frame,
+		     const struct entry_record *entry)
 {
-	struct playing *playing = player->playing;
-	struct next_step *next = &playing->next;
-	struct records *records = &playing->piece->records;
-	struct entry_record entry = { .start = records->time, .tid = player->tid };
+	const struct selection *selection = &all->selection;
+	const struct queued_segment *segment = reader->queue->segment;
 
-	playing->entries++;
-	if (unlikely(!decode_entry(code, payload, walk->store->functions, &entry))) {
-		records_reject(records);
-		return false;
-	}
+	return scope_enter(selection->nested, &frame->scope, &selection->rules[entry->function]) ==
+		       ADMITTED &&
+	       (likely(!selection->verdicts) ||
+		verdicts_keep_entry(selection->verdicts, reader->task, reader->stack.depth,
+				    &segment->records, entry, &segment->restart));
+}
 
-	uint64_t stored_start = entry.start;
+HOT bool read_entry(struct task_readers *all, struct task_reader *reader,
+		    const struct entry_record *entry)
+{
+	struct next_step *next = &reader->queue->next;
+	struct frame *frame = stack_prepare(&reader->stack, entry);
+	const struct frame *caller = reader->stack.top;
 
-	if (unlikely(code == CODE_RESUME))
-		restart_adjust(&playing->piece->restart, records->time, &entry);
-
-	struct frame *frame = stack_prepare(&player->stack, &entry);
-	const struct frame *caller = player->stack.top;
-
+	reader->queue->entries++;
 	frame->mutes_events = caller->mutes_events;
 	frame->matches_values = caller->matches_values;
-	if (likely(scope_enter(walk->lens->filter, &frame->scope,
-			       &walk->lens->rules[entry.function]) == ADMITTED)) {
-		look_ahead(walk, player, entry.block, stored_start);
-		frame->end = MAX(next->exit.time, entry.start);
+	if (likely(is_admitted(all, reader, frame, entry))) {
+		look_ahead(all, reader, entry->block, entry->stored_start);
+		frame->end = MAX(next->exit.time, entry->start);
 		frame->exit = next->exit.how;
-		if (likely(!walk->has_late_rules) || passes_late_rules(walk, player, frame)) {
-			stack_show_prepared(&player->stack, frame);
+		if (likely(!all->has_late_rules) || passes_late_rules(all, reader, frame)) {
+			stack_show_prepared(&reader->stack, frame);
 			frame->mutes_events = false;
 			next->kind = STEP_ENTRY;
-			next->time = entry.start;
+			next->time = entry->start;
+			next->position = records_position(&reader->queue->segment->records);
 			return true;
 		}
 		frame->mutes_events = true;
 	}
-	stack_push(&player->stack, frame);
+	stack_push(&reader->stack, frame);
 	return false;
 }
 
-HOT void pop(struct trace_walk *walk, struct player *player)
+HOT void pop(struct task_readers *all, struct task_reader *reader)
 {
-	const struct frame *frame = stack_pop(&player->stack, &walk->root);
+	const struct frame *frame = stack_pop(&reader->stack, &all->root);
 
 	if (unlikely(frame->owns_args))
-		vector_push(&walk->spent_values, (void *)frame->args);
+		vector_push(&all->spent_values, (void *)frame->args);
 }
 
 /* With next.exit set. */
-HOT bool play_exit(struct trace_walk *walk, struct player *player)
+HOT bool read_exit(struct task_readers *all, struct task_reader *reader)
 {
-	struct stack *stack = &player->stack;
-	struct next_step *next = &player->playing->next;
+	struct stack *stack = &reader->stack;
+	struct next_step *next = &reader->queue->next;
 
 	if (unlikely(!stack->depth))
 		return false;
 	if (unlikely(stack->top->shown_level != stack->depth)) {
-		pop(walk, player);
+		pop(all, reader);
 		return false;
 	}
 	next->kind = STEP_EXIT;
@@ -289,17 +338,21 @@ HOT bool play_exit(struct trace_walk *walk, struct player *player)
 	return true;
 }
 
-static bool is_event_shown(const struct trace_walk *walk, const struct stack *stack, uint32_t code,
-			   const struct task_event *event)
+static bool is_event_shown(const struct task_readers *all, const struct task_reader *reader,
+			   bool was_hidden)
 {
+	const struct next_step *next = &reader->queue->next;
+	const struct stack *stack = &reader->stack;
 	const struct frame *top = stack->top;
+	struct verdicts *verdicts = all->selection.verdicts;
 
-	if (event->kind == EVENT_LOST)
-		return !scope_is_shut(walk->lens->filter, top->scope);
-	if (event->kind == EVENT_GAUGE)
+	if (next->event.kind == EVENT_LOST)
+		return !scope_is_shut(all->selection.nested, top->scope);
+	if (next->event.kind == EVENT_GAUGE)
 		return stack->depth && top->shown_level == stack->depth;
-	return code < CODE_HIDDEN_EVENT && !top->mutes_events &&
-	       scope_shows_event(walk->lens->filter, top->scope, event);
+	return !was_hidden && !top->mutes_events &&
+	       scope_shows_event(all->selection.nested, top->scope, &next->event) &&
+	       (!verdicts || verdicts_keep(verdicts, reader->task, next->position));
 }
 
 static uint64_t event_start(const struct task_event *event)
@@ -309,174 +362,164 @@ static uint64_t event_start(const struct task_event *event)
 	return event->time - (event->kind == EVENT_PAUSE ? event->pause.duration : 0);
 }
 
-static bool play_event(struct trace_walk *walk, struct player *player, uint32_t code,
-		       struct bytes payload)
+static bool read_event(struct task_readers *all, struct task_reader *reader, bool was_hidden)
 {
-	struct next_step *next = &player->playing->next;
-	struct task_event *event = &next->event;
+	struct next_step *next = &reader->queue->next;
+	const struct task_event *event = &next->event;
 
-	event->time = player->playing->piece->records.time;
-	if (!decode_event(code, payload, &walk->lens->source->tasks, event) ||
-	    filter_drops_event(walk->lens->filter, event))
+	if (filter_drops_event(all->selection.filter, event))
 		return false;
 	if (event->kind == EVENT_THREAD) {
-		player->tid = event->tid;
+		reader->tid = event->tid;
 		return false;
 	}
-	if (event->time < walk->range.from || event_start(event) > walk->range.to)
+	if (event->time < all->selection.range.from || event_start(event) > all->selection.range.to)
 		return false;
 	if (event->kind == EVENT_WAIT)
-		frame_add_wait(stack_shown(&player->stack, &walk->root), event, walk->range);
+		frame_add_wait(stack_shown(&reader->stack, &all->root), event,
+			       all->selection.range);
 	next->kind = STEP_EVENT;
 	next->time = event->time;
-	next->is_hidden = !is_event_shown(walk, &player->stack, code, event) ||
-			  !is_on_selected_thread(walk, player, player->tid);
-	return !next->is_hidden || walk->options.hidden_events;
+	next->position = records_position(&reader->queue->segment->records);
+	next->is_hidden = !is_event_shown(all, reader, was_hidden) ||
+			  !is_on_selected_thread(all, reader, reader->tid);
+	return !next->is_hidden || all->options.hidden_events;
 }
 
-static __attribute__((noinline)) bool play_payload(struct trace_walk *walk, struct player *player,
-						   uint32_t code, struct bytes payload)
+HOT bool read_record(struct task_readers *all, struct task_reader *reader)
 {
-	struct playing *playing = player->playing;
-
-	if (is_entry_code(code))
-		return play_entry(walk, player, code, payload);
-	if (code != CODE_EXIT)
-		return play_event(walk, player, code, payload);
-	playing->next.exit = decode_exit(playing->piece->records.time, payload);
-	return play_exit(walk, player);
-}
-
-HOT bool play_record(struct trace_walk *walk, struct player *player)
-{
-	struct playing *playing = player->playing;
-	struct records *records = &playing->piece->records;
-	struct bytes payload = { 0 };
-	uint32_t code = records_take(records, &payload);
+	struct task_queue *queue = reader->queue;
+	struct next_step *next = &queue->next;
+	struct queued_segment *segment = queue->segment;
+	struct decoding with = { all->selection.tasks, &segment->restart,
+				 all->selection.store->functions, reader->tid };
+	struct entry_record entry;
+	enum decoded kind =
+		records_decode(&segment->records, with, &entry, &next->exit, &next->event);
 
 	/* A checkpoint's time is not that of its calls, and a wait is stamped when it is over. */
-	if (unlikely(records->time > walk->range.to) && code != CODE_RESUME &&
-	    code != CODE_EVENT + EVENT_THREAD && code != CODE_HIDDEN_EVENT + EVENT_THREAD) {
-		playing->is_past_range = walk->has_passed_range = true;
-		if (code < CODE_EVENT)
+	if (unlikely(segment->records.time > all->selection.range.to) &&
+	    !(kind == DECODED_ENTRY && entry.is_resumed) &&
+	    !(kind >= DECODED_EVENT && next->event.kind == EVENT_THREAD)) {
+		queue->is_past_range = all->segments.has_passed_range = true;
+		if (kind < DECODED_EVENT)
 			return false;
 	}
-	if (code == CODE_RETURN) {
-		set_bare_exit(&playing->next.exit, records->time, EXIT_RETURN);
-		return play_exit(walk, player);
-	}
-	if (likely(code < FIRST_PAYLOAD_CODE))
-		return play_entry(walk, player, code, (struct bytes){ 0 });
-	return play_payload(walk, player, code, payload);
+	if (kind == DECODED_EXIT)
+		return read_exit(all, reader);
+	if (likely(kind == DECODED_ENTRY))
+		return read_entry(all, reader, &entry);
+	return kind != DECODED_NOTHING && read_event(all, reader, kind == DECODED_HIDDEN_EVENT);
 }
 
 /* Ends the innermost call, where its exit will not be read. */
-static bool play_cut(struct trace_walk *walk, struct player *player)
+static bool read_cut(struct task_readers *all, struct task_reader *reader)
 {
-	const struct frame *top = player->stack.top;
-	const struct piece *piece = player->playing->piece;
-	struct exit_record *exit = &player->playing->next.exit;
+	const struct frame *top = reader->stack.top;
+	const struct queued_segment *segment = reader->queue->segment;
+	struct exit_record *exit = &reader->queue->next.exit;
 
-	if (top->shown_level == player->stack.depth &&
-	    (player->playing->is_past_range || piece->cut.time > walk->range.to))
+	if (top->shown_level == reader->stack.depth &&
+	    (reader->queue->is_past_range || segment->cut.time > all->selection.range.to))
 		set_bare_exit(exit, top->end, top->exit);
 	else
-		set_bare_exit(exit, piece->cut.time, piece->cut.how);
-	return play_exit(walk, player);
+		set_bare_exit(exit, segment->cut.time, segment->cut.how);
+	return read_exit(all, reader);
 }
 
-HOT bool has_records(const struct playing *playing)
+HOT bool has_records(const struct task_queue *queue)
 {
-	return records_remain(&playing->piece->records) && !playing->is_past_range;
+	return records_remain(&queue->segment->records) && !queue->is_past_range;
 }
 
-void player_advance(struct trace_walk *walk, struct player *player)
+void task_reader_advance(struct task_readers *all, struct task_reader *reader)
 {
 	bool is_ready = false;
 
-	while (!is_ready && player->playing) {
-		const struct playing *playing = player->playing;
+	while (!is_ready && reader->queue) {
+		const struct task_queue *queue = reader->queue;
 
-		if (likely(has_records(playing)))
-			is_ready = play_record(walk, player);
-		else if ((playing->is_past_range || playing->piece->kind == PIECE_CUT) &&
-			 player->stack.depth)
-			is_ready = play_cut(walk, player);
+		if (likely(has_records(queue)))
+			is_ready = read_record(all, reader);
+		else if ((queue->is_past_range || queue->segment->is_cut) && reader->stack.depth)
+			is_ready = read_cut(all, reader);
 		else
-			finish_piece(walk, player);
+			finish_segment(all, reader);
 	}
-	player->is_ready = is_ready;
+	reader->is_ready = is_ready;
 }
 
-HOT void deliver_entry(struct trace_walk *walk, struct player *player)
+HOT void deliver_entry(struct task_readers *all, struct task_reader *reader)
 {
-	struct next_step *next = &player->playing->next;
-	struct stack *stack = &player->stack;
+	struct next_step *next = &reader->queue->next;
+	struct stack *stack = &reader->stack;
 	struct frame *frame = stack_above(stack);
-	struct call *call = &walk->step.call;
+	struct call *call = &all->step.call;
 
-	frame_describe(frame, stack_shown(stack, &walk->root)->function, &next->exit, call);
+	frame_describe(frame, stack_shown(stack, &all->root)->function, &next->exit, call);
 	call->total = call->self = 0;
 	call->total_idle = call->self_idle = (struct idle_time){ 0 };
-	walk->step.depth = call->depth;
+	all->step.depth = call->depth;
 	stack_push(stack, frame);
-	walk->entered_level = stack->depth;
+	all->entered_level = stack->depth;
 	if (unlikely(next->owns_results)) {
-		vector_push(&walk->spent_values, (void *)next->exit.results.data);
+		vector_push(&all->spent_values, (void *)next->exit.results.data);
 		next->owns_results = false;
 	}
 }
 
-HOT void deliver_exit(struct trace_walk *walk, struct player *player)
+HOT void deliver_exit(struct task_readers *all, struct task_reader *reader)
 {
-	const struct frame *frame = player->stack.top;
-	struct call *call = &walk->step.call;
+	const struct frame *frame = reader->stack.top;
+	struct call *call = &all->step.call;
 
-	pop(walk, player);
+	pop(all, reader);
 
-	struct frame *caller = stack_shown(&player->stack, &walk->root);
+	struct frame *caller = stack_shown(&reader->stack, &all->root);
 
-	frame_describe(frame, caller->function, &player->playing->next.exit, call);
-	walk->step.depth = call->depth;
+	frame_describe(frame, caller->function, &reader->queue->next.exit, call);
+	all->step.depth = call->depth;
 	sums_settle(&frame->sums,
-		    walk->has_late_rules ? overlap(call->start, call->end, walk->range)
-					 : call->end - call->start,
+		    all->has_late_rules ? overlap(call->start, call->end, all->selection.range)
+					: call->end - call->start,
 		    &caller->sums, call);
 }
 
-static void deliver_event(struct trace_walk *walk, const struct player *player)
+static void deliver_event(struct task_readers *all, const struct task_reader *reader)
 {
-	const struct frame *shown = stack_shown(&player->stack, &walk->root);
-	struct step *step = &walk->step;
+	const struct frame *shown = stack_shown(&reader->stack, &all->root);
+	struct step *step = &all->step;
 
 	step->depth = shown->shown_count;
-	step->is_hidden = player->playing->next.is_hidden;
-	step->event = player->playing->next.event;
+	step->is_hidden = reader->queue->next.is_hidden;
+	step->event = reader->queue->next.event;
 	step->call = (struct call){ .function = shown->function,
 				    .start = shown->start,
 				    .place = shown->place };
 }
 
-void player_deliver(struct trace_walk *walk, struct player *player)
+void task_reader_deliver(struct task_readers *all, struct task_reader *reader)
 {
-	const struct next_step *next = &player->playing->next;
-	struct step *step = &walk->step;
+	const struct next_step *next = &reader->queue->next;
+	struct step *step = &all->step;
 
 	step->kind = next->kind;
-	step->tid = player->tid;
+	step->tid = reader->tid;
 	step->time = next->time;
+	step->position = next->position;
 	step->is_leaf = step->is_outside_range = step->is_hidden = false;
-	if (unlikely(walk->has_late_rules)) {
-		step->time = MIN(MAX(next->time, walk->range.from), walk->range.to);
+	if (unlikely(all->has_late_rules)) {
+		step->time =
+			MIN(MAX(next->time, all->selection.range.from), all->selection.range.to);
 		step->is_outside_range = step->time != next->time;
 	}
 	if (next->kind == STEP_ENTRY)
-		deliver_entry(walk, player);
+		deliver_entry(all, reader);
 	else if (likely(next->kind == STEP_EXIT))
-		deliver_exit(walk, player);
+		deliver_exit(all, reader);
 	else
-		deliver_event(walk, player);
-	step->task = step->call.task = player->task;
-	if (unlikely(!has_records(player->playing)) || !play_record(walk, player))
-		player_advance(walk, player);
+		deliver_event(all, reader);
+	step->task = step->call.task = reader->task;
+	if (unlikely(!has_records(reader->queue)) || !read_record(all, reader))
+		task_reader_advance(all, reader);
 }

@@ -64,7 +64,7 @@ static void keep_task(struct task_table *table, const struct description *descri
 	task->info.parent = tasks_id(table, stored->info.parent);
 	if (task->info.parent >= id)
 		task->info.parent = 0;
-	task->pid = trace_process(table->trace, stored->info.process)->pid;
+	task->pid = item_or_blank(table->descriptions->processes, stored->info.process)->pid;
 	task->missing = false;
 	entry->first_block = stored->first_block;
 	entry->ended = stored->ended;
@@ -112,13 +112,14 @@ static void renumber(struct task_table *table)
 	vector_free(&ids);
 }
 
-void tasks_open(struct task_table *table, struct store *store, const struct trace *trace)
+void tasks_open(struct task_table *table, struct store *store,
+		const struct descriptions *descriptions)
 {
 	bool timed = !(store->flags & CHUNK_UNTIMED);
 
 	*table = (struct task_table){
 		.store = store,
-		.trace = trace,
+		.descriptions = descriptions,
 		.loading = PTHREAD_MUTEX_INITIALIZER,
 		.count = MIN(store->tasks, store->id_limit),
 		.chunk_is_loaded = xcalloc(store->others.count + 1, sizeof(bool)),

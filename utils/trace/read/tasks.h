@@ -1,8 +1,7 @@
 /* The tasks of a store, read from disk a part at a time, as they are asked for. */
 #pragma once
 
-#include "utils/trace/read/reader.h"
-#include "utils/trace/read/store.h"
+#include "utils/trace/read/descriptions.h"
 
 struct task_entry {
 	struct trace_task task;
@@ -12,7 +11,7 @@ struct task_entry {
 
 struct task_table {
 	struct store *store;
-	const struct trace *trace; /* for the pids of processes */
+	const struct descriptions *descriptions; /* for the pids of processes */
 	uint32_t count;
 	struct task_page *pages;
 	pthread_mutex_t loading;
@@ -21,7 +20,8 @@ struct task_table {
 	struct task_entry blank;
 };
 
-void tasks_open(struct task_table *table, struct store *store, const struct trace *trace);
+void tasks_open(struct task_table *table, struct store *store,
+		const struct descriptions *descriptions);
 void tasks_close(struct task_table *table);
 
 /* Any thread may ask. */

@@ -1,41 +1,27 @@
-/* Opens a trace, answers questions about it, and prepares its filter. */
+/* An open trace: answers questions about it, and starts walks and visits with its filter. */
 #include "utils/trace/read/trace.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <xxhash.h>
 
+#include "utils/trace/read/filter_pass.h"
 #include "utils/trace/read/given_names.h"
-#include "utils/trace/uftrace/import.h"
+#include "utils/trace/read/visit.h"
+#include "utils/trace/read/walk.h"
 
-static bool open_store(struct store *store, const char *directory, struct error *error)
-{
-	struct memory_trace copy = { 0 };
-	struct stat status;
-
-	if (uftrace_is_present(directory)) {
-		if (!uftrace_import(directory, &copy, error))
-			return false;
-		store_open_memory(store, &copy);
-		return true;
-	}
-	if (store_is_present(directory))
-		return store_open(store, directory, error);
-	if (stat(directory, &status) < 0 && errno == ENOENT)
-		return fail(error,
-			    "there is no trace '%s'; make one with `tracer record`, or name one "
-			    "with -d",
-			    directory);
-	if (access(directory, R_OK) < 0)
-		return fail(error, "cannot read '%s': %s; name another trace with -d", directory,
-			    strerror(errno));
-	return fail(error, "'%s' is not a trace; name one with -d", directory);
-}
+struct trace {
+	struct store *store;
+	struct task_table tasks;
+	struct descriptions descriptions;
+	struct trace_summary summary;
+	const struct filter *filter;
+	struct selection filtered, unfiltered; /* their rules are made when first needed */
+	struct map selected;		       /* by --goid and --tid */
+	struct progress progress;
+};
 
 static void summarise(struct trace *trace)
 {
-	const struct store *store = &trace->stored.store;
+	const struct store *store = trace->store;
 	bool untimed = store->flags & CHUNK_UNTIMED;
 
 	trace->summary = (struct trace_summary){
@@ -48,7 +34,7 @@ static void summarise(struct trace *trace)
 		.size = store->disk_size,
 		.processes = trace->descriptions.processes.count - 1,
 		.functions = store->functions,
-		.tasks = trace->stored.tasks.count,
+		.tasks = trace->tasks.count,
 	};
 	vector_for_each(process, &trace->descriptions.processes)
 		trace->summary.has_goroutines |= process->runtime != RUNTIME_C;
@@ -58,12 +44,13 @@ static void summarise(struct trace *trace)
 static void select_tasks(struct trace *trace)
 {
 	const struct filter *filter = trace->filter;
-	struct task_table *tasks = &trace->stored.tasks;
+	struct task_table *tasks = &trace->tasks;
 
-	trace->selects_tasks = filter->goids.count || filter->tids.count;
+	if (filter->goids.count || filter->tids.count)
+		trace->filtered.chosen_tasks = &trace->selected;
 	if (filter->goids.count)
 		tasks_find_goids(tasks, &filter->goids, &trace->selected);
-	if (!trace->selects_tasks || (filter->goids.count && !filter->follow))
+	if (!trace->filtered.chosen_tasks || (filter->goids.count && !filter->follow))
 		return;
 	for (uint32_t id = 1; id <= tasks->count; id++) {
 		const struct task_info *task = &tasks_get(tasks, id)->task.info;
@@ -82,102 +69,92 @@ static uint64_t edge_time(const struct trace *trace, struct range_edge edge, uin
 	return edge.is_set ? base + MIN(edge.time, UINT64_MAX - base) : if_unset;
 }
 
-struct trace *trace_open(const char *directory, const struct filter *filter, struct error *error)
+struct trace *trace_from_store(struct store *store, const struct filter *filter,
+			       struct error *error)
 {
 	static const struct filter no_filter = { .root.levels = UINT32_MAX, .show_noise = true };
 	struct trace *trace = xcalloc(1, sizeof(*trace));
 
-	if (!open_store(&trace->stored.store, directory, error)) {
-		free(trace);
-		return NULL;
-	}
+	trace->store = store;
 	trace->filter = filter ? filter : &no_filter;
-	descriptions_load(&trace->descriptions, &trace->stored.store);
+	descriptions_load(&trace->descriptions, trace->store);
 	descriptions_take_given_names(&trace->descriptions);
-	tasks_open(&trace->stored.tasks, &trace->stored.store, trace);
+	tasks_open(&trace->tasks, store, &trace->descriptions);
 	summarise(trace);
 	if (trace->summary.untimed && !filter_suits_untimed(trace->filter, error)) {
 		trace_close(trace);
 		return NULL;
 	}
-	trace->range.from = edge_time(trace, trace->filter->from, 0);
-	trace->range.to = edge_time(trace, trace->filter->to, UINT64_MAX);
+	trace->filtered = trace->unfiltered = (struct selection){ .store = store,
+								  .tasks = &trace->tasks,
+								  .progress = &trace->progress,
+								  .filter = &default_filter,
+								  .nested = &default_filter,
+								  .range = ALL_TIME };
+	trace->filtered.filter = trace->filter;
+	trace->filtered.range.from = edge_time(trace, trace->filter->from, 0);
+	trace->filtered.range.to = edge_time(trace, trace->filter->to, UINT64_MAX);
 	select_tasks(trace);
 	return trace;
-}
-
-static void source_close(struct source *source)
-{
-	tasks_close(&source->tasks);
-	store_close(&source->store);
 }
 
 void trace_close(struct trace *trace)
 {
 	if (!trace)
 		return;
-	if (trace->sifted)
-		source_close(trace->sifted);
-	source_close(&trace->stored);
-	backtraces_free(&trace->backtraces);
+	filter_pass_free(trace->filtered.verdicts);
+	tasks_close(&trace->tasks);
+	store_close(trace->store);
 	descriptions_free(&trace->descriptions);
 	map_free(&trace->selected);
-	free(trace->sifted);
-	free(trace->filtered.rules);
-	free(trace->unfiltered.rules);
+	free((void *)trace->filtered.rules);
+	free((void *)trace->unfiltered.rules);
+	free(trace->store);
 	free(trace);
 }
 
-/* With any other filter than the trace's, only noise is left to hide. */
-static struct lens make_lens(const struct trace *trace, struct source *source,
-			     const struct filter *filter)
+static const struct selection *prepare_selection(struct trace *trace, bool unfiltered)
 {
-	struct lens lens = { source, filter,
-			     xcalloc(trace->summary.functions + 1, sizeof(*lens.rules)) };
+	struct selection *selection = unfiltered ? &trace->unfiltered : &trace->filtered;
+
+	if (selection->rules)
+		return selection;
+	if (!unfiltered && filter_reaches_beyond_callees(trace->filter))
+		selection->verdicts =
+			filter_pass_begin(trace->unfiltered, trace->filter, &trace->descriptions);
+	else if (!unfiltered)
+		selection->nested = trace->filter;
+
+	struct function_rule *rules = xcalloc(trace->summary.functions + 1, sizeof(*rules));
 
 	for (uint32_t id = 1; id <= trace->summary.functions; id++) {
-		lens.rules[id] = filter_rule(trace->filter, trace_function(trace, id));
-		if (filter != trace->filter)
-			lens.rules[id].flags &= RULE_NOISE;
+		rules[id] = filter_rule(trace->filter, trace_function(trace, id));
+		/* With any other filter than the trace's, only noise is left to hide. */
+		if (selection->nested != trace->filter)
+			rules[id].flags &= RULE_NOISE;
 	}
-	return lens;
+	selection->rules = rules;
+	return selection;
 }
 
-static void make_sifted_copy(struct trace *trace)
+struct trace_walk *trace_walk_begin(struct trace *trace, const struct walk_options *options)
 {
-	struct lens whole = { &trace->stored, &default_filter,
-			      xcalloc(trace->summary.functions + 1, sizeof(*whole.rules)) };
-	struct memory_trace copy = { 0 };
-
-	sift(trace, &whole, &copy);
-	free(whole.rules);
-	trace->sifted = xmalloc(sizeof(*trace->sifted));
-	store_open_memory(&trace->sifted->store, &copy);
-	trace->sifted->store.tasks = trace->summary.tasks;
-	tasks_open(&trace->sifted->tasks, &trace->sifted->store, trace);
+	return walk_begin(prepare_selection(trace, options->unfiltered), options);
 }
 
-const struct lens *trace_lens(struct trace *trace, bool unfiltered)
+size_t trace_worker_count(const struct trace *trace)
 {
-	struct lens *lens = unfiltered ? &trace->unfiltered : &trace->filtered;
+	return visit_worker_count(&trace->filtered);
+}
 
-	if (lens->source)
-		return lens;
-	if (unfiltered) {
-		*lens = make_lens(trace, &trace->stored, &default_filter);
-	} else if (filter_reaches_beyond_callees(trace->filter)) {
-		make_sifted_copy(trace);
-		*lens = make_lens(trace, trace->sifted, &default_filter);
-	} else {
-		*lens = make_lens(trace, &trace->stored, trace->filter);
-	}
-	return lens;
+void trace_visit_calls(struct trace *trace, const struct call_visitor *visitor)
+{
+	visit_calls(prepare_selection(trace, false), visitor);
 }
 
 void trace_set_progress(struct trace *trace, trace_progress *progress, void *context)
 {
-	trace->progress = progress;
-	trace->progress_context = context;
+	trace->progress = (struct progress){ progress, context };
 }
 
 const struct trace_summary *trace_summary(const struct trace *trace)
@@ -187,11 +164,9 @@ const struct trace_summary *trace_summary(const struct trace *trace)
 
 void trace_selected_period(const struct trace *trace, uint64_t *from, uint64_t *to)
 {
-	*from = MIN(MAX(trace->range.from, trace->summary.start), trace->summary.end);
-	*to = MAX(MIN(trace->range.to, trace->summary.end), *from);
+	*from = MIN(MAX(trace->filtered.range.from, trace->summary.start), trace->summary.end);
+	*to = MAX(MIN(trace->filtered.range.to, trace->summary.end), *from);
 }
-
-#define item_or_blank(table, id) (&(table).items[(id) < (table).count ? (id) : 0])
 
 const struct process_info *trace_process(const struct trace *trace, uint32_t id)
 {
@@ -220,23 +195,24 @@ const char *trace_text(const struct trace *trace, uint32_t id)
 
 const struct trace_task *trace_task(struct trace *trace, uint32_t id)
 {
-	return &tasks_get(&trace->stored.tasks, id)->task;
+	return &tasks_get(&trace->tasks, id)->task;
 }
 
 bool trace_task_is_selected(struct trace *trace, uint32_t id)
 {
-	return !trace->selects_tasks || map_get(&trace->selected, id);
+	return !trace->filtered.chosen_tasks || map_get(&trace->selected, id);
 }
 
 const char *trace_selection_fault(const struct trace *trace)
 {
-	bool has_no_task = trace->selects_tasks && !trace->selected.count;
+	bool has_no_task = trace->filtered.chosen_tasks && !trace->selected.count;
 
 	if (has_no_task && trace->filter->goids.count && !trace->summary.has_goroutines)
 		return "--goid matches nothing: the trace has no goroutines; --tid selects threads";
 	if (has_no_task)
 		return "--goid or --tid matches no task; 'tracer info --task' lists them";
-	if (trace->range.from > trace->summary.end || trace->range.to < trace->summary.start)
+	if (trace->filtered.range.from > trace->summary.end ||
+	    trace->filtered.range.to < trace->summary.start)
 		return "-r lies outside the trace; 'tracer info' gives its length, and a time "
 		       "without a unit is a timestamp";
 	return NULL;
@@ -288,12 +264,12 @@ const text_list *trace_caveats(const struct trace *trace)
 
 const text_list *trace_damage(struct trace *trace)
 {
-	return &trace->stored.store.damage;
+	return &trace->store->damage;
 }
 
 const struct catalogue_entry *trace_catalogue(struct trace *trace, size_t *count)
 {
-	descriptions_load_catalogue(&trace->descriptions, &trace->stored.store);
+	descriptions_load_catalogue(&trace->descriptions, trace->store);
 	*count = trace->descriptions.catalogue.count;
 	return trace->descriptions.catalogue.items;
 }

@@ -1,7 +1,10 @@
 /* Shares a trace's sections among workers, and joins up the calls that span them. */
+#include "utils/trace/read/visit.h"
+
 #include <sched.h>
 
 #include "utils/trace/read/section_reader.h"
+#include "utils/trace/read/walk.h"
 
 #define MAX_WORKERS 16
 #define CALLS_PER_WORKER 200000
@@ -17,8 +20,7 @@ struct carried_call {
 typedef VECTOR(struct carried_call) carried_stack;
 
 struct shared_visit {
-	struct trace *trace;
-	const struct lens *lens;
+	const struct selection *selection;
 	const struct call_visitor *visitor;
 	VECTOR(size_t) starts; /* the first block of each share, and then the end */
 	pthread_mutex_t lock;
@@ -54,7 +56,7 @@ static void drop_carried(carried_stack *stack)
 	free(stack);
 }
 
-static void join_border_call(struct shared_visit *visit, struct tally *tally,
+static void join_border_call(struct shared_visit *visit, struct section_reader *reader,
 			     struct border_call *call)
 {
 	struct carried_call *calls = carry(visit, call->task, call->level);
@@ -66,9 +68,9 @@ static void join_border_call(struct shared_visit *visit, struct tally *tally,
 		call->frame.origin = earlier->origin;
 	}
 	if (call->frame.shown_level == call->level)
-		tally_finish_call(tally, call,
-				  call->parent_level ? &calls[call->parent_level - 1].sums
-						     : &tally->root.sums);
+		section_reader_finish_call(reader, call,
+					   call->parent_level ? &calls[call->parent_level - 1].sums
+							      : &reader->root.sums);
 	if (call->level == 1) {
 		drop_carried(map_get_pointer(&visit->carried, call->task));
 		map_remove(&visit->carried, call->task);
@@ -76,7 +78,7 @@ static void join_border_call(struct shared_visit *visit, struct tally *tally,
 }
 
 static void carry_open_calls(struct shared_visit *visit, uint32_t id,
-			     const struct tallied_task *task)
+			     const struct section_task *task)
 {
 	struct carried_call *calls = carry(visit, id, task->stack.depth);
 
@@ -91,30 +93,30 @@ static void carry_open_calls(struct shared_visit *visit, uint32_t id,
 	}
 }
 
-static void join_share(struct shared_visit *visit, struct tally *tally, size_t share)
+static void join_share(struct shared_visit *visit, struct section_reader *reader, size_t share)
 {
 	pthread_mutex_lock(&visit->lock);
 	while (visit->joined != share)
 		pthread_cond_wait(&visit->joined_more, &visit->lock);
 	pthread_mutex_unlock(&visit->lock);
 
-	vector_for_each(call, &tally->border)
-		join_border_call(visit, tally, call);
-	map_for_each(entry, &tally->tasks)
-		if (((const struct tallied_task *)entry->pointer)->stack.depth)
+	vector_for_each(call, &reader->border)
+		join_border_call(visit, reader, call);
+	map_for_each(entry, &reader->tasks)
+		if (((const struct section_task *)entry->pointer)->stack.depth)
 			carry_open_calls(visit, entry->key, entry->pointer);
 
 	pthread_mutex_lock(&visit->lock);
 	visit->joined++;
 	pthread_cond_broadcast(&visit->joined_more);
 	pthread_mutex_unlock(&visit->lock);
-	tally_reset(tally);
+	section_reader_reset(reader);
 }
 
-static void tally_share(const struct worker *worker, struct tally *tally, size_t share)
+static void read_share(const struct worker *worker, struct section_reader *reader, size_t share)
 {
 	const struct shared_visit *visit = worker->visit;
-	const struct store *store = &visit->lens->source->store;
+	const struct store *store = visit->selection->store;
 	size_t end = visit->starts.items[share + 1];
 	struct restart restart = restart_at(store, 0);
 	bool is_resuming = true;
@@ -126,21 +128,21 @@ static void tally_share(const struct worker *worker, struct tally *tally, size_t
 
 		is_resuming &= is_checkpoint;
 		if (is_resuming || !is_checkpoint)
-			tally_block(tally, index, &restart);
+			section_reader_block(reader, index, &restart);
 		if (!worker->number)
-			trace_report_progress(visit->trace, index, store->blocks.count);
+			report_progress(visit->selection, index, store->blocks.count);
 	}
 	if (end == store->blocks.count)
-		tally_cut(tally, store_cut_before(store, end));
+		section_reader_cut(reader, store_cut_before(store, end));
 }
 
 static void *work(void *argument)
 {
 	const struct worker *worker = argument;
 	struct shared_visit *visit = worker->visit;
-	struct tally tally;
+	struct section_reader reader;
 
-	tally_init(&tally, visit->trace, visit->lens, visit->visitor, worker->number);
+	section_reader_init(&reader, visit->selection, visit->visitor, worker->number);
 	for (;;) {
 		pthread_mutex_lock(&visit->lock);
 
@@ -149,18 +151,17 @@ static void *work(void *argument)
 		pthread_mutex_unlock(&visit->lock);
 		if (share + 1 >= visit->starts.count)
 			break;
-		tally_share(worker, &tally, share);
-		join_share(visit, &tally, share);
+		read_share(worker, &reader, share);
+		join_share(visit, &reader, share);
 	}
-	tally_free(&tally);
+	section_reader_free(&reader);
 	return NULL;
 }
 
-static void visit_sections(struct trace *trace, const struct lens *lens,
-			   const struct call_visitor *visitor)
+static void visit_sections(const struct selection *selection, const struct call_visitor *visitor)
 {
-	const struct store *store = &lens->source->store;
-	struct shared_visit visit = { trace, lens, visitor, .lock = PTHREAD_MUTEX_INITIALIZER,
+	const struct store *store = selection->store;
+	struct shared_visit visit = { selection, visitor, .lock = PTHREAD_MUTEX_INITIALIZER,
 				      .joined_more = PTHREAD_COND_INITIALIZER };
 	struct worker workers[MAX_WORKERS] = { { .visit = &visit } };
 	size_t count = 1;
@@ -184,10 +185,10 @@ static void visit_sections(struct trace *trace, const struct lens *lens,
 	vector_free(&visit.starts);
 }
 
-static void visit_by_walking(struct trace *trace, const struct call_visitor *visitor)
+static void visit_by_walking(const struct selection *selection, const struct call_visitor *visitor)
 {
 	struct trace_walk *walk =
-		trace_walk_begin(trace, &(struct walk_options){ .hidden_events = visitor->event });
+		walk_begin(selection, &(struct walk_options){ .hidden_events = visitor->event });
 	struct map open_calls = { 0 }; /* by task and function */
 	void *state = visitor->states[0];
 
@@ -209,7 +210,7 @@ static void visit_by_walking(struct trace *trace, const struct call_visitor *vis
 			visitor->event(state, step->task, &step->event);
 			if (step->depth && step->event.kind == EVENT_WAIT && visitor->wait_in_call)
 				visitor->wait_in_call(state, step->event.wait.reason,
-						      idle_within(&step->event, trace->range));
+						      idle_within(&step->event, selection->range));
 		}
 	}
 	map_free(&open_calls);
@@ -230,33 +231,34 @@ static bool has_no_gaps(struct store *store)
 	return !store->has_gaps;
 }
 
-static bool needs_a_walk(const struct trace *trace)
+static bool needs_a_walk(const struct selection *selection)
 {
-	return trace->selects_tasks || trace->filter->test || trace->range.from ||
-	       trace->range.to != UINT64_MAX;
+	return selection->chosen_tasks || selection->filter->test || !is_all_time(selection->range);
 }
 
-size_t trace_worker_count(const struct trace *trace)
+size_t visit_worker_count(const struct selection *selection)
 {
 	size_t sections = 0;
 	cpu_set_t cores;
 
-	vector_for_each(block, &trace->stored.store.blocks)
+	vector_for_each(block, &selection->store->blocks)
 		sections += !!(block->header.flags & CHUNK_SECTION);
-	if (needs_a_walk(trace) || sched_getaffinity(0, sizeof(cores), &cores) < 0)
+	if (needs_a_walk(selection) || sched_getaffinity(0, sizeof(cores), &cores) < 0)
 		return 1;
 
-	size_t worth = MIN(sections, trace->summary.calls / CALLS_PER_WORKER);
+	size_t worth = MIN(sections, selection->store->calls / CALLS_PER_WORKER);
 
 	return MAX(1, MIN(MIN((size_t)CPU_COUNT(&cores), MAX_WORKERS), worth));
 }
 
-void trace_visit_calls(struct trace *trace, const struct call_visitor *visitor)
+void visit_calls(const struct selection *selection, const struct call_visitor *visitor)
 {
-	const struct lens *lens = trace_lens(trace, false);
-
-	if (!needs_a_walk(trace) && has_no_gaps(&lens->source->store))
-		visit_sections(trace, lens, visitor);
-	else
-		visit_by_walking(trace, visitor);
+	if (needs_a_walk(selection) || !has_no_gaps(selection->store)) {
+		visit_by_walking(selection, visitor);
+		return;
+	}
+	/* Workers may only read the verdicts. */
+	while (selection->verdicts && selection->verdicts->decide_more)
+		selection->verdicts->decide_more(selection->verdicts);
+	visit_sections(selection, visitor);
 }

@@ -1,6 +1,8 @@
 /* Delivers the steps of many tasks in order of time, or of one task after another. */
 #include "utils/trace/read/walk.h"
 
+#include "utils/trace/read/task_reader.h"
+
 /* How far to read on, only to learn whether a call is a leaf. */
 #define LEAF_LOOKAHEAD 16
 #define MAX_HELD_BLOCKS (ORDER_WINDOW + 2 * LEAF_LOOKAHEAD)
@@ -8,14 +10,28 @@
 #define BATCH_PER_BLOCK 2048
 #define BATCH_GROWTH 4
 
+/* What a pass by task may hold for the tasks whose turn is still to come. */
+#define MAX_COPIED_SIZE (64 << 20)
+
+struct heap_item {
+	uint64_t time;
+	struct task_reader *reader;
+};
+
+struct trace_walk {
+	struct task_readers tasks;
+	VECTOR(struct heap_item) heap; /* the readers that are ready, but for the current one */
+	uint32_t batch_size;	       /* by task: how many one pass over the blocks serves */
+};
+
 static bool comes_before(struct heap_item a, struct heap_item b)
 {
-	return a.time != b.time ? a.time < b.time : a.player->task < b.player->task;
+	return a.time != b.time ? a.time < b.time : a.reader->task < b.reader->task;
 }
 
-static void heap_push(struct trace_walk *walk, struct player *player)
+static void heap_push(struct trace_walk *walk, struct task_reader *reader)
 {
-	struct heap_item item = { player->playing->next.time, player };
+	struct heap_item item = { reader->queue->next.time, reader };
 	size_t place = walk->heap.count;
 
 	vector_push(&walk->heap, item);
@@ -25,10 +41,10 @@ static void heap_push(struct trace_walk *walk, struct player *player)
 	walk->heap.items[place] = item;
 }
 
-static struct player *heap_pop(struct trace_walk *walk)
+static struct task_reader *heap_pop(struct trace_walk *walk)
 {
 	struct heap_item *items = walk->heap.items;
-	struct player *first = items[0].player;
+	struct task_reader *first = items[0].reader;
 	size_t count = --walk->heap.count, place = 0;
 
 	for (size_t child; (child = 2 * place + 1) < count; place = child) {
@@ -41,158 +57,200 @@ static struct player *heap_pop(struct trace_walk *walk)
 	return first;
 }
 
-static void set_aside(struct trace_walk *walk, struct player *player)
+static void set_aside(struct trace_walk *walk, struct task_reader *reader)
 {
-	if (player->is_ready)
-		heap_push(walk, player);
-	else if (!player->stack.depth)
-		player_remove(walk, player);
+	if (reader->is_ready)
+		heap_push(walk, reader);
+	else if (!reader->stack.depth)
+		task_reader_remove(&walk->tasks, reader);
 }
 
-void walk_wake(struct trace_walk *walk, struct player *player)
+/* Lets a reader that was given a segment read, if it is its turn. */
+static void wake(struct trace_walk *walk, struct task_reader *reader)
 {
-	if (player->is_ready || (walk->streamed_task && walk->streamed_task != player->task))
+	uint32_t streamed = walk->tasks.segments.streamed_task;
+
+	if (reader->is_ready || (streamed && streamed != reader->task))
 		return;
-	player_advance(walk, player);
-	if (player != walk->current)
-		set_aside(walk, player);
+	task_reader_advance(&walk->tasks, reader);
+	if (reader != walk->tasks.current)
+		set_aside(walk, reader);
 }
 
-static void free_spent(struct trace_walk *walk)
+static void enqueue(struct trace_walk *walk, struct task_reader *reader,
+		    struct queued_segment *segment)
 {
-	while (walk->spent_pieces.count)
-		feed_free_piece(walk, walk->spent_pieces.items[--walk->spent_pieces.count]);
-	while (walk->spent_values.count)
-		free(walk->spent_values.items[--walk->spent_values.count]);
+	task_reader_enqueue(&walk->tasks, reader, segment);
+	wake(walk, reader);
+}
+
+/* Gives the cut to the readers of all tasks after this one, or with NULL removes them. */
+static void end_tasks_after(struct trace_walk *walk, uint32_t task,
+			    const struct queued_segment *cut)
+{
+	/* They come and go as they read, so the loop needs a list of its own. */
+	VECTOR(struct task_reader *) readers = { 0 };
+
+	map_for_each(entry, &walk->tasks.by_task)
+		if (entry->key > task)
+			vector_push(&readers, entry->pointer);
+	vector_for_each(reader, &readers)
+		if (cut)
+			enqueue(walk, *reader, xmemdup(cut, sizeof(*cut)));
+		else
+			task_reader_remove(&walk->tasks, *reader);
+	vector_free(&readers);
+}
+
+static void read_more(struct trace_walk *walk)
+{
+	struct segment_reader *segments = &walk->tasks.segments;
+	struct queued_segment *segment = segment_reader_next(segments);
+
+	if (segment && segment->is_cut) {
+		end_tasks_after(walk, 0, segment);
+		free(segment);
+	} else if (segment) {
+		enqueue(walk, task_reader_for(&walk->tasks, segment->task), segment);
+	}
+	/* Leaves the later half of the pass's tasks to another pass. */
+	while (segments->copied_size > MAX_COPIED_SIZE &&
+	       segments->last_task > segments->first_task) {
+		segments->last_task -= (segments->last_task - segments->first_task + 1) / 2;
+		end_tasks_after(walk, segments->last_task, NULL);
+	}
+}
+
+static void end_pass(struct trace_walk *walk)
+{
+	task_readers_free_spent(&walk->tasks);
+	end_tasks_after(walk, 0, NULL);
+	segment_reader_end_pass(&walk->tasks.segments);
 }
 
 /* The first batches are small, so that the first steps come at once. */
 static void begin_batch(struct trace_walk *walk, uint32_t first)
 {
-	uint32_t tasks = walk->trace->summary.tasks, wanted = 0;
+	struct segment_reader *segments = &walk->tasks.segments;
+	uint32_t tasks = walk->tasks.selection.tasks->count, wanted = 0;
 
-	walk->first_task = walk->streamed_task = first;
-	walk->last_task = tasks;
-	while (walk->first_task < tasks && !feed_wants_task(walk, walk->first_task))
-		walk->streamed_task = ++walk->first_task;
-	for (uint32_t task = walk->first_task; task < tasks; task++)
-		if (feed_wants_task(walk, task) && ++wanted == walk->batch_size) {
-			walk->last_task = task;
+	segments->first_task = segments->streamed_task = first;
+	segments->last_task = tasks;
+	while (segments->first_task < tasks &&
+	       !segment_reader_wants(segments, segments->first_task))
+		segments->streamed_task = ++segments->first_task;
+	for (uint32_t task = segments->first_task; task < tasks; task++)
+		if (segment_reader_wants(segments, task) && ++wanted == walk->batch_size) {
+			segments->last_task = task;
 			break;
 		}
-	feed_begin_pass(walk);
+	segment_reader_begin_pass(segments);
 }
 
 /* A small batch stays in the cache; a large one pays where each pass reads many blocks. */
 static uint32_t next_batch_size(const struct trace_walk *walk)
 {
-	uint64_t grown = (uint64_t)(walk->last_task - walk->first_task + 1) * BATCH_GROWTH;
+	const struct segment_reader *segments = &walk->tasks.segments;
+	uint64_t grown = (uint64_t)(segments->last_task - segments->first_task + 1) * BATCH_GROWTH;
 
-	return MIN(MIN(grown, (walk->blocks_read + 1) * BATCH_PER_BLOCK), MAX_BATCH_SIZE);
+	return MIN(MIN(grown, (segments->blocks_read + 1) * BATCH_PER_BLOCK), MAX_BATCH_SIZE);
 }
 
-/* Once a pass is fed: lets its next task play, or begins the next pass. False at the end. */
+/* Once a pass is read: lets its next task read, or begins the next pass. False at the end. */
 static bool take_next_turn(struct trace_walk *walk)
 {
-	if (walk->options.order != WALK_BY_TASK || walk->options.task)
-		return false;
-	if (walk->streamed_task < walk->last_task) {
-		struct player *player = map_get_pointer(&walk->players, ++walk->streamed_task);
+	struct segment_reader *segments = &walk->tasks.segments;
 
-		if (player)
-			walk_wake(walk, player);
+	if (walk->tasks.options.order != WALK_BY_TASK || walk->tasks.options.task)
+		return false;
+	if (segments->streamed_task < segments->last_task) {
+		struct task_reader *reader =
+			map_get_pointer(&walk->tasks.by_task, ++segments->streamed_task);
+
+		if (reader)
+			wake(walk, reader);
 		return true;
 	}
-	if (walk->last_task >= walk->trace->summary.tasks)
+	if (segments->last_task >= walk->tasks.selection.tasks->count)
 		return false;
-	trace_report_progress(walk->trace, walk->last_task, walk->trace->summary.tasks);
+	report_progress(&walk->tasks.selection, segments->last_task,
+			walk->tasks.selection.tasks->count);
 	walk->batch_size = next_batch_size(walk);
-	feed_end_pass(walk);
-	begin_batch(walk, walk->last_task + 1);
+	end_pass(walk);
+	begin_batch(walk, segments->last_task + 1);
 	return true;
 }
 
-struct trace_walk *walk_begin(struct trace *trace, const struct lens *lens,
-			      const struct walk_options *options)
+struct trace_walk *walk_begin(const struct selection *selection, const struct walk_options *options)
 {
 	struct trace_walk *walk = xcalloc(1, sizeof(*walk));
+	struct segment_reader *segments = &walk->tasks.segments;
+	uint32_t tasks = selection->tasks->count;
 
-	walk->trace = trace;
-	walk->lens = lens;
-	walk->store = &lens->source->store;
-	walk->options = *options;
-	walk->selection = options->unfiltered ? NULL : trace->filter;
-	walk->range = options->unfiltered ? ALL_TIME : trace->range;
-	if (options->to && !trace->summary.untimed)
-		walk->range = (struct time_range){ options->from, options->to };
-	walk->root.scope = lens->filter->root;
-	walk->root.mutes_events = walk->selection && walk->selection->test;
-	walk->has_late_rules = walk->root.mutes_events || walk->root.scope.time_limit ||
-			       walk->range.from || walk->range.to != UINT64_MAX ||
-			       (walk->selection && walk->selection->tids.count);
+	task_readers_init(&walk->tasks, selection, options);
 	walk->batch_size = 1;
 	if (options->order == WALK_BY_TASK && !options->task) {
 		begin_batch(walk, 1);
 		return walk;
 	}
-	walk->streamed_task = options->task <= trace->summary.tasks ? options->task : 0;
-	walk->first_task = options->task ? options->task : 1;
-	walk->last_task = options->task ? walk->streamed_task : trace->summary.tasks;
-	feed_begin_pass(walk);
+	segments->streamed_task = options->task <= tasks ? options->task : 0;
+	segments->first_task = options->task ? options->task : 1;
+	segments->last_task = options->task ? segments->streamed_task : tasks;
+	segment_reader_begin_pass(segments);
 	return walk;
 }
 
-struct trace_walk *trace_walk_begin(struct trace *trace, const struct walk_options *options)
-{
-	return walk_begin(trace, trace_lens(trace, options->unfiltered), options);
-}
-
-/* Whether a step at this time can go before all that is still to be fed. */
+/* Whether a step at this time can go before all that is still to be read. */
 static bool is_safe_to_deliver(const struct trace_walk *walk, uint64_t time)
 {
-	return time <= walk->horizon || walk->streamed_task || walk->is_fed ||
-	       walk->held_blocks >= MAX_HELD_BLOCKS;
+	const struct segment_reader *segments = &walk->tasks.segments;
+
+	return time <= segments->horizon || segments->streamed_task || segments->is_done ||
+	       segments->held_blocks >= MAX_HELD_BLOCKS;
 }
 
-static struct player *choose_player(struct trace_walk *walk)
+static struct task_reader *choose_player(struct trace_walk *walk)
 {
-	if (walk->current)
-		set_aside(walk, walk->current);
-	walk->current = NULL;
+	if (walk->tasks.current)
+		set_aside(walk, walk->tasks.current);
+	walk->tasks.current = NULL;
 	while (!walk->heap.count || !is_safe_to_deliver(walk, walk->heap.items[0].time)) {
-		if (!walk->is_fed)
-			feed_more(walk);
+		if (!walk->tasks.segments.is_done)
+			read_more(walk);
 		else if (!take_next_turn(walk))
 			return NULL;
-		free_spent(walk);
+		task_readers_free_spent(&walk->tasks);
 	}
 	return heap_pop(walk);
 }
 
-static bool may_go_on(const struct trace_walk *walk, const struct player *player)
+static bool may_go_on(const struct trace_walk *walk, const struct task_reader *reader)
 {
-	if (!player || !player->is_ready)
+	if (!reader || !reader->is_ready)
 		return false;
 
-	uint64_t time = player->playing->next.time;
+	uint64_t time = reader->queue->next.time;
 
 	return (!walk->heap.count || time <= walk->heap.items[0].time) &&
 	       is_safe_to_deliver(walk, time);
 }
 
-/* The entry was delivered, and the player has advanced as far as it could. */
-static bool is_leaf(struct trace_walk *walk, struct player *player, size_t end_index)
+/* The entry was delivered, and the reader has advanced as far as it could. */
+static bool is_leaf(struct trace_walk *walk, struct task_reader *reader, size_t end_index)
 {
-	if (unlikely(!player->is_ready)) {
-		if (!walk->options.hidden_events &&
-		    scope_is_shut(walk->lens->filter,
-				  player->stack.frames[walk->entered_level - 1].scope))
+	const struct segment_reader *segments = &walk->tasks.segments;
+
+	if (unlikely(!reader->is_ready)) {
+		if (!walk->tasks.options.hidden_events &&
+		    scope_is_shut(walk->tasks.selection.nested,
+				  reader->stack.frames[walk->tasks.entered_level - 1].scope))
 			return true;
-		while (!player->is_ready && !walk->is_fed && walk->held_blocks < MAX_HELD_BLOCKS &&
-		       end_index - walk->next_block <= LEAF_LOOKAHEAD)
-			feed_more(walk);
+		while (!reader->is_ready && !segments->is_done &&
+		       segments->held_blocks < MAX_HELD_BLOCKS &&
+		       end_index - segments->next_block <= LEAF_LOOKAHEAD)
+			read_more(walk);
 	}
-	return player->is_ready && player->playing->next.kind == STEP_EXIT;
+	return reader->is_ready && reader->queue->next.kind == STEP_EXIT;
 }
 
 static void remove_times(struct step *step)
@@ -203,73 +261,59 @@ static void remove_times(struct step *step)
 
 const struct step *trace_walk_next(struct trace_walk *walk)
 {
-	if (unlikely(walk->spent_pieces.count | walk->spent_values.count))
-		free_spent(walk);
-	if (!may_go_on(walk, walk->current))
-		walk->current = choose_player(walk);
+	if (unlikely(walk->tasks.spent_segments.count | walk->tasks.spent_values.count))
+		task_readers_free_spent(&walk->tasks);
+	if (!may_go_on(walk, walk->tasks.current))
+		walk->tasks.current = choose_player(walk);
 
-	struct player *player = walk->current;
+	struct task_reader *reader = walk->tasks.current;
 
-	if (!player)
+	if (!reader)
 		return NULL;
 
-	size_t end_index = player->playing->next.end_index;
+	size_t end_index = reader->queue->next.end_index;
 
-	player_deliver(walk, player);
-	if (walk->step.kind == STEP_ENTRY)
-		walk->step.is_leaf = is_leaf(walk, player, end_index);
-	if (unlikely(walk->trace->summary.untimed))
-		remove_times(&walk->step);
-	return &walk->step;
+	task_reader_deliver(&walk->tasks, reader);
+	if (walk->tasks.step.kind == STEP_ENTRY)
+		walk->tasks.step.is_leaf = is_leaf(walk, reader, end_index);
+	if (unlikely(walk->tasks.selection.store->flags & CHUNK_UNTIMED))
+		remove_times(&walk->tasks.step);
+	return &walk->tasks.step;
 }
 
 void trace_walk_set_place(struct trace_walk *walk, uint64_t place)
 {
-	struct stack *stack = &walk->current->stack;
-	uint32_t top = stack->depth +
-		       (walk->current->is_ready && walk->current->playing->next.kind == STEP_ENTRY);
+	struct stack *stack = &walk->tasks.current->stack;
+	uint32_t top = stack->depth + (walk->tasks.current->is_ready &&
+				       walk->tasks.current->queue->next.kind == STEP_ENTRY);
 
-	/* The player has already gone on into the call. */
-	for (uint32_t level = walk->entered_level; level <= top; level++)
+	/* The reader has already gone on into the call. */
+	for (uint32_t level = walk->tasks.entered_level; level <= top; level++)
 		stack->frames[level - 1].place = place;
 }
 
 void trace_walk_callers(const struct trace_walk *walk, function_ids *callers)
 {
-	const struct trace *trace = walk->trace;
-	const struct frame *frames = walk->current->stack.frames;
+	const struct selection *selection = &walk->tasks.selection;
+	const struct frame *frames = walk->tasks.current->stack.frames;
 
 	callers->count = 0;
-	if (walk->lens->source == trace->sifted &&
-	    backtraces_find(&trace->backtraces, &walk->step.call, callers))
-		return;
-	for (uint32_t level = 0; level + 1 < walk->entered_level; level++)
-		if (!(trace_function(trace, frames[level].function)->flags & FUNCTION_NOISE) ||
-		    trace->filter->show_noise)
-			vector_push(callers, frames[level].function);
+	for (uint32_t level = 0; level + 1 < walk->tasks.entered_level; level++) {
+		uint32_t id = frames[level].function;
+
+		if (selection->filter->show_noise ||
+		    !(item_or_blank(selection->tasks->descriptions->functions, id)->flags &
+		      FUNCTION_NOISE))
+			vector_push(callers, id);
+	}
 }
 
 void trace_walk_end(struct trace_walk *walk)
 {
 	if (!walk)
 		return;
-	free_spent(walk);
-	feed_end_pass(walk);
-	vector_for_each(player, &walk->spare_players) {
-		free((*player)->stack.frames);
-		free(*player);
-	}
-	vector_for_each(playing, &walk->spare_playings) {
-		vector_free(&(*playing)->endings);
-		free(*playing);
-	}
-	vector_free(&walk->spare_players);
-	vector_free(&walk->spare_playings);
+	end_pass(walk);
+	task_readers_free(&walk->tasks);
 	vector_free(&walk->heap);
-	vector_free(&walk->horizons);
-	vector_free(&walk->spent_pieces);
-	vector_free(&walk->spent_values);
-	stream_reader_free(&walk->reader);
-	map_free(&walk->players);
 	free(walk);
 }

@@ -6,6 +6,7 @@
 
 #include "utils/base/file.h"
 #include "utils/base/units.h"
+#include "utils/trace/layout/chunk.h"
 #include "utils/trace/uftrace/layout.h"
 #include "utils/trace/uftrace/state.h"
 #include "utils/trace/uftrace/text.h"
@@ -233,8 +234,7 @@ bool uftrace_import(const char *directory, struct memory_trace *copy, struct err
 			    "machine; read it with uftrace",
 			    directory, UFTRACE_VERSION);
 
-	struct trace_writer *writer =
-		writer_create_in_memory(&(struct trace_writer_options){ 0 }, copy);
+	struct trace_writer *writer = trace_writer_create_in_memory(copy);
 	struct import import = {
 		.directory = directory,
 		.writer = writer,

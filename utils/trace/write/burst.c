@@ -5,7 +5,7 @@
 
 bool task_has_filter(const struct task_writer *task)
 {
-	return task->sieve;
+	return task->filtered;
 }
 
 bool burst_begin(struct task_writer *task, size_t bytes, struct burst *burst,
@@ -101,7 +101,7 @@ static size_t store_burst(struct task_writer *task, const struct call_step *step
 	return stored;
 }
 
-void encode_steps(struct task_writer *task, const struct call_step *steps, size_t count)
+static void encode_steps(struct task_writer *task, const struct call_step *steps, size_t count)
 {
 	for (const struct call_step *end = steps + count; steps < end;) {
 		/* The general path makes room, starts the run and takes what a burst will not. */
@@ -112,5 +112,15 @@ void encode_steps(struct task_writer *task, const struct call_step *steps, size_
 			encode_exit(task, steps->time, EXIT_RETURN, (struct bytes){ 0 });
 		if (++steps < end)
 			steps += store_burst(task, steps, (size_t)(end - steps));
+	}
+}
+
+void task_filter_steps(struct task_writer *task, struct call_step *steps, size_t count)
+{
+	for (size_t taken = 0, passed; taken < count;) {
+		struct call_step *first = steps + taken;
+
+		taken += call_filter_steps(task->filtered, first, count - taken, &passed);
+		encode_steps(task, first, passed);
 	}
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "utils/trace/filter/call_filter.h"
 #include "utils/trace/layout/layout.h"
 #include "utils/trace/layout/varint.h"
 #include "utils/trace/write/open_call.h"
@@ -23,12 +24,6 @@ struct burst {
 struct burst_limits {
 	size_t records;
 	size_t deeper, higher; /* how far the depth may move from where it starts */
-};
-
-/* An entry to `function`, or with 0 the return of the innermost call. */
-struct call_step {
-	uint64_t time;
-	uint32_t function;
 };
 
 /* A filter must see each call, so such a task takes steps instead. It overwrites them. */

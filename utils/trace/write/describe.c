@@ -1,7 +1,7 @@
 /* Writes what is not a call or an event: functions, tasks, texts, facts and the catalogue. */
 #include <xxhash.h>
 
-#include "utils/trace/filter/call_filter.h"
+#include "utils/trace/write/state.h"
 
 #define DESCRIPTION_CHUNK_SIZE (256 << 10)
 /* So few tasks that they keep within MAX_IDS_PER_BYTE however well they compress. */
@@ -94,8 +94,8 @@ uint32_t trace_add_function(struct trace_writer *writer, const struct function_i
 		return MAX_FUNCTIONS;
 	add_function_flags(writer, false);
 	describe(writer, (struct description){ DESCRIBE_FUNCTION, id, .function = *function });
-	if (writer->sieve)
-		sieve_add_function(writer->sieve, function);
+	if (writer->filter)
+		call_filter_add_function(writer->filter, function);
 	return id;
 }
 

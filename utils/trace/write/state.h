@@ -7,7 +7,6 @@
 #include "utils/trace/layout/fields.h"
 #include "utils/trace/write/block.h"
 #include "utils/trace/write/burst.h"
-#include "utils/trace/write/copy.h"
 #include "utils/trace/write/ring.h"
 
 /* What only some open calls have. Their arguments lie in a row in `values`. */
@@ -31,7 +30,7 @@ struct task_writer {
 	uint32_t id, tid;
 	uint64_t time;
 	struct call_details *details;
-	struct task_sieve *sieve;
+	struct filtered_task *filtered; /* NULL without a filter */
 	struct task_description description;
 };
 
@@ -46,7 +45,7 @@ struct trace_writer {
 	struct sink sink;
 	struct ring ring; /* in use if it has a capacity */
 	struct chunk_builder chunk;
-	struct sieve *sieve; /* NULL without a filter */
+	struct call_filter *filter; /* NULL without a filter */
 	bool untimed;
 	uint64_t latest; /* time; when untimed, the counter that stands for it */
 
@@ -89,9 +88,6 @@ void encode_exit(struct task_writer *task, uint64_t time, enum call_exit how, st
 void encode_event(struct task_writer *task, const struct task_event *event, bool hidden);
 void encode_detail(struct task_writer *task, uint32_t depth, enum call_origin origin,
 		   struct bytes values);
-
-/* burst.c */
-void encode_steps(struct task_writer *task, const struct call_step *steps, size_t count);
 
 /* sections.c */
 void section_store_block(struct trace_writer *writer);

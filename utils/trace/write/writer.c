@@ -1,8 +1,25 @@
 /* The life of a writer and of its tasks, and the way of each call: through the filter or not. */
-#include "utils/trace/filter/call_filter.h"
 #include "utils/trace/filter/rules.h"
+#include "utils/trace/write/state.h"
 
 #define FIRST_STACK_CAPACITY 5
+
+static void store_held_entry(void *task, uint64_t time, uint32_t function, enum call_origin origin,
+			     struct bytes values)
+{
+	encode_entry(task, time, function, origin, values);
+}
+
+static void store_event(void *task, const struct task_event *event, bool hidden, uint64_t label)
+{
+	(void)label;
+	encode_event(task, event, hidden);
+}
+
+static void store_caveat(void *task, const char *sentence)
+{
+	trace_add_caveat(((struct task_writer *)task)->writer, sentence);
+}
 
 static struct trace_writer *create(const struct trace_writer_options *options, struct sink sink)
 {
@@ -14,7 +31,9 @@ static struct trace_writer *create(const struct trace_writer_options *options, s
 	writer->untimed = options->untimed;
 	if (options->filter &&
 	    (options->may_be_switched || filter_changes_recording(options->filter)))
-		writer->sieve = sieve_create(options->filter);
+		writer->filter = call_filter_create(
+			options->filter,
+			(struct filter_output){ store_held_entry, store_event, store_caveat });
 	draft_init(&writer->draft);
 	describe_init(writer);
 	return writer;
@@ -32,17 +51,17 @@ struct trace_writer *trace_writer_create(const struct trace_writer_options *opti
 	return create(options, sink);
 }
 
-struct trace_writer *writer_create_in_memory(const struct trace_writer_options *options,
-					     struct memory_trace *memory)
+struct trace_writer *trace_writer_create_in_memory(struct memory_trace *memory)
 {
-	return create(options, (struct sink){ .memory = memory, .max_size = UINT64_MAX });
+	return create(&(struct trace_writer_options){ 0 },
+		      (struct sink){ .memory = memory, .max_size = UINT64_MAX });
 }
 
 static void writer_free(struct trace_writer *writer)
 {
 	describe_free(writer);
 	draft_free(&writer->draft);
-	sieve_free(writer->sieve);
+	call_filter_free(writer->filter);
 	chunk_builder_free(&writer->chunk);
 	ring_free(&writer->ring);
 	free(writer);
@@ -104,17 +123,16 @@ bool trace_writer_snapshot(struct trace_writer *writer, const char *directory, u
 	if (!sink_open(&snapshot, directory, writer->sink.max_size, error))
 		return false;
 	snapshot.flags = writer->sink.flags;
-	if (writer->sieve)
+	if (writer->filter)
 		for (struct task_writer *task = writer->first_task; task; task = task->next)
-			sieve_catch_up(task, time);
+			call_filter_catch_up(task->filtered, time);
 	trace_writer_flush(writer);
 	ring_save(&writer->ring, &snapshot);
 	describe_live_tasks(writer, &snapshot);
 	return sink_close(&snapshot, end_time(writer, time), error);
 }
 
-struct task_writer *writer_begin_task(struct trace_writer *writer, const struct task_info *info,
-				      uint32_t id)
+struct task_writer *trace_begin_task(struct trace_writer *writer, const struct task_info *info)
 {
 	struct task_writer *task = xmalloc(sizeof(*task));
 
@@ -123,7 +141,7 @@ struct task_writer *writer_begin_task(struct trace_writer *writer, const struct 
 		.previous = writer->last_task,
 		.calls = xmalloc(FIRST_STACK_CAPACITY * sizeof(*task->calls)),
 		.capacity = FIRST_STACK_CAPACITY,
-		.id = id,
+		.id = ++writer->task_count,
 		.tid = info->tid,
 		.description.info = *info,
 	};
@@ -131,16 +149,11 @@ struct task_writer *writer_begin_task(struct trace_writer *writer, const struct 
 	writer->last_task = task;
 	if (!writer->first_undescribed)
 		writer->first_undescribed = task;
-	writer->task_count = MAX(writer->task_count, id);
 	writer->live_tasks++;
-	if (writer->sieve)
-		sieve_begin_task(task);
+	if (writer->filter)
+		task->filtered =
+			call_filter_begin_task(writer->filter, task->id, info->parent, task);
 	return task;
-}
-
-struct task_writer *trace_begin_task(struct trace_writer *writer, const struct task_info *task)
-{
-	return writer_begin_task(writer, task, writer->task_count + 1);
 }
 
 uint32_t task_writer_id(const struct task_writer *task)
@@ -174,8 +187,10 @@ void task_end(struct task_writer *task, uint64_t time, bool finished)
 {
 	enum call_exit how = finished ? EXIT_UNWOUND : EXIT_OPEN;
 
-	if (task->sieve)
-		sieve_end_task(task, time, how);
+	while (task->filtered && call_filter_open_calls(task->filtered))
+		task_exit(task, time, how, (struct bytes){ 0 });
+	if (task->filtered)
+		call_filter_end_task(task->filtered);
 	while (task->depth)
 		encode_exit(task, time, how, (struct bytes){ 0 });
 	task->description.ended = true;
@@ -188,29 +203,25 @@ void task_end(struct task_writer *task, uint64_t time, bool finished)
 void task_enter(struct task_writer *task, uint64_t time, uint32_t function, enum call_origin origin,
 		struct bytes values)
 {
-	if (task->sieve)
-		sieve_entry(task, time, function, origin, values);
-	else
+	if (!task->filtered || call_filter_enter(task->filtered, time, function, origin, values))
 		encode_entry(task, time, function, origin, values);
 }
 
 void task_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values)
 {
-	if (task->sieve)
-		sieve_exit(task, time, how, values);
-	else
+	if (!task->filtered || call_filter_exit(task->filtered, time))
 		encode_exit(task, time, how, values);
-}
-
-void writer_add_event(struct task_writer *task, const struct task_event *event, bool hidden)
-{
-	if (task->sieve)
-		sieve_event(task, event, hidden);
-	else
-		encode_event(task, event, hidden);
 }
 
 void task_write_event(struct task_writer *task, const struct task_event *event)
 {
-	writer_add_event(task, event, false);
+	if (task->filtered)
+		call_filter_event(task->filtered, event, false, 0);
+	else
+		encode_event(task, event, false);
+}
+
+void trace_writer_switch(struct trace_writer *writer, uint64_t time, bool on)
+{
+	call_filter_switch(writer->filter, time, on);
 }

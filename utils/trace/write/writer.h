@@ -26,6 +26,10 @@ struct trace_writer_options {
 struct trace_writer *trace_writer_create(const struct trace_writer_options *options,
 					 struct error *error);
 
+/* For importing. `memory` is whole once the writer has finished, which cannot fail. */
+struct memory_trace;
+struct trace_writer *trace_writer_create_in_memory(struct memory_trace *memory);
+
 /*
  * Ends the remaining tasks as open at `time`, and frees the writer. A ring is saved in the
  * writer's own directory. False if a write failed or the size limit was reached: the trace
@@ -68,7 +72,7 @@ void trace_add_gap(struct trace_writer *writer, const char *sentence, const stru
 void trace_add_to_catalogue(struct trace_writer *writer, const char *name,
 			    enum catalogue_status status, const char *detail);
 
-struct task_writer *trace_begin_task(struct trace_writer *writer, const struct task_info *task);
+struct task_writer *trace_begin_task(struct trace_writer *writer, const struct task_info *info);
 uint32_t task_writer_id(const struct task_writer *task);
 
 /*
