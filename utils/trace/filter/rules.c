@@ -121,6 +121,11 @@ bool filter_reaches_beyond_callees(const struct filter *filter)
 	       (filter->follow && filter->root.outside);
 }
 
+bool filter_links_tasks(const struct filter *filter)
+{
+	return filter->follow || filter->used & (RULE_TRACE_ON | RULE_TRACE_OFF | RULE_FINISH);
+}
+
 bool filter_drops_event(const struct filter *filter, const struct task_event *event)
 {
 	if (event->kind == EVENT_THREAD || event->kind == EVENT_LOST)

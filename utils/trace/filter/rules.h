@@ -86,6 +86,9 @@ bool filter_suits_untimed(const struct filter *filter, struct error *error);
 /* Whether the filter has RULES_NOT_NESTED, or the like. */
 bool filter_reaches_beyond_callees(const struct filter *filter);
 
+/* Whether what one task does can decide what is shown of another. */
+bool filter_links_tasks(const struct filter *filter);
+
 /* Whether the event is of a kind that is neither recorded nor read. */
 bool filter_drops_event(const struct filter *filter, const struct task_event *event);
 

@@ -145,13 +145,14 @@ struct decoding {
 	uint32_t functions, tid;
 };
 
-/* The one decoder of records: takes the next, and fills in whichever of the three it is. */
-HOT enum decoded records_decode(struct records *records, struct decoding with,
-				struct entry_record *entry, struct exit_record *exit,
-				struct task_event *event)
+/*
+ * The one decoder: fills in whichever of the three the record just taken is. Callers inline it
+ * apart for codes without a payload, where nearly all of it folds away.
+ */
+HOT enum decoded records_decode(struct records *records, uint32_t code, struct bytes payload,
+				struct decoding with, struct entry_record *entry,
+				struct exit_record *exit, struct task_event *event)
 {
-	struct bytes payload = { 0 };
-	uint32_t code = records_take(records, &payload);
 	uint64_t time = records->time, function = code;
 
 	if (code == CODE_RETURN || unlikely(code == CODE_EXIT)) {

@@ -12,12 +12,14 @@ struct passing_task {
 	struct filter_pass *pass;
 	struct filtered_task *filtered;
 	uint32_t id;
-	uint64_t seen; /* the position after its last entry or event */
+	uint32_t leaf_depth; /* of its possible leaf */
+	uint64_t seen;	     /* the position after its last entry or event */
 };
 
 struct filter_pass {
 	struct verdicts verdicts; /* first, for its callback's sake */
 	struct selection everything;
+	const struct function_rule *shown_rules; /* which hide noise after this pass */
 	struct descriptions *descriptions;
 	struct trace_walk *walk;
 	struct call_filter *stage;
@@ -27,35 +29,58 @@ struct filter_pass {
 	bool has_caveat;
 };
 
-static void decide(struct passing_task *task, uint64_t position, bool is_kept)
+static void set_verdict(struct verdicts *verdicts, uint64_t position, enum verdict verdict)
 {
-	struct verdicts *verdicts = &task->pass->verdicts;
-	struct buffer *bits = &verdicts->kept[position >> 32];
-	uint32_t record = (uint32_t)position;
+	struct buffer *bits = &verdicts->blocks[position >> 32];
+	uint32_t byte = (uint32_t)position / VERDICTS_PER_BYTE;
 
-	verdicts->decided[task->id] = position + 1;
-	if (!is_kept)
-		return;
-	while (bits->size <= record / 8)
+	while (bits->size <= byte)
 		buffer_add_byte(bits, 0);
-	bits->bytes[record / 8] |= 1 << record % 8;
+	bits->bytes[byte] |= verdict << position % VERDICTS_PER_BYTE * 2;
 }
 
-/* An entry's position is held in place of its values. */
-static void keep_entry(void *task, uint64_t time, uint32_t function, enum call_origin origin,
+/* What the filter stage holds of an entry, in place of its values. */
+struct entry_label {
+	uint64_t position, depth;
+};
+
+static void keep_entry(void *owner, uint64_t time, uint32_t function, enum call_origin origin,
 		       struct bytes values)
 {
-	uint64_t position;
+	struct passing_task *task = owner;
+	struct task_verdicts *known = &task->pass->verdicts.tasks[task->id];
+	struct entry_label entry;
 
-	(void)time, (void)function, (void)origin;
-	memcpy(&position, values.data, sizeof(position));
-	decide(task, position, true);
+	(void)time, (void)origin;
+	memcpy(&entry, values.data, sizeof(entry));
+	set_verdict(&task->pass->verdicts, entry.position, VERDICT_KEPT);
+	known->decided = entry.position + 1;
+	if (task->pass->shown_rules[function].flags & RULE_NOISE)
+		return;
+	known->possible_leaf = entry.position + 1;
+	task->leaf_depth = entry.depth;
 }
 
-static void keep_event(void *task, const struct task_event *event, bool hidden, uint64_t position)
+static void keep_exit(struct passing_task *task, uint32_t depth)
 {
-	(void)event;
-	decide(task, position, !hidden);
+	struct task_verdicts *known = &task->pass->verdicts.tasks[task->id];
+
+	if (!known->possible_leaf || depth != task->leaf_depth)
+		return;
+	set_verdict(&task->pass->verdicts, known->possible_leaf - 1, VERDICT_LEAF);
+	known->possible_leaf = 0;
+}
+
+static void keep_event(void *owner, const struct task_event *event, bool hidden, uint64_t position)
+{
+	struct passing_task *task = owner;
+	struct task_verdicts *known = &task->pass->verdicts.tasks[task->id];
+
+	known->decided = position + 1;
+	if (hidden && event->kind != EVENT_LOST)
+		return;
+	set_verdict(&task->pass->verdicts, position, VERDICT_KEPT);
+	known->possible_leaf = 0;
 }
 
 static void add_caveat(void *task, const char *sentence)
@@ -76,7 +101,7 @@ static struct passing_task *begun(struct filter_pass *pass, uint32_t id)
 	uint32_t parent = tasks_get(pass->everything.tasks, id)->task.info.parent;
 
 	*task = (struct passing_task){ pass, call_filter_begin_task(pass->stage, id, parent, task),
-				       id, pass->verdicts.decided[id] };
+				       id, 0, pass->verdicts.tasks[id].decided };
 	vector_push(&pass->live, task);
 	return task;
 }
@@ -109,22 +134,24 @@ static void take_step(struct filter_pass *pass, const struct step *step)
 		end_finished_tasks(pass, step->time);
 
 	struct passing_task *task = begun(pass, step->task);
-	struct bytes position = { (const uint8_t *)&step->position, sizeof(step->position) };
+	struct entry_label entry = { step->position, step->depth };
+	struct bytes label = { (const uint8_t *)&entry, sizeof(entry) };
 
 	if (step->kind == STEP_EXIT) {
-		call_filter_exit(task->filtered, step->time);
+		if (call_filter_exit(task->filtered, step->time))
+			keep_exit(task, step->depth);
 	} else if (step->kind == STEP_EVENT) {
 		if (step->event.kind == EVENT_CREATE && step->event.child)
 			begun(pass, step->event.child);
 		call_filter_event(task->filtered, &step->event, step->is_hidden, step->position);
 	} else if (call_filter_enter(task->filtered, step->time, step->call.function,
-				     step->call.origin, position)) {
-		decide(task, step->position, true);
+				     step->call.origin, label)) {
+		keep_entry(task, step->time, step->call.function, step->call.origin, label);
 	}
 	if (step->kind != STEP_EXIT)
 		task->seen = step->position + 1;
 	if (!call_filter_is_holding(task->filtered))
-		pass->verdicts.decided[task->id] = task->seen;
+		pass->verdicts.tasks[task->id].decided = task->seen;
 }
 
 static void decide_more(struct verdicts *verdicts)
@@ -146,17 +173,20 @@ struct verdicts *filter_pass_begin(struct selection everything, const struct fil
 {
 	struct filter_pass *pass = xcalloc(1, sizeof(*pass));
 	uint32_t functions = everything.store->functions, tasks = everything.tasks->count;
+	enum walk_order order = filter_links_tasks(filter) ? WALK_BY_TIME : WALK_AS_STORED;
 
 	pass->verdicts = (struct verdicts){
-		.kept = xcalloc(everything.store->blocks.count + 1, sizeof(struct buffer)),
-		.decided = xcalloc(tasks + 1, sizeof(uint64_t)),
+		.blocks = xcalloc(everything.store->blocks.count + 1, sizeof(struct buffer)),
+		.tasks = xcalloc(tasks + 1, sizeof(struct task_verdicts)),
 		.decide_more = decide_more,
 	};
+	pass->shown_rules = everything.rules;
 	everything.rules = xcalloc(functions + 1, sizeof(*everything.rules));
 	everything.spanning = &pass->verdicts.spanning;
 	pass->everything = everything;
 	pass->descriptions = descriptions;
-	pass->walk = walk_begin(&everything, &(struct walk_options){ .hidden_events = true });
+	pass->walk = walk_begin(&everything,
+				&(struct walk_options){ .order = order, .hidden_events = true });
 	pass->stage = call_filter_create(
 		filter, (struct filter_output){ keep_entry, keep_event, add_caveat });
 	pass->tasks = xcalloc(tasks + 1, sizeof(*pass->tasks));
@@ -175,11 +205,11 @@ void filter_pass_free(struct verdicts *verdicts)
 	end_finished_tasks(pass, UINT64_MAX);
 	call_filter_free(pass->stage);
 	for (size_t i = 0; i < pass->everything.store->blocks.count; i++)
-		buffer_free(&verdicts->kept[i]);
+		buffer_free(&verdicts->blocks[i]);
 	map_free(&verdicts->spanning);
 	vector_free(&pass->live);
-	free(verdicts->kept);
-	free(verdicts->decided);
+	free(verdicts->blocks);
+	free(verdicts->tasks);
 	free((void *)pass->everything.rules);
 	free(pass->tasks);
 	free(pass);

@@ -3,7 +3,10 @@
 
 #include "utils/trace/read/selection.h"
 
-/* It reads nothing until a verdict is asked for. Any caveat goes to the descriptions. */
+/*
+ * It reads nothing until a verdict is asked for. `everything` has rules that hide only noise, and
+ * they must outlive the pass. Any caveat goes to the descriptions.
+ */
 struct verdicts *filter_pass_begin(struct selection everything, const struct filter *filter,
 				   struct descriptions *descriptions);
 void filter_pass_free(struct verdicts *verdicts);

@@ -145,7 +145,8 @@ struct step {
 
 enum walk_order {
 	WALK_BY_TIME,
-	WALK_BY_TASK, /* one task after another, by id */
+	WALK_BY_TASK,	/* one task after another, by id */
+	WALK_AS_STORED, /* quicker: only each task's own steps are in order, and no leaf is told */
 };
 
 /* All zeros walks everything that the filter shows, by time. */

@@ -159,41 +159,67 @@ static void read_event(struct section_reader *reader, uint32_t task, const struc
 		visitor->event(reader->state, task, event);
 }
 
+/* A segment, as far as it has been read. */
+struct segment_state {
+	struct records records;
+	struct decoding with;
+	struct verdicts *verdicts;
+	struct section_task *task;
+	uint32_t id;
+};
+
+HOT void use_record(struct section_reader *reader, struct segment_state *at, uint32_t code,
+		    struct bytes payload)
+{
+	struct stack *stack = &at->task->stack;
+	struct entry_record entry;
+	struct exit_record exit;
+	struct task_event event;
+	enum decoded kind =
+		records_decode(&at->records, code, payload, at->with, &entry, &exit, &event);
+
+	if (kind == DECODED_EXIT) {
+		exit.time &= reader->time_mask;
+		leave(reader, at->id, at->task, exit);
+	} else if (likely(kind == DECODED_ENTRY)) {
+		bool is_kept = likely(!at->verdicts) ||
+			       verdict_at(at->verdicts, at->id,
+					  verdict_position(at->verdicts, at->id, stack->depth,
+							   &at->records, &entry, at->with.restart));
+
+		entry.start &= reader->time_mask;
+		enter(reader, stack, &entry, is_kept);
+		if (entry.is_resumed && !at->with.restart->is_here)
+			at->task->inherited = stack->depth;
+	} else if (kind != DECODED_NOTHING && event.kind == EVENT_THREAD) {
+		at->with.tid = event.tid;
+	} else if (kind != DECODED_NOTHING) {
+		event.time &= reader->time_mask;
+		read_event(reader, at->id, &event);
+	}
+}
+
 static bool read_records(struct section_reader *reader, const struct segment *segment,
 			 const struct restart *restart)
 {
 	const struct selection *selection = reader->selection;
-	struct decoding with = { selection->tasks, restart, selection->store->functions,
-				 segment->tid };
-	struct section_task *task = reader->counted;
-	struct records records = segment->records;
-	struct task_event event = { 0 };
+	struct segment_state at = { segment->records,
+				    { selection->tasks, restart, selection->store->functions,
+				      segment->tid },
+				    selection->verdicts,
+				    reader->counted,
+				    segment->task };
 
-	while (records_remain(&records)) {
-		struct entry_record entry;
-		struct exit_record exit;
-		enum decoded kind = records_decode(&records, with, &entry, &exit, &event);
+	while (records_remain(&at.records)) {
+		struct bytes payload = { 0 };
+		uint32_t code = records_take(&at.records, &payload);
 
-		if (kind == DECODED_EXIT) {
-			exit.time &= reader->time_mask;
-			leave(reader, segment->task, task, exit);
-		} else if (likely(kind == DECODED_ENTRY)) {
-			entry.start &= reader->time_mask;
-			enter(reader, &task->stack, &entry,
-			      likely(!selection->verdicts) ||
-				      verdicts_keep_entry(selection->verdicts, segment->task,
-							  task->stack.depth, &records, &entry,
-							  restart));
-			if (unlikely(entry.is_resumed) && !restart->is_here)
-				task->inherited = task->stack.depth;
-		} else if (kind != DECODED_NOTHING && event.kind == EVENT_THREAD) {
-			with.tid = event.tid;
-		} else if (kind != DECODED_NOTHING) {
-			event.time &= reader->time_mask;
-			read_event(reader, segment->task, &event);
-		}
+		if (likely(code < FIRST_PAYLOAD_CODE))
+			use_record(reader, &at, code, (struct bytes){ 0 });
+		else
+			use_record(reader, &at, code, payload);
 	}
-	return !records.extras.overrun;
+	return !at.records.extras.overrun;
 }
 
 /* Only a task that is left with open calls is remembered. */

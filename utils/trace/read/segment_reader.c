@@ -314,7 +314,7 @@ static struct queued_segment *take_next_block(struct segment_reader *reader)
 	const struct stored_block *block = &reader->selection->store->blocks.items[index];
 	bool is_checkpoint = block->header.kind == CHUNK_CHECKPOINT;
 
-	if (reader->options->order == WALK_BY_TIME)
+	if (reader->options->order != WALK_BY_TASK)
 		report_progress(reader->selection, index, reader->end_block);
 	if (block->follows_gap && block->header.block != reader->restart.first_block)
 		return bridge_gap(reader, index);

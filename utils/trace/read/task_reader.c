@@ -277,12 +277,17 @@ HOT bool is_admitted(struct task_readers *all, struct task_reader *reader, struc
 {
 	const struct selection *selection = &all->selection;
 	const struct queued_segment *segment = reader->queue->segment;
+	uint64_t *position = &reader->queue->next.position;
 
-	return scope_enter(selection->nested, &frame->scope, &selection->rules[entry->function]) ==
-		       ADMITTED &&
-	       (likely(!selection->verdicts) ||
-		verdicts_keep_entry(selection->verdicts, reader->task, reader->stack.depth,
-				    &segment->records, entry, &segment->restart));
+	if (scope_enter(selection->nested, &frame->scope, &selection->rules[entry->function]) !=
+	    ADMITTED)
+		return false;
+	*position = records_position(&segment->records);
+	if (likely(!selection->verdicts))
+		return true;
+	*position = verdict_position(selection->verdicts, reader->task, reader->stack.depth,
+				     &segment->records, entry, &segment->restart);
+	return verdict_at(selection->verdicts, reader->task, *position);
 }
 
 HOT bool read_entry(struct task_readers *all, struct task_reader *reader,
@@ -304,7 +309,6 @@ HOT bool read_entry(struct task_readers *all, struct task_reader *reader,
 			frame->mutes_events = false;
 			next->kind = STEP_ENTRY;
 			next->time = entry->start;
-			next->position = records_position(&reader->queue->segment->records);
 			return true;
 		}
 		frame->mutes_events = true;
@@ -352,7 +356,7 @@ static bool is_event_shown(const struct task_readers *all, const struct task_rea
 		return stack->depth && top->shown_level == stack->depth;
 	return !was_hidden && !top->mutes_events &&
 	       scope_shows_event(all->selection.nested, top->scope, &next->event) &&
-	       (!verdicts || verdicts_keep(verdicts, reader->task, next->position));
+	       (!verdicts || verdict_at(verdicts, reader->task, next->position));
 }
 
 static uint64_t event_start(const struct task_event *event)
@@ -386,7 +390,8 @@ static bool read_event(struct task_readers *all, struct task_reader *reader, boo
 	return !next->is_hidden || all->options.hidden_events;
 }
 
-HOT bool read_record(struct task_readers *all, struct task_reader *reader)
+HOT bool use_record(struct task_readers *all, struct task_reader *reader, uint32_t code,
+		    struct bytes payload)
 {
 	struct task_queue *queue = reader->queue;
 	struct next_step *next = &queue->next;
@@ -394,8 +399,8 @@ HOT bool read_record(struct task_readers *all, struct task_reader *reader)
 	struct decoding with = { all->selection.tasks, &segment->restart,
 				 all->selection.store->functions, reader->tid };
 	struct entry_record entry;
-	enum decoded kind =
-		records_decode(&segment->records, with, &entry, &next->exit, &next->event);
+	enum decoded kind = records_decode(&segment->records, code, payload, with, &entry,
+					   &next->exit, &next->event);
 
 	/* A checkpoint's time is not that of its calls, and a wait is stamped when it is over. */
 	if (unlikely(segment->records.time > all->selection.range.to) &&
@@ -410,6 +415,23 @@ HOT bool read_record(struct task_readers *all, struct task_reader *reader)
 	if (likely(kind == DECODED_ENTRY))
 		return read_entry(all, reader, &entry);
 	return kind != DECODED_NOTHING && read_event(all, reader, kind == DECODED_HIDDEN_EVENT);
+}
+
+static __attribute__((noinline)) bool use_payload(struct task_readers *all,
+						  struct task_reader *reader, uint32_t code,
+						  struct bytes payload)
+{
+	return use_record(all, reader, code, payload);
+}
+
+HOT bool read_record(struct task_readers *all, struct task_reader *reader)
+{
+	struct bytes payload = { 0 };
+	uint32_t code = records_take(&reader->queue->segment->records, &payload);
+
+	if (likely(code < FIRST_PAYLOAD_CODE))
+		return use_record(all, reader, code, (struct bytes){ 0 });
+	return use_payload(all, reader, code, payload);
 }
 
 /* Ends the innermost call, where its exit will not be read. */

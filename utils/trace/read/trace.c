@@ -119,14 +119,12 @@ static const struct selection *prepare_selection(struct trace *trace, bool unfil
 
 	if (selection->rules)
 		return selection;
-	if (!unfiltered && filter_reaches_beyond_callees(trace->filter))
-		selection->verdicts =
-			filter_pass_begin(trace->unfiltered, trace->filter, &trace->descriptions);
-	else if (!unfiltered)
-		selection->nested = trace->filter;
 
+	bool needs_verdicts = !unfiltered && filter_reaches_beyond_callees(trace->filter);
 	struct function_rule *rules = xcalloc(trace->summary.functions + 1, sizeof(*rules));
 
+	if (!unfiltered && !needs_verdicts)
+		selection->nested = trace->filter;
 	for (uint32_t id = 1; id <= trace->summary.functions; id++) {
 		rules[id] = filter_rule(trace->filter, trace_function(trace, id));
 		/* With any other filter than the trace's, only noise is left to hide. */
@@ -134,6 +132,9 @@ static const struct selection *prepare_selection(struct trace *trace, bool unfil
 			rules[id].flags &= RULE_NOISE;
 	}
 	selection->rules = rules;
+	if (needs_verdicts)
+		selection->verdicts = filter_pass_begin(*prepare_selection(trace, true),
+							trace->filter, &trace->descriptions);
 	return selection;
 }
 

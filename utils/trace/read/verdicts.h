@@ -6,10 +6,24 @@
 
 #include "utils/trace/read/block.h"
 
+enum verdict {
+	VERDICT_HIDDEN,
+	VERDICT_KEPT,
+	VERDICT_LEAF = 3, /* an entry that is kept, with nothing shown before its exit */
+};
+
+#define VERDICTS_PER_BYTE 4
+
+/* How far one task's verdicts are known. */
+struct task_verdicts {
+	uint64_t decided;	/* its records before this position are */
+	uint64_t possible_leaf; /* the position after a kept entry that may yet be one, or 0 */
+};
+
 struct verdicts {
-	struct buffer *kept; /* by block index: a bit for each record */
-	uint64_t *decided;   /* by task: its records before this position are */
-	struct map spanning; /* spanning_key() -> the position of that call's entry */
+	struct buffer *blocks;	     /* by index: two bits for each record */
+	struct task_verdicts *tasks; /* by id */
+	struct map spanning;	     /* spanning_key() -> the position of that call's entry */
 	void (*decide_more)(struct verdicts *verdicts); /* NULL once all are decided */
 };
 
@@ -19,27 +33,35 @@ static inline uint64_t spanning_key(uint32_t origin_block, uint32_t task, uint32
 	return ((uint64_t)origin_block << 32 | task) * 0x9e3779b97f4a7c15U + depth;
 }
 
-static inline bool verdicts_keep(struct verdicts *verdicts, uint32_t task, uint64_t position)
+static inline enum verdict verdict_at(struct verdicts *verdicts, uint32_t task, uint64_t position)
 {
-	const struct buffer *bits = &verdicts->kept[position >> 32];
-	uint32_t record = (uint32_t)position;
+	const struct buffer *bits = &verdicts->blocks[position >> 32];
+	uint32_t byte = (uint32_t)position / VERDICTS_PER_BYTE;
 
-	while (verdicts->decide_more && position >= verdicts->decided[task])
+	while (verdicts->decide_more && position >= verdicts->tasks[task].decided)
 		verdicts->decide_more(verdicts);
-	return record / 8 < bits->size && bits->bytes[record / 8] >> record % 8 & 1;
+	return byte < bits->size ? bits->bytes[byte] >> position % VERDICTS_PER_BYTE * 2 & 3
+				 : VERDICT_HIDDEN;
 }
 
-/* For the entry just taken. Only a checkpoint that follows a gap has verdicts of its own. */
-HOT bool verdicts_keep_entry(struct verdicts *verdicts, uint32_t task, uint32_t depth,
-			     const struct records *records, const struct entry_record *entry,
-			     const struct restart *restart)
+static inline bool verdict_is_leaf(struct verdicts *verdicts, uint32_t task, uint64_t position)
 {
-	if (!entry->is_resumed || restart->is_here)
-		return verdicts_keep(verdicts, task, records_position(records));
+	while (verdicts->decide_more && verdicts->tasks[task].possible_leaf == position + 1)
+		verdicts->decide_more(verdicts);
+	return verdict_at(verdicts, task, position) == VERDICT_LEAF;
+}
+
+/* Where the verdict on the entry just taken lies. Only after a gap has a checkpoint its own. */
+HOT uint64_t verdict_position(struct verdicts *verdicts, uint32_t task, uint32_t depth,
+			      const struct records *records, const struct entry_record *entry,
+			      const struct restart *restart)
+{
+	if (likely(!entry->is_resumed) || restart->is_here)
+		return records_position(records);
 
 	uint64_t key = spanning_key(entry->block, task, depth);
 
 	while (verdicts->decide_more && !map_get(&verdicts->spanning, key))
 		verdicts->decide_more(verdicts);
-	return verdicts_keep(verdicts, task, map_get(&verdicts->spanning, key));
+	return map_get(&verdicts->spanning, key);
 }

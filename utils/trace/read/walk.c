@@ -205,7 +205,8 @@ static bool is_safe_to_deliver(const struct trace_walk *walk, uint64_t time)
 {
 	const struct segment_reader *segments = &walk->tasks.segments;
 
-	return time <= segments->horizon || segments->streamed_task || segments->is_done ||
+	return time <= segments->horizon || walk->tasks.options.order == WALK_AS_STORED ||
+	       segments->streamed_task || segments->is_done ||
 	       segments->held_blocks >= MAX_HELD_BLOCKS;
 }
 
@@ -239,15 +240,22 @@ static bool may_go_on(const struct trace_walk *walk, const struct task_reader *r
 static bool is_leaf(struct trace_walk *walk, struct task_reader *reader, size_t end_index)
 {
 	const struct segment_reader *segments = &walk->tasks.segments;
+	struct verdicts *verdicts = walk->tasks.selection.verdicts;
+	/* Verdicts may leave so little of a block that the blocks held are the only limit. */
+	size_t lookahead = verdicts ? SIZE_MAX : LEAF_LOOKAHEAD;
 
 	if (unlikely(!reader->is_ready)) {
+		struct scope scope = reader->stack.frames[walk->tasks.entered_level - 1].scope;
+
 		if (!walk->tasks.options.hidden_events &&
-		    scope_is_shut(walk->tasks.selection.nested,
-				  reader->stack.frames[walk->tasks.entered_level - 1].scope))
+		    (verdicts ? verdict_is_leaf(verdicts, reader->task, walk->tasks.step.position)
+			      : scope_is_shut(walk->tasks.selection.nested, scope)))
 			return true;
+		if (verdicts && !walk->tasks.has_late_rules && !walk->tasks.options.hidden_events)
+			return false;
 		while (!reader->is_ready && !segments->is_done &&
 		       segments->held_blocks < MAX_HELD_BLOCKS &&
-		       end_index - segments->next_block <= LEAF_LOOKAHEAD)
+		       end_index - segments->next_block <= lookahead)
 			read_more(walk);
 	}
 	return reader->is_ready && reader->queue->next.kind == STEP_EXIT;
@@ -274,7 +282,7 @@ const struct step *trace_walk_next(struct trace_walk *walk)
 	size_t end_index = reader->queue->next.end_index;
 
 	task_reader_deliver(&walk->tasks, reader);
-	if (walk->tasks.step.kind == STEP_ENTRY)
+	if (walk->tasks.step.kind == STEP_ENTRY && walk->tasks.options.order != WALK_AS_STORED)
 		walk->tasks.step.is_leaf = is_leaf(walk, reader, end_index);
 	if (unlikely(walk->tasks.selection.store->flags & CHUNK_UNTIMED))
 		remove_times(&walk->tasks.step);
