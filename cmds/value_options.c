@@ -1,6 +1,8 @@
 /* The options that choose which values are recorded. */
 #include "cmds/value_options.h"
 
+#include "machine/registers.h"
+
 #define VALUE(name, letter, value, store, field)                                                   \
 	OPTION(name, letter, value, store, struct value_options, field)
 
@@ -15,7 +17,8 @@ static const struct option_spec values[] = {
 	{ VALUE("auto-args", 'a', NULL, store_flag, automatic),
 	  "record all arguments and results; they may be secrets" },
 	{ VALUE("argument", 'A', "FUNC[@SPECS]", store_list, arguments),
-	  "record FUNC's arguments, or these: id, r.URL.Path, arg1/s, arg2/x%rsi" },
+	  "record FUNC's arguments, or these: id, r.URL.Path, arg1/s, "
+	  "arg2/x" EXAMPLE_SECOND_ARGUMENT },
 	{ VALUE("retval", 'R', "FUNC[@SPECS]", store_list, results),
 	  "record FUNC's results, or these: err, retval/x" },
 	{ VALUE("max-string", 0, "BYTES", store_limit, max_string),

@@ -42,9 +42,8 @@ bool recorder_is_listening(void);
 /* The current g, or 0 in a thread that has none. */
 static inline uint64_t current_g(void)
 {
-	return agent.settings.scheduler == RUNTIME_C
-		       ? 0
-		       : thread_word(agent.settings.go.g_from_thread_pointer);
+	return agent.settings.scheduler == RUNTIME_C ? 0
+						     : read_current_g(agent.settings.go.g_place);
 }
 
 static inline uint64_t field_of(uint64_t object, int32_t offset)

@@ -6,10 +6,10 @@
 
 #include "libmcount/read.h"
 #include "machine/float_stack.h"
+#include "machine/memory.h"
 #include "utils/base/compiler.h"
 
 #define WORD 8
-#define SMALLEST_PAGE 4096
 #define MAX_FIELDS 256
 
 typedef uint64_t __attribute__((aligned(1), may_alias)) loose_word;

@@ -42,16 +42,16 @@ void note_callers(const struct writing *writing, uint64_t g, const struct regist
 
 	*met_goid(goid_of(g)) = goid_of(g);
 	for (uint32_t count = 1; count <= MAX_CALLERS && is_frame_of(g, frame); count++) {
-		const uint64_t *slot = return_slot_of_frame(frame);
+		uint64_t call = address_of_call_with_frame(frame),
+			 caller = *return_slot_of_frame(frame);
 
 		frame = word_at(frame);
 		write_task_note(
 			writing, goid_of(g), NOTE_CALLER,
-			(struct note){
-				.a = address,
-				.b = frame_key((uintptr_t)slot - field_of(g, LAYOUT.g_stack_high)),
-				.c = count == MAX_CALLERS || !is_frame_of(g, frame) });
-		address = *slot;
+			(struct note){ .a = address,
+				       .b = frame_key(call - field_of(g, LAYOUT.g_stack_high)),
+				       .c = count == MAX_CALLERS || !is_frame_of(g, frame) });
+		address = caller;
 	}
 }
 

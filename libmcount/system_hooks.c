@@ -7,8 +7,6 @@
 #include "libmcount/signal_triggers.h"
 #include "utils/protocol/seccomp_filter.h"
 
-#define SMALLEST_PAGE 4096
-
 /* The kernel will refuse a filter that cannot be read. */
 static call_set calls_forbidden_by_program(uint64_t address)
 {
@@ -57,7 +55,7 @@ static void before_prctl(uint32_t option, uint64_t first, uint64_t second)
 		before_seccomp(SECCOMP_SET_MODE_STRICT, 0, 0);
 	else if (option == PR_SET_SECCOMP && first == SECCOMP_MODE_FILTER)
 		before_seccomp(SECCOMP_SET_MODE_FILTER, 0, second);
-	else if (option == PR_SET_TSC && (uint32_t)first == PR_TSC_SIGSEGV)
+	else if (option == COUNTER_PRCTL && (uint32_t)first == COUNTER_PRCTL_FORBIDS)
 		give_up_the_clock();
 }
 

@@ -80,7 +80,7 @@ static void print_runtime(void)
 	for (size_t i = 0; i < sizeof(runtime->layout) / sizeof(int32_t); i++)
 		printf("%d ", ((const int32_t *)&runtime->layout)[i]);
 	printf("\nversion\t%s\nregister_abi\t%d\n", runtime->version, runtime->register_abi);
-	printf("tls\t%d\nallgs\t%" PRIx64 "\n", runtime->g_tls_offset, runtime->all_goroutines);
+	printf("tls\t%d\nallgs\t%" PRIx64 "\n", runtime->g_place, runtime->all_goroutines);
 	printf("reasons\t");
 	vector_for_each(reason, &runtime->wait_reasons)
 		printf("%s|", *reason);

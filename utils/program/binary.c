@@ -1,6 +1,7 @@
 /* Opens a binary: its segments, its toolchain, and the bytes at an address. */
 #include <string.h>
 
+#include "utils/program/go/runtime_names.h"
 #include "utils/program/internal.h"
 
 static const struct code_reader native_reader = {
@@ -76,7 +77,7 @@ static bool has_section(const struct binary *binary, const char *name)
 static enum runtime find_runtime(struct binary *binary)
 {
 	if (binary_needs_library(binary, "libgo.so") || has_section(binary, ".go_export") ||
-	    dynamic_find_symbol(binary, "__go_go"))
+	    dynamic_find_symbol(binary, GCCGO_STARTS_GOROUTINE))
 		return RUNTIME_GCCGO;
 	if (has_section(binary, ".go.buildinfo") || has_section(binary, ".gopclntab") ||
 	    has_section(binary, ".note.go.buildid"))
@@ -176,13 +177,18 @@ static const struct load_segment *segment_at(const struct binary *binary, uint64
 	return NULL;
 }
 
-struct cursor binary_cursor(const struct binary *binary, uint64_t address)
+struct cursor binary_whole_segment(const struct binary *binary, uint64_t address)
 {
 	const struct load_segment *segment = segment_at(binary, address);
 
-	if (!segment)
-		return (struct cursor){ .failed = true };
-	return cursor_skipped(segment->bytes, address - segment->bytes.address);
+	return segment ? segment->bytes : (struct cursor){ .failed = true };
+}
+
+struct cursor binary_cursor(const struct binary *binary, uint64_t address)
+{
+	struct cursor whole = binary_whole_segment(binary, address);
+
+	return cursor_skipped(whole, address - whole.address);
 }
 
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *available)

@@ -5,6 +5,7 @@
 #include "utils/base/buffer.h"
 #include "utils/base/map.h"
 #include "utils/base/sorted.h"
+#include "utils/base/text.h"
 #include "utils/program/binary.h"
 #include "utils/program/elf/elf_file.h"
 #include "utils/program/elf/record_index.h"
@@ -94,20 +95,9 @@ struct binary {
 	uint8_t *go_ties;
 };
 
-static inline bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
-static inline bool ends_with(const char *text, const char *suffix)
-{
-	size_t length = strlen(text), suffix_length = strlen(suffix);
-
-	return length >= suffix_length && !strcmp(text + length - suffix_length, suffix);
-}
-
 /* binary.c */
 void *binary_own(struct binary *binary, void *memory);
+struct cursor binary_whole_segment(const struct binary *binary, uint64_t address);
 struct cursor binary_cursor(const struct binary *binary, uint64_t address);
 struct machine_code binary_code(const struct binary *binary, uint64_t address, uint64_t size);
 bool binary_is_code(const struct binary *binary, uint64_t address);

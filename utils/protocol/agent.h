@@ -122,7 +122,7 @@ struct agent_region {
 
 /* Byte offsets of fields in Go's runtime. */
 struct agent_go_layout {
-	int32_t g_from_thread_pointer;
+	int32_t g_place; /* for read_current_g() */
 	int32_t g_goid, g_m, g_wait_reason, g_go_pc, g_start_pc, g_waiting;
 	int32_t g_stack_low, g_stack_high, g_sched_sp, g_sched_frame;
 	int32_t m_g0, m_current_g, m_thread_id;

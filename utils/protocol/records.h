@@ -3,11 +3,12 @@
 
 #include <stdint.h>
 
+#include "machine/memory.h"
 #include "utils/protocol/gauges.h"
 
 /*
- * `word` holds, from the lowest bit: the kind, a site id, and the frame key. The key is where the
- * call's return address lies: on the stack, or in gc below the stack's top, which survives a move.
+ * `word` holds, from the lowest bit: the kind, a site id, and the frame key. The key is the
+ * call's address on the stack, or in gc that less the stack's top, which survives a move.
  */
 struct record {
 	uint64_t stamp;
@@ -49,10 +50,10 @@ static inline uint32_t record_id(uint64_t word)
 	return (uint32_t)(word & RECORD_SITE_MASK) >> RECORD_KIND_BITS;
 }
 
-/* Stack addresses are multiples of 8, so no bit is lost below; keys compare modulo 1 TiB. */
-static inline uint64_t frame_key(uint64_t stack_address)
+/* Only the upper bits of the address are lost, so keys compare modulo 1 TiB or more. */
+static inline uint64_t frame_key(uint64_t call_address)
 {
-	return stack_address >> 3 << RECORD_KEY_SHIFT;
+	return call_address >> CALL_ADDRESS_ZERO_BITS << RECORD_KEY_SHIFT;
 }
 
 static inline uint64_t record_key(uint64_t word)

@@ -140,7 +140,7 @@ struct session {
 	struct mailbox mailbox;
 	struct questions questions;
 	struct shared_stream streams[MAX_STREAMS];
-	_Alignas(4096) struct record chunks[];
+	_Alignas(SMALLEST_PAGE) struct record chunks[];
 };
 
 static inline uint64_t session_size(uint32_t chunk_count)

@@ -18,6 +18,12 @@ static const uint8_t in_dwarf_order[] = { REGISTER_RAX, REGISTER_RDX, REGISTER_R
 					  REGISTER_RSI, REGISTER_RDI, REGISTER_RBP, REGISTER_RSP,
 					  REGISTER_R8,	REGISTER_R9,  REGISTER_R10, REGISTER_R11 };
 
+static const uint8_t go_order[] = { REGISTER_RAX, REGISTER_RBX, REGISTER_RCX,
+				    REGISTER_RDI, REGISTER_RSI, REGISTER_R8,
+				    REGISTER_R9,  REGISTER_R10, REGISTER_R11 };
+
+const struct register_order go_registers = { go_order, COUNT_OF(go_order), 15 };
+
 static int find_name(const char *const *names, size_t count, const char *name, size_t length)
 {
 	for (size_t i = 0; i < count; i++)
@@ -38,7 +44,7 @@ bool register_by_name(const char *name, size_t length, uint64_t *offset)
 bool argument_register_by_dwarf(enum convention convention, uint64_t number, uint64_t *offset)
 {
 	const struct register_order *order =
-		convention == CONVENTION_C ? &system_v_arguments : &go_registers;
+		convention == CONVENTION_C ? &c_arguments : &go_registers;
 
 	if (number >= FIRST_DWARF_VECTOR && number - FIRST_DWARF_VECTOR < order->vector_count) {
 		*offset = vector_offset(number - FIRST_DWARF_VECTOR);

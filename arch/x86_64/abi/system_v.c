@@ -8,7 +8,7 @@ static const uint8_t argument_order[] = { REGISTER_RDI, REGISTER_RSI, REGISTER_R
 					  REGISTER_RCX, REGISTER_R8,  REGISTER_R9 };
 static const uint8_t result_order[] = { REGISTER_RAX, REGISTER_RDX };
 
-const struct register_order system_v_arguments = { argument_order, COUNT_OF(argument_order), 8 };
+const struct register_order c_arguments = { argument_order, COUNT_OF(argument_order), 8 };
 static const struct register_order results = { result_order, COUNT_OF(result_order), 2 };
 
 /* The convention's classes. Where two meet in an eightbyte, the later one wins. */
@@ -192,10 +192,10 @@ static enum passing place_results(slot_list *slots)
 	return passing;
 }
 
-void system_v_place(struct prototype *prototype)
+void c_place(struct prototype *prototype)
 {
 	enum passing result = place_results(&prototype->results);
-	struct allocation allocation = { .order = &system_v_arguments,
+	struct allocation allocation = { .order = &c_arguments,
 					 .generals = result == CLASS_MEMORY };
 	bool is_known = result != CLASS_UNKNOWN;
 

@@ -58,6 +58,12 @@ static inline uint64_t thread_pointer(void)
 	return thread_word(0);
 }
 
+/* `place` is what gc_find_g_load() gave, or in gccgo the offset of a thread-local variable. */
+static inline uint64_t read_current_g(int32_t place)
+{
+	return thread_word(place);
+}
+
 /* A probe's call is followed by no-ops that carry its site word and its capture program's offset.
  */
 #define SITE_NOP_SIZE 7

@@ -7,6 +7,10 @@
 #define COUNTER_CLOCK_SOURCE "tsc"
 #define GUEST_CLOCK_SOURCE "kvm-clock"
 
+/* The prctl by which a thread has reading the counter fault. */
+#define COUNTER_PRCTL PR_SET_TSC
+#define COUNTER_PRCTL_FORBIDS PR_TSC_SIGSEGV
+
 static inline uint64_t read_counter(void)
 {
 	return __builtin_ia32_rdtsc();

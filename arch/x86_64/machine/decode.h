@@ -94,6 +94,13 @@ static inline uint64_t shape_target(struct shape shape, const uint8_t *bytes, ui
 	return address + shape.size + (uint64_t)(int64_t)distance;
 }
 
+static inline bool shape_sets_frame_pointer(struct shape shape, const uint8_t *bytes)
+{
+	static const uint8_t code[] = { 0x48, 0x89, 0xe5 };
+
+	return shape.size == sizeof(code) && !memcmp(bytes, code, sizeof(code));
+}
+
 /* How far below the stack pointer the instruction reaches into the red zone, or 0. */
 unsigned shape_red_zone_depth(struct shape shape, const uint8_t *bytes);
 

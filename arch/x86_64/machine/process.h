@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 #include <sys/user.h>
 
 #include "machine/system_call.h"
@@ -11,6 +12,10 @@
 struct thread_state {
 	struct user_regs_struct registers;
 };
+
+/* Of a thread that ptrace has stopped. */
+bool state_read(pid_t tid, struct thread_state *state);
+bool state_write(pid_t tid, const struct thread_state *state);
 
 static inline uint64_t state_pc(const struct thread_state *state)
 {

@@ -24,6 +24,14 @@ enum general_register {
 };
 
 #define REGISTER_STACK REGISTER_RSP
+#define REGISTER_FRAME REGISTER_RBP
+
+/* From the stack pointer at a function's first instruction. */
+#define FIRST_STACK_ARGUMENT 8
+
+/* For help and errors. */
+#define EXAMPLE_SECOND_ARGUMENT "%rsi"
+#define EXAMPLE_REGISTERS "%rdi, %rax+rbx, %xmm0"
 
 /* The saved stack pointer points at the return address of the probed call. */
 struct registers {

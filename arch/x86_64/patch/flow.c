@@ -1,5 +1,6 @@
 /* Works out how control enters, leaves and flows through a decoded function. */
 #include "patch/operands.h"
+#include "utils/program/go/runtime_names.h"
 #include "utils/recording/patch/body.h"
 
 static const char *const profiler_entries[] = { "mcount", "_mcount", "__fentry__" };
@@ -68,7 +69,7 @@ static void add_transfer(struct body *body, uint32_t index, enum transfer_kind k
 	if (kind == TRANSFER_TAIL_JUMP)
 		instruction->marks |= IS_TAIL_JUMP;
 	if (kind == TRANSFER_CALL && name && body->repeats_deferreturn &&
-	    strcmp(name, "runtime.deferreturn") == 0) {
+	    strcmp(name, GO_RUNS_DEFERRED) == 0) {
 		instruction->marks |= IMMOVABLE;
 	} else if (kind == TRANSFER_CALL && name && !body->is_gc) {
 		for (size_t i = 0; i < COUNT_OF(profiler_entries); i++)

@@ -2,6 +2,7 @@
  * Finds where a call truly begins. Go checks its stack first; when the stack must grow, gc starts
  * the function again, and gccgo runs the rest of it on another segment.
  */
+#include "utils/program/go/runtime_names.h"
 #include "utils/recording/patch/body.h"
 
 /* No compiler's check, or path to grow the stack, is longer. gc's spills all its arguments. */
@@ -29,8 +30,6 @@ static uint32_t call_from(const struct body *body, uint32_t index)
 
 static void find_gc_entry(struct body *body)
 {
-	static const char grows_stack[] = "runtime.morestack";
-
 	for (uint32_t i = 0; i < MIN(body->code.count - 1, MAX_CHECK_LENGTH); i++) {
 		struct instruction *branch = &body->code.items[i];
 		uint32_t call = branch->shape.operation == OP_BRANCH
@@ -39,7 +38,7 @@ static void find_gc_entry(struct body *body)
 		const struct code_function *callee =
 			call == NONE ? NULL : body_describe_transfer(body, call).callee;
 
-		if (callee && strncmp(callee->symbol, grows_stack, sizeof(grows_stack) - 1) == 0) {
+		if (callee && starts_with(callee->symbol, GO_GROWS_STACK)) {
 			body->code.items[branch->target].marks |= IN_PROLOGUE;
 			body->code.items[call].marks |= IMMOVABLE;
 			body->entry = i + 1;

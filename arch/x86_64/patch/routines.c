@@ -54,7 +54,7 @@ static void fill_copy(uint8_t *copy, const struct patcher_options *options, uint
 				       options->agent + offsetof(struct agent, stopped) };
 	const int32_t parameters[] = {
 		[PARAMETER_THREAD_ID - PARAMETER_BASE] = settings->thread_id_offset,
-		[PARAMETER_G - PARAMETER_BASE] = settings->go.g_from_thread_pointer,
+		[PARAMETER_G - PARAMETER_BASE] = settings->go.g_place,
 		[PARAMETER_G_GOID - PARAMETER_BASE] = settings->go.g_goid,
 		[PARAMETER_G_M - PARAMETER_BASE] = settings->go.g_m,
 		[PARAMETER_G_STACK_LOW - PARAMETER_BASE] = settings->go.g_stack_low,

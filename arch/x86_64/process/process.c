@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 
 #include "utils/base/compiler.h"
@@ -18,6 +19,16 @@ enum {
 #define USER_CODE_SEGMENT 0x33
 
 static const uint8_t stub_mark[8] = "tracer!";
+
+bool state_read(pid_t tid, struct thread_state *state)
+{
+	return ptrace(PTRACE_GETREGS, tid, NULL, &state->registers) == 0;
+}
+
+bool state_write(pid_t tid, const struct thread_state *state)
+{
+	return ptrace(PTRACE_SETREGS, tid, NULL, &state->registers) == 0;
+}
 
 void state_syscall(const struct thread_state *state, uint64_t call[SYSCALL_WORDS])
 {

@@ -9,11 +9,6 @@ struct unwind_data {
 	Dwarf_CFI *cfi;
 };
 
-struct cie {
-	uint8_t address_encoding, lsda_encoding;
-	bool augmented;
-};
-
 struct fde {
 	uint64_t start, size, lsda;
 };
@@ -48,55 +43,74 @@ static uint64_t read_pointer(struct cursor *cursor, uint8_t encoding)
 	return value && (encoding & base_bits) == DW_EH_PE_pcrel ? place + value : value;
 }
 
-static struct cursor next_record(struct cursor *section)
+/* One CIE or FDE, as far as libdw decodes it: pointers are left to us. */
+struct cfi_record {
+	Dwarf_CFI_Entry entry;
+	struct cursor segment; /* from whose start its offsets count */
+	uint64_t next;	       /* an address; 0 if that cannot be told */
+};
+
+static bool read_record(const struct binary *binary, uint64_t address, struct cfi_record *record)
 {
-	return cursor_split(section, cursor_number(section, 4));
+	static const unsigned char identity[EI_NIDENT] = {
+		[EI_CLASS] = ELFCLASS64, [EI_DATA] = ELFDATA2LSB
+	};
+	struct cursor segment = record->segment = binary_whole_segment(binary, address);
+	Elf_Data data = { .d_buf = (void *)segment.next, .d_size = segment.left };
+	Dwarf_Off next = -1;
+	bool is_read =
+		segment.next && !dwarf_next_cfi(identity, &data, true, address - segment.address,
+						&next, &record->entry);
+
+	record->next = next == (Dwarf_Off)-1 ? 0 : segment.address + next;
+	return is_read;
 }
 
-static bool read_cie(const struct binary *binary, uint64_t address, struct cie *cie)
+static struct cursor bytes_of(const struct cfi_record *record, const uint8_t *start, size_t size)
 {
-	const size_t longest_augmentation = 8;
-	struct cursor start = binary_cursor(binary, address), record = next_record(&start);
+	struct cursor rest = cursor_skipped(record->segment, start - record->segment.next);
 
-	if (cursor_number(&record, 4) || record.failed)
-		return false;
-
-	uint8_t version = cursor_number(&record, 1);
-	const char *letters = (const char *)record.next;
-	size_t count = letters ? strnlen(letters, MIN(record.left, longest_augmentation)) : 0;
-
-	cursor_take(&record, count + 1);
-	cursor_varint(&record);		       /* code alignment */
-	cursor_varint(&record);		       /* data alignment */
-	read_value(&record, DW_EH_PE_uleb128); /* the return address column, a byte or a varint */
-	*cie = (struct cie){ DW_EH_PE_absptr, DW_EH_PE_omit, count && letters[0] == 'z' };
-	if (cie->augmented)
-		cursor_varint(&record);
-	for (size_t i = 1; i < count; i++) {
-		if (letters[i] == 'R')
-			cie->address_encoding = cursor_number(&record, 1);
-		else if (letters[i] == 'L')
-			cie->lsda_encoding = cursor_number(&record, 1);
-		else if (letters[i] == 'P')
-			read_pointer(&record, cursor_number(&record, 1));
-	}
-	return !record.failed && (version == 1 || version == 3);
+	return cursor_split(&rest, size);
 }
 
 static bool read_fde(const struct binary *binary, uint64_t address, struct fde *fde)
 {
-	struct cursor start = binary_cursor(binary, address), record = next_record(&start);
-	uint64_t place = record.address, distance = cursor_number(&record, 4);
-	struct cie cie;
+	uint8_t address_encoding = DW_EH_PE_absptr, lsda_encoding = DW_EH_PE_omit;
+	struct cfi_record own, common;
+	const Dwarf_FDE *entry = &own.entry.fde;
+	const Dwarf_CIE *cie = &common.entry.cie;
 
-	if (!distance || !read_cie(binary, place - distance, &cie))
+	if (!read_record(binary, address, &own) || dwarf_cfi_cie_p(&own.entry) ||
+	    !read_record(binary, own.segment.address + entry->CIE_pointer, &common) ||
+	    !dwarf_cfi_cie_p(&common.entry))
 		return false;
-	fde->start = read_pointer(&record, cie.address_encoding);
-	fde->size = read_value(&record, cie.address_encoding);
+
+	struct cursor fields = bytes_of(&own, entry->start, entry->end - entry->start);
+	struct cursor augmentation =
+		bytes_of(&common, cie->augmentation_data, cie->augmentation_data_size);
+
+	for (const char *letter = cie->augmentation; *letter && augmentation.left; letter++) {
+		if (*letter == 'R')
+			address_encoding = cursor_number(&augmentation, 1);
+		else if (*letter == 'L')
+			lsda_encoding = cursor_number(&augmentation, 1);
+		else if (*letter == 'P')
+			read_pointer(&augmentation, cursor_number(&augmentation, 1));
+	}
+	fde->start = read_pointer(&fields, address_encoding);
+	fde->size = read_value(&fields, address_encoding);
 	fde->lsda = 0;
-	if (cie.augmented && cursor_varint(&record))
-		fde->lsda = read_pointer(&record, cie.lsda_encoding);
-	return !record.failed;
+	if (cie->augmentation[0] == 'z' && cursor_varint(&fields))
+		fde->lsda = read_pointer(&fields, lsda_encoding);
+	return !fields.failed;
+}
+
+static uint64_t record_after(const struct binary *binary, uint64_t address)
+{
+	struct cfi_record record;
+
+	read_record(binary, address, &record);
+	return record.next;
 }
 
 static bool read_search_table(const struct binary *binary, struct unwind_data *unwind)
@@ -121,13 +135,13 @@ static bool read_search_table(const struct binary *binary, struct unwind_data *u
 /* A static program has no search table. */
 static void walk_records(const struct binary *binary, struct unwind_data *unwind)
 {
+	struct cursor section = elf_file_section(&binary->file, ".eh_frame");
 	struct fde fde;
 
-	for (struct cursor section = elf_file_section(&binary->file, ".eh_frame"); section.left;
-	     next_record(&section))
-		if (read_fde(binary, section.address, &fde))
-			vector_push(&unwind->places,
-				    (struct fde_place){ fde.start, section.address });
+	for (uint64_t at = section.address; at && at - section.address < section.left;
+	     at = record_after(binary, at))
+		if (read_fde(binary, at, &fde))
+			vector_push(&unwind->places, (struct fde_place){ fde.start, at });
 	vector_sort(&unwind->places, compare_first_words);
 }
 
@@ -177,11 +191,9 @@ static uint64_t record_at(struct binary *binary, uint64_t address)
 
 bool binary_unwind_follows(struct binary *binary, uint64_t first, uint64_t next)
 {
-	uint64_t record = record_at(binary, first);
-	struct cursor records = binary_cursor(binary, record);
+	uint64_t record = record_at(binary, first), following = record_at(binary, next);
 
-	next_record(&records);
-	return record && !records.failed && records.address == record_at(binary, next);
+	return record && following && record_after(binary, record) == following;
 }
 
 /* C++, Go and C cleanups all share this layout of the language-specific data. */

@@ -24,7 +24,7 @@ struct go_runtime {
 	struct go_layout layout;
 	const char *version;	 /* as the binary states it, for people only; may be "" */
 	bool register_abi;	 /* gc passes values, and keeps g, in registers */
-	int32_t g_tls_offset;	 /* gc: where g lies from the thread pointer */
+	int32_t g_place;	 /* gc: where the machine keeps g */
 	uint64_t all_goroutines; /* gc: address of the allgs slice, or 0 if it was not found */
 	text_list wait_reasons;	 /* by the runtime's own number; empty if they were not found */
 	text_list inlined_hooks; /* gc: functions that hooks watch, but that also have inlined

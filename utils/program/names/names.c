@@ -1,6 +1,7 @@
 /* From a symbol to the name that users see, and to what the name says of the code. */
 #include <ctype.h>
 
+#include "utils/program/go/runtime_names.h"
 #include "utils/program/internal.h"
 
 /* A symbol without the suffixes that GCC gives to copies and pieces of a function. */
@@ -50,20 +51,9 @@ static const struct name_rule start_up_rules[] = {
 	{ 0 },
 };
 
-/* The parts of gccgo's runtime that are written in C. */
-static const struct name_rule libgo_rules[] = {
-	{ "__go_init_main", false, CODE_GENERATED },
-	{ "main", false, CODE_GENERATED | CODE_RUNTIME },
-	{ "__wrap_pthread_create", false, CODE_GENERATED | CODE_RUNTIME },
-	{ "__go_", true, CODE_RUNTIME },
-	{ "__gccgo_", true, CODE_RUNTIME },
-	{ "runtime_", true, CODE_RUNTIME },
-	{ 0 },
-};
-
-static uint32_t rule_flags(const struct name_rule *rules, const char *symbol)
+static uint32_t start_up_flags(const char *symbol)
 {
-	for (const struct name_rule *rule = rules; rule->name; rule++)
+	for (const struct name_rule *rule = start_up_rules; rule->name; rule++)
 		if (symbol[0] == rule->name[0] &&
 		    (rule->prefix ? starts_with(symbol, rule->name) : !strcmp(symbol, rule->name)))
 			return rule->flags;
@@ -148,7 +138,7 @@ static const char *make_display_name(struct binary *binary, const char *symbol)
 
 	if (is_gccgo_symbol(binary, stem.text))
 		gccgo_add_name(binary, &name, stem.text);
-	else if (!strcmp(stem.text, "__go_init_main"))
+	else if (!strcmp(stem.text, GCCGO_INITIALISES_MAIN))
 		buffer_add_text(&name, "main.init");
 	else if (!cxx_add_name(&name, stem.text))
 		buffer_add_text(&name, stem.text);
@@ -191,9 +181,9 @@ uint32_t binary_symbol_flags(struct binary *binary, const char *symbol)
 	if (is_gccgo_symbol(binary, stem.text))
 		flags |= gccgo_symbol_flags(stem.text);
 	else if (binary->info.runtime == RUNTIME_GCCGO)
-		flags |= rule_flags(libgo_rules, stem.text) | rule_flags(start_up_rules, stem.text);
+		flags |= libgo_c_symbol_flags(stem.text) | start_up_flags(stem.text);
 	else
-		flags |= rule_flags(start_up_rules, stem.text);
+		flags |= start_up_flags(stem.text);
 	free(stem.copy);
 	return flags;
 }

@@ -1,18 +1,19 @@
 /* Where arguments lie at a function's first instruction, and results at its return. */
 #pragma once
 
+#include "machine/registers.h"
 #include "utils/trace/values/type.h"
 
 enum convention {
-	CONVENTION_C, /* System V: C, C++ and gccgo */
+	CONVENTION_C, /* C, C++ and gccgo */
 	CONVENTION_GO_REGISTERS,
 	CONVENTION_GO_STACK,
 };
 
 enum piece_source {
 	PIECE_REGISTER,	   /* `from` is an offset in struct registers */
-	PIECE_STACK,	   /* `from` counts from the return address */
-	PIECE_FLOAT_STACK, /* `from` counts from the top of the x87 registers, 16 bytes to each */
+	PIECE_STACK,	   /* `from` counts from the call's address on the stack */
+	PIECE_FLOAT_STACK, /* `from` counts from the start of what copy_float_stack() reads */
 	PIECE_CONSTANT,	   /* `from` is the bytes themselves */
 };
 
@@ -23,7 +24,6 @@ struct piece {
 };
 
 #define MAX_PIECES 24
-#define FIRST_STACK_ARGUMENT 8
 
 /* All zeros is an unknown place. */
 struct place {
@@ -74,7 +74,7 @@ static inline bool place_add(struct place *place, struct piece piece)
 void abi_allow_for_blanks(enum convention convention, struct prototype *prototype,
 			  const struct place *stated, bool area_matches);
 
-/* Each gives an offset in struct registers. */
+/* The machine has the rest. Each gives an offset in struct registers. */
 bool register_by_name(const char *name, size_t length, uint64_t *offset);
 bool argument_register_by_dwarf(enum convention convention, uint64_t number, uint64_t *offset);
 

@@ -3,7 +3,6 @@
 
 #include <stddef.h>
 
-#include "machine/registers.h"
 #include "utils/recording/abi/abi.h"
 
 /* Types may share parts, so a walk over one needs a bound of its own. */
@@ -13,8 +12,6 @@ struct register_order {
 	const uint8_t *general;
 	size_t general_count, vector_count;
 };
-
-extern const struct register_order system_v_arguments, go_registers;
 
 static inline uint64_t general_offset(unsigned number)
 {
@@ -38,5 +35,8 @@ bool allocate_register(struct allocation *allocation, bool is_vector, uint64_t o
 		       uint64_t size, struct place *place);
 struct place allocate_stack(struct allocation *allocation, uint64_t size, uint64_t align);
 
-void system_v_place(struct prototype *prototype);
 uint64_t go_place(enum convention convention, struct prototype *prototype);
+
+/* The machine has these. */
+extern const struct register_order c_arguments, go_registers;
+void c_place(struct prototype *prototype);

@@ -1,11 +1,6 @@
 /* The gc compiler's conventions. The older one is the newer one with no registers. */
 #include "utils/recording/abi/conventions.h"
 
-static const uint8_t general_order[] = { REGISTER_RAX, REGISTER_RBX, REGISTER_RCX,
-					 REGISTER_RDI, REGISTER_RSI, REGISTER_R8,
-					 REGISTER_R9,  REGISTER_R10, REGISTER_R11 };
-
-const struct register_order go_registers = { general_order, COUNT_OF(general_order), 15 };
 static const struct register_order no_registers;
 
 struct assignment {
@@ -93,8 +88,8 @@ static size_t position_of(uint64_t offset)
 
 	if (register_is_vector(offset))
 		return (offset - vector_offset(0)) / (vector_offset(1) - vector_offset(0));
-	while (position < COUNT_OF(general_order) &&
-	       general_offset(general_order[position]) != offset)
+	while (position < go_registers.general_count &&
+	       general_offset(go_registers.general[position]) != offset)
 		position++;
 	return position;
 }

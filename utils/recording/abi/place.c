@@ -33,7 +33,7 @@ uint64_t abi_place(enum convention convention, struct prototype *prototype)
 {
 	if (convention != CONVENTION_C)
 		return go_place(convention, prototype);
-	system_v_place(prototype);
+	c_place(prototype);
 	return 0;
 }
 

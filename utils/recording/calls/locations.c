@@ -1,11 +1,7 @@
 /* Finds the lines of source at which goroutines start and wait. */
 #include "utils/recording/calls/locations.h"
 
-#include "utils/recording/plan/rules.h"
-
-/* A wait is blamed on the line that called into these. */
-static const char *const waiting_packages[] = { "runtime.*", "runtime/*", "sync.*", "internal/*",
-						"time.*" };
+#include "utils/program/go/runtime_names.h"
 
 /* Kept in process->locations beside the id, so that "unknown" is remembered too. */
 enum location_flag {
@@ -37,8 +33,7 @@ static struct source_frame own_frame_at(struct binary *binary, uint64_t address)
 	size_t count = binary_frames_at(binary, address, frames, COUNT_OF(frames));
 
 	for (size_t i = 0; i < count; i++)
-		if (!name_is_listed(frames[i].function, waiting_packages,
-				    COUNT_OF(waiting_packages)))
+		if (!go_is_means_of_waiting(frames[i].function))
 			return frames[i];
 	return (struct source_frame){ 0 };
 }
@@ -141,9 +136,9 @@ uint32_t location_of_start(struct site_table *sites, struct process *process, ui
 	struct source_frame frame = planner_started_function(module->file, address - module->bias,
 							     !is_shared_runtime(module));
 
-	if (frame.function && strcmp(frame.function, "runtime.main") == 0)
+	if (frame.function && strcmp(frame.function, GO_STARTS_MAIN) == 0)
 		frame = (struct source_frame){ "main.main", { .file = "" } };
-	*is_system = frame.function && strncmp(frame.function, "runtime.", strlen("runtime.")) == 0;
+	*is_system = frame.function && go_starts_system_goroutine(frame.function);
 	return remember(process, address, add_location(sites, frame),
 			*is_system ? LOCATION_SYSTEM : 0);
 }

@@ -89,7 +89,7 @@ static void set_context(struct task_registry *registry, struct thread *thread,
 
 	struct task *task = thread_known_task(thread);
 	/* Another task's own call to swapcontext is about to return, and so is spared. */
-	uint64_t high = thread->context == earlier ? stack : stack - sizeof(uint64_t);
+	uint64_t high = thread->context == earlier ? stack : address_of_call_returning_to(stack);
 
 	if (task)
 		calls_unwind(&registry->calls, task, note->time, frame_key(high - UINT32_MAX),

@@ -1,10 +1,8 @@
 /* Joins the scheduler's notes on a goroutine, which come from several threads, into whole waits. */
 #include "utils/recording/calls/scheduler.h"
 
+#include "utils/program/go/runtime_names.h"
 #include "utils/recording/calls/locations.h"
-
-/* The waits that a timer can end. */
-static const char *const timed_reasons[] = { "sleep", "select", "chan receive", "IO wait" };
 
 static const char *wait_reason_name(const struct process *process, uint64_t reason)
 {
@@ -83,14 +81,11 @@ static enum wake_cause cause_of_wake(const char *reason, const struct task *wake
 				     bool is_singled_out)
 {
 	/* The poller wakes goroutines in lists, on whichever thread happens to ask it. */
-	if (!is_singled_out && strcmp(reason, "IO wait") == 0)
+	if (!is_singled_out && go_wait_is_for_network(reason))
 		return WAKE_NETWORK;
 	if (waker)
 		return waker->is_system ? WAKE_RUNTIME : WAKE_TASK;
-	for (size_t i = 0; i < COUNT_OF(timed_reasons); i++)
-		if (strcmp(reason, timed_reasons[i]) == 0)
-			return WAKE_TIMER;
-	return WAKE_RUNTIME;
+	return go_wait_may_time_out(reason) ? WAKE_TIMER : WAKE_RUNTIME;
 }
 
 static void wake(struct task_registry *registry, struct thread *thread, struct task *task,
@@ -120,9 +115,7 @@ static void wake(struct task_registry *registry, struct thread *thread, struct t
  */
 static uint64_t lock_of(const struct process *process, struct task *task, uint64_t last_asked_for)
 {
-	const char *reason = wait_reason_name(process, task->wait_reason);
-
-	if (strncmp(reason, "sync.", strlen("sync.")) != 0 && strcmp(reason, "semacquire") != 0)
+	if (!go_wait_is_for_lock(wait_reason_name(process, task->wait_reason)))
 		return 0;
 	if (last_asked_for)
 		task->last_lock = last_asked_for;

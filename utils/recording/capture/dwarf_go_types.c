@@ -1,5 +1,6 @@
 /* Tells Go's own kinds in DWARF: gc marks them with attributes, gccgo by the names of their parts.
  */
+#include "utils/program/go/runtime_names.h"
 #include "utils/recording/capture/die.h"
 #include "utils/recording/capture/dwarf_types.h"
 
@@ -53,7 +54,7 @@ bool gc_type_convert(struct dwarf_types *types, Dwarf_Die *die, struct reach rea
 		return become(type, VALUE_CLOSURE, 1);
 	case GO_KIND_INTERFACE:
 		type->extent = die_reference(die, DW_AT_type, &layout) &&
-			       die_is_named(&layout, "runtime.iface");
+			       die_is_named(&layout, GO_METHODS_INTERFACE);
 		return become(type, VALUE_INTERFACE, 2);
 	default:
 		return false;
@@ -70,9 +71,9 @@ static const struct {
 	{ DW_TAG_structure_type, "__values", VALUE_SLICE, 3, 0 },
 	{ DW_TAG_structure_type, "__type_descriptor", VALUE_INTERFACE, 2, 0 },
 	{ DW_TAG_structure_type, "__methods", VALUE_INTERFACE, 2, 1 },
-	{ DW_TAG_pointer_type, "runtime.hmap", VALUE_MAP, 1, 0 },
-	{ DW_TAG_pointer_type, "__go_channel", VALUE_CHANNEL, 1, 0 },
-	{ DW_TAG_pointer_type, "__go_descriptor", VALUE_CLOSURE, 1, 0 },
+	{ DW_TAG_pointer_type, GCCGO_MAP, VALUE_MAP, 1, 0 },
+	{ DW_TAG_pointer_type, GCCGO_CHANNEL, VALUE_CHANNEL, 1, 0 },
+	{ DW_TAG_pointer_type, GCCGO_CLOSURE, VALUE_CLOSURE, 1, 0 },
 };
 
 bool gccgo_type_convert(struct dwarf_types *types, Dwarf_Die *die, struct reach reach,

@@ -238,9 +238,9 @@ bool value_spec_parse(const char *text, struct type_pool *pool, struct value_spe
 		return true;
 	if (!parse_location(&rest, &spec->place) || *rest || *spec->fields)
 		return fail(error,
-			    "'%s' has a bad location; write %%rdi, %%rax+rbx, %%xmm0 or %%stack+1, "
-			    "after a name without fields",
-			    text);
+			    "'%s' has a bad location; write %s or %%stack+1, after a name without "
+			    "fields",
+			    text, EXAMPLE_REGISTERS);
 
 	const struct piece *last = &spec->place.pieces[spec->place.count - 1];
 	const struct value_type *type = spec->format.type;

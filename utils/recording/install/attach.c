@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "utils/program/go/runtime_names.h"
 #include "utils/recording/process/freeze.h"
 #include "utils/recording/process/sandbox.h"
 
@@ -375,7 +376,7 @@ static void find_unsafe_code(const struct installer *installer, struct installat
 	struct binary_symbol symbol;
 
 	if (image->scheduler != RUNTIME_GC ||
-	    !binary_find_symbol(program->file->binary, "runtime.asyncPreempt", &symbol))
+	    !binary_find_symbol(program->file->binary, GO_PREEMPTS, &symbol))
 		return;
 	found->unsafe_start = program->bias + symbol.address;
 	found->unsafe_end = found->unsafe_start + symbol.size;

@@ -3,6 +3,7 @@
 #include <link.h>
 #include <sys/auxv.h>
 
+#include "utils/program/go/runtime_names.h"
 #include "utils/recording/install/installer.h"
 #include "utils/recording/plan/hooks.h"
 
@@ -128,16 +129,16 @@ static bool describe_go(struct target *target, struct image *image,
 	image->runtime_bias = settings->runtime_bias = module->bias;
 	settings->go = agent_layout(&image->go->layout);
 	if (image->scheduler == RUNTIME_GC) {
-		settings->go.g_from_thread_pointer = image->go->g_tls_offset;
+		settings->go.g_place = image->go->g_place;
 		settings->stack_arguments = !image->go->register_abi;
 		return true;
 	}
-	if (!binary_find_symbol(binary, "runtime.g", &g) ||
+	if (!binary_find_symbol(binary, GO_CURRENT_G, &g) ||
 	    !find_tls_block(target, image, module, &block))
 		return fail(error,
 			    "cannot find the current goroutine of %s; build it with its symbols",
 			    module->file->path);
-	settings->go.g_from_thread_pointer = (int32_t)(block + (int64_t)g.address);
+	settings->go.g_place = (int32_t)(block + (int64_t)g.address);
 	return true;
 }
 

@@ -180,12 +180,9 @@ struct transfer body_describe_transfer(const struct body *body, uint32_t index)
 
 static void note_frame(struct body *body, const struct instruction *instruction)
 {
-	static const uint8_t sets_frame_pointer[] = { 0x48, 0x89, 0xe5 };
-
 	if (!body->is_gc && shape_red_zone_depth(instruction->shape, instruction->bytes))
 		body->uses_red_zone = true;
-	if (instruction->shape.size == sizeof(sets_frame_pointer) &&
-	    memcmp(instruction->bytes, sets_frame_pointer, sizeof(sets_frame_pointer)) == 0)
+	if (shape_sets_frame_pointer(instruction->shape, instruction->bytes))
 		body->has_frame_pointer = true;
 }
 
@@ -198,7 +195,7 @@ static bool link_branches(struct body *body)
 		struct instruction *branch = &code[i];
 
 		if ((branch->shape.flags & of_interest) ||
-		    (branch->shape.writes & 1 << REGISTER_RBP))
+		    (branch->shape.writes & 1 << REGISTER_FRAME))
 			note_frame(body, branch);
 		if (branch->shape.operation == OP_PLAIN)
 			continue;

@@ -1,6 +1,7 @@
 /* Takes probes for one function at a time, and accepts each only once it has room. */
 #include "machine/emit.h"
 #include "machine/routines.h"
+#include "utils/program/go/runtime_names.h"
 
 /* Where one function's patches and fixups end among all. */
 struct commit {
@@ -60,7 +61,7 @@ struct patcher *patcher_create(const struct patcher_options *options, struct err
 	/* jmpdefer makes deferreturn return to its own call, which it looks for five bytes back. */
 	patcher->body.repeats_deferreturn =
 		patcher->body.is_gc &&
-		binary_find_symbol(options->binary, "runtime.jmpdefer", &unused);
+		binary_find_symbol(options->binary, GO_JUMPS_TO_DEFERRED, &unused);
 	patcher->body.is_running = options->is_running;
 	patcher->windows.fixes_faults = options->settings->scheduler != RUNTIME_C;
 	patcher->emitter.options = &patcher->options;

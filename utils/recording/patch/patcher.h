@@ -4,15 +4,13 @@
  */
 #pragma once
 
+#include "machine/probe.h"
 #include "utils/base/buffer.h"
 #include "utils/base/error.h"
 #include "utils/program/binary.h"
 #include "utils/protocol/agent.h"
 #include "utils/protocol/capture.h"
 #include "utils/recording/patch/verify.h"
-
-/* How far trampolines may lie from the code that jumps to them. */
-#define PATCH_REACH 0x7ff00000U
 
 enum patch_verdict {
 	PATCH_OK,
@@ -57,9 +55,6 @@ struct probe_call {
 	uint32_t word;
 	uint32_t offset; /* in the trampolines */
 };
-
-/* Written over the first byte of a probe's call, this makes it a harmless test instruction. */
-#define PROBE_OFF_BYTE 0xa9
 
 struct patched_module {
 	struct buffer trampolines;

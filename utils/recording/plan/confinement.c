@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "machine/counter.h"
 #include "utils/recording/patch/system_call_sites.h"
 #include "utils/recording/plan/hooks.h"
 #include "utils/recording/plan/rules.h"
@@ -24,7 +25,7 @@ static bool code_may_confine(struct binary *binary, struct machine_code code, st
 {
 	static const struct bare_call calls[] = {
 		{ SYS_seccomp, { SECCOMP_SET_MODE_STRICT, SECCOMP_SET_MODE_FILTER } },
-		{ SYS_prctl, { PR_SET_SECCOMP, PR_SET_TSC } },
+		{ SYS_prctl, { PR_SET_SECCOMP, COUNTER_PRCTL } },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(calls); i++)
@@ -51,8 +52,7 @@ bool file_may_confine_unseen(const struct plan_file *file)
 	bool may_confine = false;
 
 	if (is_gc ? !file_uses_cgo(file)
-		  : !file->is_program &&
-			    name_is_listed(file->name, known_libraries, COUNT_OF(known_libraries)))
+		  : !file->is_program && IS_LISTED(file->name, known_libraries))
 		return false;
 
 	/* gc's own code is hooked, and is most of the file. */

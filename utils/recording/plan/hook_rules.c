@@ -1,82 +1,36 @@
 /* Which functions of libc, libgcc, the loader and Go's runtime get hooks. */
 #include "utils/recording/plan/hook_rules.h"
 
+#include "utils/program/go/hooks.h"
 #include "utils/program/go/runtime.h"
+#include "utils/program/go/runtime_names.h"
 #include "utils/recording/plan/hooks.h"
 #include "utils/recording/plan/rules.h"
 
-#define RULE(which, when, ...) .hook = (which), .conditions = (when), .symbols = { __VA_ARGS__ }
-
-static const struct hook_rule rules[] = {
-	{ RULE(HOOK_MODULES_CHANGED, IN_LOADER | WITH_FOLLOWING, "_dl_debug_state") },
-	{ RULE(HOOK_MODULES_CHANGED, IN_CGO_PROGRAM | WITH_FOLLOWING, "runtime.schedinit") },
-	{ RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "execve") },
-	{ RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "execveat") },
-	{ RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "fexecve") },
-	{ RULE(HOOK_FORK, IN_LIBC, "_Fork", "fork") },
-	{ RULE(HOOK_VFORK, IN_LIBC, "vfork") },
-	{ RULE(HOOK_THREAD_EXIT, IN_LIBC | WITH_THREADS, "pthread_exit") },
-	{ RULE(HOOK_LONG_JUMP, IN_LIBC, "longjmp", "siglongjmp") },
-	{ RULE(HOOK_LONG_JUMP, IN_LIBC, "__longjmp_chk") },
-	{ RULE(HOOK_MAKE_CONTEXT, IN_LIBC | WITH_THREADS, "makecontext") },
-	{ RULE(HOOK_SET_CONTEXT, IN_LIBC | WITH_THREADS, "setcontext") },
-	{ RULE(HOOK_SWAP_CONTEXT, IN_LIBC | WITH_THREADS, "swapcontext") },
-	{ RULE(HOOK_LANDING, IN_UNWINDER, "_Unwind_SetIP") },
-	{ RULE(HOOK_PRCTL, IN_LIBC | IN_CGO_LIBC, "prctl") },
-	{ RULE(HOOK_SYSTEM_CALL, IN_LIBC | IN_CGO_LIBC, "syscall") },
-	{ RULE(HOOK_PROTECT, IN_CGO_LIBC | WITH_VALUES, "mprotect") },
-	{ RULE(HOOK_LOCK_ALL, IN_LIBC | IN_CGO_LIBC | WITH_FOLLOWING, "mlockall") },
-	{ RULE(HOOK_GET_LIMIT, IN_LIBC | WITH_FOLLOWING, "getrlimit") },
-	{ RULE(HOOK_SET_LIMIT, IN_LIBC | WITH_FOLLOWING, "setrlimit") },
-	{ RULE(HOOK_SWAP_LIMIT, IN_LIBC | WITH_FOLLOWING, "prlimit") },
-	{ RULE(HOOK_SIGNAL_ACTION, IN_LIBC | IN_CGO_LIBC | WITH_TRIGGERS, "sigaction") },
-
-	{ RULE(HOOK_SIGNAL, IN_GO, "runtime.sigtramp"), .is_required = true },
-	{ RULE(HOOK_EXECUTE, IN_GO, "runtime.execute"), .is_required = true },
-	{ RULE(HOOK_GOROUTINE_END, IN_GO, "runtime.gdestroy", "runtime.goexit0", "runtime.goexit1"),
-	  .is_required = true },
-	{ RULE(HOOK_RECOVERY, IN_GC, "runtime.recovery"), .place = PLACE_GOGO,
-	  .is_required = true },
-	{ RULE(HOOK_BEFORE_FORK, IN_GC, "syscall.runtime_BeforeFork") },
-	{ RULE(HOOK_EXEC, IN_GC | WITH_FOLLOWING, "syscall.runtime_AfterForkInChild") },
-	{ RULE(HOOK_EXEC, IN_GC | WITH_FOLLOWING, "syscall.runtime_BeforeExec"),
-	  .place = PLACE_RETURN },
-	{ RULE(HOOK_PREEMPT_RETURN, IN_GC | WITH_ATTACH, "runtime.asyncPreempt2"),
-	  .place = PLACE_RETURN },
-
-	{ RULE(HOOK_GO_LISTEN, IN_GC | WITH_TRIGGERS, "runtime.sigenable") },
-	{ RULE(HOOK_GO_LISTEN, IN_GCCGO | WITH_TRIGGERS, "os_1signal.signal__enable",
-	       "os..z2fsignal.signal_enable") },
-	{ RULE(HOOK_GO_STOP_LISTENING, IN_GC | WITH_TRIGGERS, "runtime.sigdisable") },
-	{ RULE(HOOK_GO_STOP_LISTENING, IN_GCCGO | WITH_TRIGGERS, "os_1signal.signal__disable",
-	       "os..z2fsignal.signal_disable") },
-
-	{ RULE(HOOK_HEAP_GROWTH, IN_GO | WITH_VALUES, "runtime.sysMapOS", "runtime.sysMap") },
-
-	{ RULE(HOOK_STATUS, IN_GO | WITH_EVENTS, "runtime.casgstatus") },
-	{ RULE(HOOK_CREATED, IN_GC | WITH_EVENTS, "runtime.newproc1"), .place = PLACE_RETURN },
-	{ RULE(HOOK_CREATED, IN_GCCGO | WITH_EVENTS, "runtime.makeGContext") },
-	{ RULE(HOOK_COROUTINE_SWITCH, IN_GC | WITH_EVENTS, "runtime.coroswitch_m") },
-	{ RULE(HOOK_SEMAPHORE, IN_GO | WITH_EVENTS, "runtime.semacquire1") },
-	{ RULE(HOOK_SEMAPHORE, IN_GO | WITH_EVENTS, "sync.runtime_notifyListWait",
-	       "sync.runtime__notifyListWait") },
-	{ RULE(HOOK_SYSCALL_ENTER, IN_GO | WITH_EVENTS, "runtime.reentersyscall") },
-	{ RULE(HOOK_SYSCALL_ENTER, IN_GO | WITH_EVENTS, "runtime.entersyscallblock") },
-	{ RULE(HOOK_SYSCALL_EXIT, IN_GO | WITH_EVENTS, "runtime.exitsyscall") },
-	{ RULE(HOOK_STOP_WORLD, IN_GO | WITH_EVENTS, "runtime.stopTheWorldWithSema") },
-	{ RULE(HOOK_START_WORLD, IN_GO | WITH_EVENTS, "runtime.startTheWorldWithSema"),
-	  .place = PLACE_RETURN },
+static const struct hook_rule c_hook_rules[] = {
+	{ HOOK_RULE(HOOK_MODULES_CHANGED, IN_LOADER | WITH_FOLLOWING, "_dl_debug_state") },
+	{ HOOK_RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "execve") },
+	{ HOOK_RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "execveat") },
+	{ HOOK_RULE(HOOK_EXEC, IN_LIBC | WITH_FOLLOWING, "fexecve") },
+	{ HOOK_RULE(HOOK_FORK, IN_LIBC, "_Fork", "fork") },
+	{ HOOK_RULE(HOOK_VFORK, IN_LIBC, "vfork") },
+	{ HOOK_RULE(HOOK_THREAD_EXIT, IN_LIBC | WITH_THREADS, "pthread_exit") },
+	{ HOOK_RULE(HOOK_LONG_JUMP, IN_LIBC, "longjmp", "siglongjmp") },
+	{ HOOK_RULE(HOOK_LONG_JUMP, IN_LIBC, "__longjmp_chk") },
+	{ HOOK_RULE(HOOK_MAKE_CONTEXT, IN_LIBC | WITH_THREADS, "makecontext") },
+	{ HOOK_RULE(HOOK_SET_CONTEXT, IN_LIBC | WITH_THREADS, "setcontext") },
+	{ HOOK_RULE(HOOK_SWAP_CONTEXT, IN_LIBC | WITH_THREADS, "swapcontext") },
+	{ HOOK_RULE(HOOK_LANDING, IN_UNWINDER, "_Unwind_SetIP") },
+	{ HOOK_RULE(HOOK_PRCTL, IN_LIBC | IN_CGO_LIBC, "prctl") },
+	{ HOOK_RULE(HOOK_SYSTEM_CALL, IN_LIBC | IN_CGO_LIBC, "syscall") },
+	{ HOOK_RULE(HOOK_PROTECT, IN_CGO_LIBC | WITH_VALUES, "mprotect") },
+	{ HOOK_RULE(HOOK_LOCK_ALL, IN_LIBC | IN_CGO_LIBC | WITH_FOLLOWING, "mlockall") },
+	{ HOOK_RULE(HOOK_GET_LIMIT, IN_LIBC | WITH_FOLLOWING, "getrlimit") },
+	{ HOOK_RULE(HOOK_SET_LIMIT, IN_LIBC | WITH_FOLLOWING, "setrlimit") },
+	{ HOOK_RULE(HOOK_SWAP_LIMIT, IN_LIBC | WITH_FOLLOWING, "prlimit") },
+	{ HOOK_RULE(HOOK_SIGNAL_ACTION, IN_LIBC | IN_CGO_LIBC | WITH_TRIGGERS, "sigaction") },
+	{ 0 },
 };
-
-/* A gc program's own system calls pass through one of these, or up to Go 1.18 one of the next. */
-static const char *const go_system_calls[] = {
-	"internal/runtime/syscall/linux.Syscall6",
-	"internal/runtime/syscall.Syscall6",
-	"runtime/internal/syscall.Syscall6",
-};
-static const char *const older_go_system_calls[] = { "syscall.Syscall", "syscall.Syscall6",
-						     "syscall.RawSyscall", "syscall.RawSyscall6",
-						     "runtime/internal/syscall.Syscall6" };
 
 /* -pg's start-up code would start a timer, and its clean-up would write gmon.out. */
 static const char *const profiler_functions[PROFILER_FUNCTIONS] = { "__monstartup", "_mcleanup" };
@@ -85,7 +39,7 @@ static bool is_named(const struct plan_file *file, const char *first, const char
 {
 	const char *const globs[] = { first, second };
 
-	return name_is_listed(file->name, globs, COUNT_OF(globs));
+	return IS_LISTED(file->name, globs);
 }
 
 bool file_holds_go_runtime(const struct plan_file *file)
@@ -101,7 +55,7 @@ bool file_uses_cgo(const struct plan_file *file)
 {
 	struct binary_symbol unused;
 
-	return binary_find_symbol(file->binary, "crosscall2", &unused);
+	return binary_find_symbol(file->binary, GO_CALLED_FROM_C, &unused);
 }
 
 static uint32_t roles_of(const struct plan_file *file)
@@ -168,10 +122,12 @@ bool find_function(const struct plan_file *file, const char *const *symbols, siz
 	return false;
 }
 
-const struct hook_rule *hook_rules(size_t *count)
+const struct hook_rule *next_hook_rule(const struct hook_rule *rule)
 {
-	*count = COUNT_OF(rules);
-	return rules;
+	rule = rule ? rule + 1 : c_hook_rules;
+	if (rule == &c_hook_rules[COUNT_OF(c_hook_rules) - 1])
+		return go_hook_rules;
+	return rule->conditions ? rule : NULL;
 }
 
 size_t find_profiler_functions(const struct plan_file *file,
@@ -198,11 +154,10 @@ struct go_system_calls find_go_system_calls(const struct plan_file *file)
 			continue;
 		found.count++;
 
-		/* Later versions have package syscall's too, but not in assembly. */
 		const struct code_function *listed =
 			binary_function_at(file->binary, function->address);
 
-		are_older |= strncmp(function->symbol, "syscall.", 8) == 0 && listed &&
+		are_older |= starts_with(function->symbol, OLDER_SYSTEM_CALL_PREFIX) && listed &&
 			     (listed->flags & CODE_ASSEMBLY);
 	}
 	/* Up to Go 1.17, a program without package syscall has none. */
@@ -222,10 +177,10 @@ void find_hooked_functions(const struct plan_file *file, struct map *addresses)
 	struct go_system_calls system_calls = find_go_system_calls(file);
 	struct code_function found[PROFILER_FUNCTIONS];
 
-	for (size_t i = 0; i < COUNT_OF(rules); i++)
-		if ((rules[i].conditions & roles) &&
-		    (file->options->trigger_signals || !(rules[i].conditions & WITH_TRIGGERS)) &&
-		    find_function(file, rules[i].symbols, COUNT_OF(rules[i].symbols), found))
+	for (const struct hook_rule *rule = NULL; (rule = next_hook_rule(rule));)
+		if ((rule->conditions & roles) &&
+		    (file->options->trigger_signals || !(rule->conditions & WITH_TRIGGERS)) &&
+		    find_function(file, rule->symbols, COUNT_OF(rule->symbols), found))
 			map_put(addresses, found[0].address, 1);
 	for (size_t i = find_profiler_functions(file, found); i > 0; i--)
 		map_put(addresses, found[i - 1].address, 1);

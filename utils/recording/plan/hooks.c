@@ -5,6 +5,7 @@
 
 #include "machine/elf.h"
 #include "utils/program/go/runtime.h"
+#include "utils/program/go/runtime_names.h"
 #include "utils/protocol/records.h"
 #include "utils/recording/plan/hook_rules.h"
 
@@ -12,13 +13,24 @@
 static const char *const start_symbols[] = { "_dl_debug_state", "__libc_init_first",
 					     "__libc_start_init" };
 
+/* In a gc program, the kernel or the C library calls these with no g to rely on. */
+static bool is_called_as_c(enum hook hook)
+{
+	return hook == HOOK_SIGNAL || (hook >= HOOK_PRCTL && hook <= HOOK_SYSTEM_CALL);
+}
+
+static bool is_at_place(const struct transfer *transfer, enum hook_place place)
+{
+	if (place == PLACE_GOGO)
+		return transfer->callee && !strcmp(transfer->callee->symbol, GO_RESUMES_GOROUTINE);
+	return place == PLACE_RETURN && transfer->kind == TRANSFER_RETURN;
+}
+
 static bool place_hook(struct patcher *patcher, const struct code_function *function,
 		       enum hook hook, enum hook_place place)
 {
 	struct probe probe = { .word = site_word(RECORD_NOTE, hook),
-			       .in_c_convention =
-				       hook == HOOK_SIGNAL ||
-				       (hook >= HOOK_PRCTL && hook <= HOOK_SYSTEM_CALL) };
+			       .in_c_convention = is_called_as_c(hook) };
 	size_t count = 0;
 	size_t placed = 0;
 
@@ -33,12 +45,7 @@ static bool place_hook(struct patcher *patcher, const struct code_function *func
 
 	for (const struct transfer *transfer = transfers; transfer < transfers + count;
 	     transfer++) {
-		bool is_gogo =
-			transfer->callee && strcmp(transfer->callee->symbol, "runtime.gogo") == 0;
-
-		if (place == PLACE_GOGO
-			    ? !is_gogo
-			    : place != PLACE_RETURN || transfer->kind != TRANSFER_RETURN)
+		if (!is_at_place(transfer, place))
 			continue;
 		if (!patcher_probe_before(patcher, transfer, probe))
 			return false;
@@ -106,7 +113,7 @@ static bool prepare_hook(const struct module_job *job, enum hook hook)
 			return false;
 		settings->frame_of_context = getter;
 	} else if (hook == HOOK_STATUS) {
-		settings->ready_start = address_of(job, "runtime.ready", &size);
+		settings->ready_start = address_of(job, GO_WAKES_ONE, &size);
 		settings->ready_end = settings->ready_start + size;
 	}
 	return true;
@@ -170,11 +177,9 @@ bool plan_hooks(struct planner *planner, const struct module_job *job, struct pa
 	const struct plan_file *file = job->module->file;
 	uint32_t roles = roles_in_process(file, job->settings->scheduler);
 	uint32_t circumstances = circumstances_of(planner, job);
-	size_t count = 0;
-	const struct hook_rule *rules = hook_rules(&count);
 	struct code_function function;
 
-	for (const struct hook_rule *rule = rules; rule < rules + count; rule++) {
+	for (const struct hook_rule *rule = NULL; (rule = next_hook_rule(rule));) {
 		if (!(rule->conditions & roles) || (rule->conditions & WITH_ANY & ~circumstances))
 			continue;
 		/* The hook that called for this plan is in place already. */

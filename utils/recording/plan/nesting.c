@@ -21,7 +21,7 @@ bool file_nests_library_calls(const struct plan_file *file)
 	/* A Go program holds its libraries, which are packages. */
 	if (file->is_program)
 		return binary_info(file->binary)->runtime != RUNTIME_C;
-	return !name_is_listed(file->name, system_libraries, COUNT_OF(system_libraries));
+	return !IS_LISTED(file->name, system_libraries);
 }
 
 bool function_nests_library_calls(const struct plan_file *file,

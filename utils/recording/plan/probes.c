@@ -2,6 +2,7 @@
 #include "utils/recording/plan/probes.h"
 
 #include "utils/program/go/runtime.h"
+#include "utils/program/go/runtime_names.h"
 #include "utils/protocol/records.h"
 #include "utils/recording/plan/gauges.h"
 #include "utils/recording/plan/hooks.h"
@@ -87,9 +88,9 @@ static struct callee *library_callee(const struct placing *placing, const struct
 
 	const char *name = binary_display_name(callee->file->binary, callee->symbol);
 
-	if (call_is_noise(name, transfer->callee ? transfer->callee->flags
-						 : binary_symbol_flags(callee->file->binary,
-								       callee->symbol)))
+	if (go_call_is_noise(name, transfer->callee ? transfer->callee->flags
+						    : binary_symbol_flags(callee->file->binary,
+									  callee->symbol)))
 		callee->flags |= FUNCTION_NOISE;
 
 	struct function_info info = callee_describe_briefly(callee);
@@ -211,7 +212,8 @@ static void probe_call(const struct placing *placing, const struct transfer *tra
 	bool is_new = !map_get(&placing->file->site_of_transfer, site.address);
 
 	const char *symbol = transfer->callee ? transfer->callee->symbol : transfer->import;
-	bool may_wait = placing->plan->shows_waits && !site.to && symbol && call_may_wait(symbol);
+	bool may_wait =
+		placing->plan->shows_waits && !site.to && symbol && go_call_may_wait(symbol);
 
 	if (!site.callee && (is_jump || !(may_wait || may_jump_out(placing->planner, site.to))))
 		return;

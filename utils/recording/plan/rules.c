@@ -2,15 +2,8 @@
 #include "utils/recording/plan/rules.h"
 
 #include "utils/program/go/runtime.h"
+#include "utils/program/go/runtime_names.h"
 #include "utils/program/names/package_names.h"
-
-/* These run in a child of fork before its exec, or within a system call that the runtime times. */
-static const char *const go_system_functions[] = {
-	"syscall.forkAndExecInChild*", "syscall.RawSyscall*",
-	"syscall.rawSyscall*",	       "syscall.rawVforkSyscall",
-	"syscall.runtime_*",	       "syscall.Entersyscall",
-	"syscall.Exitsyscall",	       "syscall.(*allThreadsCaller).*",
-};
 
 /* These change stacks or threads, return twice, or run where a thread has no storage of its own. */
 static const char *const c_system_functions[] = {
@@ -48,50 +41,12 @@ static const char *const c_system_functions[] = {
 	"__cyg_profile_func_*",
 };
 
-static const char *const ignored_calls[] = {
-	"__morestack*",
-	"__cyg_profile_func_*",
-	"__tls_get_addr",
-	"__stack_chk_fail",
-	"_Unwind_Resume",
-	"__monstartup",
-	"__cxa_finalize",
-	"__libc_start_main",
-	"__gcov_*",
-	"__asan_*",
-	"__tsan_*",
-	"__ubsan_*",
-	"runtime.race*",
-	"runtime.morestack*",
-	"runtime.defer*",
-	"runtime.checkdefer",
-	"runtime.canrecover",
-	"runtime.gorecover",
-	"runtime.setdeferretaddr",
-	"runtime.entersyscall*",
-	"runtime.exitsyscall*",
-	"runtime.gcWriteBarrier*",
-};
-
-/* The runtime's side of statements that a Go programmer writes and may wait in. */
-static const char *const go_statements[] = {
-	"runtime.chansend1", "runtime.chanrecv1", "runtime.chanrecv2", "runtime.closechan",
-	"runtime.selectgo",  "runtime.block",	  "runtime.gopanic",
-};
-
-/* A trailing star stands for any ending. */
-bool name_is_listed(const char *name, const char *const *globs, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		size_t same = 0;
-
-		while (name[same] && name[same] == globs[i][same])
-			same++;
-		if (globs[i][same] == '*' || globs[i][same] == name[same])
-			return true;
-	}
-	return false;
-}
+static const char *const ignored_calls[] = { "__morestack*",   "__cyg_profile_func_*",
+					     "__tls_get_addr", "__stack_chk_fail",
+					     "_Unwind_Resume", "__monstartup",
+					     "__cxa_finalize", "__libc_start_main",
+					     "__gcov_*",       "__asan_*",
+					     "__tsan_*",       "__ubsan_*" };
 
 const char *refusal_by_rule(const struct plan_file *file, const struct code_function *function)
 {
@@ -107,9 +62,7 @@ const char *refusal_by_rule(const struct plan_file *file, const struct code_func
 		return "it is in Go's FIPS 140 module, which can check its own code";
 	if (tie == GO_TIE_CALLED)
 		return "Go's runtime calls it, even where no goroutine runs";
-	if (tie == GO_TIE_FORK ||
-	    (runtime != RUNTIME_C &&
-	     name_is_listed(symbol, go_system_functions, COUNT_OF(go_system_functions))))
+	if (tie == GO_TIE_FORK || (runtime != RUNTIME_C && go_runs_in_system_call(symbol)))
 		return "it runs inside a system call or a fork";
 	return NULL;
 }
@@ -127,37 +80,14 @@ void note_refusal_by_rule(struct planner *planner, const struct plan_file *file,
 const char *refusal_as_libc(const struct plan_file *file, const struct code_function *function)
 {
 	if (binary_info(file->binary)->runtime != RUNTIME_GC &&
-	    name_is_listed(function->symbol, c_system_functions, COUNT_OF(c_system_functions)))
+	    IS_LISTED(function->symbol, c_system_functions))
 		return "it does not return as other functions do";
 	return NULL;
 }
 
 bool call_is_ignored(const char *symbol)
 {
-	return name_is_listed(symbol, ignored_calls, COUNT_OF(ignored_calls)) ||
-	       name_is_listed(symbol, go_system_functions, COUNT_OF(go_system_functions));
-}
-
-bool call_may_wait(const char *symbol)
-{
-	static const char *const others[] = { "sync.Mutex.Lock",    "sync.RWMutex.Lock",
-					      "sync.RWMutex.RLock", "sync.WaitGroup.Wait",
-					      "sync.Cond.Wait",	    "time.Sleep" };
-
-	return name_is_listed(symbol, go_statements, COUNT_OF(go_statements)) ||
-	       name_is_listed(symbol, others, COUNT_OF(others));
-}
-
-bool call_is_noise(const char *name, uint32_t code_flags)
-{
-	static const char package[] = "runtime.";
-	const char *member = name + sizeof(package) - 1;
-
-	if (strncmp(name, package, sizeof(package) - 1) != 0)
-		return (code_flags & CODE_GENERATED) || strncmp(name, "__go_", 5) == 0 ||
-		       strncmp(name, "internal/runtime/", 17) == 0;
-	return (*member < 'A' || *member > 'Z') && *member != '(' &&
-	       !name_is_listed(name, go_statements, COUNT_OF(go_statements));
+	return IS_LISTED(symbol, ignored_calls) || go_call_is_ignored(symbol);
 }
 
 struct function_info function_as_named(const struct plan_file *file, const char *symbol)
@@ -179,8 +109,7 @@ bool pattern_may_mean_libgo(const struct pattern *pattern)
 	static const char *const own[] = { "main.*", "^main.*", "^main\\.*" };
 
 	return !pattern_means_whole_program(pattern) &&
-	       (strchr(pattern_text(pattern), '|') ||
-		!name_is_listed(pattern_text(pattern), own, COUNT_OF(own)));
+	       (strchr(pattern_text(pattern), '|') || !IS_LISTED(pattern_text(pattern), own));
 }
 
 static bool is_named_by_a_filter(const struct filter *filter, const struct function_info *info)

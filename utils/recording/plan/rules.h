@@ -1,6 +1,7 @@
 /* What a function's name and kind say about tracing it. */
 #pragma once
 
+#include "utils/base/text.h"
 #include "utils/recording/plan/planner.h"
 
 /* Why the function must be left alone whatever its code is like, or NULL. */
@@ -16,13 +17,6 @@ const char *refusal_as_libc(const struct plan_file *file, const struct code_func
 /* True for a callee that no probe may come near, or that a compiler calls for its own ends. */
 bool call_is_ignored(const char *symbol);
 
-/* True for a runtime function that stands for nothing in the source: an allocation, a conversion.
- */
-bool call_is_noise(const char *name, uint32_t code_flags);
-
-/* True for the functions through which Go code waits most often. */
-bool call_may_wait(const char *symbol);
-
 /* False if filters, or its being noise, mean that the function would never be shown. */
 bool callee_is_wanted(const struct planner *planner, const struct callee *callee);
 
@@ -34,5 +28,3 @@ bool pattern_means_whole_program(const struct pattern *pattern);
 
 /* False for a -P pattern without a module that is surely about the program alone. */
 bool pattern_may_mean_libgo(const struct pattern *pattern);
-
-bool name_is_listed(const char *name, const char *const *globs, size_t count);

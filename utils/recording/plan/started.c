@@ -1,12 +1,6 @@
 /* Names the function that a go statement starts, looking through the compiler's wrapper. */
+#include "utils/program/go/runtime_names.h"
 #include "utils/recording/plan/planner.h"
-#include "utils/recording/plan/rules.h"
-
-/* What a wrapper does besides the call that it stands for. */
-static const char *const wrapper_chores[] = {
-	"runtime.panic*", "runtime.morestack*", "runtime.race*", "runtime.goPanic*", "__*",
-	"_Unwind_*"
-};
 
 static struct source_frame frame_of(struct binary *binary, const struct code_function *function,
 				    bool with_source)
@@ -27,7 +21,7 @@ static bool find_wrapped(struct binary *binary, const struct transfer *call, boo
 
 	if (count > 1)
 		*wrapped = frames[count - 2];
-	else if (!symbol || name_is_listed(symbol, wrapper_chores, COUNT_OF(wrapper_chores)))
+	else if (!symbol || go_is_wrappers_chore(symbol))
 		return false;
 	else if (call->callee)
 		*wrapped = frame_of(binary, call->callee, with_source);

@@ -147,12 +147,12 @@ void thread_kill(struct held_thread *thread)
 
 bool thread_get_state(const struct held_thread *thread, struct thread_state *state)
 {
-	return request(PTRACE_GETREGS, thread->tid, (uintptr_t)&state->registers) == 0;
+	return state_read(thread->tid, state);
 }
 
 bool thread_set_state(const struct held_thread *thread, const struct thread_state *state)
 {
-	return request(PTRACE_SETREGS, thread->tid, (uintptr_t)&state->registers) == 0;
+	return state_write(thread->tid, state);
 }
 
 void thread_deliver_signals(struct held_thread *thread)

@@ -1,7 +1,7 @@
 /* A process that is being prepared, whether through ptrace or through its own agent. */
 #pragma once
 
-#include <sys/types.h>
+#include <unistd.h>
 
 #include "machine/process.h"
 #include "utils/base/error.h"
@@ -32,7 +32,7 @@ long target_call(struct target *target, enum own_call call,
 /* Fails, and names the first one, if the sandbox forbids any of these calls. */
 bool target_allows(const struct target *target, call_set calls, struct error *error);
 
-#define PAGE_BYTES ((uint64_t)4096)
+#define PAGE_BYTES ((uint64_t)getpagesize())
 
 /* Says that the process could not be changed, by a negative errno. */
 bool fail_in_process(const struct target *target, const char *what, long failure,

@@ -1,6 +1,6 @@
 /*
  * Holds tracing to a share of the program's processor time, by turning off the probes that ran
- * most often. That takes one byte for each, so the program need not stop.
+ * most often. That takes one atomic write for each, so the program need not stop.
  */
 #include "utils/recording/recorder/budget.h"
 
@@ -51,7 +51,7 @@ static uint32_t site_served_by(const struct recording *recording, uint64_t word)
 static bool turn_off_probes(struct recording *recording, const struct map *sites,
 			    struct error *error)
 {
-	static const uint8_t off = PROBE_OFF_BYTE;
+	static const uint8_t off[] = PROBE_OFF_CODE;
 	struct installer *installer = &recording->installer;
 	struct tracee tracee;
 	bool is_open = tracee_open(&tracee, (struct held_thread){ .pid = recording->pid }, error);
@@ -64,7 +64,7 @@ static bool turn_off_probes(struct recording *recording, const struct map *sites
 				     map_get(sites, site_served_by(recording, probe->word));
 
 		if (is_wanted_off &&
-		    !tracee.target.write_code(&tracee.target, probe->address, &off, sizeof(off)))
+		    !tracee.target.write_code(&tracee.target, probe->address, off, sizeof(off)))
 			has_failed = true;
 		if (!is_wanted_off || has_failed)
 			installer->live_probes.items[kept++] = *probe;

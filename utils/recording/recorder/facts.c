@@ -8,6 +8,7 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
+#include "machine/counter.h"
 #include "utils/base/clock.h"
 #include "utils/trace/filter/filter.h"
 
@@ -81,7 +82,7 @@ static void describe_filter(struct recording *recording, const struct filter *fi
 void facts_at_start(struct recording *recording)
 {
 	static const char *const clocks[] = {
-		[CLOCK_KIND_COUNTER] = "tsc", [CLOCK_KIND_MONOTONIC] = "mono"
+		[CLOCK_KIND_COUNTER] = COUNTER_CLOCK_SOURCE, [CLOCK_KIND_MONOTONIC] = "mono"
 	};
 	const char *match = recording->options->plan.match;
 	time_t now = time(NULL);

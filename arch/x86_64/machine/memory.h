@@ -1,0 +1,22 @@
+/* Pages and stacks. */
+#pragma once
+
+#include <stdint.h>
+
+/* Protection never changes within this many aligned bytes. */
+#define SMALLEST_PAGE 4096
+
+/* A call is told from the others on its stack by an address: here, that of its return address. */
+#define CALL_ADDRESS_ZERO_BITS 3
+
+/* Of the call that leaves the stack pointer at `stack` when it returns. */
+static inline uint64_t address_of_call_returning_to(uint64_t stack)
+{
+	return stack - sizeof(uint64_t);
+}
+
+/* Of the call that has this frame pointer. */
+static inline uint64_t address_of_call_with_frame(uint64_t frame)
+{
+	return frame + sizeof(uint64_t);
+}

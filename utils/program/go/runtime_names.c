@@ -1,0 +1,108 @@
+/* Tables of the names in Go's runtime and library. hooks.c has those that get hooks. */
+#include "utils/program/go/runtime_names.h"
+
+/* The runtime's side of statements that a Go programmer writes and may wait in. */
+static const char *const statements[] = {
+	"runtime.chansend1", "runtime.chanrecv1", "runtime.chanrecv2", "runtime.closechan",
+	"runtime.selectgo",  "runtime.block",	  "runtime.gopanic",
+};
+
+bool go_runs_in_system_call(const char *symbol)
+{
+	static const char *const listed[] = {
+		"syscall.forkAndExecInChild*", "syscall.RawSyscall*",
+		"syscall.rawSyscall*",	       "syscall.rawVforkSyscall",
+		"syscall.runtime_*",	       "syscall.Entersyscall",
+		"syscall.Exitsyscall",	       "syscall.(*allThreadsCaller).*"
+	};
+
+	return IS_LISTED(symbol, listed);
+}
+
+bool go_call_is_ignored(const char *symbol)
+{
+	static const char *const listed[] = {
+		"runtime.race*",	   "runtime.morestack*",    "runtime.defer*",
+		"runtime.checkdefer",	   "runtime.canrecover",    "runtime.gorecover",
+		"runtime.setdeferretaddr", "runtime.entersyscall*", "runtime.exitsyscall*",
+		"runtime.gcWriteBarrier*"
+	};
+
+	return IS_LISTED(symbol, listed) || go_runs_in_system_call(symbol);
+}
+
+bool go_call_is_noise(const char *name, uint32_t code_flags)
+{
+	static const char *const helpers[] = { "__go_*", "internal/runtime/*" };
+
+	if (!starts_with(name, "runtime."))
+		return (code_flags & CODE_GENERATED) || IS_LISTED(name, helpers);
+
+	char initial = name[strlen("runtime.")];
+	bool is_exported = (initial >= 'A' && initial <= 'Z') || initial == '(';
+
+	return !is_exported && !IS_LISTED(name, statements);
+}
+
+bool go_call_may_wait(const char *symbol)
+{
+	static const char *const listed[] = { "sync.Mutex.Lock",    "sync.RWMutex.Lock",
+					      "sync.RWMutex.RLock", "sync.WaitGroup.Wait",
+					      "sync.Cond.Wait",	    "time.Sleep" };
+
+	return IS_LISTED(symbol, listed) || IS_LISTED(symbol, statements);
+}
+
+bool go_is_means_of_waiting(const char *name)
+{
+	static const char *const listed[] = { "runtime.*", "runtime/*", "sync.*", "internal/*",
+					      "time.*" };
+
+	return IS_LISTED(name, listed);
+}
+
+bool go_is_wrappers_chore(const char *symbol)
+{
+	static const char *const listed[] = {
+		"runtime.panic*", "runtime.morestack*", "runtime.race*", "runtime.goPanic*", "__*",
+		"_Unwind_*"
+	};
+
+	return IS_LISTED(symbol, listed);
+}
+
+bool go_starts_system_goroutine(const char *name)
+{
+	return starts_with(name, "runtime.");
+}
+
+uint32_t libgo_c_symbol_flags(const char *symbol)
+{
+	static const char *const start_up[] = { "main", "__wrap_pthread_create" };
+	static const char *const runtime[] = { "__go_*", "__gccgo_*", "runtime_*" };
+
+	if (!strcmp(symbol, GCCGO_INITIALISES_MAIN))
+		return CODE_GENERATED;
+	if (IS_LISTED(symbol, start_up))
+		return CODE_GENERATED | CODE_RUNTIME;
+	return IS_LISTED(symbol, runtime) ? CODE_RUNTIME : 0;
+}
+
+bool go_wait_is_for_network(const char *reason)
+{
+	return !strcmp(reason, "IO wait");
+}
+
+bool go_wait_is_for_lock(const char *reason)
+{
+	static const char *const listed[] = { "sync.*", "semacquire" };
+
+	return IS_LISTED(reason, listed);
+}
+
+bool go_wait_may_time_out(const char *reason)
+{
+	static const char *const listed[] = { "sleep", "select", "chan receive", "IO wait" };
+
+	return IS_LISTED(reason, listed);
+}

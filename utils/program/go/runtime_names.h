@@ -1,0 +1,50 @@
+/* The names in Go's runtime and library that the rest of tracer acts on, in gc and in gccgo. */
+#pragma once
+
+#include "utils/base/text.h"
+#include "utils/program/binary.h"
+
+#define GO_CURRENT_G "runtime.g"	   /* gccgo's thread-local variable */
+#define GO_GROWS_STACK "runtime.morestack" /* the start of several names */
+#define GO_RESUMES_GOROUTINE "runtime.gogo"
+#define GO_WAKES_ONE "runtime.ready"
+#define GO_PREEMPTS "runtime.asyncPreempt"
+#define GO_STARTS_MAIN "runtime.main"
+#define GO_RUNS_DEFERRED "runtime.deferreturn"
+#define GO_JUMPS_TO_DEFERRED "runtime.jmpdefer" /* up to Go 1.17 */
+#define GO_CALLED_FROM_C "crosscall2"
+#define GO_METHODS_INTERFACE "runtime.iface"
+#define GCCGO_STARTS_GOROUTINE "__go_go"
+#define GCCGO_INITIALISES_MAIN "__go_init_main"
+#define GCCGO_MAP "runtime.hmap"
+#define GCCGO_CHANNEL "__go_channel"
+#define GCCGO_CLOSURE "__go_descriptor"
+
+/* These run in a child of fork before its exec, or within a system call that the runtime times. */
+bool go_runs_in_system_call(const char *symbol);
+
+/* A callee that no probe may come near, or that the compiler calls for its own ends. */
+bool go_call_is_ignored(const char *symbol);
+
+/* A function that stands for nothing in the source: an allocation, a conversion. */
+bool go_call_is_noise(const char *name, uint32_t code_flags);
+
+/* The functions through which Go code waits most often. */
+bool go_call_may_wait(const char *symbol);
+
+/* A wait is blamed on the line that called such a function. */
+bool go_is_means_of_waiting(const char *name);
+
+/* What a go statement's wrapper calls, besides the function that it stands for. */
+bool go_is_wrappers_chore(const char *symbol);
+
+/* Whether a goroutine that starts there is one of the runtime's own. */
+bool go_starts_system_goroutine(const char *name);
+
+/* CODE_* flags for the parts of gccgo's runtime that are written in C; 0 for other symbols. */
+uint32_t libgo_c_symbol_flags(const char *symbol);
+
+/* These take a wait's reason, as the runtime words it. */
+bool go_wait_is_for_network(const char *reason);
+bool go_wait_is_for_lock(const char *reason);
+bool go_wait_may_time_out(const char *reason);
