@@ -26,8 +26,7 @@ bool has_target_options(const struct invocation *invocation);
 /* True if -p was given. */
 bool is_attaching(const struct invocation *invocation);
 
-/* Fills in what patch_group, target_group, filter_group and value_group say. `argv` may be empty.
- */
+/* Takes in patch_group, target_group, filter_group and value_group. `argv` may be empty. */
 bool recording_options(const struct invocation *invocation, char **argv,
 		       struct record_options *options, struct error *error);
 

@@ -1,5 +1,4 @@
-/* Hooks in libc and libgcc: the ways in which C leaves calls or changes stacks without returning.
- */
+/* Hooks in libc and libgcc: how C leaves calls or changes stacks without returning. */
 #include "libmcount/hooks.h"
 
 /* More than any stack, and well within the range in which keys compare. */

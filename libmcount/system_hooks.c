@@ -1,5 +1,4 @@
-/* Looks at the program's own system calls, for the few that bear on tracing, before they are made.
- */
+/* Looks at those of the program's own system calls that bear on tracing, before they are made. */
 #include <sys/prctl.h>
 
 #include "libmcount/hooks.h"

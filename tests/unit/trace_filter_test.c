@@ -46,22 +46,41 @@ static struct filter *filter_of(const char *words)
 	return make_filter(copy);
 }
 
-/* A digit or letter enters that function and ) leaves it, 10 ns apart; + starts the second task. */
+/* Takes calls as "f1(f2 f3)", with their entries and exits 10 ns apart. "go" starts a task. */
 static void add_calls(struct script *script, uint32_t task, const char *text)
 {
 	for (; *text; text++) {
-		struct action action = { DO_EXIT, task, .time = script->end += 10 };
+		uint32_t function = *text == 'f' ? strtoul(text + 1, NULL, 10) : 0;
+		bool is_leaf = function && text[1 + strspn(text + 1, "0123456789")] != '(';
 
-		if (*text == '+') {
+		if (*text == 'g') {
+			script->end += 10;
 			start_task(script, &(struct script_task){ .id = task });
-			continue;
 		}
-		if (*text != ')') {
-			action.kind = DO_ENTER;
-			action.value = action.function =
-				*text <= '9' ? *text - '0' : *text - 'a' + 10;
-		}
-		vector_push(&script->actions, action);
+		if (function)
+			vector_push(&script->actions,
+				    (struct action){ DO_ENTER, task, .time = script->end += 10,
+						     .function = function, .value = function });
+		if (is_leaf || *text == ')')
+			vector_push(&script->actions,
+				    (struct action){ DO_EXIT, task, .time = script->end += 10 });
+	}
+}
+
+/* As add_calls() takes them. */
+static void spell_calls(const listing *lines, struct buffer *text)
+{
+	enum step_kind last = STEP_EVENT;
+
+	vector_for_each(line, lines) {
+		if (line->kind == STEP_ENTRY && last != STEP_EVENT)
+			buffer_add_text(text, last == STEP_ENTRY ? "(" : " ");
+		if (line->kind == STEP_ENTRY)
+			buffer_printf(text, "f%u", (unsigned)line->function);
+		if (line->kind == STEP_EXIT && last == STEP_EXIT)
+			buffer_add_text(text, ")");
+		if (line->kind != STEP_EVENT)
+			last = line->kind;
 	}
 }
 
@@ -71,10 +90,7 @@ static void check_shows(const struct filter *filter, const char *words, const ch
 	listing lines = list_by_task(trace, (struct walk_options){ 0 });
 	struct buffer text = { 0 };
 
-	vector_for_each(line, &lines)
-		if (line->kind != STEP_EVENT)
-			buffer_printf(&text, line->kind == STEP_ENTRY ? "%x" : ")",
-				      (unsigned)line->function);
+	spell_calls(&lines, &text);
 	CHECK_THAT(!strcmp(buffer_text(&text), wanted), "'%s' shows %s, not %s", words,
 		   buffer_text(&text), wanted);
 	check_visits(trace, &lines);
@@ -94,38 +110,38 @@ static enum value_verdict wants_two_not_four(void *context, uint32_t function, s
 static void check_rules(void)
 {
 	static const char *const cases[][2] = {
-		{ "", "123)4b)))53)))67))" },
-		{ "n", "123)4b)))c53))))67))" },
-		{ "F=f2", "23)4b)))" },
-		{ "F=f2 f", "23)4b)))67))" },
-		{ "F=f5 f", "53))" },
-		{ "F=f12", "c53)))" },
-		{ "F=f1 F=f4 D=1", "14))" },
-		{ "N=f2 F=f3", "3)" },
-		{ "H=f2 D=2", "13)4)5))67))" },
-		{ "C=f3", "123))53)))" },
-		{ "t=30ns", "124))5))6)" },
-		{ "t=30ns T=f11@trace", "124b)))5))6)" },
-		{ "T=f2@time=31ns", "12)53)))67))" },
-		{ "T=f2@depth=1", "12)53)))67))" },
-		{ "Z=40", "4b))5)67))" },
-		{ "T=f2@size=40", "14b))53)))67))" },
-		{ "l", "123)4))53)))67))" },
-		{ "L=lib", "3)3)6)" },
-		{ "L=b.go@hide", "124b)))5))7)" },
-		{ "o=off T=f4@trace_on T=f5@trace_off", "4b))" },
-		{ "T=f4@finish T=f5@trace_on", "123)))" },
+		{ "", "f1(f2(f3 f4(f11)) f5(f3)) f6(f7)" },
+		{ "n", "f1(f2(f3 f4(f11)) f12(f5(f3))) f6(f7)" },
+		{ "F=f2", "f2(f3 f4(f11))" },
+		{ "F=f2 f", "f2(f3 f4(f11)) f6(f7)" },
+		{ "F=f5 f", "f5(f3)" },
+		{ "F=f12", "f12(f5(f3))" },
+		{ "F=f1 F=f4 D=1", "f1(f4)" },
+		{ "N=f2 F=f3", "f3" },
+		{ "H=f2 D=2", "f1(f3 f4 f5) f6(f7)" },
+		{ "C=f3", "f1(f2(f3) f5(f3))" },
+		{ "t=30ns", "f1(f2(f4) f5) f6" },
+		{ "t=30ns T=f11@trace", "f1(f2(f4(f11)) f5) f6" },
+		{ "T=f2@time=31ns", "f1(f2 f5(f3)) f6(f7)" },
+		{ "T=f2@depth=1", "f1(f2 f5(f3)) f6(f7)" },
+		{ "Z=40", "f4(f11) f5 f6(f7)" },
+		{ "T=f2@size=40", "f1(f4(f11) f5(f3)) f6(f7)" },
+		{ "l", "f1(f2(f3 f4) f5(f3)) f6(f7)" },
+		{ "L=lib", "f3 f3 f6" },
+		{ "L=b.go@hide", "f1(f2(f4(f11)) f5) f7" },
+		{ "o=off T=f4@trace_on T=f5@trace_off", "f4(f11)" },
+		{ "T=f4@finish T=f5@trace_on", "f1(f2(f3))" },
 		{ "F=f2@other", "" },
-		{ "g=1002", "67))" },
-		{ "g=1001 f", "123)4b)))53)))67))" },
+		{ "g=1002", "f6(f7)" },
+		{ "g=1001 f", "f1(f2(f3 f4(f11)) f5(f3)) f6(f7)" },
 		{ "i=101", "" },
-		{ "r=45ns~65ns", "124b))))" },
+		{ "r=45ns~65ns", "f1(f2(f4(f11)))" },
 	};
 	struct script script = { .end = SCRIPT_START };
 
 	start_task(&script, &(struct script_task){ 0 });
-	add_calls(&script, 1, "123)4b))+)c53))))");
-	add_calls(&script, 2, "67))");
+	add_calls(&script, 1, "f1(f2(f3 f4(f11) go) f12(f5(f3)))");
+	add_calls(&script, 2, "f6(f7)");
 	record_script(&script, (struct trace_writer_options){ .directory = "fixed" });
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		struct filter *filter = filter_of(cases[i][0]);
@@ -137,7 +153,7 @@ static void check_rules(void)
 	struct filter *filter = filter_of("F=f1");
 
 	filter_set_value_test(filter, wants_two_not_four, NULL);
-	check_shows(filter, "a value test", "23))");
+	check_shows(filter, "a value test", "f2(f3)");
 	filter_free(filter);
 	vector_free(&script.actions);
 }

@@ -81,8 +81,7 @@ const struct code_function *binary_functions(struct binary *binary, size_t *coun
 /* Points into that array once it has been asked for. Until then a library is searched directly. */
 const struct code_function *binary_function_at(struct binary *binary, uint64_t address);
 
-/* Assembly may leave a function's size out. This takes one to reach to the next, or gives size 0.
- */
+/* Assembly may leave a function's size out. This one reaches to the next, or has size 0. */
 struct code_function binary_sizeless_function_at(struct binary *binary, uint64_t address);
 
 struct binary_symbol {
@@ -195,8 +194,7 @@ char *cxx_short_name(const char *symbol);
 /* A C++ symbol with its parameters and template arguments, for the caller to free; or NULL. */
 char *cxx_full_name(const char *symbol);
 
-/* Whether the text is a C++ symbol with its parameters or template arguments. `name` is as shown.
- */
+/* Whether the text is the symbol with its parameters or template arguments. `name` is as shown. */
 bool cxx_is_spelled_as(const char *symbol, const char *name, const char *text);
 
 /* How many parameters a C++ symbol names, `this` aside; 0 where that cannot be told. */

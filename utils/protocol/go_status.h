@@ -1,5 +1,4 @@
-/* The numbers in gc's and gccgo's runtimes that the hooks act on. gc's are verified in each binary.
- */
+/* The numbers in Go's runtimes that the hooks act on. gc's are verified in each binary. */
 #pragma once
 
 #include <stdint.h>

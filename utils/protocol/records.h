@@ -23,8 +23,7 @@ enum record_kind {
 	RECORD_ENTER = 1,
 	RECORD_EXIT,
 	RECORD_TAIL,   /* the call goes on in another function, by a jump */
-	RECORD_VALUES, /* the id is a length; that many bytes follow, then the record they are for
-			*/
+	RECORD_VALUES, /* the id is a length; so many bytes follow, then their record */
 	RECORD_NOTE,   /* the id is a note_type; `stamp` is set even when calls are untimed */
 	RECORD_GAUGES, /* the id is a set of them; see struct gauge_record */
 };

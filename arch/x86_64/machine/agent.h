@@ -64,8 +64,7 @@ static inline uint64_t read_current_g(int32_t place)
 	return thread_word(place);
 }
 
-/* A probe's call is followed by no-ops that carry its site word and its capture program's offset.
- */
+/* A probe's call is followed by no-ops with its site word and its capture program's offset. */
 #define SITE_NOP_SIZE 7
 #define SITE_NOP_OPERAND 3
 

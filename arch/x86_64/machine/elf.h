@@ -64,6 +64,5 @@ bool gc_sets_g_register(struct machine_code code);
 /* Whether the stack check that opens this gc function takes g from its register. */
 bool gc_checks_stack_by_register(struct machine_code code);
 
-/* Reads from the code of setjmp how it stores the stack pointer. The guard's address is the file's.
- */
+/* Reads from setjmp's code how it stores the stack pointer. The guard's address is the file's. */
 bool find_jump_buffer_layout(struct machine_code code, struct jump_buffer_layout *layout);

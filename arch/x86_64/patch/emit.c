@@ -195,8 +195,7 @@ static void emit_copy(struct emitter *emitter, const struct instruction *instruc
 		add_fixup(emitter, FIXUP_FAULT, start, instruction->address);
 }
 
-/* The callee gets the original return address, which unwinders, recover() and the collector read.
- */
+/* The callee gets the true return address, which unwinders, recover() and the collector read. */
 static void emit_call(struct emitter *emitter, uint32_t index, const struct instruction *call,
 		      bool is_pushed)
 {

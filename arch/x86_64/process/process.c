@@ -85,8 +85,7 @@ struct thread_state syscall_stub(const struct thread_state *settled,
 {
 	const struct user_regs_struct *r = &settled->registers;
 	static const uint8_t system_call[] = { 0x0f, 0x05 };
-	/* Leaves the flags alone: xchg rcx, rax; jrcxz +2; jmp +9; mov eax, SYS_exit; syscall; ud2
-	 */
+	/* Keeps the flags: xchg rcx, rax; jrcxz +2; jmp +9; mov eax, SYS_exit; syscall; ud2 */
 	static const uint8_t ends_child[] = { 0x48, 0x91, 0xe3, 0x02, 0xeb, 0x09, 0xb8, SYS_exit,
 					      0,    0,	  0,	0x0f, 0x05, 0x0f, 0x0b };
 	/* A movabs for each register that the call uses, then a jump through the word after it. */

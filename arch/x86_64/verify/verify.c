@@ -153,8 +153,7 @@ static void read_code(struct verifier *verifier, struct address_range code)
 		} else if (instruction.mention == MENTIONS_NEARBY) {
 			note_named(verifier, target, true);
 		} else {
-			/* A branch that is patched over has moved, and is among the plan's exits.
-			 */
+			/* A branch that is patched over is among the plan's exits. */
 			if (!bitmap_get(&verifier->patched, address))
 				claim(verifier, target, OBJECTION_BRANCH);
 			if (instruction.mention == MENTIONS_JUMP &&

@@ -106,8 +106,7 @@ static size_t project_length(const char *path)
 	return length;
 }
 
-/* Climbs from main's place until other packages lie below, but not above the first `least` bytes.
- */
+/* Climbs from main until other packages lie below, but not above the first `least` bytes. */
 static void climb(struct guess *guess, char *root, size_t least)
 {
 	const char *commands = NULL;

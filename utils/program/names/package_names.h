@@ -24,8 +24,7 @@ struct package_names *binary_package_names(struct binary *binary);
 bool package_is_called(struct package_names *names, const char *function, const char *word,
 		       size_t length);
 
-/* Adds "path\0name\0" for each package of the binary whose path does not plainly end in its name.
- */
+/* Adds "path\0name\0" for each package whose path does not plainly end in its name. */
 void package_names_encode(struct binary *binary, struct buffer *bytes);
 void package_names_decode(struct package_names *names, struct bytes bytes);
 

@@ -54,8 +54,7 @@ uint64_t abi_place(enum convention convention, struct prototype *prototype);
 /* Keeps the bytes from `offset` to `offset + size` of a place that is not indirect. */
 void place_narrow(struct place *place, uint64_t offset, uint64_t size);
 
-/* Has a value on the stack read as memory that may not be there: for a place that is only claimed.
- */
+/* Has a value on the stack read as memory that may not be there, since it is only claimed. */
 void place_distrust(struct place *place);
 
 static inline bool place_add(struct place *place, struct piece piece)

@@ -147,8 +147,7 @@ void abi_allow_for_blanks(enum convention convention, struct prototype *prototyp
 			slot->place = place;
 		} else if (!may_be_in_registers && starts_on_stack(stated) &&
 			   (in_doubt || stated->pieces[0].from > slot->place.pieces[0].from)) {
-			/* Had it come in registers, DWARF might be naming where it is spilled to.
-			 */
+			/* Had it come in registers, DWARF might be naming its spill. */
 			in_doubt = true;
 			slot->place = (struct place){ .is_known = true };
 			place_add(&slot->place, (struct piece){ PIECE_STACK, stated->pieces[0].from,

@@ -111,8 +111,7 @@ static void wake(struct task_registry *registry, struct thread *thread, struct t
 	}
 }
 
-/* A goroutine that was woken but lost the race for its lock parks again, maybe on another thread.
- */
+/* A goroutine that was woken but lost its lock parks again, maybe on another thread. */
 static uint64_t lock_of(const struct process *process, struct task *task, uint64_t last_asked_for)
 {
 	if (!go_wait_is_for_lock(wait_reason_name(process, task->wait_reason)))

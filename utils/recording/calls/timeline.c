@@ -34,8 +34,7 @@ static bool names_clock_source(const char *list, const char *source)
 	return is_named;
 }
 
-/* A guest may prefer its hypervisor's clock, but the kernel withdraws a counter that it distrusts.
- */
+/* A guest may prefer its hypervisor's clock, but the kernel withdraws a distrusted counter. */
 bool counter_is_trusted(void)
 {
 	return names_clock_source("current", COUNTER_CLOCK_SOURCE) ||

@@ -1,5 +1,4 @@
-/* Tells Go's own kinds in DWARF: gc marks them with attributes, gccgo by the names of their parts.
- */
+/* Tells Go's own kinds in DWARF: in gc by attributes, in gccgo by the names of their parts. */
 #include "utils/program/go/runtime_names.h"
 #include "utils/recording/capture/die.h"
 #include "utils/recording/capture/dwarf_types.h"

@@ -126,8 +126,7 @@ static struct place place_as_told(Dwarf_Die *function, Dwarf_Die *parameter, uin
 				       .size = is_piece ? part.operations[part.count].number
 							: size };
 
-		/* gc writes padding as a piece with no location; GCC means that the piece is gone.
-		 */
+		/* gc writes padding as a piece with no location; in GCC that piece is gone. */
 		if ((part.count || convention == CONVENTION_C) &&
 		    (!read_piece(part, convention, frame_is_caller_stack, &piece) ||
 		     !place_add(&place, piece)))

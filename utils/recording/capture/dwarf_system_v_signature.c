@@ -171,8 +171,7 @@ bool read_system_v_signature(struct reader *reader)
 	bool may_drop_results = strstr(symbol, ".isra.") || may_be_changed_by_clang(reader);
 	bool is_clone = may_drop_results || strstr(symbol, ".constprop.");
 
-	/* The part that was split off a function is entered with its variables, not its arguments.
-	 */
+	/* A part split off a function is entered with its variables, not its arguments. */
 	if (strstr(symbol, ".part."))
 		return false;
 	read_results(reader);

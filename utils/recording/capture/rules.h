@@ -1,5 +1,4 @@
-/* The -A and -R options and the values of -T, parsed: which functions, and which of their values.
- */
+/* The -A and -R options and the values of -T, parsed: which functions, and which values. */
 #pragma once
 
 #include "utils/recording/capture/plan.h"

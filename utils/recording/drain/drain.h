@@ -1,5 +1,4 @@
-/* The recorder's first stage: reads what the threads have stored, in order, for the call builder.
- */
+/* The recorder's first stage: reads the threads' records, in order, for the call builder. */
 #pragma once
 
 #include "utils/recording/calls/builder.h"

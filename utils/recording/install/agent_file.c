@@ -93,8 +93,7 @@ bool agent_file_copy(const struct agent_file *file, struct target *target, uint6
 		const uint8_t *bytes = binary_bytes(file->binary, segment->p_vaddr, &available);
 		bool is_code = segment->p_flags & PF_X;
 
-		/* Mapped as code from the first, since a sandbox may forbid that data becomes code.
-		 */
+		/* Mapped as code at once, since a sandbox may forbid turning data into code. */
 		if (is_code && TARGET_CALL(target, CALL_MAP_AGENT, address, segment->p_memsz) < 0)
 			return false;
 		if (!(is_code ? target->write_code : target->write)(target, address, bytes,

@@ -6,8 +6,7 @@
 
 struct attachment {
 	struct tracee tracee;
-	uint64_t pause; /* the longest that the process stood still in the last step, in nanoseconds
-			 */
+	uint64_t pause; /* the longest that the process stood still in the last step */
 };
 
 /* Finds the process and its program, and refuses what cannot be traced. Changes nothing. */
@@ -17,6 +16,5 @@ bool attach_check(struct attachment *attachment, pid_t pid, struct planner *plan
 /* Cleans up after an earlier tracer first. On failure the process is left as it was. */
 bool attach(struct attachment *attachment, struct installer *installer, struct error *error);
 
-/* Restores the code and unmaps the agent, by what the process itself holds. No agent is no error.
- */
+/* Restores the code and unmaps the agent, by what the process holds. No agent is no error. */
 bool detach(struct attachment *attachment, const struct agent_file *file, struct error *error);

@@ -119,8 +119,7 @@ static void keep_modules(struct update *update, const struct image *earlier)
 
 		if (kept && module->region.address && is_listed(update))
 			update->settings.regions[update->settings.region_count++] = module->region;
-		/* In Go a signal handler may be searching the region, and a budget may write to it.
-		 */
+		/* In Go a signal handler may be searching the region, and a budget may write it. */
 		if (!kept && module->region.address && !is_listed(update) &&
 		    !update->installer->keeps_live_probes)
 			TARGET_CALL(update->target, CALL_UNMAP, module->region.address,

@@ -108,8 +108,7 @@ static bool is_loaded_by_glibc(struct binary *binary)
 	       (strstr(interpreter, "ld-linux") || binary_needs_library(binary, "libc.so.6"));
 }
 
-/* The loader splits LD_PRELOAD at spaces and colons, and a sanitizer insists on being first in it.
- */
+/* The loader splits LD_PRELOAD at spaces and colons, and a sanitizer must be first in it. */
 static bool can_preload(const struct launch *launch, const struct agent_file *agent)
 {
 	const struct binary_info *info = launch->file ? binary_info(launch->file->binary) : NULL;

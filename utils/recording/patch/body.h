@@ -101,7 +101,7 @@ static inline bool is_jumped_to(const struct instruction *instruction)
 /* Where the instruction calls or jumps to; its kind is left to the caller. */
 struct transfer body_describe_transfer(const struct body *body, uint32_t index);
 
-/* In prologue.c: sets body->entry. */
+/* The machine has the rest. In prologue.c: sets body->entry. */
 enum patch_verdict find_entry(struct body *body);
 
 /* In flow.c: finds the transfers of a decoded function, and marks what must stay in its place. */

@@ -247,8 +247,7 @@ static void scan_table(struct scan *scan, struct possible_table table, size_t en
 	for (size_t i = 0; i < cases; i++) {
 		target = scan->addresses.items[i];
 		bitmap_set(&map->reached, target);
-		/* Among pointers to functions, one that only lies where a part would is a function.
-		 */
+		/* In a table of functions, one that merely lies like a part is none. */
 		if (target - function->address >= function->size &&
 		    !(holds_functions && starts_region(map, target)))
 			add_edge(scan, (struct edge){ .target = target,

@@ -58,7 +58,7 @@ struct code_map *code_map_create(struct binary *binary, struct decoder *decoder)
 uint32_t code_map_region_at(const struct code_map *map, uint64_t address);
 
 /*
- * In live_flags.c: true if the code at `address` reads the flags before it sets them, as it may
+ * The machine's: true if the code at `address` reads the flags before it sets them, as it may
  * around assembly and the pieces that an outliner makes. Reaching `end` says that it does not.
  */
 bool code_needs_flags(const struct binary *binary, struct decoder *decoder, uint64_t address,

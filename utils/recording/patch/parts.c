@@ -44,8 +44,7 @@ static bool shows_part(const struct code_map *map, const struct edge *edge)
 {
 	if (edge->kind == EDGE_TABLE)
 		return true;
-	/* A function may be called through its address, and clang's tail calls may be conditional.
-	 */
+	/* A function may be called by its address, and clang's tail calls may be branches. */
 	if (bitmap_get(&map->labels, edge->target))
 		return edge->kind == EDGE_BRANCH && is_laid_out_as_part(map, edge->to, edge->from);
 	return edge->kind == EDGE_BRANCH || edge->target == end_of(map, edge->from) ||

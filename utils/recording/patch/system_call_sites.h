@@ -1,4 +1,4 @@
-/* Finds system calls that code makes by itself, and not through the C library. */
+/* The machine's search for system calls that code makes by itself, without the C library. */
 #pragma once
 
 #include "machine/elf.h"

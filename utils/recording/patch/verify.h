@@ -1,5 +1,5 @@
 /*
- * Checks a finished plan against the file, before any byte is written. It shares no reasoning with
+ * The machine's check of a finished plan, before any byte is written. It shares no reasoning with
  * the patcher, and not even its decoder, so that a mistake must be made twice to do harm.
  */
 #pragma once
@@ -30,8 +30,7 @@ struct finished_plan {
 	const struct code_patch *patches;
 	size_t patch_count;
 	const address_list *exits; /* where the trampolines jump to in the file */
-	/* Else only the patched functions and those that they jump to are read, with their tables.
-	 */
+	/* Else it reads the patched functions, those that they jump to, and their tables. */
 	bool reads_whole_file;
 };
 

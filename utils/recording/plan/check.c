@@ -1,5 +1,4 @@
-/* Says, before a program runs or is touched, what -P names in vain, and if nothing would be traced.
- */
+/* Says, before a program is touched, what -P names in vain, and if nothing would be traced. */
 #include "utils/base/near.h"
 #include "utils/program/go/runtime.h"
 #include "utils/recording/plan/hooks.h"

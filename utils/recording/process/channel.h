@@ -42,8 +42,7 @@ void channel_announce_recorder(struct channel *channel);
 void channel_hang_up(struct channel *channel);
 void channel_close(struct channel *channel);
 
-/* A descriptor for a program to inherit. While it or a mapping of it lives, the session has users.
- */
+/* A descriptor for a program to inherit. The session has users while it is open or mapped. */
 int channel_share(const struct channel *channel, struct error *error);
 bool channel_has_users(const struct channel *channel);
 bool channel_is_mapped(const struct channel *channel, const struct maps *maps);

@@ -49,8 +49,7 @@ void thread_deliver_signals(struct held_thread *thread);
 /* Writes a word, even to memory that is read-only. */
 bool thread_poke(const struct held_thread *thread, uint64_t address, uint64_t word);
 
-/* Sets a bit for each of the calls that its seccomp filters forbid. False if they cannot be read.
- */
+/* Sets a bit for each call that its seccomp filters forbid. False if they cannot be read. */
 bool thread_run_filters(const struct held_thread *thread, const struct own_call_form *forms,
 			size_t count, call_set *forbidden);
 

@@ -122,8 +122,7 @@ bool rehearse_calls(struct tracee *tracee, call_set *forbidden)
 		const uint64_t collect[SYSCALL_WORDS] = { SYS_wait4, (uint64_t)copy.id, 0,
 							  __WALL | WNOHANG };
 
-		/* Where the program may not collect the dead, one is left, and no second is made.
-		 */
+		/* Where the program may not collect the dead, one is left, and no more made. */
 		may_collect = may_collect || survives(&copy, collect);
 		for (; may_collect && call < OWN_CALL_COUNT; call++) {
 			rehearsal_words((enum own_call)call, words);

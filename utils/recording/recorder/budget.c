@@ -46,8 +46,7 @@ static uint32_t site_served_by(const struct recording *recording, uint64_t word)
 	return site->kind == SITE_TAIL_JUMP ? site->from : record_id(word);
 }
 
-/* False if none could be. A site that keeps some of its probes costs a little, and shows no calls.
- */
+/* False if none could be. A site that keeps some of its probes costs a little, but shows none. */
 static bool turn_off_probes(struct recording *recording, const struct map *sites,
 			    struct error *error)
 {

@@ -25,8 +25,7 @@ struct node_extremes {
 struct call_tree {
 	VECTOR(struct tree_node) nodes;
 	VECTOR(struct node_extremes) extremes; /* by node; empty unless asked for */
-	/* While it is built: a hash table of nodes by parent and function; a map is 4 times as big.
-	 */
+	/* While it is built: nodes hashed by parent and function; a map is 4 times as big. */
 	uint32_t *slots;
 	size_t slot_count, used_slots;
 };

@@ -17,8 +17,7 @@ struct names;
 struct names *names_create(const struct trace *trace, enum name_style style);
 void names_free(struct names *names);
 
-/* Call these two before asking for any name. The first keeps Go's names as the linker spells them.
- */
+/* Call these before asking for a name. The first keeps Go's names as the linker spells them. */
 void names_spell_for_programs(struct names *names);
 
 /* For a view of several traces: no short name will stand for another function of this one. */

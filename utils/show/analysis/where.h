@@ -1,5 +1,4 @@
-/* Applies --where. Values are told apart by a trace's own ids, so each trace gets its own filter.
- */
+/* Applies --where. Values are told apart by a trace's own ids, so each trace gets a filter. */
 #pragma once
 
 #include "utils/trace/filter/filter.h"

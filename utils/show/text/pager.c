@@ -12,8 +12,7 @@
 
 static pid_t spawn_reading(int input, const char *command)
 {
-	/* A plain name is run directly, so that a missing pager is noticed before output is lost.
-	 */
+	/* A plain name is run directly, so a missing pager is noticed before output is lost. */
 	const char *const direct[] = { command, NULL };
 	const char *const by_shell[] = { "/bin/sh", "-c", command, NULL };
 	const char *const *argv = strpbrk(command, " \t|&;<>()$`\\\"'*?~=") ? by_shell : direct;

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "utils/show/analysis/profile.h"
 #include "utils/show/analysis/visit.h"
 #include "utils/show/text/report_diff.h"
 

@@ -1,5 +1,4 @@
-/* The leak report: tasks that had not finished when the trace ended, grouped by where they stood.
- */
+/* The leak report: tasks that were alive when the trace ended, grouped by where they stood. */
 #include "utils/show/text/survivors.h"
 
 #include <inttypes.h>

@@ -1,5 +1,4 @@
-/* The mark is a lock on the header, which starts at the pid and is as long as its namespace's id.
- */
+/* The mark is a lock on the header, from the pid on and as long as its namespace's id. */
 #include "utils/trace/layout/finishing.h"
 
 #include <errno.h>

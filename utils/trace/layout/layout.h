@@ -58,8 +58,7 @@ struct chunk_header {
 	uint64_t low, high; /* a block's times, or the ids of tasks */
 	union {
 		struct {
-			uint32_t oldest; /* the first block with a call that ends in this one, or 0
-					  */
+			uint32_t oldest; /* the first block with a call that ends here, or 0 */
 			uint32_t calls;	 /* entered in this block */
 		};
 		struct {

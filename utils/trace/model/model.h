@@ -14,8 +14,7 @@
 /* The key of one that a trace has if its recording was asked for values. */
 #define VALUES_FACT "values"
 
-/* The keys of two more: "recorded" or why not; and the names of the linux:task-* events recorded.
- */
+/* The keys of two more: "recorded" or why not; and the linux:task-* events recorded. */
 #define SWITCHES_FACT "context switches"
 #define TASK_EVENTS_FACT "task events"
 
@@ -109,8 +108,7 @@ struct wait_info {
 	enum wake_cause cause;
 	uint32_t waker, waker_call; /* a task, and the innermost function open in it */
 	bool unfinished;	    /* still waiting when the recording ended */
-	bool is_preemption; /* see wait_shows_preemption(); not stored, but kept where times are not
-			     */
+	bool is_preemption;	    /* from wait_shows_preemption(), before any times are removed */
 };
 
 /* Whether the task could have run all along, by its times. */

@@ -1,5 +1,4 @@
-/* Gives every step of a trace to the filter stage, and notes the position of each that comes out.
- */
+/* Gives every step of a trace to the filter stage, and notes which of them come out. */
 #include "utils/trace/read/filter_pass.h"
 
 #include "utils/trace/filter/call_filter.h"

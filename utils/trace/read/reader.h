@@ -132,8 +132,7 @@ struct step {
 	uint64_t position; /* of an entry or event in the trace; within a task it only grows */
 	/* An entry: the task's next step is its exit. May be false for a very long call. */
 	bool is_leaf;
-	/* The entry lies before the time range, or the exit after it; `time` is the range's edge.
-	 */
+	/* The entry is before the time range, or the exit after it; `time` is the edge. */
 	bool is_outside_range;
 	/* An event that the filter hides; see walk_options.hidden_events. */
 	bool is_hidden;
@@ -182,8 +181,7 @@ void trace_walk_end(struct trace_walk *walk);
 /* ---- Visiting finished calls, in no order, as fast as the machine can ---- */
 
 struct call_visitor {
-	/* One state for each worker thread; callbacks get their own. One worker starts no thread.
-	 */
+	/* A state for each worker, which its callbacks get. A lone worker starts no thread. */
 	void *const *states;
 	size_t workers;
 	/* The call and its values last until it returns. */

@@ -1,12 +1,10 @@
-/* The first part of a walk: reads the blocks that it needs, in order, and hands out their segments.
- */
+/* The first part of a walk: reads its blocks in order, and hands out their segments. */
 #pragma once
 
 #include "utils/trace/read/closings.h"
 #include "utils/trace/read/selection.h"
 
-/* One task's records in one block. Or a cut: reading stops here, and every task's open calls end.
- */
+/* One task's records in one block. Or a cut: reading stops here, and all open calls end. */
 struct queued_segment {
 	struct queued_segment *next; /* of the same task */
 	bool is_cut;

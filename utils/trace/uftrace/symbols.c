@@ -38,8 +38,7 @@ static void *item_at_or_below(void *items, size_t count, size_t size, uint64_t a
 #define find_by_address(vector, address)                                                           \
 	item_at_or_below((vector)->items, (vector)->count, sizeof(*(vector)->items), address)
 
-/* Of two modules with one base name, the second has the start of its build id in its files' names.
- */
+/* Of two modules with one base name, the second's files have the start of its build id too. */
 static char *load_module_file(const struct module *module, const char *extension)
 {
 	char *name = xasprintf("%s-%.4s.%s", module->name, module->build_id, extension);

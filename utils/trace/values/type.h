@@ -29,7 +29,7 @@ enum value_kind {
 	VALUE_MAP,
 	VALUE_CHANNEL,
 
-	VALUE_FLOAT, /* 4 or 8 bytes; more is x87's format */
+	VALUE_FLOAT, /* 4 or 8 bytes; more is an 80-bit float */
 	VALUE_COMPLEX,
 	VALUE_STRING, /* starts with a pointer and a length */
 	VALUE_SLICE,

@@ -8,8 +8,7 @@
 #include "utils/base/vector.h"
 #include "utils/recording/process/witness.h"
 
-/* A service manager signals one process after another, and timeout(1) its child before the group.
- */
+/* A service manager signals processes one by one, and timeout(1) its child before the group. */
 #define SAME_SENDING (20 * NS_PER_MS)
 
 /* A signal that tracer has not told of by then was not sent to it. */
