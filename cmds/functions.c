@@ -66,9 +66,9 @@ static void list_functions(struct listing *listing, const struct plan_file *file
 		else
 			output_printf(&listing->out, "%-10s %s\n",
 				      plan->site ? "traced" : "available", name);
-		++*(plan->refusal ? &listing->refused
-		    : plan->site  ? &listing->traced
-				  : &listing->available);
+		listing->refused += !!plan->refusal;
+		listing->traced += !plan->refusal && plan->site;
+		listing->available += !plan->refusal && !plan->site;
 	}
 }
 

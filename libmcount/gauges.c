@@ -21,7 +21,9 @@ static enum gauge_failure read_page_faults(int64_t *values)
 
 	values[0] = usage.ru_majflt;
 	values[1] = usage.ru_minflt;
-	return !result ? GAUGE_WAS_READ : result == -EPERM ? GAUGE_FORBIDDEN : GAUGE_UNREADABLE;
+	if (result == -EPERM)
+		return GAUGE_FORBIDDEN;
+	return result ? GAUGE_UNREADABLE : GAUGE_WAS_READ;
 }
 
 static struct question *question_of(const struct agent_thread *thread)
@@ -73,7 +75,7 @@ static enum gauge_failure read_memory(const struct agent_thread *thread, int64_t
 
 	for (size_t i = 0; i < MAX_GAUGE_VALUES; i++)
 		values[i] = question->values[i];
-	return failure ? failure : question->is_unreadable ? GAUGE_UNREADABLE : GAUGE_WAS_READ;
+	return !failure && question->is_unreadable ? GAUGE_UNREADABLE : failure;
 }
 
 void read_gauges(const struct agent_thread *thread, uint32_t gauges, bool is_exit,

@@ -78,9 +78,9 @@ def test_the_readmes_commands_on_debian_13():
 def test_a_warning_stops_the_build_only_on_request(tmp_path):
     warns = {"CFLAGS": "-DTWICE=1 -DTWICE=2"}
     configure(tmp_path, env=warns)
-    assert "redefined" in build(tmp_path, "machine_elf").checked().stdout
+    assert "redefined" in build(tmp_path, "base").checked().stdout
     configure(tmp_path, "-DTRACER_WERROR=ON")
-    assert "redefined" in build(tmp_path, "machine_elf").checked(1).stdout
+    assert "redefined" in build(tmp_path, "base").checked(1).stdout
 
 
 def test_a_libmcount_with_a_relocation_is_not_built(tmp_path):

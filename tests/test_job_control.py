@@ -10,7 +10,7 @@ import pytest
 
 from harness.paths import TRACER
 from harness.process import process_state, wait_until
-from harness.toolchains import GCC
+from harness.toolchains import GCC, GO_NEW
 
 
 class Shell:
@@ -95,6 +95,20 @@ def test_continuing_either_continues_both(tracer, shell, continued):
     os.kill(program if continued == "program" else os.getpgid(program), signal.SIGCONT)
     shell.expect("resumed")
     wait_until(lambda: process_state(program) == "X", "tracer to collect it")
+
+
+def test_tracer_is_continued_while_it_still_lists_the_functions(shell):
+    program = GO_NEW.build('package main\nimport ("fmt"; _ "net/http"; "os"; "syscall")\n'
+                           'func main() { fmt.Println("ready", os.Getpid())\n'
+                           'syscall.Tgkill(os.Getpid(), syscall.Gettid(), syscall.SIGSTOP)\n'
+                           'fmt.Println("resumed") }')
+    for _ in range(5):
+        shell.type(f"{TRACER} record {program}\n")
+        group = os.getpgid(int(shell.expect(r"ready (\d+)\r")[1]))
+        shell.expect("Stopped")
+        os.kill(group, signal.SIGCONT)
+        shell.expect("resumed")
+        wait_until(lambda: process_state(group) in "XZ", "tracer to end")
 
 
 WAKES_ITSELF = "(sleep 0.3; sleep 0.1; kill -CONT $$) & kill -STOP $$; echo awake $((6 * 7))"

@@ -43,7 +43,8 @@ static void add_utf8(struct buffer *buffer, uint32_t code)
 
 size_t buffer_add_hex_escape(struct buffer *buffer, const char *text)
 {
-	size_t count = *text == 'x' ? 2 : *text == 'u' ? 4 : *text == 'U' ? 8 : 0;
+	static const uint8_t digit_counts[256] = { ['x'] = 2, ['u'] = 4, ['U'] = 8 };
+	size_t count = digit_counts[(uint8_t)*text];
 	char digits[9] = "";
 
 	for (size_t i = 0; i < count && isxdigit((uint8_t)text[1 + i]); i++)

@@ -80,6 +80,14 @@ static inline bool decode_shape(struct decoder *decoder, const uint8_t *bytes, s
 	return shape->size <= available;
 }
 
+/* Of a memory operand, by the top two bits of its ModRM byte. */
+static inline size_t displacement_size(unsigned mode, bool has_base)
+{
+	if (mode == 1)
+		return 1;
+	return mode == 2 || !has_base ? 4 : 0;
+}
+
 /* In extensions.c: false unless it is of the families that are decoded without capstone. */
 bool decode_extension(const uint8_t *bytes, size_t available, struct shape *shape);
 

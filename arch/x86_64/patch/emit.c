@@ -449,7 +449,7 @@ static int compare_fixups(const void *left, const void *right)
 	const struct fixup *a = left;
 	const struct fixup *b = right;
 
-	return a->from != b->from ? (a->from < b->from ? -1 : 1) : (int)a->kind - (int)b->kind;
+	return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->kind, b->kind);
 }
 
 void emit_place(struct emitter *emitter, uint64_t trampolines_address)

@@ -49,20 +49,21 @@ static bool read_opcode(const uint8_t *bytes, struct encoding *encoding)
 
 	encoding->is_vex = first == 0xc4 || first == 0xc5 || first == 0x62;
 	if (encoding->is_vex) {
-		bool is_short = first == 0xc5;
+		bool is_short = first == 0xc5, is_evex = first == 0x62;
+		uint8_t map_bits = is_evex ? 0x0f : 0x1f;
 
-		encoding->map = is_short ? MAP_0F : bytes[at + 1] & (first == 0x62 ? 0x0f : 0x1f);
+		encoding->map = is_short ? MAP_0F : bytes[at + 1] & map_bits;
 		encoding->extensions = (uint8_t)~bytes[at + 1] >> 5 & (is_short ? 4 : 7);
 		encoding->extra_register = (uint8_t)~bytes[at + (is_short ? 1 : 2)] >> 3 & 15;
-		at += is_short ? 2 : first == 0xc4 ? 3 : 4;
+		at += is_short ? 2 : 3 + is_evex;
 	} else {
 		if (first >> 4 == 4)
 			encoding->extensions = bytes[at++] & 7;
 		if (bytes[at++] != 0x0f)
 			return false;
-		encoding->map = bytes[at] == 0x38   ? MAP_0F38
-				: bytes[at] == 0x3a ? MAP_0F3A
-						    : MAP_0F;
+		encoding->map = bytes[at] == 0x38 ? MAP_0F38 : MAP_0F;
+		if (bytes[at] == 0x3a)
+			encoding->map = MAP_0F3A;
 		if (encoding->map != MAP_0F)
 			at++;
 		else if (!is_system_group(bytes + at))
@@ -150,7 +151,7 @@ static size_t describe_memory(const struct encoding *encoding, const uint8_t *mo
 	else
 		shape->flags =
 			is_plain && base == 5 && !has_index_byte ? USES_FRAME_POINTER : MAY_FAULT;
-	return has_index_byte + (mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0);
+	return has_index_byte + displacement_size(mode, base != 5);
 }
 
 bool decode_extension(const uint8_t *bytes, size_t available, struct shape *shape)

@@ -21,7 +21,7 @@ static size_t read_modrm(const uint8_t *bytes, uint8_t rex, struct operands *ope
 	bool has_index_byte = mode != 3 && (bytes[0] & 7) == 4;
 	unsigned base = bytes[has_index_byte] & 7;
 	bool has_base = mode || base != 5;
-	size_t displacement_size = mode == 1 ? 1 : mode == 2 || !has_base ? 4 : 0;
+	size_t displacement_bytes = displacement_size(mode, has_base);
 
 	operands->is_memory = mode != 3;
 	operands->reg = (bytes[0] >> 3 & 7) | (rex & 4) << 1;
@@ -33,8 +33,8 @@ static size_t read_modrm(const uint8_t *bytes, uint8_t rex, struct operands *ope
 		operands->index = index == REGISTER_RSP ? NO_REGISTER : index;
 		operands->scale = 1 << (bytes[1] >> 6);
 	}
-	operands->displacement = signed_number(bytes + 1 + has_index_byte, displacement_size);
-	return 1 + has_index_byte + displacement_size;
+	operands->displacement = signed_number(bytes + 1 + has_index_byte, displacement_bytes);
+	return 1 + has_index_byte + displacement_bytes;
 }
 
 struct operands operands_read(struct shape shape, const uint8_t *bytes, uint64_t address)

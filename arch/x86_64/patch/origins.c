@@ -142,9 +142,9 @@ static struct origin either(const struct search *search, struct origin a, struct
 
 static struct origin sum(struct origin a, struct origin b)
 {
-	struct origin total = a.kind == ORIGIN_CONSTANT	  ? b
-			      : b.kind == ORIGIN_CONSTANT ? a
-							  : computed;
+	struct origin other = a.kind == ORIGIN_CONSTANT ? b : a;
+	struct origin total =
+		a.kind == ORIGIN_CONSTANT || b.kind == ORIGIN_CONSTANT ? other : computed;
 
 	if (total.kind != ORIGIN_CONSTANT && total.kind != ORIGIN_ENTRY)
 		total = computed;

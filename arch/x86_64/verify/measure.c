@@ -68,9 +68,10 @@ static char form_in_map(unsigned map, uint8_t opcode)
 
 static char read_vector_opcode(struct reading *reading, uint8_t prefix)
 {
-	unsigned map = prefix == 0xc5 ? 1 : *reading->next & (prefix == 0x62 ? 0x07 : 0x1f);
+	bool is_short = prefix == 0xc5, is_evex = prefix == 0x62;
+	unsigned map_bits = is_evex ? 0x07 : 0x1f, map = is_short ? 1 : *reading->next & map_bits;
 
-	reading->next += prefix == 0xc5 ? 1 : prefix == 0x62 ? 3 : 2;
+	reading->next += is_short ? 1 : 2 + is_evex;
 	return form_in_map(map, *reading->next++);
 }
 
@@ -174,7 +175,7 @@ static inline bool read_operands(struct reading *reading, char form, struct meas
 		read_number(reading, reading->has_short_address ? 4 : 8, MENTIONS_NUMBER, measured);
 		break;
 	default:
-		reading->next += form == 'b' ? 1 : form == 'w' ? 2 : form == 'e' ? 3 : 0;
+		reading->next += (form == 'b') + 2 * (form == 'w') + 3 * (form == 'e');
 	}
 	return form != 'x';
 }

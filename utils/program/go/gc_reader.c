@@ -93,7 +93,9 @@ static enum frame_state frame_state(struct binary *binary, uint64_t address)
 
 	int32_t size = pclntab_frame_size(binary->pclntab, &function, address);
 
-	return size < 0 ? FRAME_UNKNOWN : size ? FRAME_IN_USE : FRAME_EMPTY;
+	if (size < 0)
+		return FRAME_UNKNOWN;
+	return size ? FRAME_IN_USE : FRAME_EMPTY;
 }
 
 static const struct code_reader gc_reader = {

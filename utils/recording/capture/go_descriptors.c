@@ -127,9 +127,9 @@ static enum value_kind kind_of(enum go_kind kind, uint64_t size)
 
 	if (kind < GO_KIND_BOOL || kind > GO_KIND_UINTPTR || !size || size > VALUE_WORD)
 		return others[kind];
-	return kind == GO_KIND_BOOL    ? VALUE_BOOL
-	       : kind <= GO_KIND_INT64 ? VALUE_SIGNED
-				       : VALUE_UNSIGNED;
+	if (kind == GO_KIND_BOOL)
+		return VALUE_BOOL;
+	return kind <= GO_KIND_INT64 ? VALUE_SIGNED : VALUE_UNSIGNED;
 }
 
 static void convert_parts(struct reader *reader, struct binary_address at, enum go_kind kind,

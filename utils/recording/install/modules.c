@@ -15,14 +15,21 @@ static bool is_same_inode(const char *path, const struct stat *wanted)
 	       status.st_dev == wanted->st_dev;
 }
 
+static char *path_in_proc(pid_t pid, const struct mapping *mapping, bool is_program)
+{
+	if (is_program)
+		return xasprintf("/proc/%d/exe", pid);
+	if (mapping->is_deleted)
+		return xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start,
+				 mapping->end);
+	return xasprintf("/proc/%d/root%s", pid, mapping->path);
+}
+
 /* The plain path where that is the same file, since debug files are looked for beside it. */
 static char *path_to_open(pid_t pid, const struct mapping *mapping, bool is_program)
 {
 	struct stat status;
-	char *path = is_program		   ? xasprintf("/proc/%d/exe", pid)
-		     : mapping->is_deleted ? xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
-						       pid, mapping->start, mapping->end)
-					   : xasprintf("/proc/%d/root%s", pid, mapping->path);
+	char *path = path_in_proc(pid, mapping, is_program);
 
 	if (stat(path, &status) != 0 || !is_same_inode(mapping->path, &status))
 		return path;

@@ -217,7 +217,9 @@ static void probe_call(const struct placing *placing, const struct transfer *tra
 
 	if (!site.callee && (is_jump || !(may_wait || may_jump_out(placing->planner, site.to))))
 		return;
-	site.kind = is_jump ? SITE_TAIL_JUMP : site.callee ? SITE_LIBRARY_CALL : SITE_WATCH;
+	site.kind = site.callee ? SITE_LIBRARY_CALL : SITE_WATCH;
+	if (is_jump)
+		site.kind = SITE_TAIL_JUMP;
 
 	uint32_t id = site_id(placing, site);
 	bool has_room = is_jump ? patcher_probe_before(placing->patcher, transfer,

@@ -2,7 +2,6 @@
 #include "utils/recording/process/answers.h"
 
 #include <dirent.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -148,20 +147,14 @@ static void *answer_all(void *context)
 
 void answerer_start(struct answerer *answerer, const struct channel *channel, bool is_attached)
 {
-	sigset_t all;
-	sigset_t before;
-
 	answerer->channel = channel;
 	answerer->is_attached = is_attached;
 	answerer->askers = xcalloc(MAX_QUESTIONS, sizeof(*answerer->askers));
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	if (pthread_create(&answerer->thread, NULL, answer_all, answerer) != 0) {
+	if (!start_helper_thread(&answerer->thread, answer_all, answerer)) {
 		channel->session->questions.are_ignored = true;
 		free(answerer->askers);
 		answerer->askers = NULL;
 	}
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void answerer_stop(struct answerer *answerer)

@@ -1,8 +1,7 @@
 /* A thread that reads /proc/PID/statm for the traced threads that ask, and wait meanwhile. */
 #pragma once
 
-#include <pthread.h>
-
+#include "utils/base/thread.h"
 #include "utils/recording/process/channel.h"
 
 struct asker;

@@ -12,9 +12,9 @@ static void add_functions(struct trace_writer *writer, const struct plan_file *f
 {
 	for (size_t i = 0; i < file->function_count; i++) {
 		const struct function_plan *plan = &file->plans[i];
-		enum catalogue_status status = plan->site      ? CATALOGUE_TRACED
-					       : plan->refusal ? CATALOGUE_UNSAFE
-							       : CATALOGUE_NOT_SELECTED;
+		enum catalogue_status why_not =
+			plan->refusal ? CATALOGUE_UNSAFE : CATALOGUE_NOT_SELECTED;
+		enum catalogue_status status = plan->site ? CATALOGUE_TRACED : why_not;
 
 		if (!(file->functions[i].flags & CODE_COLD_PART) && !plan->is_continued)
 			trace_add_to_catalogue(
@@ -61,8 +61,7 @@ void catalogue_start(struct catalogue *catalogue, const struct recording *record
 {
 	catalogue->recording = recording;
 	take_new_files(catalogue);
-	catalogue->is_running =
-		pthread_create(&catalogue->thread, NULL, describe_files, catalogue) == 0;
+	catalogue->is_running = start_helper_thread(&catalogue->thread, describe_files, catalogue);
 	if (!catalogue->is_running)
 		describe_files(catalogue);
 }

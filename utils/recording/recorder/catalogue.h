@@ -1,8 +1,7 @@
 /* Lists every function of the traced files, in the background. */
 #pragma once
 
-#include <pthread.h>
-
+#include "utils/base/thread.h"
 #include "utils/recording/recorder/recording.h"
 
 struct catalogue {

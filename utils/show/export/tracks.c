@@ -71,9 +71,9 @@ static void open_lane(struct layout *layout, struct lane *lane, const struct ste
 	if (!lane->start_arrow)
 		return;
 
-	uint64_t time = step->kind == STEP_ENTRY	 ? step->call.start
-			: step->event.kind == EVENT_WAIT ? wait_start(&step->event)
-							 : step->event.time;
+	bool is_wait = step->kind != STEP_ENTRY && step->event.kind == EVENT_WAIT;
+	uint64_t stamp = step->kind == STEP_ENTRY ? step->call.start : step->event.time;
+	uint64_t time = is_wait ? wait_start(&step->event) : stamp;
 
 	lane->free_from = MAX(lane->free_from, time);
 	add_slice(layout, lane->track,

@@ -123,7 +123,7 @@ struct short_text brief_time(uint64_t nanoseconds)
 
 	uint64_t thousandths = nanoseconds / (unit->size / 1000);
 	size_t decimals = (thousandths < 9995) + (thousandths < 99950);
-	uint64_t step = decimals == 2 ? 10 : decimals == 1 ? 100 : 1000;
+	uint64_t step = (const uint64_t[]){ 1000, 100, 10 }[decimals];
 	uint64_t rounded = (thousandths + step / 2) / step * step;
 	char *at = put_number(brief.text, rounded / 1000);
 

@@ -213,7 +213,10 @@ static void print_cell(const struct diff *diff, const struct pair *pair, size_t 
 		output_repeat(out, ' ', gap);
 		width -= DURATION_WIDTH + (int)gap;
 	}
-	output_style(out, change > 0 ? STYLE_RED : change < 0 ? STYLE_BLUE : "");
+
+	const char *style = change > 0 ? STYLE_RED : STYLE_BLUE;
+
+	output_style(out, change != 0 ? style : "");
 	output_printf(out, "%*s", width, change_text(diff, pair, column).text);
 	output_style(out, STYLE_PLAIN);
 }

@@ -183,14 +183,15 @@ static void print_title(struct view *view, const struct call *call, size_t rank)
 
 	output_char(view->out, '\n');
 	output_style(view->out, STYLE_BOLD);
+
+	const char *unwound = call->exit == EXIT_UNWOUND ? ", unwound" : "";
+
 	output_printf(view->out, "#%zu: %s%s in %s, %s into the trace%s", rank,
 		      has_known_duration(call) ? "" : "at least ",
 		      brief_time(call->end - call->start).text,
 		      task_label(view->trace, call->task).text,
 		      brief_time(call->start - MIN(start, call->start)).text,
-		      call->exit == EXIT_OPEN	   ? ", still open at the end"
-		      : call->exit == EXIT_UNWOUND ? ", unwound"
-						   : "");
+		      call->exit == EXIT_OPEN ? ", still open at the end" : unwound);
 	output_style(view->out, STYLE_PLAIN);
 	output_char(view->out, '\n');
 }

@@ -1,7 +1,6 @@
 /* Long work on a thread of its own. */
 #include "utils/show/tui/job.h"
 
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -28,15 +27,9 @@ static void *run(void *argument)
 
 void job_start(struct background_job *job)
 {
-	sigset_t all, before;
-
 	job->is_done = false;
 	job->is_running = true;
-	/* Signals are for the thread that owns the terminal. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	job->has_thread = !pthread_create(&job->thread, NULL, run, job);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	job->has_thread = start_helper_thread(&job->thread, run, job);
 	if (!job->has_thread)
 		finish(job);
 }

@@ -1,7 +1,7 @@
 /* Long work on a thread of its own, so that keys are answered meanwhile. */
 #pragma once
 
-#include <pthread.h>
+#include "utils/base/thread.h"
 #include <stdatomic.h>
 #include <stdbool.h>
 

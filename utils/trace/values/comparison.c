@@ -185,7 +185,9 @@ static enum order order_numbers(const struct comparison *comparison, struct valu
 	}
 	if (isunordered(number, literal))
 		return ORDER_DIFFERENT;
-	return number < literal ? ORDER_LESS : number > literal ? ORDER_GREATER : ORDER_EQUAL;
+	if (number < literal)
+		return ORDER_LESS;
+	return number > literal ? ORDER_GREATER : ORDER_EQUAL;
 }
 
 static enum order order_bytes(const struct comparison *comparison, struct value_text text)

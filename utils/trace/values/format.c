@@ -151,7 +151,9 @@ static void add_container(struct formatter *formatter, struct value value, const
 	enum target_state state = value_follow(value, &header);
 	bool is_map = value.type->kind == VALUE_MAP;
 
-	add(formatter, *label ? label : is_map ? "map" : "chan");
+	if (!*label)
+		label = is_map ? "map" : "chan";
+	add(formatter, label);
 	add(formatter, "(");
 	if (state == TARGET_UNREADABLE)
 		add_unreadable(formatter, value);

@@ -28,12 +28,10 @@ static void spell_duration(struct buffer *text, int64_t duration)
 {
 	uint64_t length = duration < 0 ? -(uint64_t)duration : (uint64_t)duration;
 	uint64_t unit = NS_PER_SECOND, minutes = length / (60 * NS_PER_SECOND);
-	const char *name = "s";
+	const char *const *name = (const char *const[]){ "s", "ms", "\u00b5s", "ns" };
 
-	if (length && length < NS_PER_SECOND) {
-		unit = length < NS_PER_US ? 1 : length < NS_PER_MS ? NS_PER_US : NS_PER_MS;
-		name = unit == 1 ? "ns" : unit == NS_PER_US ? "\u00b5s" : "ms";
-	}
+	for (; length && length < unit; unit /= 1000)
+		name++;
 	if (duration < 0)
 		buffer_add_byte(text, '-');
 	if (minutes >= 60)
@@ -42,7 +40,7 @@ static void spell_duration(struct buffer *text, int64_t duration)
 		buffer_printf(text, "%" PRIu64 "m", minutes % 60);
 	buffer_printf(text, "%" PRIu64, length % (60 * NS_PER_SECOND) / unit);
 	spell_fraction(text, length % unit, unit);
-	buffer_add_text(text, name);
+	buffer_add_text(text, *name);
 }
 
 static bool integer_field(struct value value, const char *name, int64_t *number)

@@ -220,7 +220,9 @@ void spell_float(struct buffer *text, long double number, size_t size)
 	int count = 0;
 
 	if (!isfinite(number)) {
-		buffer_add_text(text, isinf(number) ? number < 0 ? "-Inf" : "+Inf" : "NaN");
+		const char *infinity = number < 0 ? "-Inf" : "+Inf";
+
+		buffer_add_text(text, isinf(number) ? infinity : "NaN");
 		return;
 	}
 	if (signbit(number))
