@@ -1,4 +1,4 @@
-/* Tables of the names in Go's runtime and library. hooks.c has those that get hooks. */
+/* Tables of the names in Go's runtime and library. hook_rules.c has those that get hooks. */
 #include "utils/program/go/runtime_names.h"
 
 /* The runtime's side of statements that a Go programmer writes and may wait in. */

@@ -1,7 +1,7 @@
 /* Which functions of libc, libgcc, the loader and Go's runtime get hooks. */
 #include "utils/recording/plan/hook_rules.h"
 
-#include "utils/program/go/hooks.h"
+#include "utils/program/go/hook_rules.h"
 #include "utils/program/go/runtime.h"
 #include "utils/program/go/runtime_names.h"
 #include "utils/recording/plan/hooks.h"

@@ -1,5 +1,5 @@
 /* Which functions of Go's runtime get which hooks. */
-#include "utils/program/go/hooks.h"
+#include "utils/program/go/hook_rules.h"
 
 const struct hook_rule go_hook_rules[] = {
 	{ HOOK_RULE(HOOK_MODULES_CHANGED, IN_CGO_PROGRAM | WITH_FOLLOWING, "runtime.schedinit") },
