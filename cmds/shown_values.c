@@ -15,7 +15,8 @@ static const struct option_spec options[] = {
 
 const struct option_group shown_values_group = { OPTION_GROUP("Values", options, bool) };
 
-bool asks_for_values(const struct reading *reading)
+/* By -a, -A, -R or the values of a -T. */
+static bool asks_for_values(const struct reading *reading)
 {
 	const bool *given = invocation_options(reading->invocation, &shown_values_group);
 

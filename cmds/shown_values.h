@@ -5,9 +5,6 @@
 
 extern const struct option_group shown_values_group;
 
-/* By -a, -A, -R or the values of a -T. */
-bool asks_for_values(const struct reading *reading);
-
 /* If values were asked for, notes each trace that has none. */
 void note_missing_values(const struct reading *reading);
 

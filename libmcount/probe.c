@@ -118,7 +118,7 @@ static bool run_hook(enum hook hook, struct registers *registers)
 	/* These write no record, and may run where the thread has no storage of its own. */
 	if (hook == HOOK_SIGNAL)
 		return on_signal(registers);
-	if (hook >= HOOK_PRCTL && hook <= HOOK_GO_STACK_SYSTEM_CALL)
+	if (hook >= FIRST_SYSTEM_HOOK && hook < FIRST_LIBC_HOOK)
 		return run_system_hook(hook, registers);
 	if (hook == HOOK_HEAP_GROWTH) {
 		note_heap_growth(go_argument(registers, 0, 0), go_argument(registers, 1, 8));
@@ -133,7 +133,7 @@ static bool run_hook(enum hook hook, struct registers *registers)
 		struct writing writing;
 
 		writing_begin(&writing, current_g(), stack_pointer(registers));
-		if (hook < HOOK_SIGNAL)
+		if (hook < FIRST_GO_HOOK)
 			run_libc_hook(hook, registers, &writing);
 		else
 			run_go_hook(hook, registers, &writing);

@@ -2,6 +2,7 @@
 
 Run it in the project's root. It prints each fault, and fails if there is one.
 """
+import os
 import re
 import sys
 from pathlib import Path
@@ -15,7 +16,8 @@ CONFINED = [
         r"(?i:x86|amd64|x87|aarch64|arm64|rdtsc)|\b(?:r[abcd]x|r[sd]i|r[sbi]p|xmm\d+|tsc)\b"
         r"|\bREGISTER_R\w\w\b|_TSC\b|\bPTRACE_[GS]ETREGS\b|\bSYS_(?:open|fork|stat|arch_prctl)\b"
         r"|\b(?:__asm__|asm)\b")),
-    ("utils/program/go", "a name in Go's runtime", re.compile(r'"(?:runtime[./]|__go_)')),
+    ("utils/program/go", "a name in Go's runtime",
+     re.compile(r'"(?:runtime[./]|\w+\.runtime_|__go_)')),
 ]
 
 
@@ -34,7 +36,8 @@ def read_table() -> dict[str, set[str]]:
 
 def includes(file: Path, seen: set[Path]) -> Iterator[Path]:
     """Any folder may include a machine's header, but then answers for what that includes."""
-    for name in re.findall(r'(?m)^#include "(.*)"', file.read_text()):
+    ours = rf'(?m)^#include (?:"|<(?=(?:{"|".join(SOURCES)}|machine)/))(.*)[">]'
+    for name in map(os.path.normpath, re.findall(ours, file.read_text())):
         if name.startswith("machine/"):
             for header in set(Path("arch").glob(f"*/{name}")) - seen:
                 seen.add(header)
@@ -45,7 +48,10 @@ def includes(file: Path, seen: set[Path]) -> Iterator[Path]:
 
 def faults_of(file: Path, uses: dict[str, set[str]]) -> Iterator[str]:
     def row_of(path: Path) -> str:
-        return next((str(folder) for folder in path.parents if str(folder) in uses), "")
+        row = next((str(folder) for folder in path.parents if str(folder) in uses), "")
+        # Where some folders within have rows of their own, all must.
+        is_divided = any(other.startswith(f"{row}/") for other in uses)
+        return "" if is_divided and row != str(path.parent) else row
 
     if not row_of(file):
         yield f"{file}: its folder has no row in doc/architecture.md"

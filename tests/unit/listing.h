@@ -116,6 +116,7 @@ static inline listing list_walk(struct trace *trace, struct walk_options options
 	struct {
 		uint32_t depth;
 		bool in_leaf;
+		enum call_exit leaf_exit;
 		function_ids open;
 	} *tasks = xcalloc(trace_summary(trace)->tasks + 1, sizeof(*tasks));
 	struct trace_walk *walk = trace_walk_begin(trace, &options);
@@ -124,7 +125,9 @@ static inline listing list_walk(struct trace *trace, struct walk_options options
 	for (const struct step *step; (step = trace_walk_next(walk));) {
 		CHECK(step->task && step->task <= trace_summary(trace)->tasks);
 		CHECK(!tasks[step->task].in_leaf || step->kind == STEP_EXIT);
+		CHECK(!tasks[step->task].in_leaf || step->call.exit == tasks[step->task].leaf_exit);
 		tasks[step->task].in_leaf = step->is_leaf;
+		tasks[step->task].leaf_exit = step->call.exit;
 		tasks[step->task].depth -= step->kind == STEP_EXIT;
 		CHECK_EQUAL(step->depth, tasks[step->task].depth);
 		tasks[step->task].depth += step->kind == STEP_ENTRY;

@@ -158,6 +158,30 @@ static void check_rules(void)
 	vector_free(&script.actions);
 }
 
+static void check_a_reader_says_when_it_cannot_hold_more(void)
+{
+	struct script script = { .end = SCRIPT_START };
+	struct filter *filter = filter_of("C=f2");
+
+	start_task(&script, &(struct script_task){ 0 });
+	add_calls(&script, 1, "f1(");
+	for (int i = 0; i <= 1 << 20; i++)
+		vector_push(&script.actions,
+			    (struct action){ DO_EVENT, 1, .time = script.end,
+					     .event = { EVENT_LOST, script.end, .lost = 1 } });
+	record_script(&script, (struct trace_writer_options){ .directory = "crowded" });
+
+	struct trace *trace = open_trace("crowded", filter);
+	struct trace_walk *walk = trace_walk_begin(trace, &(struct walk_options){ 0 });
+
+	CHECK_EQUAL(trace_walk_next(walk)->call.function, 1);
+	CHECK(strstr(*vector_last(trace_caveats(trace)), "too many events"));
+	trace_walk_end(walk);
+	trace_close(trace);
+	filter_free(filter);
+	vector_free(&script.actions);
+}
+
 static void add_random_rule(struct buffer *words)
 {
 	static const char *const rules[] = {
@@ -250,6 +274,7 @@ static void check_recording_equals_reading(const struct script *script)
 int main(void)
 {
 	check_rules();
+	check_a_reader_says_when_it_cannot_hold_more();
 	for (int round = 0; round < 15; round++) {
 		struct script script = random_script(random_shape(2000));
 

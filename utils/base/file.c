@@ -49,3 +49,15 @@ size_t file_read_at(int file, void *into, size_t size, uint64_t offset)
 	}
 	return done;
 }
+
+void leave_stream(int stream)
+{
+	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	if (nothing < 0)
+		return;
+	/* One that was closed at the start may be one of tracer's own files by now. */
+	if (fcntl(stream, F_GETFD) == 0)
+		dup2(nothing, stream);
+	close(nothing);
+}

@@ -121,7 +121,6 @@ uint64_t pointer_at(struct binary *binary, uint64_t address);
 uint64_t name_hash(const char *name);
 bool symbols_find(struct binary *binary, const char *symbol, struct binary_symbol *found);
 bool symbols_define(struct binary *binary, const char *symbol);
-const struct symbol_table *full_symbol_table(struct binary *binary);
 
 /* The full table or, in a stripped file, the dynamic one. */
 const struct symbol_table *best_symbol_table(struct binary *binary);
@@ -170,7 +169,7 @@ bool cxx_add_name(struct buffer *name, const char *symbol);
 void gccgo_add_name(struct binary *binary, struct buffer *name, const char *symbol);
 uint32_t gccgo_symbol_flags(const char *symbol);
 
-/* go_names.c */
+/* go/names.c */
 void go_add_package(struct buffer *name, const char *path);
 
 /* CODE_* flags that follow from a name as gc spells it. */

@@ -19,12 +19,15 @@ enum clock_kind {
 	CLOCK_KIND_MONOTONIC, /* where that cannot be trusted */
 };
 
-/* Functions of libc, libgcc and Go's runtime at which the agent looks. */
+/* Functions of libc, libgcc and Go's runtime at which the agent looks, in groups. */
 enum hook {
+	/* Each by itself in libmcount/probe.c. */
 	HOOK_MODULES_CHANGED,
 	HOOK_EXEC,
 	HOOK_HEAP_GROWTH,
-	HOOK_PRCTL,
+	/* In system_hooks.c. Those before HOOK_GO_LISTEN are in the C library. */
+	FIRST_SYSTEM_HOOK,
+	HOOK_PRCTL = FIRST_SYSTEM_HOOK,
 	HOOK_PROTECT,
 	HOOK_SIGNAL_ACTION,
 	HOOK_LOCK_ALL,
@@ -36,7 +39,9 @@ enum hook {
 	HOOK_GO_STOP_LISTENING,
 	HOOK_GO_SYSTEM_CALL,
 	HOOK_GO_STACK_SYSTEM_CALL, /* up to Go 1.18, with its arguments on the stack */
-	HOOK_FORK,
+	/* In libc_hooks.c. */
+	FIRST_LIBC_HOOK,
+	HOOK_FORK = FIRST_LIBC_HOOK,
 	HOOK_VFORK,
 	HOOK_THREAD_EXIT,
 	HOOK_LONG_JUMP,
@@ -44,7 +49,9 @@ enum hook {
 	HOOK_MAKE_CONTEXT,
 	HOOK_SET_CONTEXT,
 	HOOK_SWAP_CONTEXT,
-	HOOK_SIGNAL,
+	/* In go_hooks.c, but for the first two, which are in signals.c. */
+	FIRST_GO_HOOK,
+	HOOK_SIGNAL = FIRST_GO_HOOK,
 	HOOK_PREEMPT_RETURN,
 	HOOK_BEFORE_FORK,
 	HOOK_RECOVERY,

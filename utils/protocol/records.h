@@ -79,6 +79,7 @@ enum note_type {
 	NOTE_NEXT_CHUNK,   /* a: the chunk in which the stream goes on */
 	NOTE_STREAM_END,   /* its thread is gone */
 	NOTE_INTERRUPTION, /* a: the position in the outer stream where what follows belongs */
+	/* The drain takes those above by itself, and passes on the rest. */
 	NOTE_SWITCH, /* a: goid, or 0 for the thread itself; b: its count of dropped records */
 	/* The innermost calls with keys from a up to b are gone, once those below c, if it is set,
 	 * have returned. */

@@ -8,7 +8,7 @@ uint64_t name_hash(const char *name)
 	return XXH3_64bits(name, strlen(name));
 }
 
-const struct symbol_table *full_symbol_table(struct binary *binary)
+static const struct symbol_table *full_symbol_table(struct binary *binary)
 {
 	if (!binary->symbols.count)
 		binary->symbols = elf_file_symbols(&binary->file, SHT_SYMTAB);

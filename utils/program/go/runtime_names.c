@@ -53,7 +53,7 @@ bool go_call_may_wait(const char *symbol)
 	return IS_LISTED(symbol, listed) || IS_LISTED(symbol, statements);
 }
 
-bool go_is_means_of_waiting(const char *name)
+bool go_implements_waiting(const char *name)
 {
 	static const char *const listed[] = { "runtime.*", "runtime/*", "sync.*", "internal/*",
 					      "time.*" };
@@ -61,7 +61,7 @@ bool go_is_means_of_waiting(const char *name)
 	return IS_LISTED(name, listed);
 }
 
-bool go_is_wrappers_chore(const char *symbol)
+bool go_is_compiler_support(const char *symbol)
 {
 	static const char *const listed[] = {
 		"runtime.panic*", "runtime.morestack*", "runtime.race*", "runtime.goPanic*", "__*",

@@ -33,10 +33,10 @@ bool go_call_is_noise(const char *name, uint32_t code_flags);
 bool go_call_may_wait(const char *symbol);
 
 /* A wait is blamed on the line that called such a function. */
-bool go_is_means_of_waiting(const char *name);
+bool go_implements_waiting(const char *name);
 
 /* What a go statement's wrapper calls, besides the function that it stands for. */
-bool go_is_wrappers_chore(const char *symbol);
+bool go_is_compiler_support(const char *symbol);
 
 /* Whether a goroutine that starts there is one of the runtime's own. */
 bool go_starts_system_goroutine(const char *name);

@@ -34,6 +34,6 @@ void package_names_add(struct package_names *names, const char *path, size_t pat
 
 void package_names_free(struct package_names *names);
 
-/* In go_packages.c: what the descriptors of types say, and what the units of DWARF do. */
+/* In go/packages.c: what the descriptors of types say, and what the units of DWARF do. */
 void go_read_packages_of_types(struct binary *binary, struct package_names *names);
 void go_read_packages_of_units(struct binary *binary, struct package_names *names);

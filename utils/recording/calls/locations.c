@@ -33,7 +33,7 @@ static struct source_frame own_frame_at(struct binary *binary, uint64_t address)
 	size_t count = binary_frames_at(binary, address, frames, COUNT_OF(frames));
 
 	for (size_t i = 0; i < count; i++)
-		if (!go_is_means_of_waiting(frames[i].function))
+		if (!go_implements_waiting(frames[i].function))
 			return frames[i];
 	return (struct source_frame){ 0 };
 }

@@ -7,15 +7,15 @@
 
 #define NO_POSITION UINT32_MAX
 
-/* A thread's records; or as its guest, those of the signal handlers that interrupted its probes. */
+/* A thread's records. Signal handlers that interrupt its probes write to a second stream. */
 struct stream {
 	uint32_t index;
 	struct stream_origin header; /* a private copy */
-	struct thread *thread;	     /* NULL in a guest */
+	struct thread *thread;	     /* NULL in the handlers' stream */
 	uint32_t cursor, end;	     /* records in the session's chunks */
 	uint64_t next_stamp;
-	uint32_t pause; /* of a guest: where in its host its next records belong */
-	struct stream *guest;
+	uint32_t interrupted_at; /* of that: where in the thread's its next records belong */
+	struct stream *handlers;
 	bool has_started, has_ended;
 };
 
@@ -56,7 +56,7 @@ struct drain_counts drain_counts(const struct drain *drain)
 	return drain->counts;
 }
 
-static bool is_guest(const struct stream *stream)
+static bool is_of_handlers(const struct stream *stream)
 {
 	return stream->header.outer;
 }
@@ -65,6 +65,7 @@ static void adopt(struct drain *drain, uint32_t index)
 {
 	const struct shared_stream *shared = &drain->channel->session->streams[index];
 
+	/* Pairs with the release in libmcount/stream.c, which follows the origin's writing. */
 	if (!atomic_load_explicit(&shared->ready, memory_order_acquire))
 		return;
 
@@ -73,7 +74,7 @@ static void adopt(struct drain *drain, uint32_t index)
 	stream->header = shared->origin;
 	stream->index = index;
 	stream->thread =
-		is_guest(stream) ? NULL : builder_add_thread(drain->builder, &stream->header);
+		is_of_handlers(stream) ? NULL : builder_add_thread(drain->builder, &stream->header);
 	stream->cursor = stream->end = stream->header.first_chunk * CHUNK_RECORDS;
 	drain->channel->is_damaged |= stream->header.first_chunk >= drain->channel->chunk_count ||
 				      !installer_image(drain->installer, stream->header.image);
@@ -91,13 +92,13 @@ static void discover(struct drain *drain)
 		     bits; bits &= bits - 1)
 			adopt(drain, word * 64 + (uint32_t)__builtin_ctzll(bits));
 	for (size_t i = known; i < drain->streams.count; i++) {
-		struct stream *guest = drain->streams.items[i];
+		struct stream *handlers = drain->streams.items[i];
 
-		for (size_t j = 0; is_guest(guest) && j < drain->streams.count; j++) {
-			struct stream *host = drain->streams.items[j];
+		for (size_t j = 0; is_of_handlers(handlers) && j < drain->streams.count; j++) {
+			struct stream *outer = drain->streams.items[j];
 
-			if (host->index + 1 == guest->header.outer && !is_guest(host))
-				host->guest = guest;
+			if (outer->index + 1 == handlers->header.outer && !is_of_handlers(outer))
+				outer->handlers = handlers;
 		}
 	}
 }
@@ -112,12 +113,12 @@ static uint32_t stored_end(const struct drain *drain, const struct stream *strea
 	return index_of_position(stream, drain->channel->session->streams[stream->index].position);
 }
 
-static void read_ends(struct drain *drain, bool of_guests)
+static void read_ends(struct drain *drain, bool of_handlers)
 {
 	vector_for_each(item, &drain->streams) {
 		struct stream *stream = *item;
 
-		if (is_guest(stream) != of_guests)
+		if (is_of_handlers(stream) != of_handlers)
 			continue;
 		stream->end = stored_end(drain, stream);
 		drain->channel->is_damaged |=
@@ -125,14 +126,14 @@ static void read_ends(struct drain *drain, bool of_guests)
 	}
 }
 
-/* How far the stream can be read without leaving its chunk, or passing `pause`. */
-static uint32_t readable_end(const struct stream *stream, uint32_t pause)
+/* How far the stream can be read without leaving its chunk, or passing `interrupted_at`. */
+static uint32_t readable_end(const struct stream *stream, uint32_t interrupted_at)
 {
 	uint32_t end = ALIGN_DOWN(stream->cursor, CHUNK_RECORDS) + CHUNK_RECORDS;
 
 	if (stream->end >= stream->cursor)
 		end = MIN(end, stream->end);
-	return pause > stream->cursor ? MIN(end, pause) : end;
+	return interrupted_at > stream->cursor ? MIN(end, interrupted_at) : end;
 }
 
 static bool follow_chain(struct drain *drain, struct stream *stream, uint64_t chunk)
@@ -144,15 +145,15 @@ static bool follow_chain(struct drain *drain, struct stream *stream, uint64_t ch
 	return ++drain->counts.chunks_this_round <= drain->channel->chunk_count;
 }
 
-enum step {
-	STEP_TAKEN,
-	STEP_WAITS, /* for other streams to catch up */
-	STEP_DAMAGED,
+enum take_result {
+	TAKE_DONE,
+	TAKE_WAITS, /* for other streams to catch up */
+	TAKE_DAMAGED,
 };
 
-/* `host` is the stream whose thread this one belongs to: itself, unless it is a guest. */
-static enum step take_one_note(struct drain *drain, struct stream *stream, struct stream *host,
-			       uint32_t end, uint64_t latest)
+/* `outer` is the stream whose thread this one belongs to: itself, or for handlers another. */
+static enum take_result take_one_note(struct drain *drain, struct stream *stream,
+				      struct stream *outer, uint32_t end, uint64_t latest)
 {
 	const struct record *shared = &drain->channel->session->chunks[stream->cursor];
 	struct record record = *shared;
@@ -161,22 +162,22 @@ static enum step take_one_note(struct drain *drain, struct stream *stream, struc
 
 	if (note.type >= NOTE_TYPE_COUNT || record_key(record.word) ||
 	    end - stream->cursor < note_length(note.type))
-		return STEP_DAMAGED;
+		return TAKE_DAMAGED;
 	__builtin_prefetch(shared + PREFETCHED_RECORDS);
 	__builtin_prefetch(shared + PREFETCHED_RECORDS + RECORDS_PER_CACHE_LINE);
 	memcpy(&note.note, shared + 1, sizeof(note.note));
 	if (note.type == NOTE_NEXT_CHUNK)
-		return follow_chain(drain, stream, note.note.a) ? STEP_TAKEN : STEP_DAMAGED;
+		return follow_chain(drain, stream, note.note.a) ? TAKE_DONE : TAKE_DAMAGED;
 	if (note.type == NOTE_INTERRUPTION) {
-		stream->pause = index_of_position(stream, (uint32_t)note.note.a);
-		if (stream->pause != host->cursor)
-			return is_guest(stream) ? STEP_WAITS : STEP_DAMAGED;
-		stream->pause = NO_POSITION;
+		stream->interrupted_at = index_of_position(stream, (uint32_t)note.note.a);
+		if (stream->interrupted_at != outer->cursor)
+			return is_of_handlers(stream) ? TAKE_WAITS : TAKE_DAMAGED;
+		stream->interrupted_at = NO_POSITION;
 	}
 	if (record.stamp > latest) {
 		stream->next_stamp = record.stamp;
-		return record.stamp > drain->watermark + IMPOSSIBLE_LEAD ? STEP_DAMAGED
-									 : STEP_WAITS;
+		return record.stamp > drain->watermark + IMPOSSIBLE_LEAD ? TAKE_DAMAGED
+									 : TAKE_WAITS;
 	}
 	if (note.type == NOTE_PARK)
 		note.place = memcpy(&place, (const struct note *)(shared + 1) + 1, sizeof(place));
@@ -185,29 +186,29 @@ static enum step take_one_note(struct drain *drain, struct stream *stream, struc
 	stream->has_ended = note.type == NOTE_STREAM_END;
 	drain->counts.notes++;
 	if (note.type > NOTE_INTERRUPTION)
-		builder_take_note(drain->builder, host->thread, &note);
-	return STEP_TAKEN;
+		builder_take_note(drain->builder, outer->thread, &note);
+	return TAKE_DONE;
 }
 
-static enum step take_next(struct drain *drain, struct stream *stream, struct stream *host,
-			   uint32_t pause, uint64_t latest)
+static enum take_result take_next(struct drain *drain, struct stream *stream, struct stream *outer,
+				  uint32_t interrupted_at, uint64_t latest)
 {
 	const struct record *chunks = drain->channel->session->chunks;
 	const struct record *next = &chunks[stream->cursor];
-	uint32_t end = readable_end(stream, pause);
+	uint32_t end = readable_end(stream, interrupted_at);
 
 	if (record_kind(next->word) == RECORD_NOTE)
-		return take_one_note(drain, stream, host, end, latest);
+		return take_one_note(drain, stream, outer, end, latest);
 
 	const struct record *stop =
-		builder_take_calls(drain->builder, host->thread, next, &chunks[end]);
+		builder_take_calls(drain->builder, outer->thread, next, &chunks[end]);
 
 	/* Every chunk ends in a note. */
 	if (!stop || stop == next || (stop - chunks) % CHUNK_RECORDS == 0)
-		return STEP_DAMAGED;
+		return TAKE_DAMAGED;
 	drain->counts.records += (uint64_t)(stop - next);
 	stream->cursor = (uint32_t)(stop - chunks);
-	return STEP_TAKEN;
+	return TAKE_DONE;
 }
 
 static bool has_records(const struct stream *stream)
@@ -215,24 +216,24 @@ static bool has_records(const struct stream *stream)
 	return stream->cursor != stream->end && !stream->has_ended;
 }
 
-/* Takes what signal handlers stored at this point of the host. Returns where they next did. */
-static uint32_t take_interruptions(struct drain *drain, struct stream *host)
+/* Takes what signal handlers stored at this point of the stream. Returns where they next did. */
+static uint32_t take_interruptions(struct drain *drain, struct stream *outer)
 {
-	struct stream *guest = host->guest;
+	struct stream *handlers = outer->handlers;
 
-	if (!guest)
+	if (!handlers)
 		return NO_POSITION;
 
-	uint64_t goid = thread_goid(host->thread);
-	enum step step = STEP_TAKEN;
+	uint64_t goid = thread_goid(outer->thread);
+	enum take_result result = TAKE_DONE;
 
-	while (step == STEP_TAKEN && has_records(guest))
-		step = take_next(drain, guest, host, NO_POSITION, UINT64_MAX);
-	drain->channel->is_damaged |= step == STEP_DAMAGED;
-	thread_set_goid(host->thread, goid);
-	if (guest->has_ended)
-		host->guest = NULL;
-	return step == STEP_WAITS ? guest->pause : NO_POSITION;
+	while (result == TAKE_DONE && has_records(handlers))
+		result = take_next(drain, handlers, outer, NO_POSITION, UINT64_MAX);
+	drain->channel->is_damaged |= result == TAKE_DAMAGED;
+	thread_set_goid(outer->thread, goid);
+	if (handlers->has_ended)
+		outer->handlers = NULL;
+	return result == TAKE_WAITS ? handlers->interrupted_at : NO_POSITION;
 }
 
 /* True if it stopped at a note later than `latest`. */
@@ -244,16 +245,16 @@ static bool advance(struct drain *drain, struct stream *stream, uint64_t latest)
 	if (thread_process_has_ended(stream->thread))
 		return false;
 	for (;;) {
-		uint32_t pause = take_interruptions(drain, stream);
+		uint32_t interrupted_at = take_interruptions(drain, stream);
 
 		if (!has_records(stream) || drain->channel->is_damaged)
 			return false;
 
-		enum step step = take_next(drain, stream, stream, pause, latest);
+		enum take_result result = take_next(drain, stream, stream, interrupted_at, latest);
 
-		drain->channel->is_damaged |= step == STEP_DAMAGED;
-		if (step != STEP_TAKEN)
-			return step == STEP_WAITS;
+		drain->channel->is_damaged |= result == TAKE_DAMAGED;
+		if (result != TAKE_DONE)
+			return result == TAKE_WAITS;
 	}
 }
 
@@ -299,8 +300,8 @@ void drain_forget_ended(struct drain *drain, bool all)
 	vector_for_each(stream, &drain->streams) {
 		(*stream)->has_ended |=
 			all || ((*stream)->thread && thread_process_has_ended((*stream)->thread));
-		if ((*stream)->has_ended && (*stream)->guest)
-			(*stream)->guest->has_ended = true;
+		if ((*stream)->has_ended && (*stream)->handlers)
+			(*stream)->handlers->has_ended = true;
 	}
 	vector_for_each(item, &drain->streams) {
 		struct stream *stream = *item;
@@ -327,10 +328,10 @@ uint64_t drain_begin_round(struct drain *drain)
 	drain->watermark = timeline_now(drain->timeline);
 	drain->counts.chunks_this_round = 0;
 	drain->channel->is_damaged |= !channel_is_intact(drain->channel);
-	/* Guests last, so that whatever interrupted a record is seen no later than it. */
-	for (int of_guests = 0; of_guests < 2 && !drain->channel->is_damaged; of_guests++) {
+	/* Handlers last, so that whatever interrupted a record is seen no later than it. */
+	for (int of_handlers = 0; of_handlers < 2 && !drain->channel->is_damaged; of_handlers++) {
 		discover(drain);
-		read_ends(drain, of_guests);
+		read_ends(drain, of_handlers);
 	}
 	return timeline_time(drain->timeline, drain->watermark);
 }
@@ -354,8 +355,8 @@ void drain_finish_round(struct drain *drain, bool has_questions)
 		stream->next_stamp = stream->has_started ? 0 : stream->header.start;
 		drain->channel->is_damaged |=
 			stream->next_stamp > drain->watermark + IMPOSSIBLE_LEAD;
-		if (!is_guest(stream) &&
-		    (!stream->has_started || has_records(stream) || stream->guest))
+		if (!is_of_handlers(stream) &&
+		    (!stream->has_started || has_records(stream) || stream->handlers))
 			vector_push(&drain->ready, stream);
 	}
 	merge(drain);

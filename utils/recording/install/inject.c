@@ -13,7 +13,7 @@ uint64_t agent_block_session(const struct agent_file *file, uint64_t block)
 	return block + file->size + THREAD_TABLE_SIZE;
 }
 
-uint64_t agent_block_size(const struct agent_file *file, uint32_t chunk_count)
+static uint64_t agent_block_size(const struct agent_file *file, uint32_t chunk_count)
 {
 	return agent_block_session(file, 0) + session_size(chunk_count);
 }

@@ -67,7 +67,6 @@ bool installer_update(struct installer *installer, struct target *target, uint64
 bool installer_start(struct installer *installer, struct target *target, struct error *error);
 
 /* In inject.c. The agent, its table of threads and the session lie in one block, in that order. */
-uint64_t agent_block_size(const struct agent_file *file, uint32_t chunk_count);
 uint64_t agent_block_session(const struct agent_file *file, uint64_t block);
 bool inject_agent(struct installer *installer, struct target *target, uint64_t *agent,
 		  struct error *error);

@@ -16,7 +16,7 @@ static const char *const start_symbols[] = { "_dl_debug_state", "__libc_init_fir
 /* In a gc program, the kernel or the C library calls these with no g to rely on. */
 static bool is_called_as_c(enum hook hook)
 {
-	return hook == HOOK_SIGNAL || (hook >= HOOK_PRCTL && hook <= HOOK_SYSTEM_CALL);
+	return hook == HOOK_SIGNAL || (hook >= FIRST_SYSTEM_HOOK && hook < HOOK_GO_LISTEN);
 }
 
 static bool is_at_place(const struct transfer *transfer, enum hook_place place)

@@ -21,7 +21,7 @@ static bool find_wrapped(struct binary *binary, const struct transfer *call, boo
 
 	if (count > 1)
 		*wrapped = frames[count - 2];
-	else if (!symbol || go_is_wrappers_chore(symbol))
+	else if (!symbol || go_is_compiler_support(symbol))
 		return false;
 	else if (call->callee)
 		*wrapped = frame_of(binary, call->callee, with_source);

@@ -1,10 +1,12 @@
 /* One recording from start to end: what is set up, in which order, and what a failure leaves. */
 #include <unistd.h>
 
+#include "utils/base/file.h"
 #include "utils/recording/install/attach.h"
 #include "utils/recording/install/launch.h"
 #include "utils/recording/plan/gauges.h"
 #include "utils/recording/recorder/catalogue.h"
+#include "utils/recording/recorder/caveats.h"
 #include "utils/recording/recorder/facts.h"
 #include "utils/recording/recorder/signals.h"
 #include "utils/recording/recorder/watch.h"
@@ -153,7 +155,7 @@ static bool finish(struct run *run, struct error *error)
 		facts_set_time(recording, "pause at detach", run->attachment.pause);
 	}
 	watch_finish(recorder, end);
-	store_caveats(recorder, true);
+	store_caveats(recording, true);
 	if (end->has_wait_status)
 		facts_at_exit(recording, end->wait_status,
 			      recording->options->keeps_pid ? NULL : &end->usage);

@@ -13,4 +13,5 @@ struct recording {
 	pid_t pid; /* of the program */
 	uint64_t start;
 	uint64_t round_time; /* when the latest round of records began */
+	size_t caveats_stored;
 };

@@ -2,12 +2,13 @@
 #include "utils/recording/recorder/watch.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "utils/base/file.h"
 #include "utils/recording/install/follow.h"
 #include "utils/recording/process/kept_pid.h"
+#include "utils/recording/recorder/caveats.h"
 #include "utils/recording/recorder/signals.h"
 #include "utils/trace/layout/finishing.h"
 
@@ -29,37 +30,6 @@ struct watch {
 	uint64_t last_descendant; /* when a traced one was last known to live */
 	bool has_told_of_descendants, has_left_errors;
 };
-
-void store_caveats(struct recorder *recorder, bool is_finished)
-{
-	struct recording *recording = &recorder->recording;
-	struct planner *planner = recording->planner;
-
-	for (const char *notice;
-	     planner->values && (notice = value_planner_next_notice(planner->values, is_finished));)
-		planner_add_caveat(planner, "%s", notice);
-	for (; recorder->caveats_stored < planner->caveats.count; recorder->caveats_stored++) {
-		const struct caveat *caveat = &planner->caveats.items[recorder->caveats_stored];
-
-		if (caveat->is_gap)
-			trace_add_gap(recording->writer, caveat->sentence, &caveat->names);
-		else
-			trace_add_caveat(recording->writer, caveat->sentence);
-		recording->options->say("%s", caveat->sentence);
-	}
-}
-
-void leave_stream(int stream)
-{
-	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-	if (nothing < 0)
-		return;
-	/* One that was closed at the start may be one of tracer's own files by now. */
-	if (fcntl(stream, F_GETFD) == 0)
-		dup2(nothing, stream);
-	close(nothing);
-}
 
 void release_next_command(struct recorder *recorder)
 {
@@ -164,7 +134,7 @@ static void follow_stop_while_serving(void *job)
 		job_stop(job, stop_signal);
 }
 
-static void notice_end_of_stranger(const struct recorder *recorder, struct program_end *end)
+static void notice_end_of_kept_pid(const struct recorder *recorder, struct program_end *end)
 {
 	end->has_ended = process_has_ended(recorder->kept.program);
 	end->has_wait_status =
@@ -184,7 +154,7 @@ static void notice_end(struct watch *watch)
 		end->has_ended = !channel_has_users(&recording->channel) ||
 				 process_is_gone((uint32_t)recording->pid);
 	else if (recording->options->keeps_pid)
-		notice_end_of_stranger(recorder, end);
+		notice_end_of_kept_pid(recorder, end);
 	else
 		end->has_ended = end->has_wait_status =
 			wait4(recording->pid, &end->wait_status, WNOHANG, &end->usage) ==
@@ -246,7 +216,7 @@ static void do_chores(struct watch *watch)
 	struct recording *recording = &recorder->recording;
 	struct drain_counts counts = drain_counts(recorder->drain);
 
-	store_caveats(recorder, false);
+	store_caveats(recording, false);
 	/* What there was to say of the start has been said; the rest is in the trace. */
 	if (recording->options->keeps_pid && recording->options->leaves_stdio &&
 	    !recording->installer.is_starting && !watch->has_left_errors) {
@@ -273,12 +243,14 @@ static bool goes_on(struct watch *watch)
 	const struct record_options *options = recording->options;
 	const struct call_observer *observer = options->observer;
 
-	return !recording->channel.is_damaged && !signals_ask_to_stop() &&
-	       recorder->switching.end == UINT64_MAX &&
-	       !(options->duration && watch->now - recording->start >= options->duration) &&
-	       !(observer && observer->on_idle &&
-		 !observer->on_idle(observer->context, watch->now)) &&
-	       (!watch->end->has_ended || waits_for_descendants(watch));
+	if (recording->channel.is_damaged || signals_ask_to_stop() ||
+	    recorder->switching.end != UINT64_MAX)
+		return false;
+	if (options->duration && watch->now - recording->start >= options->duration)
+		return false;
+	if (observer && observer->on_idle && !observer->on_idle(observer->context, watch->now))
+		return false;
+	return !watch->end->has_ended || waits_for_descendants(watch);
 }
 
 bool watch_program(struct recorder *recorder, struct program_end *end, struct error *error)
@@ -311,64 +283,14 @@ bool watch_program(struct recorder *recorder, struct program_end *end, struct er
 	}
 }
 
-static void note_news(struct recorder *recorder)
-{
-	struct recording *recording = &recorder->recording;
-	uint32_t news = recording->channel.is_damaged ? 0 : recording->channel.session->news;
-
-	if (news & NEWS_VALUES_UNREAD)
-		planner_add_caveat(
-			recording->planner,
-			"some values show as unreadable only because the program may be in "
-			"a seccomp sandbox that forbids process_vm_readv");
-	if (news & NEWS_CLOCK_FORBIDDEN)
-		planner_add_caveat(
-			recording->planner,
-			"a process forbade itself to read the clock, as seccomp's strict "
-			"mode does, and was not traced from then on");
-	if (builder_saw_unexplained_ends(recorder->builder))
-		planner_add_caveat(
-			recording->planner,
-			"the program switched stacks or left calls by means of its own, as "
-			"fibers do; the calls marked lost may have returned later, and the "
-			"nesting around them is uncertain");
-}
-
 void watch_finish(struct recorder *recorder, const struct program_end *end)
 {
 	struct recording *recording = &recorder->recording;
-	uint64_t dropped = 0;
 
 	drain(recorder);
 	channel_hang_up(&recording->channel);
-	if (recording->channel.is_damaged)
-		planner_add_caveat(recording->planner,
-				   "the program overwrote tracer's buffers after %.3f s; "
-				   "nothing later was recorded",
-				   (double)(recording->round_time - recording->start) /
-					   NS_PER_SECOND);
-	else
-		dropped = recording->channel.session->dropped;
-	if (dropped && (recording->channel.session->news & NEWS_DROPPED_IN_SANDBOX))
-		planner_add_caveat(
-			recording->planner,
-			"%llu records were dropped, since the program may be in a seccomp sandbox "
-			"that keeps tracer from following its threads, children or signal handlers",
-			(unsigned long long)dropped);
-	else if (dropped)
-		planner_add_caveat(recording->planner,
-				   "%llu records were dropped because the buffers were "
-				   "full; trace fewer functions, or use --budget",
-				   (unsigned long long)dropped);
-	note_news(recorder);
-	if (recorder->kernel_events.source.lost)
-		planner_add_caveat(
-			recording->planner,
-			"the kernel dropped %llu context switches, so some waits count as running",
-			(unsigned long long)recorder->kernel_events.source.lost);
-	if (recording->installer.is_starting)
-		planner_add_caveat(recording->planner,
-				   "the program ended before it could be traced");
+	note_losses(recording, builder_saw_unexplained_ends(recorder->builder),
+		    recorder->kernel_events.source.lost);
 	if (end->has_ended)
 		builder_end_process(recorder->builder, recording->pid, UINT32_MAX, end->time);
 	builder_end_all_processes(recorder->builder, recording->round_time);

@@ -37,7 +37,6 @@ struct recorder {
 	struct answerer answerer;
 	struct job job; /* if the program is a child */
 	struct kept_pid kept;
-	size_t caveats_stored;
 };
 
 /*
@@ -48,12 +47,6 @@ bool watch_program(struct recorder *recorder, struct program_end *end, struct er
 
 /* Reads what is left, and ends every process. */
 void watch_finish(struct recorder *recorder, const struct program_end *end);
-
-/* Stores the planner's new caveats in the trace. */
-void store_caveats(struct recorder *recorder, bool is_finished);
-
-/* Puts /dev/null in place of a standard stream, so that a pipe ends when the program closes it. */
-void leave_stream(int stream);
 
 /* Under --keep-pid: commands that wait for the trace to be finished wait no longer. */
 void release_next_command(struct recorder *recorder);

@@ -19,8 +19,7 @@ struct call_filter {
 	VECTOR(struct trace_switch) switches; /* the latest, by time */
 	bool may_hold, may_switch;
 	bool on_before_switches;
-	bool has_finished;
-	uint64_t finish;
+	uint64_t finish;  /* NEVER until a trigger sets it */
 	struct map tasks; /* the live ones by id, for --follow */
 	size_t held_events;
 };
@@ -58,6 +57,7 @@ struct call_filter *call_filter_create(const struct filter *filter, struct filte
 
 	stage->filter = filter;
 	stage->output = output;
+	stage->finish = NEVER;
 	stage->may_hold = filter->root.time_limit || filter->used & (RULE_TIME | RULE_CALLER);
 	stage->may_switch =
 		filter->starts_off || filter->used & (RULE_TRACE_ON | RULE_TRACE_OFF | RULE_FINISH);
@@ -95,7 +95,7 @@ static bool is_on(const struct call_filter *stage, uint64_t time)
 {
 	size_t count = switches_until(stage, time);
 
-	if (stage->has_finished && time >= stage->finish)
+	if (time >= stage->finish)
 		return false;
 	return count ? stage->switches.items[count - 1].on : stage->on_before_switches;
 }
@@ -130,10 +130,8 @@ static void pull_triggers(struct call_filter *stage, unsigned flags, uint64_t ti
 {
 	if (flags & (RULE_TRACE_ON | RULE_TRACE_OFF))
 		add_switch(stage, (struct trace_switch){ time, !(flags & RULE_TRACE_OFF) });
-	if (flags & RULE_FINISH) {
-		stage->finish = stage->has_finished ? MIN(stage->finish, time) : time;
-		stage->has_finished = true;
-	}
+	if (flags & RULE_FINISH)
+		stage->finish = MIN(stage->finish, time);
 }
 
 HOT struct scope current_scope(const struct filtered_task *task)
@@ -195,10 +193,10 @@ static void release_events(struct filtered_task *task, size_t end)
 /* Passes over refused calls, and lets out the events that no held call comes before. */
 static void advance(struct filtered_task *task)
 {
-	while (task->decided < task->calls.count &&
+	while (call_filter_is_holding(task) &&
 	       task->calls.items[task->decided].admission == REFUSED)
 		task->decided++;
-	if (task->decided < task->calls.count) {
+	if (call_filter_is_holding(task)) {
 		release_events(task, task->calls.items[task->decided].events_before);
 		return;
 	}
@@ -209,7 +207,7 @@ static void advance(struct filtered_task *task)
 static void release_lowest_held(struct filtered_task *task)
 {
 	const struct held_call *call = &task->calls.items[task->decided++];
-	size_t end = task->decided < task->calls.count ? call[1].values_before : task->values.size;
+	size_t end = call_filter_is_holding(task) ? call[1].values_before : task->values.size;
 	struct bytes values = { 0 };
 
 	if (end > call->values_before)
@@ -221,7 +219,7 @@ static void release_lowest_held(struct filtered_task *task)
 
 static void release_all_held(struct filtered_task *task)
 {
-	while (task->decided < task->calls.count)
+	while (call_filter_is_holding(task))
 		release_lowest_held(task);
 }
 
@@ -244,7 +242,7 @@ HOT bool has_earned_its_place(const struct held_call *call, uint64_t time)
 
 void call_filter_catch_up(struct filtered_task *task, uint64_t time)
 {
-	while (task->decided < task->calls.count &&
+	while (call_filter_is_holding(task) &&
 	       has_earned_its_place(&task->calls.items[task->decided], time))
 		release_lowest_held(task);
 }
@@ -265,7 +263,7 @@ HOT bool admit_entry(struct filtered_task *task, uint64_t time, uint32_t functio
 	struct call_filter *stage = task->stage;
 	const struct filter *filter = stage->filter;
 	const struct function_rule rule = stage->rules.items[function];
-	const bool holds_nothing = task->decided == task->calls.count;
+	const bool holds_nothing = !call_filter_is_holding(task);
 	struct scope scope = current_scope(task);
 	enum admission admission = scope_enter(filter, &scope, &rule);
 
@@ -317,7 +315,7 @@ HOT void drop_innermost(struct filtered_task *task, uint64_t time)
 	if (unlikely(call->events_before < task->events.count))
 		drop_events(task, call);
 	task->values.size = call->values_before;
-	if (task->decided == task->calls.count)
+	if (!call_filter_is_holding(task))
 		advance(task);
 	else if (unlikely(has_earned_its_place(&task->calls.items[task->decided], time)))
 		call_filter_catch_up(task, time);
@@ -330,7 +328,7 @@ HOT bool admit_exit(struct filtered_task *task, uint64_t time)
 
 	const struct held_call *call = vector_last(&task->calls);
 
-	if (task->decided < task->calls.count) {
+	if (call_filter_is_holding(task)) {
 		if (call->admission == REFUSED || !has_earned_its_place(call, time)) {
 			drop_innermost(task, time);
 			return false;
@@ -387,13 +385,13 @@ void call_filter_event(struct filtered_task *task, const struct task_event *even
 	else if (hidden || !task->calls.count || vector_last(&task->calls)->admission == REFUSED)
 		return;
 	call_filter_catch_up(task, event->time);
-	if (task->decided < task->calls.count && stage->held_events >= MAX_HELD_EVENTS) {
+	if (call_filter_is_holding(task) && stage->held_events >= MAX_HELD_EVENTS) {
 		stage->output.caveat(task->owner,
 				     "too many events were waiting on -C or -t, so some "
 				     "calls are kept that these would have dropped");
 		release_all_held(task);
 	}
-	if (task->decided == task->calls.count) {
+	if (!call_filter_is_holding(task)) {
 		stage->output.event(task->owner, event, hidden, label);
 		return;
 	}

@@ -30,7 +30,7 @@ struct filtered_task *call_filter_begin_task(struct call_filter *stage, uint32_t
 					     uint32_t parent, void *owner);
 void call_filter_end_task(struct filtered_task *task);
 
-/* Each is true if it passes at once, which is then left to the caller. */
+/* Each is true if the entry or exit passes at once. The caller then outputs it itself. */
 bool call_filter_enter(struct filtered_task *task, uint64_t time, uint32_t function,
 		       enum call_origin origin, struct bytes values);
 bool call_filter_exit(struct filtered_task *task, uint64_t time);

@@ -35,7 +35,7 @@ static void set_verdict(struct verdicts *verdicts, uint64_t position, enum verdi
 
 	while (bits->size <= byte)
 		buffer_add_byte(bits, 0);
-	bits->bytes[byte] |= verdict << position % VERDICTS_PER_BYTE * 2;
+	bits->bytes[byte] |= verdict << verdict_shift(position);
 }
 
 /* What the filter stage holds of an entry, in place of its values. */
@@ -60,13 +60,15 @@ static void keep_entry(void *owner, uint64_t time, uint32_t function, enum call_
 	task->leaf_depth = entry.depth;
 }
 
-static void keep_exit(struct passing_task *task, uint32_t depth)
+static void keep_exit(struct passing_task *task, const struct step *step)
 {
 	struct task_verdicts *known = &task->pass->verdicts.tasks[task->id];
 
-	if (!known->possible_leaf || depth != task->leaf_depth)
+	if (!known->possible_leaf || step->depth != task->leaf_depth)
 		return;
-	set_verdict(&task->pass->verdicts, known->possible_leaf - 1, VERDICT_LEAF);
+	/* A leaf is shown from its entry alone, which may not know of the damage. */
+	if (step->call.exit != EXIT_LOST)
+		set_verdict(&task->pass->verdicts, known->possible_leaf - 1, VERDICT_LEAF);
 	known->possible_leaf = 0;
 }
 
@@ -91,7 +93,7 @@ static void add_caveat(void *task, const char *sentence)
 	pass->has_caveat = true;
 }
 
-static struct passing_task *begun(struct filter_pass *pass, uint32_t id)
+static struct passing_task *task_for(struct filter_pass *pass, uint32_t id)
 {
 	if (pass->tasks[id])
 		return pass->tasks[id];
@@ -132,16 +134,16 @@ static void take_step(struct filter_pass *pass, const struct step *step)
 	if (pass->live.count >= pass->next_sweep)
 		end_finished_tasks(pass, step->time);
 
-	struct passing_task *task = begun(pass, step->task);
+	struct passing_task *task = task_for(pass, step->task);
 	struct entry_label entry = { step->position, step->depth };
 	struct bytes label = { (const uint8_t *)&entry, sizeof(entry) };
 
 	if (step->kind == STEP_EXIT) {
 		if (call_filter_exit(task->filtered, step->time))
-			keep_exit(task, step->depth);
+			keep_exit(task, step);
 	} else if (step->kind == STEP_EVENT) {
 		if (step->event.kind == EVENT_CREATE && step->event.child)
-			begun(pass, step->event.child);
+			task_for(pass, step->event.child);
 		call_filter_event(task->filtered, &step->event, step->is_hidden, step->position);
 	} else if (call_filter_enter(task->filtered, step->time, step->call.function,
 				     step->call.origin, label)) {

@@ -9,7 +9,7 @@ void section_reader_init(struct section_reader *reader, const struct selection *
 		.visitor = visitor,
 		.state = visitor->states[worker],
 		.time_mask = selection->store->flags & CHUNK_UNTIMED ? 0 : UINT64_MAX,
-		.root.scope = selection->nested->root,
+		.root.scope = selection->top_down->root,
 		.open_calls = xcalloc(selection->store->functions + 1, sizeof(uint32_t)),
 	};
 }
@@ -74,7 +74,7 @@ HOT void enter(struct section_reader *reader, struct stack *stack, const struct 
 	const struct selection *selection = reader->selection;
 	struct frame *frame = stack_prepare(stack, entry);
 
-	if (likely(is_kept && scope_enter(selection->nested, &frame->scope,
+	if (likely(is_kept && scope_enter(selection->top_down, &frame->scope,
 					  &selection->rules[entry->function]) == ADMITTED)) {
 		stack_show_prepared(stack, frame);
 		frame->is_outermost =
@@ -94,7 +94,7 @@ HOT void finish(struct section_reader *reader, uint32_t task, const struct frame
 	call.task = task;
 	call.is_outermost = frame->is_outermost;
 	frame_describe(frame, parent, exit, &call);
-	if (call.end - call.start < scope_time_limit(reader->selection->nested, frame->scope)) {
+	if (call.end - call.start < scope_time_limit(reader->selection->top_down, frame->scope)) {
 		sums_add(caller, &frame->sums);
 		return;
 	}

@@ -22,8 +22,8 @@ struct selection {
 	const struct progress *progress;
 	const struct filter *filter; /* all of it: also --tid, --where and the kinds of event */
 	const struct filter
-		*nested; /* its rules on calls, if they can be applied from the top down */
-	const struct function_rule *rules; /* of `nested`, by function id */
+		*top_down; /* the same, if its rules pass only from callers to callees */
+	const struct function_rule *rules; /* of `top_down`, by function id */
 	struct verdicts *verdicts;	   /* if they cannot; else NULL */
 	struct map *spanning; /* while verdicts are made: gets the calls that outlast their block */
 	const struct map *chosen_tasks; /* NULL for all */

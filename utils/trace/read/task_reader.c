@@ -10,7 +10,7 @@ void task_readers_init(struct task_readers *all, const struct selection *selecti
 	*all = (struct task_readers){ .selection = *selection, .options = *options };
 	if (options->to && !(selection->store->flags & CHUNK_UNTIMED))
 		all->selection.range = (struct time_range){ options->from, options->to };
-	all->root.scope = selection->nested->root;
+	all->root.scope = selection->top_down->root;
 	all->root.mutes_events = selection->filter->test;
 	all->has_late_rules = selection->filter->test || selection->filter->tids.count ||
 			      all->root.scope.time_limit || !is_all_time(all->selection.range);
@@ -262,7 +262,7 @@ static bool passes_late_rules(const struct task_readers *all, const struct task_
 	struct next_step *next = &reader->queue->next;
 
 	if (passes_value_test(all, frame, next->exit.results) &&
-	    frame->end - frame->start >= scope_time_limit(all->selection.nested, frame->scope) &&
+	    frame->end - frame->start >= scope_time_limit(all->selection.top_down, frame->scope) &&
 	    frame->end >= all->selection.range.from && frame->start <= all->selection.range.to &&
 	    is_on_selected_thread(all, reader, frame->tid))
 		return true;
@@ -279,7 +279,7 @@ HOT bool is_admitted(struct task_readers *all, struct task_reader *reader, struc
 	const struct queued_segment *segment = reader->queue->segment;
 	uint64_t *position = &reader->queue->next.position;
 
-	if (scope_enter(selection->nested, &frame->scope, &selection->rules[entry->function]) !=
+	if (scope_enter(selection->top_down, &frame->scope, &selection->rules[entry->function]) !=
 	    ADMITTED)
 		return false;
 	*position = records_position(&segment->records);
@@ -351,11 +351,11 @@ static bool is_event_shown(const struct task_readers *all, const struct task_rea
 	struct verdicts *verdicts = all->selection.verdicts;
 
 	if (next->event.kind == EVENT_LOST)
-		return !scope_is_shut(all->selection.nested, top->scope);
+		return !scope_is_shut(all->selection.top_down, top->scope);
 	if (next->event.kind == EVENT_GAUGE)
 		return stack->depth && top->shown_level == stack->depth;
 	return !was_hidden && !top->mutes_events &&
-	       scope_shows_event(all->selection.nested, top->scope, &next->event) &&
+	       scope_shows_event(all->selection.top_down, top->scope, &next->event) &&
 	       (!verdicts || verdict_at(verdicts, reader->task, next->position));
 }
 
@@ -390,6 +390,14 @@ static bool read_event(struct task_readers *all, struct task_reader *reader, boo
 	return !next->is_hidden || all->options.hidden_events;
 }
 
+/* A checkpoint's time is not that of its calls, and a change of thread may come before a wait. */
+HOT bool ignores_range(enum decoded kind, const struct entry_record *entry,
+		       const struct task_event *event)
+{
+	return kind == DECODED_ENTRY ? entry->is_resumed
+				     : kind >= DECODED_EVENT && event->kind == EVENT_THREAD;
+}
+
 HOT bool use_record(struct task_readers *all, struct task_reader *reader, uint32_t code,
 		    struct bytes payload)
 {
@@ -402,11 +410,10 @@ HOT bool use_record(struct task_readers *all, struct task_reader *reader, uint32
 	enum decoded kind = records_decode(&segment->records, code, payload, with, &entry,
 					   &next->exit, &next->event);
 
-	/* A checkpoint's time is not that of its calls, and a wait is stamped when it is over. */
 	if (unlikely(segment->records.time > all->selection.range.to) &&
-	    !(kind == DECODED_ENTRY && entry.is_resumed) &&
-	    !(kind >= DECODED_EVENT && next->event.kind == EVENT_THREAD)) {
+	    !ignores_range(kind, &entry, &next->event)) {
 		queue->is_past_range = all->segments.has_passed_range = true;
+		/* A wait is stamped when it is over, and so may have begun within the range. */
 		if (kind < DECODED_EVENT)
 			return false;
 	}

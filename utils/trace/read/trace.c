@@ -89,7 +89,7 @@ struct trace *trace_from_store(struct store *store, const struct filter *filter,
 								  .tasks = &trace->tasks,
 								  .progress = &trace->progress,
 								  .filter = &default_filter,
-								  .nested = &default_filter,
+								  .top_down = &default_filter,
 								  .range = ALL_TIME };
 	trace->filtered.filter = trace->filter;
 	trace->filtered.range.from = edge_time(trace, trace->filter->from, 0);
@@ -124,11 +124,11 @@ static const struct selection *prepare_selection(struct trace *trace, bool unfil
 	struct function_rule *rules = xcalloc(trace->summary.functions + 1, sizeof(*rules));
 
 	if (!unfiltered && !needs_verdicts)
-		selection->nested = trace->filter;
+		selection->top_down = trace->filter;
 	for (uint32_t id = 1; id <= trace->summary.functions; id++) {
 		rules[id] = filter_rule(trace->filter, trace_function(trace, id));
 		/* With any other filter than the trace's, only noise is left to hide. */
-		if (selection->nested != trace->filter)
+		if (selection->top_down != trace->filter)
 			rules[id].flags &= RULE_NOISE;
 	}
 	selection->rules = rules;

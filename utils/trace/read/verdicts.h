@@ -16,7 +16,7 @@ enum verdict {
 
 /* How far one task's verdicts are known. */
 struct task_verdicts {
-	uint64_t decided;	/* its records before this position are */
+	uint64_t decided;	/* the position up to which they are */
 	uint64_t possible_leaf; /* the position after a kept entry that may yet be one, or 0 */
 };
 
@@ -33,6 +33,11 @@ static inline uint64_t spanning_key(uint32_t origin_block, uint32_t task, uint32
 	return ((uint64_t)origin_block << 32 | task) * 0x9e3779b97f4a7c15U + depth;
 }
 
+static inline unsigned verdict_shift(uint64_t position)
+{
+	return position % VERDICTS_PER_BYTE * 2;
+}
+
 static inline enum verdict verdict_at(struct verdicts *verdicts, uint32_t task, uint64_t position)
 {
 	const struct buffer *bits = &verdicts->blocks[position >> 32];
@@ -40,7 +45,7 @@ static inline enum verdict verdict_at(struct verdicts *verdicts, uint32_t task, 
 
 	while (verdicts->decide_more && position >= verdicts->tasks[task].decided)
 		verdicts->decide_more(verdicts);
-	return byte < bits->size ? bits->bytes[byte] >> position % VERDICTS_PER_BYTE * 2 & 3
+	return byte < bits->size ? (bits->bytes[byte] >> verdict_shift(position)) & 3
 				 : VERDICT_HIDDEN;
 }
 

@@ -210,7 +210,7 @@ static bool is_safe_to_deliver(const struct trace_walk *walk, uint64_t time)
 	       segments->held_blocks >= MAX_HELD_BLOCKS;
 }
 
-static struct task_reader *choose_player(struct trace_walk *walk)
+static struct task_reader *choose_reader(struct trace_walk *walk)
 {
 	if (walk->tasks.current)
 		set_aside(walk, walk->tasks.current);
@@ -236,29 +236,52 @@ static bool may_go_on(const struct trace_walk *walk, const struct task_reader *r
 	       is_safe_to_deliver(walk, time);
 }
 
+/* Whether the filter alone tells that nothing will be shown within the call just entered. */
+static bool hides_all_within(struct trace_walk *walk, const struct task_reader *reader)
+{
+	const struct selection *selection = &walk->tasks.selection;
+
+	if (walk->tasks.options.hidden_events)
+		return false;
+	if (selection->verdicts)
+		return verdict_is_leaf(selection->verdicts, reader->task,
+				       walk->tasks.step.position);
+	return scope_is_shut(selection->top_down,
+			     reader->stack.frames[walk->tasks.entered_level - 1].scope);
+}
+
+/* In blocks. Verdicts tell every leaf, unless the walk's own rules differ from theirs. */
+static size_t leaf_lookahead(const struct task_readers *all)
+{
+	if (!all->selection.verdicts)
+		return LEAF_LOOKAHEAD;
+	return all->has_late_rules || all->options.hidden_events ? SIZE_MAX : 0;
+}
+
 /* The entry was delivered, and the reader has advanced as far as it could. */
 static bool is_leaf(struct trace_walk *walk, struct task_reader *reader, size_t end_index)
 {
 	const struct segment_reader *segments = &walk->tasks.segments;
-	struct verdicts *verdicts = walk->tasks.selection.verdicts;
-	/* Verdicts may leave so little of a block that the blocks held are the only limit. */
-	size_t lookahead = verdicts ? SIZE_MAX : LEAF_LOOKAHEAD;
 
-	if (unlikely(!reader->is_ready)) {
-		struct scope scope = reader->stack.frames[walk->tasks.entered_level - 1].scope;
+	if (unlikely(!reader->is_ready) && hides_all_within(walk, reader))
+		return true;
+	while (unlikely(!reader->is_ready) && !segments->is_done &&
+	       segments->held_blocks < MAX_HELD_BLOCKS &&
+	       end_index - segments->next_block <= leaf_lookahead(&walk->tasks))
+		read_more(walk);
+	if (!reader->is_ready || reader->queue->next.kind != STEP_EXIT)
+		return false;
 
-		if (!walk->tasks.options.hidden_events &&
-		    (verdicts ? verdict_is_leaf(verdicts, reader->task, walk->tasks.step.position)
-			      : scope_is_shut(walk->tasks.selection.nested, scope)))
-			return true;
-		if (verdicts && !walk->tasks.has_late_rules && !walk->tasks.options.hidden_events)
-			return false;
-		while (!reader->is_ready && !segments->is_done &&
-		       segments->held_blocks < MAX_HELD_BLOCKS &&
-		       end_index - segments->next_block <= lookahead)
-			read_more(walk);
+	const struct next_step *next = &reader->queue->next;
+	struct call *call = &walk->tasks.step.call;
+
+	/* Looking ahead for the exit meets other damage than reading on does. */
+	if (unlikely(next->exit.how != call->exit)) {
+		call->exit = next->exit.how;
+		call->end = next->time;
+		call->results = next->exit.results;
 	}
-	return reader->is_ready && reader->queue->next.kind == STEP_EXIT;
+	return true;
 }
 
 static void remove_times(struct step *step)
@@ -272,7 +295,7 @@ const struct step *trace_walk_next(struct trace_walk *walk)
 	if (unlikely(walk->tasks.spent_segments.count | walk->tasks.spent_values.count))
 		task_readers_free_spent(&walk->tasks);
 	if (!may_go_on(walk, walk->tasks.current))
-		walk->tasks.current = choose_player(walk);
+		walk->tasks.current = choose_reader(walk);
 
 	struct task_reader *reader = walk->tasks.current;
 

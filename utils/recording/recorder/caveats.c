@@ -1,0 +1,71 @@
+/* Says what was lost or left untraced, both to the user and in the trace. */
+#include "utils/recording/recorder/caveats.h"
+
+#include "utils/base/clock.h"
+
+void store_caveats(struct recording *recording, bool is_finished)
+{
+	struct planner *planner = recording->planner;
+
+	for (const char *notice;
+	     planner->values && (notice = value_planner_next_notice(planner->values, is_finished));)
+		planner_add_caveat(planner, "%s", notice);
+	for (; recording->caveats_stored < planner->caveats.count; recording->caveats_stored++) {
+		const struct caveat *caveat = &planner->caveats.items[recording->caveats_stored];
+
+		if (caveat->is_gap)
+			trace_add_gap(recording->writer, caveat->sentence, &caveat->names);
+		else
+			trace_add_caveat(recording->writer, caveat->sentence);
+		recording->options->say("%s", caveat->sentence);
+	}
+}
+
+void note_losses(const struct recording *recording, bool has_unexplained_ends,
+		 uint64_t lost_switches)
+{
+	const struct channel *channel = &recording->channel;
+	struct planner *planner = recording->planner;
+	uint32_t news = channel->is_damaged ? 0 : channel->session->news;
+	uint64_t dropped = channel->is_damaged ? 0 : channel->session->dropped;
+
+	if (channel->is_damaged)
+		planner_add_caveat(planner,
+				   "the program overwrote tracer's buffers after %.3f s; "
+				   "nothing later was recorded",
+				   (double)(recording->round_time - recording->start) /
+					   NS_PER_SECOND);
+	if (dropped && (news & NEWS_DROPPED_IN_SANDBOX))
+		planner_add_caveat(
+			planner,
+			"%llu records were dropped, since the program may be in a seccomp sandbox "
+			"that keeps tracer from following its threads, children or signal handlers",
+			(unsigned long long)dropped);
+	else if (dropped)
+		planner_add_caveat(planner,
+				   "%llu records were dropped because the buffers were "
+				   "full; trace fewer functions, or use --budget",
+				   (unsigned long long)dropped);
+	if (news & NEWS_VALUES_UNREAD)
+		planner_add_caveat(
+			planner,
+			"some values show as unreadable only because the program may be in "
+			"a seccomp sandbox that forbids process_vm_readv");
+	if (news & NEWS_CLOCK_FORBIDDEN)
+		planner_add_caveat(
+			planner, "a process forbade itself to read the clock, as seccomp's strict "
+				 "mode does, and was not traced from then on");
+	if (has_unexplained_ends)
+		planner_add_caveat(
+			planner,
+			"the program switched stacks or left calls by means of its own, as "
+			"fibers do; the calls marked lost may have returned later, and the "
+			"nesting around them is uncertain");
+	if (lost_switches)
+		planner_add_caveat(
+			planner,
+			"the kernel dropped %llu context switches, so some waits count as running",
+			(unsigned long long)lost_switches);
+	if (recording->installer.is_starting)
+		planner_add_caveat(planner, "the program ended before it could be traced");
+}
