@@ -37,7 +37,8 @@ def read_table() -> dict[str, set[str]]:
 def includes(file: Path, seen: set[Path]) -> Iterator[Path]:
     """Any folder may include a machine's header, but then answers for what that includes."""
     ours = rf'(?m)^#include (?:"|<(?=(?:{"|".join(SOURCES)}|machine)/))(.*)[">]'
-    for name in map(os.path.normpath, re.findall(ours, file.read_text())):
+    for found in re.finditer(ours, file.read_text()):
+        name = os.path.normpath(found[1])
         if name.startswith("machine/"):
             for header in set(Path("arch").glob(f"*/{name}")) - seen:
                 seen.add(header)
