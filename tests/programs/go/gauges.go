@@ -20,9 +20,10 @@ func touch(count int) {
 	}
 }
 
-// Another goroutine takes this one's thread for good.
+// Another goroutine takes this one's thread for good. Only here is this one free to move.
 func leaveThread() {
 	for first := syscall.Gettid(); syscall.Gettid() == first; {
+		runtime.UnlockOSThread()
 		locked := make(chan bool)
 		go func() {
 			runtime.LockOSThread()
@@ -30,6 +31,7 @@ func leaveThread() {
 			select {}
 		}()
 		<-locked
+		runtime.LockOSThread()
 	}
 }
 
@@ -48,6 +50,7 @@ func main() {
 	done := make(chan bool)
 	for i := 0; i < 3; i++ {
 		go func() {
+			runtime.LockOSThread()
 			wander(4000)
 			done <- true
 		}()
