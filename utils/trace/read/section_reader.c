@@ -172,7 +172,7 @@ HOT void use_record(struct section_reader *reader, struct segment_state *at, uin
 		    struct bytes payload)
 {
 	struct stack *stack = &at->task->stack;
-	struct entry_record entry;
+	struct entry_record entry = { 0 };
 	struct exit_record exit;
 	struct task_event event;
 	enum decoded kind =

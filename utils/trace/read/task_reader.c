@@ -406,7 +406,7 @@ HOT bool use_record(struct task_readers *all, struct task_reader *reader, uint32
 	struct queued_segment *segment = queue->segment;
 	struct decoding with = { all->selection.tasks, &segment->restart,
 				 all->selection.store->functions, reader->tid };
-	struct entry_record entry;
+	struct entry_record entry = { 0 };
 	enum decoded kind = records_decode(&segment->records, code, payload, with, &entry,
 					   &next->exit, &next->event);
 
