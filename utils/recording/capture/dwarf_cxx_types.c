@@ -1,4 +1,5 @@
 /* What C++ adds to structs: std::string, and classes that are passed by a hidden reference. */
+#include "utils/base/text.h"
 #include "utils/recording/capture/die.h"
 #include "utils/recording/capture/dwarf_types.h"
 
@@ -57,7 +58,7 @@ static bool is_string(const struct value_type *type)
 	static const char name[] = "basic_string<char,", length_name[] = "_M_string_length";
 	struct value_member length;
 
-	return strncmp(type->name, name, strlen(name)) == 0 &&
+	return starts_with(type->name, name) &&
 	       value_type_find_field(type, length_name, strlen(length_name), &length) &&
 	       length.offset == VALUE_WORD && type->size >= 2 * VALUE_WORD;
 }

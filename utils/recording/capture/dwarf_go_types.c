@@ -1,4 +1,5 @@
 /* Tells Go's own kinds in DWARF: in gc by attributes, in gccgo by the names of their parts. */
+#include "utils/base/text.h"
 #include "utils/program/go/runtime_names.h"
 #include "utils/recording/capture/die.h"
 #include "utils/recording/capture/dwarf_types.h"
@@ -38,7 +39,7 @@ bool gc_type_convert(struct dwarf_types *types, Dwarf_Die *die, struct reach rea
 	Dwarf_Die layout;
 
 	/* Generic code has one shape for all pointers, whatever they point at. */
-	if (strncmp(type->name, any_pointer, strlen(any_pointer)) == 0)
+	if (starts_with(type->name, any_pointer))
 		return become(type, VALUE_ADDRESS, 1);
 	switch (die_number(die, DW_AT_GO_KIND, 0)) {
 	case GO_KIND_STRING:

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "utils/base/text.h"
 #include "utils/program/go/runtime.h"
 #include "utils/program/go/values.h"
 #include "utils/program/names/package_names.h"
@@ -323,7 +324,7 @@ static bool is_system_library(struct binary *binary)
 					     "ld-" };
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (strncmp(binary_info(binary)->base_name, names[i], strlen(names[i])) == 0)
+		if (starts_with(binary_info(binary)->base_name, names[i]))
 			return true;
 	return false;
 }

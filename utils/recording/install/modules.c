@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "utils/base/sorted.h"
+#include "utils/base/text.h"
 #include "utils/recording/install/installer.h"
 
 static bool is_same_inode(const char *path, const struct stat *wanted)
@@ -43,7 +44,7 @@ static bool starts_module(const struct maps *maps, const struct mapping *first)
 	const struct mapping *end = maps->mappings.items + maps->mappings.count;
 
 	if (!first->inode || first->offset || first->path[0] != '/' ||
-	    strncmp(first->path, "/memfd:" SESSION_NAME, strlen("/memfd:" SESSION_NAME)) == 0)
+	    starts_with(first->path, "/memfd:" SESSION_NAME))
 		return false;
 	for (const struct mapping *next = first; next < end && next->inode == first->inode;
 	     next++) {

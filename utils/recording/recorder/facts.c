@@ -10,6 +10,7 @@
 
 #include "machine/counter.h"
 #include "utils/base/clock.h"
+#include "utils/base/text.h"
 #include "utils/trace/filter/filter.h"
 
 static void PRINTF_LIKE(3, 4)
@@ -32,7 +33,7 @@ static void copy_fact(struct recording *recording, const char *key, const char *
 	char line[256];
 
 	while (file && fgets(line, sizeof(line), file)) {
-		if (strncmp(line, label, strlen(label)) != 0)
+		if (!starts_with(line, label))
 			continue;
 
 		const char *value = line + strlen(label) + strspn(line + strlen(label), "\t :=\"");

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "utils/base/text.h"
 #include "utils/base/units.h"
 #include "utils/show/text/gauges.h"
 #include "utils/trace/filter/kernel_events.h"
@@ -65,7 +66,7 @@ static void describe_wait(const struct view *view, const struct wait_info *wait,
 	const char *reason = trace_text(view->trace, wait->reason);
 
 	/* The kernel's events are spelled as uftrace spells them. */
-	if (!strncmp(reason, "linux:", strlen("linux:"))) {
+	if (starts_with(reason, "linux:")) {
 		buffer_add_text(text, reason);
 		if (wait->is_preemption && !strcmp(reason, "linux:schedule"))
 			buffer_add_text(text, " (pre-empted)");

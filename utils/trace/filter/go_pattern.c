@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "utils/base/text.h"
 #include "utils/program/go/runtime.h"
 #include "utils/program/names/go_spelling.h"
 #include "utils/program/names/package_names.h"
@@ -72,8 +73,7 @@ static bool take_byte(const char **text, const char **name)
 
 static bool part_is(struct name_part part, const char *text)
 {
-	return (size_t)(part.end - part.start) == strlen(text) &&
-	       !strncmp(part.start, text, strlen(text));
+	return (size_t)(part.end - part.start) == strlen(text) && starts_with(part.start, text);
 }
 
 static bool is_same_type(struct name_part wanted, struct name_part type)
@@ -126,12 +126,12 @@ static bool argument_matches(struct name_part wanted, struct name_part type)
 {
 	if (stands_for_any(wanted) || is_same_type(wanted, type))
 		return true;
-	if (strncmp(type.start, GO_SHAPE, strlen(GO_SHAPE)) != 0)
+	if (!starts_with(type.start, GO_SHAPE))
 		return false;
 	if (*wanted.start == '*' && part_is(type, GO_POINTER_SHAPE))
 		return true;
 
-	bool is_shape = *wanted.start == '~' || !strncmp(wanted.start, GO_SHAPE, strlen(GO_SHAPE));
+	bool is_shape = *wanted.start == '~' || starts_with(wanted.start, GO_SHAPE);
 
 	wanted.start += *wanted.start == '~';
 	type.start += strlen(GO_SHAPE);
@@ -241,7 +241,7 @@ static enum match match_by_package_name(const char *text, const struct function_
 
 	while (is_identifier_byte(text[length]))
 		length++;
-	if (!length || text[length] != '.' || !strncmp(text, "main.", strlen("main.")))
+	if (!length || text[length] != '.' || starts_with(text, "main."))
 		return MATCH_NONE;
 
 	const char *name = function->name;

@@ -1,4 +1,5 @@
 /* Splits an option's value into patterns and what follows their @, and matches modules. */
+#include "utils/base/text.h"
 #include "utils/program/names/go_spelling.h"
 #include "utils/trace/filter/pattern.h"
 
@@ -9,7 +10,7 @@ bool module_is_plt(const char *wanted)
 
 bool module_matches(const char *wanted, const char *module)
 {
-	return !wanted || (!module_is_plt(wanted) && !strncmp(module, wanted, strlen(wanted)));
+	return !wanted || (!module_is_plt(wanted) && starts_with(module, wanted));
 }
 
 bool module_holds(const char *wanted, const struct function_info *function)

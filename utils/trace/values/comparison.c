@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "utils/base/escape.h"
+#include "utils/base/text.h"
 #include "utils/base/units.h"
 #include "utils/trace/values/format.h"
 #include "utils/trace/values/go_library.h"
@@ -48,7 +49,7 @@ struct comparison {
 bool skip_token(const char **text, const char *token)
 {
 	*text += strspn(*text, " \t\n");
-	if (strncmp(*text, token, strlen(token)) != 0)
+	if (!starts_with(*text, token))
 		return false;
 	*text += strlen(token);
 	return true;

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "utils/base/text.h"
 #include "utils/trace/values/format.h"
 
 #define LENGTH_OF "len("
@@ -24,7 +25,7 @@ static size_t digits_length(const char *text)
 
 static bool is_length(const char *path)
 {
-	return strncmp(path, LENGTH_OF, strlen(LENGTH_OF)) == 0;
+	return starts_with(path, LENGTH_OF);
 }
 
 static const char *operand_of(const char *path)
