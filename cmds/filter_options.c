@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "cmds/common_options.h"
-#include "utils/recording/process/switches.h"
+#include "utils/recording/process/perf_source.h"
 #include "utils/trace/filter/kernel_events.h"
 
 #define FILTER(name, letter, value, store, field)                                                  \
@@ -115,7 +115,7 @@ int list_events(void)
 {
 	for (const struct kernel_event_name *known = kernel_event_names; known->name; known++)
 		printf("[event] %-16s %s\n", known->name, known->meaning);
-	if (!switches_are_allowed())
-		command_say("none of these can be recorded here: " SWITCHES_REFUSED);
+	if (!perf_events_are_allowed())
+		command_say("none of these can be recorded here: " PERF_REFUSED);
 	return EXIT_SUCCESS;
 }

@@ -17,7 +17,7 @@
 
 struct display_options {
 	enum name_style name_style;
-	bool srcline, no_args, arg_names;
+	bool srcline, no_args, arg_names, raw_times;
 };
 
 static const char *const name_styles[] = { "simple", "full", "no", NULL };
@@ -32,6 +32,8 @@ static const struct option_spec display_options[] = {
 	{ DISPLAY("arg-names", NULL, store_flag, arg_names),
 	  "show the names of arguments and results" },
 	{ DISPLAY("no-args", NULL, store_flag, no_args), "hide arguments and results" },
+	{ DISPLAY("raw-times", NULL, store_flag, raw_times),
+	  "give totals as they were clocked, with tracer's own cost in them" },
 };
 
 const struct option_group display_group = {
@@ -48,6 +50,8 @@ static struct view *open_view(struct reading *reading, const char *directory,
 
 	if (!trace)
 		return NULL;
+	if (display.raw_times)
+		trace_keep_clocked_times(trace);
 	trace_set_progress(trace, output_progress, &reading->out);
 
 	struct view view = { .directory = directory,

@@ -37,6 +37,7 @@ struct target_options {
 	uint64_t pid, duration;
 	double budget;
 	enum record_clock clock;
+	bool no_samples;
 };
 
 bool store_seconds(const struct option_spec *option UNUSED, const char *value, void *field,
@@ -84,6 +85,8 @@ static const struct option_spec target_options[] = {
 	{ OPTION("clock", 0, "auto|mono|none", store_choice, struct target_options, clock),
 	  "auto uses the processor's counter where it is steady; none keeps only order and counts",
 	  .choices = clocks },
+	{ OPTION("no-samples", 0, NULL, store_flag, struct target_options, no_samples),
+	  "do not sample the program; the probes' cost is then only calibrated" },
 };
 
 const struct option_group target_group = {
@@ -123,7 +126,8 @@ bool has_target_options(const struct invocation *invocation)
 {
 	const struct target_options *given = invocation_options(invocation, &target_group);
 
-	return given->pid || given->duration || given->budget > 0 || given->clock;
+	return given->pid || given->duration || given->budget > 0 || given->clock ||
+	       given->no_samples;
 }
 
 bool is_attaching(const struct invocation *invocation)
@@ -198,6 +202,7 @@ bool recording_options(const struct invocation *invocation, char **argv,
 						       .filter = filter_create(&filters, error),
 						       .max_size = DEFAULT_MAX_SIZE },
 					    .clock = target->clock,
+					    .leaves_out_samples = target->no_samples,
 					    .duration = target->duration,
 					    .budget = target->budget,
 					    .keeps_trace = true,

@@ -4,6 +4,7 @@
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"
 #include "cmds/shown_values.h"
+#include "utils/show/text/samples.h"
 
 static const char *const formats[] = { "normal", "json", "csv", NULL };
 
@@ -13,7 +14,8 @@ static const char *const formats[] = { "normal", "json", "csv", NULL };
 static const struct option_spec options[] = {
 	{ REPORT("output-fields", 'f', "LIST", store_text, fields),
 	  "the columns, from total and self, each also with -avg, -min, -max or -stdv; call, size; "
-	  "running, waiting and runnable, each also with self-; p50, p90, p99, max; unwound, open. "
+	  "running, waiting and runnable, each also with self-; p50, p90, p99, max; unwound, open; "
+	  "overhead and self-overhead, which were taken out. "
 	  "+LIST adds to the default; all for all" },
 	{ REPORT("sort", 's', "LIST", store_text, sort),
 	  "sort by these columns, or by func (default: running for Go, or else total)" },
@@ -22,6 +24,9 @@ static const struct option_spec options[] = {
 	{ REPORT("avg-self", 0, NULL, store_constant, average), "the same of self time",
 	  .constant = AVERAGE_SELF },
 	{ REPORT("task", 0, NULL, store_flag, by_task), "a row for each goroutine or thread" },
+	{ REPORT("samples", 0, NULL, store_flag, by_sample),
+	  "split each function's self time by the untraced or inlined code, and the line, that "
+	  "samples found it in" },
 	{ REPORT("by", 0, "VALUE", store_text, by_value),
 	  "a row for each value of an argument or result, such as id or r.Method" },
 	{ REPORT("diff", 0, "DIR", store_text, diff), "how the trace in DIR differs" },
@@ -66,6 +71,14 @@ static bool show_report(struct reading *reading, struct view *view UNUSED, struc
 			"--diff compares functions as text; leave out --task, --json and --csv");
 	if (given->by_value && given->by_task)
 		return fail(error, "--by and --task each choose the rows; give one of them");
+	if (given->by_sample && (given->by_task || given->by_value || given->diff ||
+				 given->fields || given->sort || given->average))
+		return fail(error,
+			    "--samples has its own rows and columns; leave out --task, --by, "
+			    "--diff, --avg-total, --avg-self, -f and -s");
+	for (size_t i = 0; given->by_sample && i < count; i++)
+		if (!samples_check_trace(reading->views.items[i], error))
+			return false;
 	if (given->by_value && (!value_path_check(given->by_value, error) ||
 				!reading_check_value(reading, "--by", given->by_value, error)))
 		return false;
@@ -99,6 +112,7 @@ const struct command report_command = {
 	.groups = { &report_group, &filter_group, &selection_group, &display_group, &shown_values_group },
 	.examples = {
 		{ "tracer report -s self-running", "the functions that themselves use the CPU most" },
+		{ "tracer report --samples", "how much of that is the allocator, or inlined code" },
 		{ "tracer report -f call,p50,p99,max -s p99", "the functions with the slowest tail" },
 		{ "tracer report -d before.data --diff after.data", "what a change made faster or slower" },
 		{ "tracer report -d a.data -d b.data --csv", "two traces added up, for a spreadsheet" },

@@ -74,7 +74,7 @@ static void find_callers(uint64_t g, struct park_place *place)
 static void park(const struct writing *writing, uint64_t g, uint64_t reason)
 {
 	uint64_t goid = goid_of(g);
-	struct record *room = writing_reserve(writing, note_length(NOTE_PARK), goid);
+	struct record *room = writing_reserve(writing, note_length(NOTE_PARK), goid, LOST_EVENT);
 
 	if (!room)
 		return;
@@ -125,9 +125,20 @@ static void change_status(const struct writing *writing, const struct registers 
 static void execute(const struct writing *writing, uint64_t g)
 {
 	if (agent.settings.records_events)
-		write_switch(writing, NOTE_RESUME, agent_clock(), goid_of(g));
+		write_switch(writing, NOTE_RESUME, agent_clock(), goid_of(g), LOST_EVENT);
 	if (writing->thread && (!agent.settings.records_events || has_unknown_callers(goid_of(g))))
 		writing->thread->goid = NO_GOID;
+}
+
+/* It is handed the thread directly, past the scheduler. */
+static void resume_coroutine(const struct writing *writing)
+{
+	struct agent_thread *thread = writing->thread;
+
+	note_about(writing, NOTE_READY, user_g(), thread ? thread->new_g : 0, true);
+	if (thread)
+		thread->new_g = 0;
+	execute(writing, user_g());
 }
 
 static void create(const struct writing *writing)
@@ -163,13 +174,15 @@ void run_go_hook(enum hook hook, const struct registers *registers, const struct
 		change_status(writing, registers);
 	} else if (hook == HOOK_EXECUTE) {
 		execute(writing, go_argument(registers, 0, 0));
-	} else if (hook == HOOK_SYSCALL_ENTER || hook == HOOK_SYSCALL_EXIT) {
-		note_about(writing, NOTE_SYSCALL, user_g(), hook == HOOK_SYSCALL_ENTER, 0);
+	} else if (hook == HOOK_SYSCALL_ENTER) {
+		note_about(writing, NOTE_SYSCALL, user_g(), true, go_argument(registers, 0, 0));
+	} else if (hook == HOOK_BLOCKING_SYSCALL_ENTER || hook == HOOK_SYSCALL_EXIT) {
+		note_about(writing, NOTE_SYSCALL, user_g(), hook != HOOK_SYSCALL_EXIT, 0);
 	} else if (hook == HOOK_CREATED) {
 		create(writing);
 	} else if (hook == HOOK_GOROUTINE_END) {
-		note_about(writing, NOTE_GOROUTINE_END, user_g(),
-			   drops_of(writing, goid_of(user_g())), 0);
+		write_switch(writing, NOTE_GOROUTINE_END, agent_clock(), goid_of(user_g()),
+			     LOST_END);
 	} else if (hook == HOOK_RECOVERY) {
 		recover(writing, user_g());
 	} else if (hook == HOOK_STOP_WORLD || hook == HOOK_START_WORLD) {
@@ -177,7 +190,9 @@ void run_go_hook(enum hook hook, const struct registers *registers, const struct
 	} else if (hook == HOOK_COROUTINE_SWITCH) {
 		park(writing, user_g(), PARK_FOR_COROUTINE);
 		if (thread)
-			thread->goid = NO_GOID;
+			thread->new_g = goid_of(user_g());
+	} else if (hook == HOOK_COROUTINE_RESUME) {
+		resume_coroutine(writing);
 	} else if (hook == HOOK_SEMAPHORE && thread) {
 		thread->semaphore = go_argument(registers, 0, 0);
 		thread->semaphore_goid = goid_of(current_g());

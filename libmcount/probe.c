@@ -39,13 +39,14 @@ fill_call(const struct writing *writing, uint64_t g, const struct registers *reg
 				       : NULL;
 	uint64_t goid = goid_of(g);
 	uint64_t stamp = agent.settings.untimed ? 0 : agent_clock();
+	enum loss_kind kind = record_kind(word) == RECORD_ENTER ? LOST_ENTRY : LOST_EXIT;
 
 	if (unlikely(!writing->thread || writing->thread->goid != goid) &&
-	    !write_switch(writing, NOTE_SWITCH, stamp ? stamp : agent_clock(), goid))
+	    !write_switch(writing, NOTE_SWITCH, stamp ? stamp : agent_clock(), goid, kind))
 		return NULL;
 
 	struct record *room = writing_reserve(
-		writing, spare + (program ? 2 + records_for(program->max_payload) : 1), goid);
+		writing, spare + (program ? 2 + records_for(program->max_payload) : 1), goid, kind);
 
 	if (unlikely(!room))
 		return NULL;
@@ -106,11 +107,21 @@ static __attribute__((noinline)) void record_gauged_call(const struct writing *w
 	end_gauges(writing->thread);
 }
 
-static bool loader_is_consistent(void)
+static void have_new_modules_planned(void)
 {
 	const int *state = pointer_to(agent.settings.loader_state);
 
-	return !state || *state == RT_CONSISTENT;
+	if (state && *state != RT_CONSISTENT)
+		return;
+
+	/* The loader's first report comes before the thread can be told from others. */
+	bool is_running = agent_threads() && agent_threads()->known_count;
+
+	if (is_running)
+		note_stall(true);
+	ask_recorder(REQUEST_MODULES, 0);
+	if (is_running)
+		note_stall(false);
 }
 
 static bool run_hook(enum hook hook, struct registers *registers)
@@ -125,8 +136,7 @@ static bool run_hook(enum hook hook, struct registers *registers)
 	} else if (hook == HOOK_PREEMPT_RETURN) {
 		on_preempt_return(registers);
 	} else if (hook == HOOK_MODULES_CHANGED) {
-		if (loader_is_consistent())
-			ask_recorder(REQUEST_MODULES, 0);
+		have_new_modules_planned();
 	} else if (hook == HOOK_EXEC) {
 		ask_recorder(REQUEST_FOLLOW, 0);
 	} else if (!agent.stopped) {

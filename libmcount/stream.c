@@ -17,7 +17,14 @@ static int32_t claim_bit(_Atomic uint64_t *bits, uint32_t count)
 	return -1;
 }
 
-static int32_t claim_chunk(void)
+void stream_note_stall(struct agent_thread *thread, bool begins)
+{
+	note_fill(thread->next, NOTE_STALL, agent_clock(), (struct note){ .a = begins });
+	stream_commit(thread, note_length(NOTE_STALL));
+}
+
+/* If it has to wait, it says so in the stream of `waiter`, unless that is NULL. */
+static int32_t claim_chunk(struct agent_thread *waiter, bool *has_waited)
 {
 	struct session *session = agent_session();
 
@@ -35,6 +42,10 @@ static int32_t claim_chunk(void)
 		}
 		if (agent.settings.is_attached)
 			break;
+		if (waiter && !*has_waited) {
+			stream_note_stall(waiter, true);
+			*has_waited = true;
+		}
 		session->waiters = 1;
 		wake_recorder();
 		wait_on(&session->backlog, backlog);
@@ -42,7 +53,7 @@ static int32_t claim_chunk(void)
 	return -1;
 }
 
-/* Each chunk keeps room for the note that ends it. */
+/* Each chunk keeps room for the notes of a stall, and for the one that ends it. */
 static void enter_chunk(struct agent_thread *thread, int32_t chunk)
 {
 	/* Where signals cannot be blocked, a handler may jump away between any two of these. */
@@ -50,7 +61,8 @@ static void enter_chunk(struct agent_thread *thread, int32_t chunk)
 	atomic_signal_fence(memory_order_seq_cst);
 	thread->next = &agent_session()->chunks[(size_t)chunk * CHUNK_RECORDS];
 	atomic_signal_fence(memory_order_seq_cst);
-	thread->limit = thread->next + CHUNK_RECORDS - note_length(NOTE_NEXT_CHUNK);
+	thread->limit = thread->next + CHUNK_RECORDS - note_length(NOTE_NEXT_CHUNK) -
+			2 * (size_t)note_length(NOTE_STALL);
 	stream_commit(thread, 0);
 }
 
@@ -65,8 +77,12 @@ bool stream_advance(struct agent_thread *thread)
 	}
 
 	uint64_t mask = block_signals();
-	int32_t chunk = claim_chunk();
+	bool has_waited = false;
+	/* A stall that got no chunk has used up the room for its notes. */
+	int32_t chunk = claim_chunk(thread->next <= thread->limit ? thread : NULL, &has_waited);
 
+	if (has_waited)
+		stream_note_stall(thread, false);
 	if (chunk >= 0) {
 		note_fill(thread->next, NOTE_NEXT_CHUNK, 0, (struct note){ .a = (uint64_t)chunk });
 		session->backlog++;
@@ -79,7 +95,7 @@ bool stream_advance(struct agent_thread *thread)
 bool stream_open(struct agent_thread *thread, const struct agent_thread *outer, uint64_t fork_token)
 {
 	struct session *session = agent_session();
-	int32_t chunk = claim_chunk();
+	int32_t chunk = claim_chunk(NULL, NULL);
 
 	if (chunk < 0)
 		return false;

@@ -17,6 +17,9 @@ void stream_close(struct agent_thread *thread);
 
 bool stream_advance(struct agent_thread *thread);
 
+/* There must be room for the note. */
+void stream_note_stall(struct agent_thread *thread, bool begins);
+
 /* Room for `count` records, or NULL if they must be dropped. */
 static inline struct record *stream_reserve(struct agent_thread *thread, uint32_t count)
 {

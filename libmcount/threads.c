@@ -229,19 +229,52 @@ void writing_begin_slowly(struct writing *writing, uint32_t busy)
 	writing->thread = take_guest(thread, pid);
 }
 
-void writing_drop(const struct writing *writing, uint64_t goid)
+static struct loss_table loss_table(void)
 {
-	struct session *session = agent_session();
+	return session_losses(agent_session(), agent.settings.chunk_count);
+}
 
+static struct loser loser_of(const struct writing *writing, uint64_t goid)
+{
+	return (struct loser){ writing->thread ? writing->thread->pid : agent_threads()->pid, !goid,
+			       goid ? goid : writing->key };
+}
+
+void writing_drop(const struct writing *writing, uint64_t goid, enum loss_kind kind)
+{
 	if (agent.stopped)
 		return;
-	if (session->backlog < agent.settings.backlog_limit / 2 &&
+	if (agent_session()->backlog < agent.settings.backlog_limit / 2 &&
 	    (forbidden_calls() & DISPENSABLE_CALLS))
 		tell_recorder(NEWS_DROPPED_IN_SANDBOX);
-	session->dropped++;
-	++*drop_counter(session, goid, writing->key);
+	losses_add(loss_table(), loser_of(writing, goid), kind);
 	if (writing->thread)
 		writing->thread->goid = NO_GOID;
+}
+
+void take_losses(const struct writing *writing, struct note *note)
+{
+	uint64_t counts[LOSS_KINDS] = { 0 };
+
+	losses_take(loss_table(), loser_of(writing, note->a), counts);
+	note->b = counts[LOST_ENTRY];
+	note->c = counts[LOST_EXIT];
+	note->d |= MIN(counts[LOST_EVENT], UINT32_MAX);
+}
+
+void note_stall(bool begins)
+{
+	uint32_t key = thread_key(current_g());
+	struct agent_thread *thread = key && !agent.stopped ? find_thread(key) : NULL;
+
+	if (!thread || thread->busy)
+		return;
+	thread->busy = 1;
+	atomic_signal_fence(memory_order_seq_cst);
+	if (stream_reserve(thread, note_length(NOTE_STALL)))
+		stream_note_stall(thread, begins);
+	atomic_signal_fence(memory_order_seq_cst);
+	thread->busy = 0;
 }
 
 void write_task_note(const struct writing *writing, uint64_t goid, enum note_type type,
@@ -250,10 +283,10 @@ void write_task_note(const struct writing *writing, uint64_t goid, enum note_typ
 	uint64_t stamp = agent_clock();
 
 	if ((!writing->thread || writing->thread->goid != goid) &&
-	    !write_switch(writing, NOTE_SWITCH, stamp, goid))
+	    !write_switch(writing, NOTE_SWITCH, stamp, goid, LOST_EVENT))
 		return;
 
-	struct record *room = writing_reserve(writing, note_length(type), goid);
+	struct record *room = writing_reserve(writing, note_length(type), goid, LOST_EVENT);
 
 	if (room) {
 		note_fill(room, type, stamp, note);
@@ -272,7 +305,7 @@ void announce_fork(struct writing *writing, uint64_t goid, bool shares_memory)
 		return;
 	/* Without its id the child passes for its parent, whose open calls are then in doubt. */
 	if (forbidden_calls() & CALL_BIT(CALL_GET_PID))
-		writing_drop(writing, goid);
+		writing_drop(writing, goid, LOST_EVENT);
 	/* The thread stays busy, so that the child's probes take the slow path. */
 	thread->fork_token = token;
 	thread->is_vforking = true;

@@ -44,47 +44,53 @@ static inline void writing_end(const struct writing *writing)
 /* Sends this thread's next probe to tracer_probe(). */
 void leave_fast_path(void);
 
-void writing_drop(const struct writing *writing, uint64_t goid);
+void writing_drop(const struct writing *writing, uint64_t goid, enum loss_kind kind);
 
-/* Room for records about this goroutine, or NULL once their loss has been counted. */
+/* Room for records about this goroutine, or NULL once their loss has been counted as one `kind`. */
 static inline struct record *writing_reserve(const struct writing *writing, uint32_t count,
-					     uint64_t goid)
+					     uint64_t goid, enum loss_kind kind)
 {
 	struct record *room = writing->thread ? stream_reserve(writing->thread, count) : NULL;
 
 	if (unlikely(!room))
-		writing_drop(writing, goid);
+		writing_drop(writing, goid, kind);
 	return room;
 }
 
-static inline uint64_t drops_of(const struct writing *writing, uint64_t goid)
-{
-	return *drop_counter(agent_session(), goid, writing->key);
-}
-
 /* Writes a note whose `a` is a goid. */
-static inline bool write_note_about(const struct writing *writing, enum note_type type,
+static inline void write_note_about(const struct writing *writing, enum note_type type,
 				    uint64_t stamp, struct note note)
 {
-	struct record *room = writing_reserve(writing, note_length(type), note.a);
+	struct record *room = writing_reserve(writing, note_length(type), note.a, LOST_EVENT);
 
 	if (room) {
 		note_fill(room, type, stamp, note);
 		stream_commit(writing->thread, note_length(type));
 	}
-	return room;
 }
 
-/* Says whose records follow. `type` is NOTE_SWITCH or NOTE_RESUME. */
+/* Moves the goroutine's losses from their table into a note like NOTE_SWITCH. */
+void take_losses(const struct writing *writing, struct note *note);
+
+/* Writes a note like NOTE_SWITCH, which says whose records follow. */
 static inline bool write_switch(const struct writing *writing, enum note_type type, uint64_t stamp,
-				uint64_t goid)
+				uint64_t goid, enum loss_kind kind)
 {
-	if (!write_note_about(writing, type, stamp,
-			      (struct note){ .a = goid, .b = drops_of(writing, goid) }))
+	struct record *room = writing_reserve(writing, note_length(type), goid, kind);
+	struct note note = { .a = goid, .d = agent_session()->losses.unowned << 32 };
+
+	if (unlikely(!room))
 		return false;
-	writing->thread->goid = goid;
+	if (unlikely(agent_session()->losses.used_slots))
+		take_losses(writing, &note);
+	note_fill(room, type, stamp, note);
+	stream_commit(writing->thread, note_length(type));
+	writing->thread->goid = type == NOTE_GOROUTINE_END ? NO_GOID : goid;
 	return true;
 }
+
+/* Writes a NOTE_STALL, if the thread has a stream that is not in use. */
+void note_stall(bool begins);
 
 /* Writes a note that belongs to this goroutine's own records, or with 0 to the thread's. */
 void write_task_note(const struct writing *writing, uint64_t goid, enum note_type type,

@@ -45,7 +45,7 @@ static void set_up(void)
 
 	trace_set_fact(writer, "key", "value");
 	trace_add_caveat(writer, "caveat");
-	trace_add_location(writer, &(struct location_info){ "f1", "a.go", 1 });
+	trace_add_location(writer, &(struct location_info){ "f1", "a.go", 1, 0 });
 	trace_add_attachment(writer, ATTACHMENT_SIGNATURE, 1, value_bytes(&script.end));
 	trace_add_to_catalogue(writer, "f13", CATALOGUE_INLINED, "f1");
 	require(trace_writer_finish(writer, script.end, &error) &&

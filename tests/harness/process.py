@@ -148,6 +148,16 @@ def stopped(pid: int) -> Iterator[None]:
         os.kill(pid, signal.SIGCONT)
 
 
+@contextlib.contextmanager
+def busy_loops(count: int) -> Iterator[int]:
+    """Keeps one core busy with so many processes, and gives its number."""
+    core = max(os.sched_getaffinity(0))
+    with contextlib.ExitStack() as loops:
+        for _ in range(count):
+            loops.enter_context(start(["taskset", "-c", core, "sh", "-c", "while :; do :; done"]))
+        yield core
+
+
 def only_child(pid: int) -> int:
     (child,) = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     return int(child)

@@ -31,14 +31,14 @@ http://127.0.0.1:%d {
 """
 
 
-def goldmark() -> Path:
+def goldmark(pg: bool = True) -> Path:
     """programs/go/markdown, built by gccgo with -pg throughout. The first build takes minutes."""
     source = PROGRAMS / "go/markdown"
-    with cache_folder("goldmark") as folder:
+    with cache_folder("goldmark" if pg else "goldmark-plain") as folder:
         program, built_from = folder / "markdown", folder / "source"
         if not built_from.exists() or built_from.read_bytes() != contents(source):
             go = GCCGO.command.replace("gccgo", "go")
-            run([go, "build", "-gccgoflags=all=-pg", "-o", program, "."], source,
+            run([go, "build", *(["-gccgoflags=all=-pg"] if pg else []), "-o", program, "."], source,
                 {"GO111MODULE": "off", "GOPATH": "/usr/share/gocode", "GOROOT": None},
                 BUILD_CAPS).checked()
             built_from.write_bytes(contents(source))

@@ -42,7 +42,7 @@ static void add_function(void)
 
 static void add_location(void)
 {
-	trace_add_location(writer, &(struct location_info){ words[0], words[1], number(2) });
+	trace_add_location(writer, &(struct location_info){ words[0], words[1], number(2), 0 });
 }
 
 static void add_task(void)
@@ -99,7 +99,7 @@ static void add_pause(void)
 
 static void add_loss(void)
 {
-	write_event(EVENT_LOST, (struct task_event){ .lost = number(2) });
+	write_event(EVENT_LOST, (struct task_event){ .lost.records = number(2) });
 }
 
 static void add_fact(void)

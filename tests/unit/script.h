@@ -225,7 +225,7 @@ static inline size_t write_steps(struct task_writer *task, const struct action *
 	     count < MIN(limit, COUNT_OF(steps)) && is_call_action(action) &&
 	     action->task == actions->task && !action->value && action->how == EXIT_RETURN;
 	     action++)
-		steps[count++] = (struct call_step){ action->time, action->function };
+		steps[count++] = (struct call_step){ action->time, action->function, 0 };
 	task_filter_steps(task, steps, count);
 	return count;
 }

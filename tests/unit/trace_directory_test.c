@@ -105,7 +105,7 @@ static void check_descriptions(void)
 	size_t count;
 
 	CHECK(trace_add_text(writer, "sleep") != text && trace_add_text(writer, "select") == text);
-	trace_add_location(writer, &(struct location_info){ "main.f", "f.go", 300 });
+	trace_add_location(writer, &(struct location_info){ "main.f", "f.go", 300, 0 });
 	trace_add_attachment(writer, ATTACHMENT_TYPE, UINT64_MAX,
 			     (struct bytes){ (const uint8_t *)"a\0b", 3 });
 	trace_set_fact(writer, "status", "running");

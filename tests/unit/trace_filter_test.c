@@ -166,9 +166,9 @@ static void check_a_reader_says_when_it_cannot_hold_more(void)
 	start_task(&script, &(struct script_task){ 0 });
 	add_calls(&script, 1, "f1(");
 	for (int i = 0; i <= 1 << 20; i++)
-		vector_push(&script.actions,
-			    (struct action){ DO_EVENT, 1, .time = script.end,
-					     .event = { EVENT_LOST, script.end, .lost = 1 } });
+		vector_push(&script.actions, (struct action){ DO_EVENT, 1, .time = script.end,
+							      .event = { EVENT_LOST, script.end,
+									 .lost.records = 1 } });
 	record_script(&script, (struct trace_writer_options){ .directory = "crowded" });
 
 	struct trace *trace = open_trace("crowded", filter);

@@ -36,7 +36,8 @@ static void check_records(void)
 	CHECK(!is_entry_code(code) && !decode_event(code, payload, &tasks, &event));
 	CHECK(records_remain(&records));
 	code = records_take(&records, &payload);
-	CHECK(decode_event(code, payload, &tasks, &event) && event.lost == 5 && records.time == 3);
+	CHECK(decode_event(code, payload, &tasks, &event) && event.lost.records == 5 &&
+	      records.time == 3);
 }
 
 int main(void)

@@ -206,7 +206,8 @@ static void check_extremes(void)
 		function = trace_add_function(writer, &(struct function_info){ .name = "wide" });
 	for (uint64_t time = 1; time <= depth; time += 2)
 		task_filter_steps(
-			task, (struct call_step[]){ { time, function }, { time + 1, function } },
+			task,
+			(struct call_step[]){ { time, function, 0 }, { time + 1, function, 0 } },
 			2);
 	CHECK(trace_writer_finish(writer, 1 + hours, &error));
 	filter_free(filter);

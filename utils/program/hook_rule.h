@@ -36,6 +36,7 @@ struct hook_rule {
 	uint32_t conditions;
 	const char *symbols[3]; /* the first that exists */
 	enum hook_place place;
+	enum hook hook_at_gogo; /* a second one in the same function, if not 0 */
 	bool is_required;
 };
 

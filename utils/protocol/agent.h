@@ -60,8 +60,10 @@ enum hook {
 	HOOK_CREATED,
 	HOOK_STATUS,
 	HOOK_COROUTINE_SWITCH,
+	HOOK_COROUTINE_RESUME,
 	HOOK_SEMAPHORE,
 	HOOK_SYSCALL_ENTER,
+	HOOK_BLOCKING_SYSCALL_ENTER,
 	HOOK_SYSCALL_EXIT,
 	HOOK_STOP_WORLD,
 	HOOK_START_WORLD,
@@ -229,7 +231,7 @@ struct agent_thread {
 	bool is_vforking, is_known, new_g_is_parked;
 	uint64_t semaphore, semaphore_goid;
 	uint64_t fork_token;
-	uint64_t new_g; /* that has no id yet */
+	uint64_t new_g; /* that has no id yet; or in a switch of coroutines, the id that yields */
 };
 
 #define THREAD_BUCKETS 4096U

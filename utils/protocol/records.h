@@ -80,7 +80,10 @@ enum note_type {
 	NOTE_STREAM_END,   /* its thread is gone */
 	NOTE_INTERRUPTION, /* a: the position in the outer stream where what follows belongs */
 	/* The drain takes those above by itself, and passes on the rest. */
-	NOTE_SWITCH, /* a: goid, or 0 for the thread itself; b: its count of dropped records */
+	/* a: goid, or 0 for the thread itself; b, c: the entries and exits that it has lost since
+	 * the last such note; d: its lost events, and in the high half the low half of `unowned` */
+	NOTE_SWITCH,
+	NOTE_STALL, /* a: 1 when the thread begins to wait for the recorder, 0 when it goes on */
 	/* The innermost calls with keys from a up to b are gone, once those below c, if it is set,
 	 * have returned. */
 	NOTE_UNWIND,
@@ -96,9 +99,9 @@ enum note_type {
 	NOTE_STILL_RUNNING, /* a: goid; its last NOTE_PARK was no wait */
 	NOTE_YIELD,	    /* a: goid; it stays runnable */
 	NOTE_READY,	    /* a: goid; b: the waker's goid or 0; c: 1 if woken one by one */
-	NOTE_SYSCALL,	    /* a: goid; b: 1 on entry, 0 on return */
+	NOTE_SYSCALL,	    /* a: goid; b: 1 on entry, 0 on return; c: the caller, if known */
 	NOTE_WORLD,	    /* a: goid; b: 1 when it stops the world, 0 when it has restarted it */
-	NOTE_GOROUTINE_END, /* a: goid; b: as NOTE_SWITCH */
+	NOTE_GOROUTINE_END, /* as NOTE_SWITCH */
 	NOTE_TYPE_COUNT,
 };
 

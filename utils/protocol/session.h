@@ -1,7 +1,8 @@
 /*
- * The memory that the recorder shares with every traced process: this header, then the chunks.
- * Each thread writes one stream of records through a chain of chunks. Neither side trusts what it
- * reads here: the memory holds indexes, never pointers, and each index is checked before use.
+ * The memory that the recorder shares with every traced process: this header, the chunks, and
+ * the table of losses. Each thread writes one stream of records through a chain of chunks. Neither
+ * side trusts what it reads here: the memory holds indexes, never pointers, and each index is
+ * checked before use.
  */
 #pragma once
 
@@ -10,12 +11,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "utils/base/compiler.h"
 #include "utils/protocol/agent.h"
+#include "utils/protocol/losses.h"
 #include "utils/protocol/own_calls.h"
 #include "utils/protocol/records.h"
 
 /* Changes with any layout that the recorder and libmcount share. */
-#define AGENT_VERSION 0x7472616365720003U
+#define AGENT_VERSION 0x7472616365720004U
 
 /* Names the descriptor of the session in a preloaded program. */
 #define SESSION_VARIABLE "TRACER_SESSION"
@@ -26,7 +29,6 @@
 #define CHUNK_SIZE (CHUNK_RECORDS * sizeof(struct record))
 #define MAX_CHUNKS 8192U
 #define MAX_STREAMS 8192U
-#define DROP_COUNTERS 16384U
 #define MAILBOX_SIZE ((size_t)256 * 1024)
 
 /* A dozing recorder is woken when this many chunks are full. */
@@ -36,7 +38,7 @@ struct stream_origin {
 	uint32_t chunks_address; /* the low half */
 	uint32_t first_chunk;
 	uint32_t pid, parent_pid, tid;
-	uint32_t key;		/* picks the thread's drop counter */
+	uint32_t key;		/* names the thread in the table of losses */
 	uint32_t pid_namespace; /* the inode of PID_NAMESPACE_PATH, or 0 */
 	uint32_t image;
 	uint32_t outer; /* 1 + the stream whose probe a signal interrupted, or 0 */
@@ -131,24 +133,27 @@ struct session {
 	_Atomic uint32_t waiters;  /* threads that wait for the backlog to fall */
 	_Atomic uint32_t news;
 	call_set inherited_forbidden_calls; /* by the sandbox that tracer itself runs in */
-	_Atomic uint64_t dropped;
 	_Atomic uint64_t fork_count;
 	_Atomic uint64_t used_chunks[MAX_CHUNKS / 64]; /* set by agents, cleared by the recorder */
 	_Atomic uint64_t used_streams[MAX_STREAMS / 64];
-	_Atomic uint32_t drops[DROP_COUNTERS]; /* by goid, or else by thread key */
-	struct signal_log signals;
+	_Alignas(64) struct loss_totals losses; /* read at every change of goroutine */
+	_Alignas(64) struct signal_log signals;
 	struct mailbox mailbox;
 	struct questions questions;
 	struct shared_stream streams[MAX_STREAMS];
 	_Alignas(SMALLEST_PAGE) struct record chunks[];
 };
 
+#define SESSION_BYTES_PER_CHUNK (CHUNK_SIZE + LOSS_WINDOWS_PER_CHUNK * sizeof(struct loss_window))
+
 static inline uint64_t session_size(uint32_t chunk_count)
 {
-	return sizeof(struct session) + chunk_count * CHUNK_SIZE;
+	return sizeof(struct session) +
+	       ALIGN_UP(chunk_count * SESSION_BYTES_PER_CHUNK, (uint64_t)SMALLEST_PAGE);
 }
 
-static inline _Atomic uint32_t *drop_counter(struct session *session, uint64_t goid, uint32_t key)
+static inline struct loss_table session_losses(struct session *session, uint32_t chunk_count)
 {
-	return &session->drops[(goid ? goid : ~(uint64_t)key) % DROP_COUNTERS];
+	return (struct loss_table){ (void *)&session->chunks[(size_t)chunk_count * CHUNK_RECORDS],
+				    chunk_count * LOSS_WINDOWS_PER_CHUNK, &session->losses };
 }

@@ -263,6 +263,14 @@ static bool is_entered_by_call(const struct windows *windows, uint32_t start, ui
 	       !windows->body->uses_red_zone;
 }
 
+static void note_moved_work(struct emitter *emitter, const struct instruction *original,
+			    uint32_t copy)
+{
+	if ((original->marks & IN_TIGHT_LOOP) && copy < here(emitter))
+		vector_push(&emitter->module.moved_work,
+			    (struct moved_work){ copy, here(emitter) - copy, original->address });
+}
+
 /* Returns where the trampoline starts. */
 static uint32_t emit_window(struct emitter *emitter, uint32_t start, uint32_t end)
 {
@@ -277,6 +285,7 @@ static uint32_t emit_window(struct emitter *emitter, uint32_t start, uint32_t en
 		emit_stack_shift(emitter, 8);
 	for (uint32_t i = start; i < end; i++) {
 		emit_instruction(emitter, i, is_bare_call);
+		note_moved_work(emitter, &code[i], emitter->labels.items[i].past_entry);
 		if (emitter->options->is_running && i > start && !(code[i].marks & DEAD))
 			add_fixup(emitter, FIXUP_INSIDE, code[i].address,
 				  emitter->labels.items[i].start);
@@ -284,6 +293,7 @@ static uint32_t emit_window(struct emitter *emitter, uint32_t start, uint32_t en
 	if (falls_through(&code[end - 1]) && !is_call(&code[end - 1])) {
 		EMIT(emitter, OPCODE_JUMP);
 		emit_outward(emitter, code[end - 1].address + code[end - 1].shape.size);
+		note_moved_work(emitter, &code[end - 1], here(emitter) - JUMP_SIZE);
 	}
 	return trampoline;
 }
@@ -473,6 +483,7 @@ void emitter_free(struct emitter *emitter)
 	vector_free(&emitter->module.patches);
 	vector_free(&emitter->module.fixups);
 	vector_free(&emitter->module.probe_calls);
+	vector_free(&emitter->module.moved_work);
 	vector_free(&emitter->probes);
 	vector_free(&emitter->outward);
 	vector_free(&emitter->inward);

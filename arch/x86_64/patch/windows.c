@@ -13,6 +13,7 @@ enum cost {
 	COST_PUSHED_CALL = 40, /* always upsets it */
 	COST_FIXED_FAULT = 50,
 	COST_ISLAND = 70,
+	COST_CUT_LOOP = 100, /* two more jumps in each round */
 	COST_BARE_FAULT = 300,
 };
 
@@ -125,8 +126,12 @@ static bool evaluate(const struct windows *windows, struct candidate *window)
 
 	uint32_t size = span_size(body, window->start, window->end);
 	bool ends_in_call = is_call(&code[window->end - 1]);
+	uint32_t end_marks = code[window->start].marks | code[window->end - 1].marks;
 
 	window->cost = size + (size < JUMP_SIZE ? COST_ISLAND : 0);
+	/* Elsewhere an island's host might move an instruction that can fault, which is worse. */
+	if ((end_marks & IN_TIGHT_LOOP) && windows->fixes_faults)
+		window->cost += COST_CUT_LOOP;
 	if (ends_in_call && (size < JUMP_SIZE || size > MAX_INSTRUCTION_SIZE))
 		window->cost += COST_PUSHED_CALL;
 	for (uint32_t i = window->start; i < window->end; i++) {

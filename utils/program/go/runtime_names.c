@@ -106,3 +106,34 @@ bool go_wait_may_time_out(const char *reason)
 
 	return IS_LISTED(reason, listed);
 }
+
+enum go_call_out go_call_out_from(const char *symbol)
+{
+	if (!strcmp(symbol, "runtime.cgocall"))
+		return GO_CALLS_C;
+	/* Such a thread's goroutine is made as if it were about to end. */
+	return !strcmp(symbol, "runtime.goexit") ? GO_RETURNS_TO_C : GO_CALLS_KERNEL;
+}
+
+const char *go_c_function_of(const char *symbol)
+{
+	const char *last = strrchr(symbol, '.');
+
+	if (!last || last[1] != '_')
+		return NULL;
+	if (!strcmp(last, "._Cfunc__CMalloc"))
+		return "malloc";
+	/* The second kind also returns errno. */
+	if (starts_with(last, "._Cfunc_") || starts_with(last, "._C2func_"))
+		return strchr(last + 2, '_') + 1;
+	return NULL;
+}
+
+bool go_starts_collector(const char *name)
+{
+	static const char *const listed[] = { "runtime.gcBgMark*", "runtime.bgsweep",
+					      "runtime.bgscavenge", "runtime.forcegchelper",
+					      "runtime.gcenable*" };
+
+	return IS_LISTED(name, listed);
+}

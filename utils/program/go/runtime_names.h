@@ -44,6 +44,21 @@ bool go_starts_system_goroutine(const char *name);
 /* CODE_* flags for the parts of gccgo's runtime that are written in C; 0 for other symbols. */
 uint32_t libgo_c_symbol_flags(const char *symbol);
 
+enum go_call_out {
+	GO_CALLS_KERNEL = 1,
+	GO_CALLS_C,
+	GO_RETURNS_TO_C, /* from a callback on a thread that C started */
+};
+
+/* What a gc goroutine does that enters the system call state on behalf of this function. */
+enum go_call_out go_call_out_from(const char *symbol);
+
+/* The C function that this glue of cgo's calls, as in "burn"; or NULL. */
+const char *go_c_function_of(const char *symbol);
+
+/* Whether a goroutine that starts there works for the collector. */
+bool go_starts_collector(const char *name);
+
 /* These take a wait's reason, as the runtime words it. */
 bool go_wait_is_for_network(const char *reason);
 bool go_wait_is_for_lock(const char *reason);

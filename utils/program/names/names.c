@@ -136,7 +136,9 @@ static const char *make_display_name(struct binary *binary, const char *symbol)
 	struct stem stem = symbol_stem(binary, symbol);
 	struct buffer name = { 0 };
 
-	if (is_gccgo_symbol(binary, stem.text))
+	if (binary->info.runtime == RUNTIME_GC)
+		buffer_printf(&name, "C.%s", go_c_function_of(symbol));
+	else if (is_gccgo_symbol(binary, stem.text))
 		gccgo_add_name(binary, &name, stem.text);
 	else if (!strcmp(stem.text, GCCGO_INITIALISES_MAIN))
 		buffer_add_text(&name, "main.init");
@@ -154,7 +156,7 @@ static bool is_in_file(const struct binary *binary, const char *text)
 
 const char *binary_display_name(struct binary *binary, const char *symbol)
 {
-	bool as_it_is = binary->info.runtime == RUNTIME_GC;
+	bool as_it_is = binary->info.runtime == RUNTIME_GC && !go_c_function_of(symbol);
 
 	if (as_it_is && is_in_file(binary, symbol))
 		return symbol;

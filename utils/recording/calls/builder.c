@@ -2,7 +2,9 @@
 #include "utils/recording/calls/builder.h"
 
 #include "utils/recording/calls/gauges.h"
+#include "utils/recording/calls/losses.h"
 #include "utils/recording/calls/notes.h"
+#include "utils/recording/calls/thread_time.h"
 
 struct call_builder {
 	struct task_registry registry;
@@ -13,6 +15,8 @@ struct call_builder {
 	VECTOR(struct thread *) threads;
 	VECTOR(struct process *) ended; /* until their threads are forgotten */
 	notice_list early_notices;
+	size_t known_images;
+	bool sees_switches;
 };
 
 struct call_builder *builder_create(const struct installer *installer,
@@ -39,6 +43,10 @@ struct call_builder *builder_create(const struct installer *installer,
 	registry->texts.syscall = trace_add_text(writer, "syscall");
 	registry->texts.world = trace_add_text(writer, "stop the world");
 	registry->texts.schedule = trace_add_text(writer, "linux:schedule");
+	registry->texts.stall = trace_add_text(writer, "held by tracer");
+	registry->texts.between_callbacks = trace_add_text(writer, "between callbacks from C");
+	registry->is_timed = !installer->untimed;
+	meter_start(&registry->meter, &registry->calls.sites, timeline, registry->is_timed);
 	return builder;
 }
 
@@ -55,6 +63,9 @@ void builder_free(struct call_builder *builder)
 	vector_free(&sites->states);
 	vector_free(&sites->functions);
 	map_free(&sites->dropped);
+	map_free(&sites->sampled_lines);
+	tallies_free(&builder->registry.meter.tallies);
+	vector_free(&builder->registry.ended_losers);
 	buffer_free(&sites->values);
 	vector_free(&builder->threads);
 	vector_free(&builder->ended);
@@ -83,7 +94,7 @@ struct thread *builder_add_thread(struct call_builder *builder, const struct str
 
 	thread->origin = *origin;
 	thread->image = installer_image(builder->installer, origin->image);
-	thread->kernel_log.wait_reason = builder->registry.texts.schedule;
+	thread->last_word = site_word(RECORD_NOTE, NOTE_SWITCH);
 	vector_push(&builder->threads, thread);
 	return thread;
 }
@@ -101,7 +112,7 @@ static void end_process(struct call_builder *builder, struct process *process, u
 
 		if (thread->process != process)
 			continue;
-		kernel_log_finish(&thread->kernel_log, thread_known_task(thread), time);
+		thread_time_finish(&builder->registry, thread, time);
 		thread_end_own_task(&builder->registry, thread, time, false);
 	}
 	process_end(&builder->registry, process, time);
@@ -119,6 +130,8 @@ void builder_start_thread(struct call_builder *builder, struct thread *thread)
 	thread->switch_time = timeline_time(builder->timeline, origin->start);
 	if (known && known->image->lineage == thread->image->lineage) {
 		thread->process = known;
+		if (thread->image->id > known->newest_image->id)
+			known->newest_image = thread->image;
 		return;
 	}
 	if (known)
@@ -148,10 +161,10 @@ void thread_set_goid(struct thread *thread, uint64_t goid)
 	thread->goid = goid;
 }
 
-static void write_kernel_log(struct thread *thread, uint64_t time)
+static void write_kernel_log(struct call_builder *builder, struct thread *thread, uint64_t time)
 {
 	if (kernel_log_due(&thread->kernel_log) < time)
-		kernel_log_write(&thread->kernel_log, thread_known_task(thread), time);
+		thread_time_write(&builder->registry, thread, time);
 }
 
 static bool is_call_record(const struct site_table *sites, uint64_t word)
@@ -189,7 +202,7 @@ static const struct record *take_slowly(struct call_builder *builder, struct thr
 	    time > builder->now + IMPOSSIBLE_LEAD)
 		return NULL;
 	if (time < builder->end) {
-		write_kernel_log(thread, time);
+		write_kernel_log(builder, thread, time);
 		calls_take(&builder->registry.calls, task, time, record.word, values);
 	}
 	return next + 1;
@@ -208,7 +221,8 @@ static const struct record *take_with_gauges(struct call_builder *builder, struc
 		return NULL;
 	/* To wait for the recorder's answer is none of the program's doing. */
 	if (record_id(gauges.head.word) & GAUGE_BIT(GAUGE_MEMORY)) {
-		write_kernel_log(thread, timeline_time(builder->timeline, gauges.head.stamp));
+		write_kernel_log(builder, thread,
+				 timeline_time(builder->timeline, gauges.head.stamp));
 		kernel_log_skip(&thread->kernel_log,
 				timeline_time(builder->timeline, gauges.end_stamp));
 	}
@@ -225,18 +239,26 @@ const struct record *builder_take_calls(struct call_builder *builder, struct thr
 		thread_task(&builder->registry, thread, MIN(thread->switch_time, builder->end));
 	const struct timeline *timeline = builder->installer->untimed ? NULL : builder->timeline;
 	uint64_t last_possible = MIN(builder->now + IMPOSSIBLE_LEAD, builder->end);
+	struct probe_tallies *tallies = &builder->registry.meter.tallies;
 
 	while (next && next < end && record_kind(next->word) != RECORD_NOTE) {
-		uint64_t latest = MIN(kernel_log_due(&thread->kernel_log), last_possible);
-		const struct record *rest = calls_take_quickly(builder_sites(builder), task,
-							       timeline, next, end, latest);
+		if (tallies->until_look <= 0)
+			tallies_look(tallies, builder->timeline, task, next, timeline ? end : next);
 
-		if (rest > next)
-			next = rest;
-		else if (record_kind(next->word) == RECORD_GAUGES)
-			next = take_with_gauges(builder, thread, task, next, end);
-		else
-			next = take_slowly(builder, thread, task, next, end);
+		const struct record *first = next;
+		uint64_t latest = MIN(kernel_log_due(&thread->kernel_log), last_possible);
+
+		next = calls_take_quickly(builder_sites(builder), task, timeline, first,
+					  first + MIN(end - first, tallies->until_look), latest);
+		if (next == first && record_kind(first->word) == RECORD_GAUGES)
+			next = take_with_gauges(builder, thread, task, first, end);
+		else if (next == first)
+			next = take_slowly(builder, thread, task, first, end);
+		if (!next)
+			break;
+		tallies->until_look -= next - first;
+		thread->last_word = next[-1].word;
+		thread->is_sampled = false;
 	}
 	return next;
 }
@@ -246,13 +268,15 @@ void builder_take_note(struct call_builder *builder, struct thread *thread,
 {
 	if (note->time >= builder->end)
 		return;
-	write_kernel_log(thread, note->time);
+	write_kernel_log(builder, thread, note->time);
 	take_note(&builder->registry, thread, note);
 }
 
 void builder_catch_up(struct call_builder *builder, struct thread *thread)
 {
-	write_kernel_log(thread, builder->now);
+	if (thread->process && !thread->process->has_ended &&
+	    kernel_log_due(&thread->kernel_log) < builder->now)
+		thread_time_catch_up(&builder->registry, thread, builder->now);
 }
 
 void builder_forget_ended(struct call_builder *builder)
@@ -266,8 +290,7 @@ void builder_forget_ended(struct call_builder *builder)
 			builder->threads.items[kept++] = thread;
 			continue;
 		}
-		vector_free(&thread->kernel_log.waits);
-		vector_free(&thread->kernel_log.notices);
+		kernel_log_free(&thread->kernel_log);
 		vector_free(&thread->callers);
 		free(thread);
 	}
@@ -276,20 +299,86 @@ void builder_forget_ended(struct call_builder *builder)
 		free(builder->ended.items[--builder->ended.count]);
 }
 
-void builder_take_kernel_events(struct call_builder *builder, const struct switch_source *source,
-				uint8_t wanted)
+void builder_take_kernel_events(struct call_builder *builder, struct kernel_news news)
 {
+	const struct perf_source *source = news.source;
+	struct probe_meter *meter = &builder->registry.meter;
 	struct map logs = { 0 };
 
-	if (!source->switches.count && !source->task_changes.count && !builder->early_notices.count)
-		return;
-	vector_for_each(thread, &builder->threads)
-		if ((*thread)->image && !(*thread)->image->go &&
-		    (*thread)->origin.pid_namespace == builder->pid_namespace)
-			map_put_pointer(&logs, (*thread)->origin.tid, &(*thread)->kernel_log);
-	kernel_logs_fill(&logs, source, wanted, &builder->early_notices,
-			 builder_sites(builder)->writer);
+	builder->sees_switches = source->rings.count && source->wants_switches;
+	meter->samples_kernel = source->samples_kernel;
+	meter->is_sampled = source->rings.count && source->sample_period;
+	vector_for_each(moment, &source->moments)
+		meter->samples += moment->kind >= MOMENT_SAMPLED;
+	vector_for_each(item, &builder->threads) {
+		struct thread *thread = *item;
+		bool is_foreign = thread->origin.pid_namespace != builder->pid_namespace;
+
+		if (!thread->image || !source->rings.count || is_foreign != source->is_foreign)
+			continue;
+		if (!thread->kernel_log.sees_switches)
+			thread->kernel_log.sees_switches =
+				source->wants_switches &&
+				map_get(&source->heard, thread->origin.tid);
+		if (source->moments.count || source->task_changes.count ||
+		    builder->early_notices.count)
+			map_put_pointer(&logs, thread->origin.tid, &thread->kernel_log);
+	}
+	kernel_logs_fill(&logs, news, &builder->early_notices, builder_sites(builder)->writer);
 	map_free(&logs);
+}
+
+void builder_end_round(struct call_builder *builder)
+{
+	const struct installer *installer = builder->installer;
+
+	losses_collect_ended(&builder->registry, builder->now);
+	for (; builder->known_images < installer->images.count; builder->known_images++) {
+		const struct image *image = installer->images.items[builder->known_images];
+		struct process *process =
+			map_get_pointer(&builder->registry.processes, (uint32_t)image->pid);
+
+		if (process && process->image->lineage == image->lineage)
+			process->newest_image = image;
+	}
+}
+
+void builder_write_standing_waits(struct call_builder *builder, uint64_t since, bool again)
+{
+	map_for_each(process, &builder->registry.processes)
+		map_for_each(entry, &((struct process *)process->pointer)->tasks) {
+			struct task *task = entry->pointer;
+			const struct wait_info *wait = &task->wait;
+
+			task->has_standing_wait &= !again;
+			if (!task->has_standing_wait && task->wait_start < since &&
+			    !task->is_between_callbacks &&
+			    (task->state == STATE_BLOCKED ||
+			     (task->state == STATE_IN_SYSCALL && !builder->sees_switches)))
+				task_write_standing_wait(task, task->wait_start, builder->now,
+							 *wait);
+		}
+	vector_for_each(thread, &builder->threads) {
+		if (!(*thread)->process || (*thread)->process->has_ended)
+			continue;
+		if (again && (*thread)->own_task)
+			(*thread)->own_task->has_standing_wait = false;
+		thread_time_write_standing(&builder->registry, *thread, since, builder->now);
+	}
+}
+
+struct probe_meter *builder_meter(struct call_builder *builder)
+{
+	return &builder->registry.meter;
+}
+
+struct shortfalls builder_shortfalls(struct call_builder *builder)
+{
+	const struct task_registry *registry = &builder->registry;
+
+	losses_collect_rest(&builder->registry);
+	return (struct shortfalls){ registry->lost, registry->unowned_losses, registry->stalls,
+				    registry->calls.has_unexplained_ends };
 }
 
 void builder_end_process(struct call_builder *builder, uint32_t pid, uint32_t last_image,
@@ -333,11 +422,6 @@ const char *builder_take_incident(struct call_builder *builder)
 
 	builder->registry.calls.incident = NULL;
 	return incident;
-}
-
-bool builder_saw_unexplained_ends(const struct call_builder *builder)
-{
-	return builder->registry.calls.has_unexplained_ends;
 }
 
 void builder_give_up_dropped_calls(struct call_builder *builder)

@@ -4,10 +4,9 @@
  */
 #pragma once
 
-#include "utils/recording/calls/sites.h"
-#include "utils/recording/calls/timeline.h"
+#include "utils/recording/calls/kernel_log.h"
+#include "utils/recording/calls/probe_meter.h"
 #include "utils/recording/install/installer.h"
-#include "utils/recording/process/switches.h"
 
 struct call_builder;
 struct thread;
@@ -53,9 +52,14 @@ void builder_forget_ended(struct call_builder *builder);
 
 /* ---- For the recorder's main loop ---- */
 
-/* `wanted` is the set that -E asks for. */
-void builder_take_kernel_events(struct call_builder *builder, const struct switch_source *source,
-				uint8_t wanted);
+/* Before each round's records, and after them. */
+void builder_take_kernel_events(struct call_builder *builder, struct kernel_news news);
+void builder_end_round(struct call_builder *builder);
+
+/* Before a flush: tells of the waits that began before `since`, once each unless `again`. */
+void builder_write_standing_waits(struct call_builder *builder, uint64_t since, bool again);
+
+struct probe_meter *builder_meter(struct call_builder *builder);
 
 /* Ends the process of this pid, unless it runs a later program than that image's. */
 void builder_end_process(struct call_builder *builder, uint32_t pid, uint32_t last_image,
@@ -69,8 +73,15 @@ bool builder_traces_something(const struct call_builder *builder);
 /* A slow call or a panic since the last asking, in words; or NULL. */
 const char *builder_take_incident(struct call_builder *builder);
 
-/* Whether some call ended by neither a return, a jump nor a hook. */
-bool builder_saw_unexplained_ends(const struct call_builder *builder);
+struct shortfalls {
+	struct loss_info lost;
+	uint64_t unowned_losses; /* further records, of no known task */
+	struct stall_totals stalls;
+	bool has_unexplained_ends; /* of calls: by neither a return, a jump nor a hook */
+};
+
+/* Once every process has ended. */
+struct shortfalls builder_shortfalls(struct call_builder *builder);
 
 /* The budget reads their counts, drops some, and then has the open calls of those given up. */
 struct site_table *builder_sites(struct call_builder *builder);

@@ -1,106 +1,72 @@
-/* Places the kernel's context switches and notices among the calls of each thread. */
+/* Sorts the kernel's context switches, samples and notices by thread. */
 #include "utils/recording/calls/kernel_log.h"
 
+#include "utils/base/units.h"
 #include "utils/trace/filter/kernel_events.h"
 
 /* A thread that makes no traced call for this many later starts is not told of its own. */
 #define MOST_EARLY_NOTICES 4096
 
-static struct thread_wait *next_wait(const struct kernel_log *log)
-{
-	return log->next_wait < log->waits.count ? &log->waits.items[log->next_wait] : NULL;
-}
-
-/* The middle, since the kernel's clock and the stamps may differ by a little. */
-static uint64_t wait_due(const struct kernel_log *log)
-{
-	const struct thread_wait *wait = next_wait(log);
-
-	return wait && wait->end ? wait->start + (wait->end - wait->start) / 2 : UINT64_MAX;
-}
-
-uint64_t kernel_log_due(const struct kernel_log *log)
-{
-	return MIN(wait_due(log), log->notices.count ? log->notices.items[0].time : UINT64_MAX);
-}
-
-static void write_notices(struct kernel_log *log, const struct task *task, uint64_t time)
-{
-	notice_list *notices = &log->notices;
-	size_t done = 0;
-
-	if (!task || !notices->count)
-		return;
-	for (; done < notices->count && notices->items[done].time < time; done++)
-		task_write_event(task->writer,
-				 &(struct task_event){
-					 .kind = EVENT_NOTICE,
-					 .time = MAX(notices->items[done].time, task->last_time),
-					 .notice = notices->items[done].text });
-	notices->count -= done;
-	memmove(notices->items, notices->items + done, notices->count * sizeof(*notices->items));
-}
-
-static void write_wait(const struct kernel_log *log, struct task *task, uint64_t end,
-		       bool is_unfinished)
-{
-	const struct thread_wait *wait = next_wait(log);
-
-	if (!task || end <= MAX(wait->start, task->last_time))
-		return;
-	task_begin_wait(task, wait->is_preemption ? STATE_RUNNABLE : STATE_BLOCKED, wait->start,
-			log->wait_reason);
-	task_end_wait(task, end, is_unfinished);
-}
-
-void kernel_log_write(struct kernel_log *log, struct task *task, uint64_t time)
-{
-	for (; wait_due(log) < time; log->next_wait++) {
-		write_notices(log, task, next_wait(log)->start);
-		write_wait(log, task, MIN(next_wait(log)->end, time), false);
-	}
-	write_notices(log, task, time);
-}
+/* The timer's interrupt itself may come this late. */
+#define TOLERATED_DELAY (200 * NS_PER_US)
 
 void kernel_log_skip(struct kernel_log *log, uint64_t time)
 {
-	while (wait_due(log) < time)
-		log->next_wait++;
+	while (log_item_due(kernel_log_next(log)) < time)
+		log->next++;
 }
 
-void kernel_log_finish(struct kernel_log *log, struct task *task, uint64_t time)
+void kernel_log_free(struct kernel_log *log)
 {
-	kernel_log_write(log, task, time);
-	if (next_wait(log) && task && task->frames.count)
-		write_wait(log, task, time, true);
-	log->waits.count = log->next_wait = 0;
+	vector_free(&log->items);
+	vector_free(&log->notices);
 }
 
-static void forget_written_waits(struct kernel_log *log)
+static void forget_written_items(struct kernel_log *log)
 {
-	log->waits.count -= log->next_wait;
-	memmove(log->waits.items, log->waits.items + log->next_wait,
-		log->waits.count * sizeof(struct thread_wait));
-	log->next_wait = 0;
+	log->items.count -= log->next;
+	memmove(log->items.items, log->items.items + log->next,
+		log->items.count * sizeof(struct log_item));
+	log->next = 0;
 }
 
-static void add_switch(struct kernel_log *log, const struct context_switch *change)
+/* A sample comes late only if the processor itself stood still, as a hypervisor can make it. */
+static void add_stolen_time(struct kernel_log *log, const struct perf_source *source,
+			    const struct thread_moment *moment)
 {
-	if (log->next_wait)
-		forget_written_waits(log);
+	bool runs_on = moment->kind == MOMENT_SWITCHED_IN || moment->kind >= MOMENT_SAMPLED;
 
-	struct thread_wait *open =
-		next_wait(log) && !vector_last(&log->waits)->end ? vector_last(&log->waits) : NULL;
+	if (moment->kind >= MOMENT_SAMPLED && log->next_sample &&
+	    moment->time > log->next_sample + TOLERATED_DELAY &&
+	    perf_source_misses_no_sample(source))
+		vector_push(&log->items, (struct log_item){ .kind = MOMENT_PREEMPTED,
+							    .start = log->next_sample,
+							    .end = moment->time });
+	log->next_sample = runs_on ? moment->time + source->sample_period : 0;
+}
 
-	if (open && !change->is_out)
-		open->end = change->time;
-	/* Its end was lost. */
-	if (open && change->is_out)
-		log->waits.count--;
-	if (change->is_out)
-		vector_push(&log->waits,
-			    (struct thread_wait){ .start = change->time,
-						  .is_preemption = change->is_preemption });
+static void add_moment(struct kernel_log *log, struct kernel_news news,
+		       const struct thread_moment *moment)
+{
+	if (log->next)
+		forget_written_items(log);
+
+	struct log_item item = { .kind = moment->kind, .start = moment->time, .pc = moment->pc };
+	struct log_item *open = log->items.count && !vector_last(&log->items)->end
+					? vector_last(&log->items)
+					: NULL;
+
+	if (open && moment->kind == MOMENT_SWITCHED_IN) {
+		open->end = moment->time;
+		open->is_throttled = open->kind == MOMENT_PREEMPTED &&
+				     cpu_quota_explains(news.quota, open->start, open->end);
+	} else if (open) {
+		log->items.count--; /* its end was lost */
+	}
+	add_stolen_time(log, news.source, moment);
+	item.end = is_sample(&item) ? item.start : 0;
+	if (moment->kind != MOMENT_SWITCHED_IN)
+		vector_push(&log->items, item);
 }
 
 static uint32_t text_of(struct trace_writer *writer, const struct task_change *change,
@@ -115,22 +81,22 @@ static uint32_t text_of(struct trace_writer *writer, const struct task_change *c
 	return id;
 }
 
-void kernel_logs_fill(const struct map *logs_by_tid, const struct switch_source *source,
-		      uint8_t wanted_events, notice_list *early, struct trace_writer *writer)
+void kernel_logs_fill(const struct map *logs_by_tid, struct kernel_news news, notice_list *early,
+		      struct trace_writer *writer)
 {
 	static const enum kernel_event events[] = { [TASK_BEGAN] = KERNEL_TASK_NEW,
 						    [TASK_ENDED] = KERNEL_TASK_EXIT,
 						    [TASK_RENAMED] = KERNEL_TASK_NAME };
 	size_t kept = 0;
 
-	vector_for_each(change, &source->switches) {
-		struct kernel_log *log = map_get_pointer(logs_by_tid, change->tid);
+	vector_for_each(moment, &news.source->moments) {
+		struct kernel_log *log = map_get_pointer(logs_by_tid, moment->tid);
 
 		if (log)
-			add_switch(log, change);
+			add_moment(log, news, moment);
 	}
-	vector_for_each(change, &source->task_changes)
-		if (wanted_events & events[change->kind])
+	vector_for_each(change, &news.source->task_changes)
+		if (news.wanted_events & events[change->kind])
 			vector_push(early, (struct thread_notice){
 						   change->time, change->tid,
 						   text_of(writer, change, events[change->kind]) });

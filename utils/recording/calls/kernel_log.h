@@ -1,12 +1,16 @@
 /* What the kernel has said of one thread, until it is written in its place among the calls. */
 #pragma once
 
-#include "utils/recording/calls/task.h"
-#include "utils/recording/process/switches.h"
+#include "utils/recording/process/cpu_quota.h"
+#include "utils/recording/process/perf_source.h"
+#include "utils/trace/write/writer.h"
 
-struct thread_wait {
-	uint64_t start, end; /* `end` is 0 until it is known */
-	bool is_preemption;
+/* A time that the thread was switched out, or a sample. */
+struct log_item {
+	enum thread_moment_kind kind;
+	bool is_throttled;
+	uint64_t start, end; /* `end` is 0 until it is known; a sample's is its start */
+	uint64_t pc;	     /* of a sample */
 };
 
 struct thread_notice {
@@ -17,22 +21,46 @@ struct thread_notice {
 typedef VECTOR(struct thread_notice) notice_list;
 
 struct kernel_log {
-	VECTOR(struct thread_wait) waits;
-	size_t next_wait;
+	VECTOR(struct log_item) items;
+	size_t next;
 	notice_list notices;  /* of its start, name and end */
-	uint32_t wait_reason; /* a text */
+	uint64_t next_sample; /* when one is due at the latest; 0 while it is switched out */
+	bool sees_switches;
+};
+
+struct kernel_news {
+	const struct perf_source *source;
+	const struct cpu_quota *quota;
+	uint8_t wanted_events; /* the set that -E asks for */
 };
 
 /* Sorts what the source has read into the logs. `early` keeps the notices that have no log yet. */
-void kernel_logs_fill(const struct map *logs_by_tid, const struct switch_source *source,
-		      uint8_t wanted_events, notice_list *early, struct trace_writer *writer);
+void kernel_logs_fill(const struct map *logs_by_tid, struct kernel_news news, notice_list *early,
+		      struct trace_writer *writer);
 
-/* The next item is to be written before the first record that is later than this. */
-uint64_t kernel_log_due(const struct kernel_log *log);
+static inline bool is_sample(const struct log_item *item)
+{
+	return item->kind >= MOMENT_SAMPLED;
+}
 
-/* Each writes what is due by `time` to the task, which may be NULL. */
-void kernel_log_write(struct kernel_log *log, struct task *task, uint64_t time);
-void kernel_log_finish(struct kernel_log *log, struct task *task, uint64_t time);
+static inline const struct log_item *kernel_log_next(const struct kernel_log *log)
+{
+	return log->next < log->items.count ? &log->items.items[log->next] : NULL;
+}
 
-/* Forgets the waits that are due by `time`. */
+/* Its middle, since the kernel's clock and the stamps may differ by a little. */
+static inline uint64_t log_item_due(const struct log_item *item)
+{
+	return item && item->end ? item->start + (item->end - item->start) / 2 : UINT64_MAX;
+}
+
+/* The next item or notice is to be written before the first record that is later than this. */
+static inline uint64_t kernel_log_due(const struct kernel_log *log)
+{
+	return MIN(log_item_due(kernel_log_next(log)),
+		   log->notices.count ? log->notices.items[0].time : UINT64_MAX);
+}
+
+/* Forgets the items that are due by `time`. */
 void kernel_log_skip(struct kernel_log *log, uint64_t time);
+void kernel_log_free(struct kernel_log *log);

@@ -1,4 +1,4 @@
-/* Finds the lines of source at which goroutines start and wait. */
+/* Finds the lines of source at which goroutines start, wait and are sampled. */
 #include "utils/recording/calls/locations.h"
 
 #include "utils/program/go/runtime_names.h"
@@ -15,7 +15,7 @@ static uint32_t add_location(struct site_table *sites, struct source_frame frame
 	return frame.function ? trace_add_location(sites->writer,
 						   &(struct location_info){ frame.function,
 									    frame.source.file,
-									    frame.source.line })
+									    frame.source.line, 0 })
 			      : 0;
 }
 
@@ -90,17 +90,6 @@ uint32_t location_of_park(struct site_table *sites, const struct task *task,
 		0);
 }
 
-static const struct loaded_module *module_at(const struct image *image, uint64_t address)
-{
-	vector_for_each(module, &image->modules) {
-		const struct binary_info *info = binary_info(module->file->binary);
-
-		if (address - module->bias >= info->start && address - module->bias < info->end)
-			return module;
-	}
-	return NULL;
-}
-
 /* libgo's debug information takes far longer to load than most programs take to run. */
 static bool is_shared_runtime(const struct loaded_module *module)
 {
@@ -115,7 +104,7 @@ uint32_t location_of_go_statement(struct site_table *sites, struct process *proc
 	if (known)
 		return (uint32_t)(known >> LOCATION_FLAG_BITS);
 
-	const struct loaded_module *module = module_at(process->image, address);
+	const struct loaded_module *module = image_module_holding(process->image, address);
 	struct source_frame frame = { 0 };
 
 	if (module && !is_shared_runtime(module))
@@ -127,7 +116,8 @@ uint32_t location_of_start(struct site_table *sites, struct process *process, ui
 			   bool *is_system)
 {
 	uint64_t known = map_get(&process->locations, address);
-	const struct loaded_module *module = known ? NULL : module_at(process->image, address);
+	const struct loaded_module *module =
+		known ? NULL : image_module_holding(process->image, address);
 
 	*is_system = known & LOCATION_SYSTEM;
 	if (!module)
@@ -141,4 +131,42 @@ uint32_t location_of_start(struct site_table *sites, struct process *process, ui
 	*is_system = frame.function && go_starts_system_goroutine(frame.function);
 	return remember(process, address, add_location(sites, frame),
 			*is_system ? LOCATION_SYSTEM : 0);
+}
+
+static struct sample_info describe_sample(struct site_table *sites, const struct image *image,
+					  uint64_t pc)
+{
+	const struct loaded_module *module = image_module_holding(image, pc);
+	struct binary *binary = module ? module->file->binary : NULL;
+	const struct code_function *function =
+		module ? binary_function_at(binary, pc - module->bias) : NULL;
+	const char *file = module ? module->file->name : "<unknown code>";
+	const char *host = function ? binary_display_name(binary, function->symbol) : file;
+	struct source_frame frame = { host, { .file = "" } };
+
+	if (function && !is_shared_runtime(module))
+		binary_frames_at(binary, pc - module->bias, &frame, 1);
+
+	uint32_t host_text = trace_add_text(sites->writer, host);
+	uint64_t line_key =
+		((uint64_t)trace_add_text(sites->writer, frame.function) << 32 | frame.source.line);
+
+	if (!map_get(&sites->sampled_lines, line_key))
+		map_put(&sites->sampled_lines, line_key, add_location(sites, frame));
+	return (struct sample_info){ (uint32_t)map_get(&sites->sampled_lines, line_key), host_text,
+				     false };
+}
+
+struct sample_info location_of_sample(struct site_table *sites, struct process *process,
+				      const struct image *image, uint64_t pc)
+{
+	uint64_t known = map_get(&process->sampled, pc);
+
+	if (known)
+		return (struct sample_info){ (uint32_t)known, known >> 32, false };
+
+	struct sample_info sample = describe_sample(sites, image, pc);
+
+	map_put(&process->sampled, pc, (uint64_t)sample.host << 32 | sample.location);
+	return sample;
 }

@@ -1,4 +1,5 @@
-/* The lines of source at which goroutines start and wait, as ids in the trace; 0 if unknown. */
+/* The lines of source at which goroutines start, wait and are sampled, as ids in the trace; 0 if
+ * unknown. */
 #pragma once
 
 #include "utils/recording/calls/sites.h"
@@ -10,3 +11,5 @@ uint32_t location_of_go_statement(struct site_table *sites, struct process *proc
 				  uint64_t address);
 uint32_t location_of_start(struct site_table *sites, struct process *process, uint64_t address,
 			   bool *is_system);
+struct sample_info location_of_sample(struct site_table *sites, struct process *process,
+				      const struct image *image, uint64_t pc);

@@ -3,7 +3,9 @@
 
 #include <search.h>
 
+#include "utils/recording/calls/losses.h"
 #include "utils/recording/calls/scheduler.h"
+#include "utils/recording/calls/thread_time.h"
 
 struct context {
 	uint64_t low, high, number;
@@ -14,17 +16,20 @@ static void switch_task(struct task_registry *registry, struct thread *thread,
 {
 	thread->goid = note->note.a;
 	thread->callers.count = 0;
-	thread->drops = (uint32_t)note->note.b;
 	thread->switch_time = note->time;
+	registry->unowned_so_far = (uint32_t)(note->note.d >> 32);
 
 	struct task *task = thread_known_task(thread);
 
+	if (!task && (note_has_losses(&note->note) || note->type == NOTE_RESUME))
+		task = thread_task(registry, thread, note->time);
 	if (!task)
 		return;
-	task_check_drops(registry, task, thread->drops, note->time);
+	losses_take_note(registry, task, note);
+	thread_runs(thread, task);
 	/* A system call ends with a note of its own. */
-	if (task->state != STATE_IN_SYSCALL)
-		task_end_wait(task, note->time, false);
+	if (!task_is_on_thread(task))
+		thread_resume_task(registry, thread, task, note->time);
 	task->last_time = MAX(task->last_time, note->time);
 }
 
@@ -101,9 +106,12 @@ static void end_goroutine(struct task_registry *registry, struct thread *thread,
 {
 	struct task *task = map_get_pointer(&thread->process->tasks, note->note.a);
 
+	if (!task && note->note.a && note_has_losses(&note->note))
+		task = process_goroutine(registry, thread->process, note->note.a,
+					 thread->origin.tid, note->time);
 	if (!task)
 		return;
-	task_check_drops(registry, task, (uint32_t)note->note.b, note->time);
+	losses_take_note(registry, task, note);
 	task_finish(registry, task, note->time);
 }
 
@@ -157,6 +165,9 @@ void take_note(struct task_registry *registry, struct thread *thread,
 	case NOTE_RESUME:
 		switch_task(registry, thread, note);
 		break;
+	case NOTE_STALL:
+		thread_take_stall_note(registry, thread, note);
+		return;
 	case NOTE_UNWIND:
 		unwind(registry, thread, note);
 		break;
@@ -183,4 +194,7 @@ void take_note(struct task_registry *registry, struct thread *thread,
 		if (note->note.a && thread->process->image->go)
 			take_scheduler_note(registry, thread, note);
 	}
+	if (note->type != NOTE_CALLER && thread->process->image->go)
+		thread_charge_hook(registry, thread, note->time);
+	thread->last_word = site_word(RECORD_NOTE, note->type);
 }

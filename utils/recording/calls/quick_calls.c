@@ -112,7 +112,7 @@ HOT void run_loop(struct site_table *sites, struct task *task, struct loop_state
 			if (kind & TO_BURST)
 				burst_enter(&burst, time, function, values);
 			else if (kind & TO_STEPS)
-				*step++ = (struct call_step){ time, function };
+				*step++ = (struct call_step){ time, function, 0 };
 			else
 				task_enter(task->writer, time, function, ORIGIN_ENTERED, values);
 		} else {
@@ -124,7 +124,7 @@ HOT void run_loop(struct site_table *sites, struct task *task, struct loop_state
 			if (kind & TO_BURST)
 				burst_return(&burst, time, values);
 			else if (kind & TO_STEPS)
-				*step++ = (struct call_step){ time, 0 };
+				*step++ = (struct call_step){ time, 0, 0 };
 			else
 				task_exit(task->writer, time, EXIT_RETURN, values);
 		}

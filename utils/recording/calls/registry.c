@@ -3,10 +3,13 @@
 
 #include <search.h>
 
+#include "utils/recording/calls/losses.h"
+
 struct process *process_begin(struct task_registry *registry, struct process known)
 {
 	struct process *process = xmemdup(&known, sizeof(known));
 
+	process->newest_image = process->image;
 	if (registry->calls.sites.planner->values)
 		process->value_modules = modules_for_values(&process->image->modules);
 	map_put_pointer(&registry->processes, process->key, process);
@@ -56,6 +59,7 @@ struct task *task_begin(struct task_registry *registry, struct process *process,
 			       .id = info.goid,
 			       .last_time = info.start,
 			       .tid = info.tid,
+			       .unowned = registry->unowned_so_far,
 			       .has_unseen_entries = registry->is_attached,
 			       .is_system = info.is_system };
 	if (task->id)
@@ -63,6 +67,19 @@ struct task *task_begin(struct task_registry *registry, struct process *process,
 	if (fork)
 		calls_adopt(&registry->calls, task, &fork->frames, ORIGIN_INHERITED);
 	return task;
+}
+
+struct task *process_goroutine(struct task_registry *registry, struct process *process,
+			       uint64_t goid, uint32_t tid, uint64_t time)
+{
+	struct task *task = map_get_pointer(&process->tasks, goid);
+
+	return task ? task
+		    : task_begin(registry, process,
+				 (struct task_info){ .kind = TASK_GOROUTINE,
+						     .tid = tid,
+						     .goid = goid,
+						     .start = time });
 }
 
 static void end_task(struct task_registry *registry, struct task *task, uint64_t time,
@@ -97,9 +114,7 @@ void thread_end_own_task(struct task_registry *registry, struct thread *thread, 
 
 	if (!task)
 		return;
-	task_check_drops(registry, task,
-			 *drop_counter(registry->channel->session, 0, thread->origin.key),
-			 MAX(time, task->last_time));
+	losses_collect_thread(registry, task, thread->origin.key, time);
 	is_gone |= task->is_exiting || !task->frames.count;
 	end_task(registry, task, is_gone ? 0 : time, is_gone);
 	thread->own_task = NULL;
@@ -117,41 +132,26 @@ void process_end(struct task_registry *registry, struct process *process, uint64
 {
 	VECTOR(struct task *) tasks = { 0 };
 
+	losses_collect_process(registry, process, time);
 	map_for_each(entry, &process->tasks)
 		vector_push(&tasks, entry->pointer);
 	vector_sort(&tasks, compare_tasks);
 	vector_for_each(task, &tasks) {
-		if (process->image->go)
-			task_check_drops(registry, *task,
-					 *drop_counter(registry->channel->session, (*task)->id, 0),
-					 time);
-		end_task(registry, *task, time, !process->image->go && !(*task)->frames.count);
+		if ((*task)->is_between_callbacks)
+			end_task(registry, *task, (*task)->wait_start, true);
+		else
+			end_task(registry, *task, time,
+				 !process->image->go && !(*task)->frames.count);
 	}
 	vector_free(&tasks);
 	map_free(&process->tasks);
 	map_free(&process->locations);
+	map_free(&process->sampled);
+	map_free(&process->call_outs);
 	free((void *)process->value_modules.items);
 	tdestroy(process->contexts, free);
 	map_remove(&registry->processes, process->key);
 	process->has_ended = true;
-}
-
-/* After a gap nothing is known of the task's open calls, or of what it waits for. */
-void task_check_drops(struct task_registry *registry, struct task *task, uint32_t drops,
-		      uint64_t time)
-{
-	int32_t lost = (int32_t)(drops - task->drops);
-
-	if (likely(lost == 0) || registry->channel->is_damaged)
-		return;
-	calls_leave_all(&registry->calls, task, task->last_time, EXIT_LOST);
-	task_write_event(task->writer, &(struct task_event){ .kind = EVENT_LOST,
-							     .time = time,
-							     .lost = (uint64_t)MAX(lost, 1) });
-	task->drops = drops;
-	task->has_unseen_entries = true;
-	task->state = STATE_RUNNING;
-	task->last_time = time;
 }
 
 static uint64_t current_task_id(const struct thread *thread)
@@ -179,8 +179,7 @@ struct task *thread_task(struct task_registry *registry, struct thread *thread, 
 		if (thread->goid)
 			info.kind = TASK_GOROUTINE;
 		task = task_begin(registry, thread->process, info);
-		task->drops = thread->drops;
-		task->has_unseen_entries |= thread->drops;
+		thread_runs(thread, task);
 		if (!task->id)
 			thread->own_task = task;
 	}

@@ -13,8 +13,8 @@ static const char *wait_reason_name(const struct process *process, uint64_t reas
 	return reason < names->count && names->items[reason][0] ? names->items[reason] : "waiting";
 }
 
-static uint32_t text_of_wait_reason(struct task_registry *registry, struct process *process,
-				    uint64_t reason)
+uint32_t text_of_wait_reason(struct task_registry *registry, struct process *process,
+			     uint64_t reason)
 {
 	if (!process->reason_texts[reason])
 		process->reason_texts[reason] = trace_add_text(registry->calls.sites.writer,
@@ -22,20 +22,13 @@ static uint32_t text_of_wait_reason(struct task_registry *registry, struct proce
 	return process->reason_texts[reason];
 }
 
-/* One that was made before tracing began enters the trace when it is first heard of. */
 static struct task *goroutine(struct task_registry *registry, struct thread *thread, uint64_t goid,
 			      uint64_t time)
 {
-	struct task *task = map_get_pointer(&thread->process->tasks, goid);
+	struct task *task =
+		process_goroutine(registry, thread->process, goid, thread->origin.tid, time);
 
-	if (task)
-		return task;
-	task = task_begin(registry, thread->process,
-			  (struct task_info){ .kind = TASK_GOROUTINE,
-					      .tid = thread->origin.tid,
-					      .goid = goid,
-					      .start = time });
-	task->drops = *drop_counter(registry->channel->session, goid, 0);
+	task->is_unheard = false;
 	return task;
 }
 
@@ -64,7 +57,6 @@ static void create(struct task_registry *registry, struct thread *thread,
 
 	struct task *child = task_begin(registry, process, info);
 
-	child->drops = *drop_counter(registry->channel->session, info.goid, 0);
 	if (note->note.d)
 		task_begin_wait(child, STATE_BLOCKED, note->time,
 				text_of_wait_reason(registry, process, PARK_FOR_COROUTINE));
@@ -137,6 +129,47 @@ static void note_world(struct task_registry *registry, struct task *task,
 	process->world_stopped_at = note->note.b ? note->time : 0;
 }
 
+/* `caller` is where the goroutine will go on, or 0. */
+static enum go_call_out kind_of_call_out(struct process *process, uint64_t caller)
+{
+	const struct loaded_module *program = &process->image->modules.items[0];
+
+	if (!caller || process->image->scheduler != RUNTIME_GC)
+		return GO_CALLS_KERNEL;
+	if (!map_get(&process->call_outs, caller)) {
+		const struct code_function *function =
+			binary_function_at(program->file->binary, caller - program->bias);
+
+		map_put(&process->call_outs, caller,
+			function ? go_call_out_from(function->symbol) : GO_CALLS_KERNEL);
+	}
+	return (enum go_call_out)map_get(&process->call_outs, caller);
+}
+
+static void note_system_call(struct task_registry *registry, struct thread *thread,
+			     struct task *task, const struct stamped_note *note)
+{
+	/* The times that it was blocked have been written, one by one. */
+	if (task->state == STATE_IN_SYSCALL && thread->kernel_log.sees_switches)
+		task->state = STATE_RUNNING;
+	if (task->is_between_callbacks && note->time < task->wait_start + SHORTEST_BLOCKING_SYSCALL)
+		task->state = STATE_RUNNING;
+	task_end_wait(task, note->time, false);
+	thread_runs(thread, task);
+	task->is_between_callbacks = false;
+	if (!note->note.b)
+		return;
+
+	enum go_call_out kind = kind_of_call_out(thread->process, note->note.c);
+
+	task->is_between_callbacks = kind == GO_RETURNS_TO_C;
+	if (task->is_between_callbacks)
+		task_begin_wait(task, STATE_BLOCKED, note->time, registry->texts.between_callbacks);
+	else
+		task_begin_wait(task, kind == GO_CALLS_C ? STATE_IN_C : STATE_IN_SYSCALL,
+				note->time, registry->texts.syscall);
+}
+
 void take_scheduler_note(struct task_registry *registry, struct thread *thread,
 			 const struct stamped_note *note)
 {
@@ -161,10 +194,7 @@ void take_scheduler_note(struct task_registry *registry, struct thread *thread,
 	} else if (note->type == NOTE_STILL_RUNNING) {
 		task->state = STATE_RUNNING;
 	} else if (note->type == NOTE_SYSCALL) {
-		task_end_wait(task, note->time, false);
-		if (note->note.b)
-			task_begin_wait(task, STATE_IN_SYSCALL, note->time,
-					registry->texts.syscall);
+		note_system_call(registry, thread, task, note);
 	} else if (note->type == NOTE_WORLD) {
 		note_world(registry, task, note);
 	}

@@ -5,3 +5,7 @@
 
 void take_scheduler_note(struct task_registry *registry, struct thread *thread,
 			 const struct stamped_note *note);
+
+/* Of one of the runtime's numbers. */
+uint32_t text_of_wait_reason(struct task_registry *registry, struct process *process,
+			     uint64_t reason);

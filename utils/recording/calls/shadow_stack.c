@@ -309,5 +309,5 @@ void calls_take(struct shadow_stacks *stacks, struct task *task, uint64_t time, 
 		take_tail_jump(stacks, task, time, word, values);
 	if (task->landing.unwinder)
 		calls_land_when_due(stacks, task, time);
-	task->last_time = time;
+	task->last_time = MAX(time, task->last_time);
 }

@@ -9,7 +9,7 @@
 /* What the hot loop needs of a site. */
 struct site_state {
 	uint32_t function;     /* the trace's id; 0 if its records need the general path */
-	uint32_t calls;	       /* since the budget last looked */
+	uint32_t calls;	       /* so far, modulo 2^32 */
 	bool has_plain_values; /* they need no annotation */
 };
 
@@ -34,6 +34,7 @@ struct site_table {
 	VECTOR(struct site_state) states;	  /* by the planner's id */
 	VECTOR(struct traced_function) functions; /* by the trace's id */
 	struct map dropped;			  /* by the budget */
+	struct map sampled_lines; /* locations, by the function's text and the line */
 	struct buffer values;
 };
 

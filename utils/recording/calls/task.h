@@ -1,6 +1,7 @@
 /* A traced process, and a task in it: a goroutine, a thread or a ucontext. */
 #pragma once
 
+#include "utils/base/units.h"
 #include "utils/recording/install/installer.h"
 #include "utils/trace/write/writer.h"
 
@@ -19,11 +20,15 @@ static inline int64_t key_distance(uint64_t a, uint64_t b)
 	return (int64_t)(record_key(a) - record_key(b));
 }
 
+/* Where switches are not seen, a shorter system call is taken not to have blocked. */
+#define SHORTEST_BLOCKING_SYSCALL (20 * NS_PER_US)
+
 enum run_state {
 	STATE_RUNNING,
 	STATE_BLOCKED,
 	STATE_RUNNABLE,
-	STATE_IN_SYSCALL,
+	STATE_IN_SYSCALL, /* where it waits only if its thread is switched out, if that is seen */
+	STATE_IN_C,	  /* the same, but it is taken to run if that is not */
 };
 
 struct observed_frame {
@@ -53,7 +58,9 @@ struct task {
 	const struct gauge_record *gauges_now; /* of the record that is being taken, or NULL */
 	bool is_at_watch;		       /* that record is the exit of a SITE_WATCH */
 	uint64_t last_time;
-	uint32_t tid, drops;
+	uint32_t tid;
+	uint32_t host;	      /* the thread that last ran it, even if it made no call there */
+	uint32_t unowned;     /* the count of losses without an owner, when it was last heard of */
 	uint64_t watched_key; /* of the call that is about to be entered, or 0 */
 	frame_list watches;   /* under -l, the keys of the watched calls that are open */
 	uint32_t watch_site;
@@ -61,6 +68,10 @@ struct task {
 	struct landing landing;
 	bool has_unseen_entries; /* made before an attach, or dropped */
 	bool is_system, is_exiting;
+	bool is_between_callbacks; /* its thread is C's own, and has gone back to C */
+	bool has_standing_wait;	   /* the trace has been told of its present wait */
+	bool is_unheard;	   /* it was there at the attach, and has not moved since */
+	uint8_t unpaid_hooks;
 
 	enum run_state state;
 	uint16_t wait_reason; /* the runtime's number */
@@ -78,7 +89,8 @@ struct process {
 	void *contexts;	  /* a tsearch() tree, by address */
 	uint64_t context_count;
 	uint64_t world_stopped_at;
-	struct map locations;
+	const struct image *newest_image;	  /* that any of its threads was started under */
+	struct map locations, sampled, call_outs; /* by address */
 	struct value_modules value_modules;
 	uint32_t reason_texts[PARK_FOR_COROUTINE + 1];
 	uint64_t fork_token;
@@ -87,3 +99,17 @@ struct process {
 
 void task_begin_wait(struct task *task, enum run_state state, uint64_t time, uint32_t reason);
 void task_end_wait(struct task *task, uint64_t time, bool is_unfinished);
+
+/* Writes a wait that is over, whatever the task's state. It is cut to what follows its last record.
+ */
+void task_write_wait(struct task *task, uint64_t start, uint64_t end, struct wait_info wait,
+		     bool is_runnable);
+
+/* For whoever reads the trace before the wait, which began at `start`, is over. */
+void task_write_standing_wait(struct task *task, uint64_t start, uint64_t now,
+			      struct wait_info wait);
+
+static inline bool task_is_on_thread(const struct task *task)
+{
+	return task->state != STATE_BLOCKED && task->state != STATE_RUNNABLE;
+}

@@ -47,6 +47,11 @@ uint64_t timeline_now(const struct timeline *timeline)
 	return timeline->clock == CLOCK_KIND_COUNTER ? read_counter_in_order() : monotonic_time();
 }
 
+uint64_t timeline_stamp_as_probes_do(const struct timeline *timeline)
+{
+	return timeline->clock == CLOCK_KIND_COUNTER ? read_counter() : monotonic_time();
+}
+
 /* The tightest of a few tries, since the thread may be preempted in one. */
 static void measure(uint64_t *stamp, uint64_t *time)
 {

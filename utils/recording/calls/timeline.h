@@ -21,6 +21,9 @@ void timeline_start(struct timeline *timeline, enum clock_kind clock);
 /* The stamp of this moment: a probe that has stored its record by now has an earlier one. */
 uint64_t timeline_now(const struct timeline *timeline);
 
+/* The same without waiting for earlier instructions, so that its cost can be measured. */
+uint64_t timeline_stamp_as_probes_do(const struct timeline *timeline);
+
 /* Corrects the scale when that is due. Call it before converting stamps. */
 void timeline_calibrate(struct timeline *timeline);
 

@@ -23,6 +23,9 @@ void installer_free(struct installer *installer)
 	}
 	vector_free(&installer->images);
 	vector_free(&installer->live_probes);
+	vector_for_each(items, &installer->moved_work)
+		free(*items);
+	vector_free(&installer->moved_work);
 	vector_free(&installer->execs);
 	agent_file_close(&installer->agent_file);
 }
@@ -38,6 +41,44 @@ bool image_traces_something(const struct image *image)
 		if (module->file->plans)
 			return true;
 	return false;
+}
+
+const struct loaded_module *image_module_holding(const struct image *image, uint64_t address)
+{
+	vector_for_each(module, &image->modules) {
+		const struct binary_info *info = binary_info(module->file->binary);
+
+		if (address - module->bias >= info->start && address - module->bias < info->end)
+			return module;
+	}
+	return NULL;
+}
+
+static int compare_with_copy(const void *offset, const void *item)
+{
+	const struct moved_work *copy = item;
+	uint64_t wanted = *(const uint64_t *)offset;
+
+	return wanted < copy->offset ? -1 : wanted >= copy->offset + copy->size;
+}
+
+uint64_t image_program_address(const struct image *image, uint64_t address)
+{
+	vector_for_each(module, &image->modules) {
+		uint64_t offset = address - module->region.address;
+
+		if (offset >= module->region.size)
+			continue;
+
+		const struct moved_work *copy = module->moved_work.count
+							? bsearch(&offset, module->moved_work.items,
+								  module->moved_work.count,
+								  sizeof(*copy), compare_with_copy)
+							: NULL;
+
+		return copy ? module->bias + copy->address : 0;
+	}
+	return address >= image->agent_start && address < image->agent_end ? 0 : address;
 }
 
 static const struct loaded_module *same_module(const struct image *image,
@@ -178,6 +219,8 @@ static uint32_t keep_image(struct update *update)
 	struct image *image = update->image;
 	size_t count = installer->images.count;
 
+	image->agent_start = update->agent - installer->agent_file.agent;
+	image->agent_end = image->agent_start + installer->agent_file.size;
 	for (size_t i = count - MIN(count, RECENT_IMAGES); update->earlier && i < count; i++)
 		if (installer->images.items[i]->lineage == update->earlier->lineage &&
 		    has_same_modules(installer->images.items[i], image))

@@ -16,6 +16,7 @@ struct image {
 	module_list modules;	/* the program first, then the others by address */
 	const struct go_runtime *go;
 	uint64_t runtime_bias;
+	uint64_t agent_start, agent_end; /* of its code */
 };
 
 /* Where a probe can be turned off while the program runs. */
@@ -43,6 +44,7 @@ struct installer {
 	bool is_starting;		    /* it has yet to ask for its plan */
 	VECTOR(struct image *) images;	    /* by id, from 1 */
 	VECTOR(struct live_probe) live_probes;
+	VECTOR(struct moved_work *) moved_work;
 	VECTOR(struct seen_exec) execs; /* for the recorder to take */
 };
 
@@ -51,6 +53,12 @@ void installer_free(struct installer *installer);
 /* NULL for an id that was never given out. */
 const struct image *installer_image(const struct installer *installer, uint32_t id);
 bool image_traces_something(const struct image *image);
+
+/* The module whose file is loaded at the address, or NULL. */
+const struct loaded_module *image_module_holding(const struct image *image, uint64_t address);
+
+/* For an address in the process: where the code there came from, or 0 if it is tracer's own. */
+uint64_t image_program_address(const struct image *image, uint64_t address);
 
 /*
  * Plans every module that is new to the process, maps its trampolines and updates the agent at

@@ -180,6 +180,8 @@ static bool start_child(struct launch *launch, struct installer *installer, bool
 	/* Each system call under ptrace costs two stops, so the child makes its own first. */
 	if (TEMP_FAILURE_RETRY(read(link, &is_ready, 1)) != 1)
 		return fail(error, "%s was killed before it started; try again", launch->path);
+	if (launch->before_exec)
+		launch->before_exec(launch->context, launch->pid);
 	if (!preloads && !thread_seize(&thread)) {
 		explain_refused_ptrace(launch->pid, error);
 		return false;

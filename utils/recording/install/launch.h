@@ -12,6 +12,10 @@ struct launch {
 	pid_t pid;
 	bool keeps_pid;	    /* the program takes over this process, and is no child */
 	int end_descriptor; /* if so, its pidfd */
+	/* Optional: is called while the process is one thread that has yet to become the program.
+	 */
+	void (*before_exec)(void *context, pid_t pid);
+	void *context;
 	/* What tracer itself inherited, and has changed since. */
 	sigset_t signal_mask, ignored_signals;
 };

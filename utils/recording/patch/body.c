@@ -186,6 +186,19 @@ static void note_frame(struct body *body, const struct instruction *instruction)
 		body->has_frame_pointer = true;
 }
 
+static void mark_tight_loop(struct instruction *code, uint32_t first, uint32_t last)
+{
+	const uint32_t longest = 32;
+
+	if (last - first > longest)
+		return;
+	for (uint32_t i = first; i < last; i++)
+		if (is_call(&code[i]) || code[i].shape.operation == OP_RETURN)
+			return;
+	for (uint32_t i = first; i <= last; i++)
+		code[i].marks |= IN_TIGHT_LOOP;
+}
+
 static bool link_branches(struct body *body)
 {
 	struct instruction *code = body->code.items;
@@ -208,6 +221,8 @@ static bool link_branches(struct body *body)
 			return false;
 		branch->next_source = body->code.items[branch->target].first_source;
 		body->code.items[branch->target].first_source = i;
+		if (branch->target <= i)
+			mark_tight_loop(code, branch->target, i);
 	}
 	return true;
 }

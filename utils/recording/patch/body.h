@@ -12,9 +12,10 @@ enum instruction_mark {
 	IN_PROLOGUE = 1 << 4, /* of the stack check, or of its path that grows the stack */
 	IS_TAIL_JUMP = 1 << 5,
 	REACHED_INDIRECTLY = 1 << 6,
-	IS_CASE = 1 << 7,  /* a table or the unwinder leads to it */
-	IS_LABEL = 1 << 8, /* code or data holds its address */
-	VISITED = 1 << 9,  /* by the search that is under way */
+	IS_CASE = 1 << 7,	 /* a table or the unwinder leads to it */
+	IS_LABEL = 1 << 8,	 /* code or data holds its address */
+	VISITED = 1 << 9,	 /* by the search that is under way */
+	IN_TIGHT_LOOP = 1 << 10, /* a short one with no call, which any detour would slow */
 };
 
 struct instruction {

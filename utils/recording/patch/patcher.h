@@ -56,12 +56,21 @@ struct probe_call {
 	uint32_t offset; /* in the trampolines */
 };
 
+/* A copy of an instruction of a tight loop. Time spent there is the program's, and no probe's. */
+struct moved_work {
+	uint32_t offset, size; /* in the trampolines */
+	uint64_t address;
+};
+
+typedef VECTOR(struct moved_work) moved_work_list;
+
 struct patched_module {
 	struct buffer trampolines;
 	struct buffer patch_bytes;
 	VECTOR(struct code_patch) patches; /* in the order in which they were committed */
 	VECTOR(struct fixup) fixups;
 	VECTOR(struct probe_call) probe_calls;
+	moved_work_list moved_work; /* by offset */
 };
 
 struct code_map;

@@ -26,23 +26,15 @@ static bool is_at_place(const struct transfer *transfer, enum hook_place place)
 	return place == PLACE_RETURN && transfer->kind == TRANSFER_RETURN;
 }
 
-static bool place_hook(struct patcher *patcher, const struct code_function *function,
-		       enum hook hook, enum hook_place place)
+static bool add_probes(struct patcher *patcher, enum hook hook, enum hook_place place)
 {
 	struct probe probe = { .word = site_word(RECORD_NOTE, hook),
 			       .in_c_convention = is_called_as_c(hook) };
-	size_t count = 0;
-	size_t placed = 0;
-
-	enum patch_verdict verdict = patcher_load(patcher, function);
-
-	if (place == PLACE_ENTRY ? !patch_verdict_allows_entry(verdict) : verdict != PATCH_OK)
-		return false;
-	if (place == PLACE_ENTRY)
-		placed = patcher_probe_entry(patcher, probe);
-
+	size_t count = 0, placed = 0;
 	const struct transfer *transfers = patcher_transfers(patcher, &count);
 
+	if (place == PLACE_ENTRY)
+		return patcher_probe_entry(patcher, probe);
 	for (const struct transfer *transfer = transfers; transfer < transfers + count;
 	     transfer++) {
 		if (!is_at_place(transfer, place))
@@ -51,9 +43,22 @@ static bool place_hook(struct patcher *patcher, const struct code_function *func
 			return false;
 		placed++;
 	}
-	if (placed)
-		patcher_commit(patcher);
 	return placed;
+}
+
+static bool place_hook(struct patcher *patcher, const struct code_function *function,
+		       const struct hook_rule *rule)
+{
+	enum patch_verdict verdict = patcher_load(patcher, function);
+	bool is_at_entry_only = rule->place == PLACE_ENTRY && !rule->hook_at_gogo;
+	bool is_placed =
+		(is_at_entry_only ? patch_verdict_allows_entry(verdict) : verdict == PATCH_OK) &&
+		add_probes(patcher, rule->hook, rule->place) &&
+		(!rule->hook_at_gogo || add_probes(patcher, rule->hook_at_gogo, PLACE_GOGO));
+
+	if (is_placed)
+		patcher_commit(patcher);
+	return is_placed;
 }
 
 static uint64_t address_of(const struct module_job *job, const char *symbol, uint64_t *size)
@@ -134,7 +139,8 @@ static bool hook_go_system_calls(const struct plan_file *file, struct patcher *p
 	bool are_hooked = found.are_all_known;
 
 	for (size_t i = 0; i < found.count; i++)
-		are_hooked &= place_hook(patcher, &found.functions[i], found.hook, PLACE_ENTRY);
+		are_hooked &= place_hook(patcher, &found.functions[i],
+					 &(struct hook_rule){ .hook = found.hook });
 	return are_hooked;
 }
 
@@ -189,7 +195,7 @@ bool plan_hooks(struct planner *planner, const struct module_job *job, struct pa
 		bool exists =
 			find_function(file, rule->symbols, COUNT_OF(rule->symbols), &function);
 		bool is_placed = exists && prepare_hook(job, rule->hook) &&
-				 place_hook(patcher, &function, rule->hook, rule->place);
+				 place_hook(patcher, &function, rule);
 
 		if (!is_placed && rule->is_required)
 			return fail(
@@ -227,7 +233,7 @@ bool plan_start_hook(const struct module_job *job, struct patcher *patcher, stru
 	if (!find_function(file, start_symbols + first, COUNT_OF(start_symbols) - first,
 			   &function) ||
 	    (!file->is_program && !prepare_hook(job, HOOK_MODULES_CHANGED)) ||
-	    !place_hook(patcher, &function, HOOK_MODULES_CHANGED, PLACE_ENTRY))
+	    !place_hook(patcher, &function, &(struct hook_rule){ .hook = HOOK_MODULES_CHANGED }))
 		return fail(error,
 			    "cannot tell when %s has started, since it has no symbols, or no C "
 			    "library; build it without stripping them",

@@ -64,6 +64,13 @@ static void plan_library_values(const struct placing *placing, struct callee *ca
 	free((void *)modules.items);
 }
 
+/* cgo's glue stands for the C function. It follows a calling convention of its own. */
+static bool is_call_into_c(const struct plan_file *file, const struct code_function *callee)
+{
+	return callee && binary_info(file->binary)->runtime == RUNTIME_GC &&
+	       go_c_function_of(callee->symbol);
+}
+
 /* One for each function that the file calls as a library. */
 static struct callee *library_callee(const struct placing *placing, const struct transfer *transfer)
 {
@@ -98,7 +105,8 @@ static struct callee *library_callee(const struct placing *placing, const struct
 	callee->is_wanted = !callee->traced_site && callee_is_wanted(placing->planner, callee) &&
 			    !pattern_list_find(&placing->planner->unpatch, &info);
 	callee->gauges = callee_gauges(placing->planner, callee);
-	if (callee->is_wanted && placing->planner->values)
+	if (callee->is_wanted && placing->planner->values &&
+	    !is_call_into_c(file, callee->function))
 		plan_library_values(placing, callee);
 	return callee;
 }
@@ -109,6 +117,8 @@ static bool leaves_package(const struct placing *placing, const struct code_func
 	const struct function_plan *plan = plan_of(placing->file, callee);
 	const char *caller = placing->function->symbol;
 
+	if (is_call_into_c(placing->file, callee))
+		return true;
 	if (binary_info(placing->file->binary)->runtime == RUNTIME_C || plan->is_selected ||
 	    plan->is_instrumented ||
 	    (callee->flags & (CODE_ASSEMBLY | CODE_MAIN_MODULE | CODE_CONTINUED)))

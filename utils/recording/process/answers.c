@@ -16,21 +16,6 @@ struct asker {
 	pid_t tid;	/* as tracer knows it; 0 if it was not found */
 };
 
-/* The id by which the thread knows itself, in whichever PID namespace it is. */
-static uint32_t innermost_id(pid_t tid)
-{
-	struct buffer status = { 0 };
-	uint32_t id = (uint32_t)tid;
-	char *ids = read_proc_file(tid, "status", &status)
-			    ? strstr(buffer_text(&status), "\nNSpid:")
-			    : NULL;
-
-	for (ids = ids ? strchr(ids, '\t') : NULL; ids && *ids == '\t';)
-		id = (uint32_t)strtoul(ids, &ids, 10);
-	buffer_free(&status);
-	return id;
-}
-
 static uint32_t pid_namespace_of(pid_t tid)
 {
 	struct stat status = { 0 };

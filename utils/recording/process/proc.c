@@ -52,17 +52,35 @@ uint64_t filter_count_of(pid_t tid)
 	return MAX(count, 1);
 }
 
-bool has_container_filter_only(pid_t tid)
+bool is_in_inner_pid_namespace(pid_t tid)
 {
 	struct stat own;
 	struct stat other;
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/ns/pid", tid);
+	return stat("/proc/self/ns/pid", &own) == 0 && stat(path, &other) == 0 &&
+	       own.st_ino != other.st_ino;
+}
+
+bool has_container_filter_only(pid_t tid)
+{
 	return filter_count_of(tid) == 1 &&
-	       (filter_count_of(getpid()) == 1 ||
-		(stat("/proc/self/ns/pid", &own) == 0 && stat(path, &other) == 0 &&
-		 own.st_ino != other.st_ino));
+	       (filter_count_of(getpid()) == 1 || is_in_inner_pid_namespace(tid));
+}
+
+uint32_t innermost_id(pid_t tid)
+{
+	struct buffer status = { 0 };
+	uint32_t id = (uint32_t)tid;
+	char *ids = read_proc_file(tid, "status", &status)
+			    ? strstr(buffer_text(&status), "\nNSpid:")
+			    : NULL;
+
+	for (ids = ids ? strchr(ids, '\t') : NULL; ids && *ids == '\t';)
+		id = (uint32_t)strtoul(ids, &ids, 10);
+	buffer_free(&status);
+	return id;
 }
 
 bool process_is_gone(uint32_t pid)

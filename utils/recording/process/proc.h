@@ -28,3 +28,7 @@ uint64_t filter_count_of(pid_t tid);
 
 /* True if it has one filter, and that is tracer's own or it is in another PID namespace. */
 bool has_container_filter_only(pid_t tid);
+
+/* The id by which the thread knows itself, in whichever PID namespace it is. */
+uint32_t innermost_id(pid_t tid);
+bool is_in_inner_pid_namespace(pid_t tid);

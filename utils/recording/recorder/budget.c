@@ -6,11 +6,6 @@
 
 #include "utils/recording/process/tracee.h"
 
-/* What a call and a scheduler note cost the program and the recorder together, in nanoseconds. */
-#define COST_OF_CALL 45
-#define COST_OF_UNTIMED_CALL 12
-#define COST_OF_NOTE 60
-
 #define LOOK_INTERVAL (50 * NS_PER_MS)
 
 /* Too little work has been seen to judge by. */
@@ -22,21 +17,20 @@
 #define HINT_LEAST_COST (100 * NS_PER_MS)
 #define HINT_LEAST_SHARE 0.25
 
-struct hot_site {
-	uint32_t id, calls;
-};
+/* A round with fewer records is mostly the recorder's fixed cost, which no budget can save. */
+#define LEAST_RECORDS_TO_TIME 2048
 
-static uint64_t cost_of_call(const struct recording *recording)
-{
-	return recording->installer.untimed ? COST_OF_UNTIMED_CALL : COST_OF_CALL;
-}
+struct hot_site {
+	uint32_t id;
+	double cost;
+};
 
 static int compare_hot_sites(const void *left, const void *right)
 {
 	const struct hot_site *a = left;
 	const struct hot_site *b = right;
 
-	return (a->calls < b->calls) - (a->calls > b->calls);
+	return COMPARE(b->cost, a->cost);
 }
 
 static uint32_t site_served_by(const struct recording *recording, uint64_t word)
@@ -126,13 +120,63 @@ static void drop(struct recording *recording, struct site_table *table,
 	buffer_free(&sentence);
 }
 
+void budget_begin_round(struct budget *budget)
+{
+	budget->round_start = clock_time(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* Returns the nanoseconds that the recorder spends on a record or a note. */
+static double time_round(struct budget *budget, struct drain_counts counts)
+{
+	uint64_t read = counts.records + counts.notes;
+
+	if (read - budget->read >= LEAST_RECORDS_TO_TIME) {
+		budget->timed += read - budget->read;
+		budget->timed_time += clock_time(CLOCK_THREAD_CPUTIME_ID) - budget->round_start;
+	}
+	budget->read = read;
+	return budget->timed ? (double)budget->timed_time / (double)budget->timed : 0;
+}
+
+typedef VECTOR(struct hot_site) hot_site_list;
+
+/* Returns what all calls have cost since the last look, and lists the sites that may go. */
+static double find_hot_sites(struct budget *budget, struct call_builder *builder,
+			     double record_cost, hot_site_list *hot)
+{
+	const struct site_table *sites = builder_sites(builder);
+	double all = 0;
+
+	while (budget->calls.count < sites->states.count)
+		vector_push(&budget->calls, 0);
+	for (uint32_t id = 1; id < sites->states.count; id++) {
+		const struct site_state *site = &sites->states.items[id];
+		uint32_t calls = site->calls - budget->calls.items[id];
+
+		if (!calls)
+			continue;
+
+		double cost =
+			calls * (meter_cost_of_site(builder_meter(builder), id) + 2 * record_cost);
+
+		all += cost;
+		budget->calls.items[id] = site->calls;
+		/* What is observed was asked for by name. */
+		if (site->function)
+			vector_push(hot, (struct hot_site){ id, cost });
+	}
+	vector_sort(hot, compare_hot_sites);
+	return all;
+}
+
 void budget_enforce(struct budget *budget, struct recording *recording,
-		    struct call_builder *builder, uint64_t notes_read, uint64_t now)
+		    struct call_builder *builder, struct drain_counts counts, uint64_t now)
 {
 	struct site_table *sites = builder_sites(builder);
-	VECTOR(struct hot_site) hot = { 0 };
+	struct probe_meter *meter = builder_meter(builder);
+	double record_cost = time_round(budget, counts);
+	hot_site_list hot = { 0 };
 	clockid_t clock = 0;
-	double cost = 0;
 	size_t dropped = 0;
 
 	if (now < budget->due || clock_getcpuclockid(recording->pid, &clock) != 0)
@@ -146,22 +190,17 @@ void budget_enforce(struct budget *budget, struct recording *recording,
 	budget->due = now + LOOK_INTERVAL;
 	if (!is_first_look && processor_time < budget->processor_time + LEAST_PROCESSOR_TIME)
 		return;
-	for (uint32_t id = 1; id < sites->states.count; id++) {
-		struct site_state *site = &sites->states.items[id];
+	meter_update(meter);
 
-		cost += (double)(site->calls * cost_of_call(recording));
-		/* What is observed was asked for by name. */
-		if (site->calls && site->function)
-			vector_push(&hot, (struct hot_site){ id, site->calls });
-		site->calls = 0;
-	}
-	allowed = MAX(allowed - (double)((notes_read - budget->notes_read) * COST_OF_NOTE),
-		      allowed * LEAST_SHARE_FOR_CALLS);
+	double cost = find_hot_sites(budget, builder, record_cost, &hot);
+	double cost_of_notes = (double)(counts.notes - budget->notes_read) *
+			       (meter->kind_costs[PROBE_HOOK] + record_cost);
+
+	allowed = MAX(allowed - cost_of_notes, allowed * LEAST_SHARE_FOR_CALLS);
 	budget->processor_time = processor_time;
-	budget->notes_read = notes_read;
-	vector_sort(&hot, compare_hot_sites);
+	budget->notes_read = counts.notes;
 	for (; !is_first_look && dropped < hot.count && cost > allowed; dropped++)
-		cost -= (double)(hot.items[dropped].calls * cost_of_call(recording));
+		cost -= hot.items[dropped].cost;
 	if (dropped && turn_off(recording, hot.items, dropped)) {
 		drop(recording, sites, hot.items, dropped);
 		builder_give_up_dropped_calls(builder);
@@ -171,21 +210,28 @@ void budget_enforce(struct budget *budget, struct recording *recording,
 	vector_free(&hot);
 }
 
-void budget_hint(const struct recording *recording, const struct site_table *sites,
+void budget_free(struct budget *budget)
+{
+	vector_free(&budget->calls);
+}
+
+void budget_hint(const struct recording *recording, struct call_builder *builder,
 		 uint64_t processor_time)
 {
+	const struct site_table *sites = builder_sites(builder);
 	uint64_t calls = 0;
 	size_t hottest = 0;
+	double cost = 0;
 
-	for (size_t id = 1; id < sites->states.count; id++) {
+	meter_update(builder_meter(builder));
+	for (uint32_t id = 1; id < sites->states.count; id++) {
 		calls += sites->states.items[id].calls;
+		cost += sites->states.items[id].calls *
+			meter_cost_of_site(builder_meter(builder), id);
 		if (sites->states.items[id].calls > sites->states.items[hottest].calls)
 			hottest = id;
 	}
-
-	uint64_t cost = calls * cost_of_call(recording);
-
-	if (cost < HINT_LEAST_COST || (double)cost < (double)processor_time * HINT_LEAST_SHARE)
+	if (cost < HINT_LEAST_COST || cost < (double)processor_time * HINT_LEAST_SHARE)
 		return;
 	recording->options->say(
 		"tracing %llu calls took much of the program's time, most of all in %s; "

@@ -1,18 +1,25 @@
 /* Holds tracing to the share of the program's time that --budget gives. */
 #pragma once
 
-#include "utils/recording/calls/builder.h"
+#include "utils/recording/drain/drain.h"
 #include "utils/recording/recorder/recording.h"
 
-/* What the budget saw when it last looked. */
 struct budget {
+	/* What it saw when it last looked. */
 	uint64_t due, processor_time, notes_read;
+	VECTOR(uint32_t) calls; /* by site */
+
+	/* The recorder's own pace: the records and notes of its busy rounds, and their time. */
+	uint64_t round_start, read, timed, timed_time;
 };
 
-/* Turns off the probes that cost most, if it is time to look. */
+void budget_begin_round(struct budget *budget);
+
+/* After each round: turns off the probes that cost most, if it is time to look. */
 void budget_enforce(struct budget *budget, struct recording *recording,
-		    struct call_builder *builder, uint64_t notes_read, uint64_t now);
+		    struct call_builder *builder, struct drain_counts counts, uint64_t now);
+void budget_free(struct budget *budget);
 
 /* After a recording without a budget: says so if one would have helped. */
-void budget_hint(const struct recording *recording, const struct site_table *sites,
+void budget_hint(const struct recording *recording, struct call_builder *builder,
 		 uint64_t processor_time);

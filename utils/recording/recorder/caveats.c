@@ -21,13 +21,43 @@ void store_caveats(struct recording *recording, bool is_finished)
 	}
 }
 
-void note_losses(const struct recording *recording, bool has_unexplained_ends,
+/* A longer one is worth a word, though it is left out of the times. */
+#define NOTABLE_STALL NS_PER_SECOND
+
+static void note_drops(struct planner *planner, const struct shortfalls *shortfalls, uint32_t news)
+{
+	unsigned long long records = shortfalls->lost.records + shortfalls->unowned_losses;
+	unsigned long long events = shortfalls->lost.events;
+	struct buffer text = { 0 };
+
+	if (!records && !events)
+		return;
+	buffer_printf(&text, "%llu %s were dropped", records ? records : events,
+		      records ? "records" : "events");
+	if (news & NEWS_DROPPED_IN_SANDBOX)
+		buffer_add_text(&text, ", since the program may be in a seccomp sandbox that keeps "
+				       "tracer from following its threads, children or signal "
+				       "handlers");
+	else
+		buffer_add_text(&text, " because the buffers were full; trace fewer functions, or "
+				       "use --budget");
+	planner_add_caveat(planner, "%s", buffer_text(&text));
+	if (records && events)
+		planner_add_caveat(planner, "so were %llu events, such as waits", events);
+	if (shortfalls->unowned_losses)
+		planner_add_caveat(planner,
+				   "of those records, %llu could not be put down to a goroutine or "
+				   "thread",
+				   (unsigned long long)shortfalls->unowned_losses);
+	buffer_free(&text);
+}
+
+void note_losses(const struct recording *recording, const struct shortfalls *shortfalls,
 		 uint64_t lost_switches)
 {
 	const struct channel *channel = &recording->channel;
 	struct planner *planner = recording->planner;
 	uint32_t news = channel->is_damaged ? 0 : channel->session->news;
-	uint64_t dropped = channel->is_damaged ? 0 : channel->session->dropped;
 
 	if (channel->is_damaged)
 		planner_add_caveat(planner,
@@ -35,17 +65,13 @@ void note_losses(const struct recording *recording, bool has_unexplained_ends,
 				   "nothing later was recorded",
 				   (double)(recording->round_time - recording->start) /
 					   NS_PER_SECOND);
-	if (dropped && (news & NEWS_DROPPED_IN_SANDBOX))
-		planner_add_caveat(
-			planner,
-			"%llu records were dropped, since the program may be in a seccomp sandbox "
-			"that keeps tracer from following its threads, children or signal handlers",
-			(unsigned long long)dropped);
-	else if (dropped)
+	if (!channel->is_damaged)
+		note_drops(planner, shortfalls, news);
+	if (shortfalls->stalls.longest >= NOTABLE_STALL)
 		planner_add_caveat(planner,
-				   "%llu records were dropped because the buffers were "
-				   "full; trace fewer functions, or use --budget",
-				   (unsigned long long)dropped);
+				   "tracer held the program for up to %.1f s at a time, while the "
+				   "recorder was stopped or behind; that is no function's time",
+				   (double)shortfalls->stalls.longest / NS_PER_SECOND);
 	if (news & NEWS_VALUES_UNREAD)
 		planner_add_caveat(
 			planner,
@@ -55,17 +81,17 @@ void note_losses(const struct recording *recording, bool has_unexplained_ends,
 		planner_add_caveat(
 			planner, "a process forbade itself to read the clock, as seccomp's strict "
 				 "mode does, and was not traced from then on");
-	if (has_unexplained_ends)
+	if (shortfalls->has_unexplained_ends)
 		planner_add_caveat(
 			planner,
 			"the program switched stacks or left calls by means of its own, as "
 			"fibers do; the calls marked lost may have returned later, and the "
 			"nesting around them is uncertain");
 	if (lost_switches)
-		planner_add_caveat(
-			planner,
-			"the kernel dropped %llu context switches, so some waits count as running",
-			(unsigned long long)lost_switches);
+		planner_add_caveat(planner,
+				   "the kernel dropped %llu context switches and samples, so some "
+				   "waits count as running",
+				   (unsigned long long)lost_switches);
 	if (recording->installer.is_starting)
 		planner_add_caveat(planner, "the program ended before it could be traced");
 }

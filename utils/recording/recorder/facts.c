@@ -135,3 +135,44 @@ void facts_at_exit(struct recording *recording, int wait_status, const struct ru
 	set_fact(recording, "disk iops", "%ld / %ld (read / write)", usage->ru_inblock,
 		 usage->ru_oublock);
 }
+
+static void describe_costs(struct recording *recording, const struct probe_meter *meter,
+			   const struct perf_source *source)
+{
+	static const char *const kinds[PROBE_KINDS] = { "plain", "with values in registers",
+							"with other values", "for an event" };
+	struct buffer text = { 0 };
+
+	for (size_t kind = 0; kind < PROBE_KINDS; kind++)
+		if (meter->kind_counts[kind] || kind == PROBE_PLAIN)
+			buffer_printf(&text, "%s%.1f ns %s", text.size ? ", " : "",
+				      meter->kind_costs[kind], kinds[kind]);
+	if (meter->is_sampled)
+		buffer_add_text(&text, "; measured by samples");
+	else
+		buffer_printf(&text, "; calibrated, without samples (%s)",
+			      source->sample_period ? source->refusal : "--no-samples");
+	trace_set_fact(recording->writer, "cost of a probe", buffer_text(&text));
+	buffer_free(&text);
+}
+
+void facts_of_time(struct recording *recording, const struct probe_meter *meter,
+		   const struct stall_totals *stalls, const struct kernel_events *kernel)
+{
+	if (!meter->is_timed)
+		return;
+	describe_costs(recording, meter, &kernel->source);
+	if (meter->is_sampled)
+		set_fact(recording, SAMPLES_FACT,
+			 "%" PRIu64 " / %" PRIu64 " / %" PRIu64
+			 " (in the program's tasks / in probes / elsewhere)%s",
+			 meter->task_samples, meter->probe_samples,
+			 meter->samples - meter->task_samples - meter->probe_samples,
+			 kernel->source.samples_kernel ? "" : "; none in the kernel");
+	if (stalls->count)
+		set_fact(recording, "held by tracer", "%.6f sec, in %" PRIu64 " stalls",
+			 (double)stalls->time / NS_PER_SECOND, stalls->count);
+	if (kernel->quota.count)
+		set_fact(recording, QUOTA_FACT, "ran out %" PRIu64 " times, for %.3f sec",
+			 kernel->quota.count, (double)kernel->quota.time / NS_PER_SECOND);
+}

@@ -1,24 +1,46 @@
 /* Opens the source of the kernel's events, or says why there will be none. */
 #include "utils/recording/recorder/kernel_events.h"
 
+#include "utils/base/clock.h"
 #include "utils/trace/filter/kernel_events.h"
 
-static void open_switches(struct kernel_events *events, const struct recording *recording)
+static uint8_t asked_for(const struct recording *recording)
+{
+	const struct filter *filter = recording->options->trace.filter;
+
+	return filter ? filter_kernel_events(filter) : 0;
+}
+
+void kernel_events_open(struct kernel_events *events, const struct recording *recording, pid_t pid)
+{
+	struct perf_source *source = &events->source;
+
+	if (recording->installer.untimed)
+		return;
+	source->wants_switches = recording->options->plan.events;
+	source->wants_task_changes = asked_for(recording) & KERNEL_TASK_EVENTS;
+	source->sample_period = recording->options->leaves_out_samples ? 0 : SAMPLE_PERIOD;
+	if (!source->wants_switches && !source->sample_period)
+		return;
+
+	char *fact = perf_source_open(source, pid)
+			     ? xstrdup("recorded")
+			     : xasprintf("not recorded (%s)", source->refusal);
+
+	if (source->wants_switches)
+		trace_set_fact(recording->writer, SWITCHES_FACT, fact);
+	free(fact);
+	cpu_quota_read(&events->quota, pid, monotonic_time(), true);
+}
+
+static void state_task_events(const struct kernel_events *events, const struct recording *recording)
 {
 	struct buffer names = { 0 };
 
-	events->source.wants_task_changes = events->wanted & KERNEL_TASK_EVENTS;
-
-	bool is_open = switches_open(&events->source, recording->pid);
-
-	trace_set_fact(recording->writer, SWITCHES_FACT,
-		       is_open ? "recorded" : "not recorded (" SWITCHES_REFUSED ")");
-	if (!is_open && events->wanted)
-		planner_add_caveat(recording->planner, "-E records nothing: " SWITCHES_REFUSED);
 	for (const struct kernel_event_name *known = kernel_event_names; known->name; known++)
 		if (known->event & events->wanted & KERNEL_TASK_EVENTS)
 			buffer_printf(&names, "%s%s", names.size ? " " : "", known->name);
-	if (is_open && names.size)
+	if (names.size)
 		trace_set_fact(recording->writer, TASK_EVENTS_FACT, buffer_text(&names));
 	buffer_free(&names);
 }
@@ -27,22 +49,48 @@ void kernel_events_start(struct kernel_events *events, const struct recording *r
 {
 	const struct installer *installer = &recording->installer;
 	const struct image *image = installer_image(installer, (uint32_t)installer->images.count);
-	const struct filter *filter = recording->options->trace.filter;
 
-	if (events->has_tried || !image || image->pid != recording->pid)
+	if (events->has_image || !image || image->pid != recording->pid)
 		return;
-	if (image->go && filter && filter_kernel_events(filter))
-		planner_add_caveat(recording->planner,
-				   "-E records no events of the kernel in a Go program; each "
-				   "goroutine's start and waits are shown instead");
+	if (image->go && (asked_for(recording) & KERNEL_TASK_EVENTS))
+		planner_add_caveat(
+			recording->planner,
+			"-E records no events of the kernel in a Go program but "
+			"linux:schedule; each goroutine's start and waits are shown instead");
 	if (image->go)
 		return;
-	events->has_tried = true;
-	events->wanted = filter ? filter_kernel_events(filter) : 0;
-	if (recording->options->plan.events && !installer->untimed)
-		open_switches(events, recording);
-	else if (events->wanted)
+	events->has_image = true;
+	/* The name that exec gave it is no news. */
+	perf_source_read(&events->source);
+	events->wanted = asked_for(recording);
+	if (!events->wanted)
+		return;
+	if (installer->untimed)
 		planner_add_caveat(recording->planner,
 				   "-E records nothing, since it needs the times that --clock none "
 				   "leaves out");
+	else if (!events->source.rings.count)
+		planner_add_caveat(recording->planner, "-E records nothing: %s",
+				   events->source.refusal);
+	else
+		state_task_events(events, recording);
+}
+
+struct kernel_news kernel_events_read(struct kernel_events *events,
+				      const struct recording *recording)
+{
+	bool has_woken = false;
+
+	perf_source_read(&events->source);
+	vector_for_each(moment, &events->source.moments)
+		has_woken |= moment->kind == MOMENT_SWITCHED_IN;
+	if (!recording->installer.untimed)
+		cpu_quota_read(&events->quota, recording->pid, monotonic_time(), has_woken);
+	return (struct kernel_news){ &events->source, &events->quota, events->wanted };
+}
+
+void kernel_events_close(struct kernel_events *events)
+{
+	perf_source_close(&events->source);
+	cpu_quota_close(&events->quota);
 }

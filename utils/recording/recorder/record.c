@@ -31,6 +31,9 @@ static bool prepare(struct run *run, struct error *error)
 	/* A running process keeps its own handlers. */
 	plan.trigger_signals = options->argv ? trigger_signals(&options->signals) : 0;
 	recorder->switching.end = UINT64_MAX;
+	/* Not in a process that is to become the program. */
+	if (options->clock != RECORD_CLOCK_NONE && !options->keeps_pid)
+		perf_events_warm_up_in_background();
 	recording->planner = planner_create(&plan, error);
 	recording->installer =
 		(struct installer){ .planner = recording->planner,
@@ -84,12 +87,20 @@ static bool attach_to_program(struct run *run, struct error *error)
 	recording->pid = recording->installer.program = options->pid;
 	if (!attach(&run->attachment, &recording->installer, error))
 		return false;
+	kernel_events_open(&recorder->kernel_events, recording, recording->pid);
 	facts_set_time(recording, "pause at attach", run->attachment.pause);
 	if (trigger_signals(&options->signals))
 		options->say("send the signals of --signal to tracer, which is process %d; process "
 			     "%d would take them as its own",
 			     getpid(), recording->pid);
 	return true;
+}
+
+static void open_kernel_events(void *context, pid_t pid)
+{
+	struct recorder *recorder = context;
+
+	kernel_events_open(&recorder->kernel_events, &recorder->recording, pid);
 }
 
 static bool launch_program(struct run *run, struct error *error)
@@ -100,6 +111,8 @@ static bool launch_program(struct run *run, struct error *error)
 
 	if (options->keeps_pid)
 		recorder->kept.mark = trace_mark_ending_with(options->trace.directory, getpid());
+	run->launch.before_exec = open_kernel_events;
+	run->launch.context = recorder;
 	if (!launch_start(&run->launch, &recording->installer, error))
 		return false;
 	recording->pid = run->launch.pid;
@@ -166,8 +179,7 @@ static bool finish(struct run *run, struct error *error)
 		       (end->has_ended ? end->time : monotonic_time()) - recording->start);
 	if (recording->options->budget <= 0 && recording->options->keeps_trace &&
 	    !recording->options->keeps_pid)
-		budget_hint(recording, builder_sites(recorder->builder),
-			    processor_time_of(&end->usage));
+		budget_hint(recording, recorder->builder, processor_time_of(&end->usage));
 	if (!recording->options->keeps_trace) {
 		trace_writer_discard(recording->writer);
 		return is_detached;
@@ -223,7 +235,7 @@ static void release(struct run *run)
 	signals_give_back();
 	answerer_stop(&recorder->answerer);
 	channel_close(&recording->channel);
-	switches_close(&recorder->kernel_events.source);
+	kernel_events_close(&recorder->kernel_events);
 	tracee_close(&run->attachment.tracee);
 	free(run->launch.path);
 	release_next_command(recorder);
@@ -231,6 +243,7 @@ static void release(struct run *run)
 		close(recorder->kept.program);
 	drain_free(recorder->drain);
 	builder_free(recorder->builder);
+	budget_free(&recorder->budget);
 	snapshots_free(&recorder->snapshots);
 	buffer_free(&recorder->switching.history);
 	installer_free(&recording->installer);

@@ -27,6 +27,7 @@ struct record_options {
 	text_list snapshot_rules; /* PATTERN>TIME */
 	struct signal_triggers signals;
 	const struct call_observer *observer;
+	bool leaves_out_samples;
 	bool leaves_stdio; /* so that a pipe ends when the program closes it */
 	bool keeps_pid;	  /* the program takes over this process, and record() returns in another */
 	bool keeps_trace; /* if not, only the observer sees the calls */

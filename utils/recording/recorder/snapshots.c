@@ -7,6 +7,9 @@
 #define TIME_BETWEEN_SNAPSHOTS (250 * NS_PER_MS)
 #define MAX_AUTOMATIC_SNAPSHOTS 16
 
+/* One part in so many. */
+#define COST_TOLERANCE 100
+
 static bool add_rules(time_limit_list *limits, const char *text, enum pattern_syntax syntax,
 		      struct error *error)
 {
@@ -54,7 +57,7 @@ void snapshots_free(struct snapshots *snapshots)
 }
 
 void snapshots_save(struct snapshots *snapshots, const struct recording *recording,
-		    const char *reason)
+		    struct call_builder *builder, const char *reason)
 {
 	const char *directory = recording->options->trace.directory;
 	size_t length = strlen(directory);
@@ -65,23 +68,28 @@ void snapshots_save(struct snapshots *snapshots, const struct recording *recordi
 
 	char *path = xasprintf("%.*s.%u", (int)length, directory, ++snapshots->count);
 
-	trace_set_fact(recording->writer, "snapshot after", reason);
+	/* The ring may have dropped what it was told earlier. */
+	builder_write_standing_waits(builder, recording->round_time, true);
+	meter_state_costs(builder_meter(builder), COST_TOLERANCE);
+	trace_set_fact(recording->writer, SNAPSHOT_FACT, reason);
 	if (trace_writer_snapshot(recording->writer, path, recording->round_time, &error))
 		recording->options->say("saved a snapshot in %s after %s", path, reason);
 	else
 		recording->options->say("%s", error.message);
-	trace_set_fact(recording->writer, "snapshot after", "the end of the recording");
+	trace_set_fact(recording->writer, SNAPSHOT_FACT, "the end of the recording");
 	free(path);
 }
 
 void snapshots_save_when_due(struct snapshots *snapshots, const struct recording *recording,
-			     const char *incident, uint64_t now)
+			     struct call_builder *builder, uint64_t now)
 {
+	const char *incident = builder_take_incident(builder);
+
 	if (incident)
 		snapshots->wanted_after = incident;
 	if (!snapshots->wanted_after || now < snapshots->next_allowed)
 		return;
-	snapshots_save(snapshots, recording, snapshots->wanted_after);
+	snapshots_save(snapshots, recording, builder, snapshots->wanted_after);
 	snapshots->wanted_after = NULL;
 	snapshots->next_allowed = now + TIME_BETWEEN_SNAPSHOTS;
 	if (++snapshots->automatic_count < MAX_AUTOMATIC_SNAPSHOTS)

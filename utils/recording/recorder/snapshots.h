@@ -15,8 +15,8 @@ bool snapshots_parse(struct snapshots *snapshots, const struct record_options *o
 		     struct error *error);
 void snapshots_free(struct snapshots *snapshots);
 void snapshots_save(struct snapshots *snapshots, const struct recording *recording,
-		    const char *reason);
+		    struct call_builder *builder, const char *reason);
 
-/* Saves one after an incident, which may be NULL, unless the last was saved too recently. */
+/* Saves one if there has been an incident, unless the last was saved too recently. */
 void snapshots_save_when_due(struct snapshots *snapshots, const struct recording *recording,
-			     const char *incident, uint64_t now);
+			     struct call_builder *builder, uint64_t now);

@@ -9,6 +9,7 @@
 #include "utils/recording/install/follow.h"
 #include "utils/recording/process/kept_pid.h"
 #include "utils/recording/recorder/caveats.h"
+#include "utils/recording/recorder/facts.h"
 #include "utils/recording/recorder/signals.h"
 #include "utils/trace/layout/finishing.h"
 
@@ -17,6 +18,13 @@
 #define IDLE_DOZE (10 * NS_PER_MS)
 #define REAP_INTERVAL (20 * NS_PER_MS)
 #define FLUSH_INTERVAL (500 * NS_PER_MS)
+
+/* A trace that is still being written shows the waits that have lasted this long. */
+#define LONG_WAIT (50 * NS_PER_MS)
+
+/* A cost is stated again once it has changed by one part in so many, or at the end by less. */
+#define COST_TOLERANCE 20
+#define FINAL_COST_TOLERANCE 500
 
 /* A child that was forked just before the program ended has this long to show itself. */
 #define DESCENDANT_GRACE (200 * NS_PER_MS)
@@ -28,7 +36,7 @@ struct watch {
 	uint64_t now, next_reap, next_flush;
 	uint64_t flushed_records;
 	uint64_t last_descendant; /* when a traced one was last known to live */
-	bool has_told_of_descendants, has_left_errors;
+	bool has_told_of_descendants, has_left_errors, was_busy;
 };
 
 void release_next_command(struct recorder *recorder)
@@ -62,15 +70,25 @@ static bool serve(struct recorder *recorder, struct error *error)
 static void drain(struct recorder *recorder)
 {
 	struct recording *recording = &recorder->recording;
-	struct kernel_events *kernel = &recorder->kernel_events;
 	uint64_t now = drain_begin_round(recorder->drain);
 
 	switching_take_signals(&recorder->switching, recording, &recorder->timeline);
 	recording->round_time = MIN(now, recorder->switching.end);
 	builder_begin_round(recorder->builder, recording->round_time, recorder->switching.end);
-	switches_read(&kernel->source);
-	builder_take_kernel_events(recorder->builder, &kernel->source, kernel->wanted);
+	builder_take_kernel_events(recorder->builder,
+				   kernel_events_read(&recorder->kernel_events, recording));
 	drain_finish_round(recorder->drain, recorder->answerer.askers);
+	builder_end_round(recorder->builder);
+}
+
+/* Brings the trace up to date for whoever reads it now. */
+static void flush(struct recorder *recorder)
+{
+	struct recording *recording = &recorder->recording;
+
+	builder_write_standing_waits(recorder->builder, recording->round_time - LONG_WAIT, false);
+	meter_state_costs(builder_meter(recorder->builder), COST_TOLERANCE);
+	trace_writer_flush(recording->writer);
 }
 
 /* A process is ended only after a round that began once it was gone. */
@@ -121,7 +139,7 @@ static void follow_stop(struct recorder *recorder)
 		return;
 	/* The trace is to show how it came to stop, to whoever reads it meanwhile. */
 	drain(recorder);
-	trace_writer_flush(recorder->recording.writer);
+	flush(recorder);
 	job_stop(&recorder->job, stop_signal);
 }
 
@@ -170,7 +188,7 @@ static void tell_of_descendants(struct recorder *recorder)
 	struct recording *recording = &recorder->recording;
 
 	if (recording->options->keeps_pid) {
-		trace_writer_flush(recording->writer);
+		flush(recorder);
 		release_next_command(recorder);
 		return;
 	}
@@ -204,10 +222,10 @@ static void take_snapshots(struct recorder *recorder, uint64_t now)
 {
 	if (signals_take_snapshot_request()) {
 		drain(recorder);
-		snapshots_save(&recorder->snapshots, &recorder->recording, "a signal");
+		snapshots_save(&recorder->snapshots, &recorder->recording, recorder->builder,
+			       "a signal");
 	}
-	snapshots_save_when_due(&recorder->snapshots, &recorder->recording,
-				builder_take_incident(recorder->builder), now);
+	snapshots_save_when_due(&recorder->snapshots, &recorder->recording, recorder->builder, now);
 }
 
 static void do_chores(struct watch *watch)
@@ -224,13 +242,14 @@ static void do_chores(struct watch *watch)
 		watch->has_left_errors = true;
 	}
 	if (recording->options->budget > 0)
-		budget_enforce(&recorder->budget, recording, recorder->builder, counts.notes,
-			       watch->now);
+		budget_enforce(&recorder->budget, recording, recorder->builder, counts, watch->now);
 	if (recording->options->trace.ring_size && recording->options->keeps_trace)
 		take_snapshots(recorder, watch->now);
 	if (watch->now >= watch->next_flush) {
-		if (watch->flushed_records != counts.records + counts.notes)
-			trace_writer_flush(recording->writer);
+		/* Once more after the last records, for the waits that they began. */
+		if (watch->flushed_records != counts.records + counts.notes || watch->was_busy)
+			flush(recorder);
+		watch->was_busy = watch->flushed_records != counts.records + counts.notes;
 		watch->flushed_records = counts.records + counts.notes;
 		watch->next_flush = watch->now + FLUSH_INTERVAL;
 	}
@@ -269,6 +288,8 @@ bool watch_program(struct recorder *recorder, struct program_end *end, struct er
 			follow_stop(recorder);
 		notice_end(&watch);
 		watch.now = monotonic_time();
+		if (recording->options->budget > 0)
+			budget_begin_round(&recorder->budget);
 		drain_and_reap(&watch);
 		do_chores(&watch);
 		if (!goes_on(&watch))
@@ -289,10 +310,15 @@ void watch_finish(struct recorder *recorder, const struct program_end *end)
 
 	drain(recorder);
 	channel_hang_up(&recording->channel);
-	note_losses(recording, builder_saw_unexplained_ends(recorder->builder),
-		    recorder->kernel_events.source.lost);
 	if (end->has_ended)
 		builder_end_process(recorder->builder, recording->pid, UINT32_MAX, end->time);
 	builder_end_all_processes(recorder->builder, recording->round_time);
 	drain_forget_ended(recorder->drain, true);
+	meter_state_costs(builder_meter(recorder->builder), FINAL_COST_TOLERANCE);
+
+	struct shortfalls shortfalls = builder_shortfalls(recorder->builder);
+
+	note_losses(recording, &shortfalls, recorder->kernel_events.source.lost);
+	facts_of_time(recording, builder_meter(recorder->builder), &shortfalls.stalls,
+		      &recorder->kernel_events);
 }

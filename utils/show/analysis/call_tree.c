@@ -12,19 +12,19 @@ enum {
 	NODES_PER_RELEASE = 1 << 14,
 };
 
-static void add_node(struct call_tree *tree, uint32_t parent, uint32_t function, bool has_extremes)
+static void add_node(struct call_tree *tree, uint32_t parent, uint32_t function, bool has_details)
 {
 	vector_push(&tree->nodes,
 		    (struct tree_node){ function, parent, .first_start = UINT64_MAX });
-	if (has_extremes)
-		vector_push(&tree->extremes, (struct node_extremes){ .total_min = UINT64_MAX,
-								     .self_min = UINT64_MAX });
+	if (has_details)
+		vector_push(&tree->details, (struct node_details){ .total_min = UINT64_MAX,
+								   .self_min = UINT64_MAX });
 }
 
-static void start_tree(struct call_tree *tree, bool has_extremes)
+static void start_tree(struct call_tree *tree, bool has_details)
 {
 	*tree = (struct call_tree){ 0 };
-	add_node(tree, TREE_ROOT, 0, has_extremes);
+	add_node(tree, TREE_ROOT, 0, has_details);
 }
 
 /* The slot that holds the node, or the free one where it belongs. */
@@ -74,7 +74,7 @@ static uint32_t hashed_child_of(struct call_tree *tree, uint32_t parent, uint32_
 	if (!*slot) {
 		*slot = (uint32_t)tree->nodes.count;
 		tree->used_slots++;
-		add_node(tree, parent, function, tree->extremes.count);
+		add_node(tree, parent, function, tree->details.count);
 	}
 	return *slot;
 }
@@ -91,7 +91,7 @@ static inline uint32_t child_of(struct call_tree *tree, uint32_t parent, uint32_
 	if (listed == LISTED_CHILDREN)
 		return hashed_child_of(tree, parent, function);
 	child = (uint32_t)tree->nodes.count;
-	add_node(tree, parent, function, tree->extremes.count);
+	add_node(tree, parent, function, tree->details.count);
 	tree->nodes.items[child].next_sibling = tree->nodes.items[parent].first_child;
 	tree->nodes.items[parent].first_child = child;
 	return child;
@@ -106,12 +106,14 @@ static inline void merge_sums(struct tree_node *into, const struct tree_node *fr
 	into->first_start = MIN(into->first_start, from->first_start);
 }
 
-static inline void merge_extremes(struct node_extremes *into, const struct node_extremes *from)
+static inline void merge_details(struct node_details *into, const struct node_details *from)
 {
 	into->total_min = MIN(into->total_min, from->total_min);
 	into->total_max = MAX(into->total_max, from->total_max);
 	into->self_min = MIN(into->self_min, from->self_min);
 	into->self_max = MAX(into->self_max, from->self_max);
+	into->total_cost += from->total_cost;
+	into->self_cost += from->self_cost;
 }
 
 /* Adds a node of another tree to the child of `parent` for `function`, and returns that. */
@@ -121,8 +123,8 @@ static uint32_t merge_node(struct call_tree *tree, uint32_t parent, uint32_t fun
 	uint32_t place = child_of(tree, parent, function);
 
 	merge_sums(&tree->nodes.items[place], &other->nodes.items[node]);
-	if (tree->extremes.count)
-		merge_extremes(&tree->extremes.items[place], &other->extremes.items[node]);
+	if (tree->details.count)
+		merge_details(&tree->details.items[place], &other->details.items[node]);
 	return place;
 }
 
@@ -147,8 +149,12 @@ static void link_children(struct call_tree *tree)
 	for (uint32_t i = 1; i < tree->nodes.count; i++) {
 		nodes[i].next_sibling = nodes[nodes[i].parent].first_child;
 		nodes[nodes[i].parent].first_child = i;
-		if (nodes[i].parent == TREE_ROOT)
-			nodes[TREE_ROOT].total += nodes[i].total;
+		if (nodes[i].parent != TREE_ROOT)
+			continue;
+		nodes[TREE_ROOT].total += nodes[i].total;
+		if (tree->details.count)
+			tree->details.items[TREE_ROOT].total_cost +=
+				tree->details.items[i].total_cost;
 	}
 	vector_for_each(parent, &tree->nodes) {
 		for (uint32_t i = parent->first_child; i; i = nodes[i].next_sibling)
@@ -173,7 +179,7 @@ struct building {
 
 static void start_worker(void *context, void *state)
 {
-	start_tree(state, ((const struct building *)context)->tree->extremes.count);
+	start_tree(state, ((const struct building *)context)->tree->details.count);
 }
 
 static uint64_t place_call(void *state, uint64_t caller, uint32_t function)
@@ -191,10 +197,11 @@ static void visit_call(void *state, const struct call *call)
 					.self = call->self,
 					.self_idle = call->self_idle,
 					.first_start = call->start });
-	if (tree->extremes.count)
-		merge_extremes(&tree->extremes.items[call->place],
-			       &(struct node_extremes){ call->total, call->total, call->self,
-							call->self });
+	if (tree->details.count)
+		merge_details(&tree->details.items[call->place],
+			      &(struct node_details){ call->total, call->total, call->self,
+						      call->self, call->total_cost,
+						      call->self_cost });
 }
 
 /* Gives back the memory of nodes that are merged, so that a large tree is never held twice. */
@@ -232,9 +239,9 @@ static void merge_worker(void *context, void *state)
 }
 
 static void build(struct call_tree *tree, struct trace *trace, struct names *names,
-		  bool has_extremes)
+		  bool has_details)
 {
-	start_tree(tree, has_extremes);
+	start_tree(tree, has_details);
 	/* Without times, only one worker's order of meeting calls can order the children. */
 	visit_trace(trace, &(struct visit){ .state_size = sizeof(struct call_tree),
 					    .context = &(struct building){ tree, names },
@@ -251,7 +258,7 @@ void call_tree_build(struct call_tree *tree, struct trace *trace, struct names *
 	build(tree, trace, names, false);
 }
 
-void call_tree_build_with_extremes(struct call_tree *tree, struct trace *trace, struct names *names)
+void call_tree_build_with_details(struct call_tree *tree, struct trace *trace, struct names *names)
 {
 	build(tree, trace, names, true);
 }
@@ -261,7 +268,7 @@ void call_tree_extract(struct call_tree *part, const struct call_tree *tree, con
 {
 	uint32_t *places = xcalloc(tree->nodes.count, sizeof(*places));
 
-	start_tree(part, tree->extremes.count);
+	start_tree(part, tree->details.count);
 	for (uint32_t i = 1; i < tree->nodes.count; i++) {
 		const struct tree_node *node = &tree->nodes.items[i];
 
@@ -308,6 +315,6 @@ bool call_tree_limit_depth(struct call_tree *tree, uint32_t levels)
 void call_tree_free(struct call_tree *tree)
 {
 	vector_free(&tree->nodes);
-	vector_free(&tree->extremes);
+	vector_free(&tree->details);
 	drop_slots(tree);
 }

@@ -17,14 +17,15 @@ struct tree_node {
 	uint64_t first_start;
 };
 
-struct node_extremes {
+struct node_details {
 	uint64_t total_min, total_max, self_min, self_max;
+	uint64_t total_cost, self_cost; /* sums of tracer's own time, which was taken out */
 };
 
 /* The root has no function; its total is that of its children. */
 struct call_tree {
 	VECTOR(struct tree_node) nodes;
-	VECTOR(struct node_extremes) extremes; /* by node; empty unless asked for */
+	VECTOR(struct node_details) details; /* by node; empty unless asked for */
 	/* While it is built: nodes hashed by parent and function; a map is 4 times as big. */
 	uint32_t *slots;
 	size_t slot_count, used_slots;
@@ -32,8 +33,7 @@ struct call_tree {
 
 /* Of every call that the filter shows. */
 void call_tree_build(struct call_tree *tree, struct trace *trace, struct names *names);
-void call_tree_build_with_extremes(struct call_tree *tree, struct trace *trace,
-				   struct names *names);
+void call_tree_build_with_details(struct call_tree *tree, struct trace *trace, struct names *names);
 
 typedef VECTOR(uint32_t) node_list;
 

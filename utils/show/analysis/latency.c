@@ -43,10 +43,12 @@ static void visit_call(void *state, const struct call *call)
 		return;
 	if (!worker->last || worker->last->function != call->function || worker->last->task != task)
 		worker->last = latency_row(&worker->table, call->function, task);
-	if (has_known_duration(call))
-		histogram_add(&worker->last->durations, call->end - call->start);
-	else
+	if (!has_known_duration(call)) {
 		worker->last->cut_short++;
+		return;
+	}
+	histogram_add(&worker->last->durations, call_duration(call));
+	worker->last->cost += call->total_cost;
 }
 
 static void merge_worker(void *context, void *state)
@@ -61,6 +63,7 @@ static void merge_worker(void *context, void *state)
 
 		histogram_merge(&into->durations, &from->durations);
 		histogram_free(&from->durations);
+		into->cost += from->cost;
 		into->cut_short += from->cut_short;
 	}
 	latency_table_free(&worker->table);

@@ -8,6 +8,7 @@
 struct latency {
 	uint32_t function, task; /* the task is 0 for all together */
 	struct histogram durations;
+	uint64_t cost;	    /* tracer's own, which was taken out of them */
 	uint64_t cut_short; /* calls left out because an end of theirs was not seen */
 };
 

@@ -13,6 +13,9 @@ struct gathering {
 struct worker {
 	struct call_stats **by_function; /* NULL until a call is seen */
 	struct map by_reason;		 /* call_stats of waits, if they get rows */
+	struct trace *trace;
+	struct sample_counts samples;
+	uint64_t switched_out, throttled;
 	bool wants_spread, lists_waits, has_waits;
 };
 
@@ -32,7 +35,9 @@ static inline void add_call(struct call_stats *stats, const struct call *call, b
 	stats->total.time += call->total & outermost;
 	stats->total.idle.waiting += call->total_idle.waiting & outermost;
 	stats->total.idle.runnable += call->total_idle.runnable & outermost;
+	stats->total.cost += call->total_cost & outermost;
 	stats->self.time += call->self;
+	stats->self.cost += call->self_cost;
 	idle_time_add(&stats->self.idle, call->self_idle);
 	if (unlikely(!counts_as_call(call)))
 		return;
@@ -53,6 +58,7 @@ static inline void add_call(struct call_stats *stats, const struct call *call, b
 static void merge_times(struct time_stats *into, const struct time_stats *from)
 {
 	into->time += from->time;
+	into->cost += from->cost;
 	idle_time_add(&into->idle, from->idle);
 	into->sum += from->sum;
 	into->min = MIN(into->min, from->min);
@@ -89,6 +95,7 @@ static void start_worker(void *context, void *state)
 
 	worker->by_function = xcalloc((size_t)trace_summary(gathering->trace)->functions + 1,
 				      sizeof(*worker->by_function));
+	worker->trace = gathering->trace;
 	worker->wants_spread = gathering->profile->wants_spread;
 	worker->lists_waits = !trace_summary(gathering->trace)->has_goroutines;
 }
@@ -113,13 +120,20 @@ static void visit_call(void *state, const struct call *call)
 		add_call(*stats, call, worker->wants_spread);
 }
 
-static void visit_wait(void *state, uint32_t reason, struct idle_time idle)
+static void visit_wait(void *state, const struct wait_info *wait, struct idle_time idle)
 {
 	struct worker *worker = state;
+	uint32_t reason = wait->reason;
 	uint64_t time = idle.waiting + idle.runnable;
 
-	if (!worker->lists_waits)
+	/* Where it is known, a stall has been taken out of the calls. */
+	if (wait->hold == HOLD_TRACER && trace_corrects_times(worker->trace))
 		return;
+	if (!worker->lists_waits) {
+		worker->switched_out += wait->hold == HOLD_KERNEL ? idle.runnable : 0;
+		worker->throttled += wait->hold == HOLD_QUOTA ? idle.runnable : 0;
+		return;
+	}
 	if (!map_get_pointer(&worker->by_reason, reason))
 		map_put_pointer(&worker->by_reason, reason, xmemdup(&no_calls, sizeof(no_calls)));
 	add_call(map_get_pointer(&worker->by_reason, reason),
@@ -135,7 +149,15 @@ static void visit_event(void *state, uint32_t task UNUSED, const struct task_eve
 {
 	struct worker *worker = state;
 
-	worker->has_waits |= event->kind == EVENT_WAIT;
+	worker->has_waits |= is_programs_wait(event);
+}
+
+static void visit_sample(void *state, uint32_t task, uint32_t function,
+			 const struct sample_info *sample)
+{
+	struct worker *worker = state;
+
+	sample_counts_add(&worker->samples, (struct sample_count){ task, function, *sample, 1 });
 }
 
 /* Frees `stats`. */
@@ -163,6 +185,11 @@ static void merge_worker(void *context, void *state)
 		move_to_row(gathering, trace_text(gathering->trace, entry->key), 0, entry->pointer);
 	map_free(&worker->by_reason);
 	gathering->profile->has_waits |= worker->has_waits;
+	gathering->profile->switched_out += worker->switched_out;
+	gathering->profile->throttled += worker->throttled;
+	sample_profile_add(&gathering->profile->samples, &worker->samples, gathering->trace,
+			   gathering->names);
+	sample_counts_free(&worker->samples);
 	free(worker->by_function);
 }
 
@@ -202,7 +229,7 @@ static void add_by_value(const struct gathering *gathering)
 
 	for (const struct step *step; (step = trace_walk_next(walk));) {
 		if (step->kind == STEP_EVENT) {
-			profile->has_waits |= step->event.kind == EVENT_WAIT;
+			profile->has_waits |= is_programs_wait(&step->event);
 		} else if (step->kind == STEP_ENTRY) {
 			uint32_t row = row_for_value(gathering, decoder, &step->call, &name);
 
@@ -257,6 +284,7 @@ void profile_add_trace(struct profile *profile, struct trace *trace, struct name
 					    .call = visit_call,
 					    .event = visit_event,
 					    .wait_in_call = visit_wait,
+					    .sample = visit_sample,
 					    .namesakes = namesakes,
 					    .merge = merge_worker });
 	free(namesakes);
@@ -274,5 +302,6 @@ void profile_free(struct profile *profile)
 	vector_for_each(row, &profile->rows)
 		histogram_free(&row->stats.durations);
 	vector_free(&profile->rows);
+	sample_profile_free(&profile->samples);
 	text_set_free(&profile->row_names);
 }

@@ -6,12 +6,13 @@
 
 #include "utils/base/text_set.h"
 #include "utils/show/analysis/histogram.h"
-#include "utils/show/analysis/names.h"
+#include "utils/show/analysis/samples.h"
 
 /* The total time, or the self time, of a function's calls. */
 struct time_stats {
 	uint64_t time;		/* recursion counts once */
 	struct idle_time idle;	/* within `time` */
+	uint64_t cost;		/* tracer's own, which was taken out of it */
 	uint64_t sum, min, max; /* over calls */
 	double squares;
 };
@@ -34,6 +35,9 @@ struct profile {
 	/* Set beforehand: rows only for calls with this value, one for each. */
 	const char *by_value;
 	bool has_waits;
+	/* Of Go programs, whose rows have their waits in them: when threads lacked a CPU. */
+	uint64_t switched_out, throttled;
+	struct sample_profile samples;
 	VECTOR(struct profile_row) rows; /* in no order */
 	struct text_set row_names;	 /* row i has the number i + 1 */
 };

@@ -74,13 +74,13 @@ static void visit_call(void *state, const struct call *call)
 
 	if (!worker->wanted[call->function] || !counts_as_call(call))
 		return;
-	offer(&worker->slowest, call, call->end - call->start);
+	offer(&worker->slowest, call, call_duration(call));
 	if (!has_known_duration(call)) {
 		worker->cut_short++;
 		return;
 	}
 	offer(&worker->sample, call, sampling_rank(call));
-	histogram_add(&worker->durations, call->end - call->start);
+	histogram_add(&worker->durations, call_duration(call));
 }
 
 static void merge_selection(struct selection *into, struct selection *from)
@@ -115,7 +115,7 @@ void slowest_calls_find(struct slowest_calls *found, struct trace *trace, const 
 					    .call = visit_call,
 					    .merge = merge_worker });
 	vector_for_each(call, &all.sample.calls)
-		call->place = call->end - call->start;
+		call->place = call_duration(call);
 	vector_sort(&all.sample.calls, compare_ranks);
 	*found = (struct slowest_calls){ all.slowest.calls, all.sample.calls, all.durations,
 					 all.cut_short };

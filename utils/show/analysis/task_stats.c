@@ -65,7 +65,7 @@ static void visit_event(void *state, uint32_t task, const struct task_event *eve
 		return;
 	if (task != worker->task)
 		switch_task(worker, task);
-	worker->own.has_waits = true;
+	worker->own.has_waits |= !is_stall(event);
 	worker->sums.idle.waiting += overlap(wait_start(event), wait_woken(event), from, to);
 	worker->sums.idle.runnable += overlap(wait_woken(event), event->time, from, to);
 	if (wait->unfinished && !wait->runnable)

@@ -3,6 +3,7 @@
 
 #include "utils/show/analysis/slowest.h"
 #include "utils/show/analysis/values.h"
+#include "utils/show/analysis/visit.h"
 
 /* A child with less than a third of its parent's time does not explain the parent. */
 enum {
@@ -17,6 +18,7 @@ enum {
 struct tree_level {
 	uint32_t node;
 	uint64_t counted_before;
+	uint64_t running; /* in the call itself, as clocked */
 };
 
 /* Moves through one task's calls and its stretches together. */
@@ -68,12 +70,15 @@ static void count_time(struct time_totals *tally, const struct stretch *stretch,
 
 	if (stretch->wait)
 		index = child_of(tally->tree, index, stretch->state,
-				 stretch->state == STATE_BLOCKED ? stretch->wait->reason : 0);
+				 stretch->state == STATE_BLOCKED ? stretch->wait->reason
+								 : stretch->wait->hold);
 
 	struct time_node *node = &tally->tree->nodes.items[index];
 
 	tally->counted += time;
 	node->self += time;
+	if (!stretch->wait && tally->frames.count)
+		vector_last(&tally->frames)->running += time;
 	if (!stretch->wait)
 		return;
 	node->calls++;
@@ -103,16 +108,24 @@ static void enter(struct time_totals *tally, uint32_t function)
 
 	if (!node || tally->tree->nodes.items[node].subject != function)
 		node = child_of(tally->tree, node, STATE_RUNNING, function);
-	vector_push(&tally->frames, (struct tree_level){ node, tally->counted });
+	vector_push(&tally->frames, (struct tree_level){ node, tally->counted, 0 });
 }
 
 static void leave(struct time_totals *tally, const struct call *call)
 {
 	struct tree_level frame = tally->frames.items[--tally->frames.count];
 	struct time_node *node = &tally->tree->nodes.items[frame.node];
+	uint64_t cost =
+		frame.running - MIN(frame.running, running_time(call->self, call->self_idle));
+
+	cost = MIN(cost, call->self_cost);
+	node->calls += tally->counted > frame.counted_before || cost;
+	node->self -= cost;
+	node->cost += cost;
+	tally->counted -= cost;
+
 	uint64_t time = tally->counted - frame.counted_before;
 
-	node->calls += time > 0;
 	if (node->call.task && time <= node->heaviest_time)
 		return;
 	call_free_values(&node->call);
@@ -120,8 +133,19 @@ static void leave(struct time_totals *tally, const struct call *call)
 	node->call = call_with_own_values(call);
 }
 
+static void take_sample(struct time_totals *tally, const struct step *step)
+{
+	advance(tally, step->time);
+	if (tally->next < tally->end && tally->next->from <= step->time && tally->frames.count)
+		sample_counts_add(&tally->tree->samples,
+				  (struct sample_count){ step->task, current_node(tally),
+							 step->event.sample, 1 });
+}
+
 static void take_step(struct time_totals *tally, const struct step *step, const struct call *top)
 {
+	if (step->kind == STEP_EVENT && step->event.kind == EVENT_SAMPLE)
+		take_sample(tally, step);
 	if (step->kind == STEP_EVENT || step->call.end < tally->period.from ||
 	    step->call.start > tally->period.to)
 		return;
@@ -138,7 +162,8 @@ static void add_tasks(struct time_totals *tallies, size_t count, struct trace *t
 		      const struct call *top)
 {
 	struct walk_options options = { .task = count == 1 ? tallies->period.task : 0,
-					.from = UINT64_MAX };
+					.from = UINT64_MAX,
+					.samples = true };
 	struct map by_task = { 0 };
 
 	for (struct time_totals *tally = tallies; tally < tallies + count; tally++) {
@@ -198,6 +223,7 @@ void time_tree_finish(struct time_tree *tree)
 		node->running += node->state == STATE_RUNNING ? node->self : 0;
 		if (i) {
 			tree->nodes.items[node->parent].total += node->total;
+			tree->nodes.items[node->parent].cost += node->cost;
 			tree->nodes.items[node->parent].running += node->running;
 		}
 	}
@@ -222,10 +248,20 @@ uint32_t time_tree_heaviest(const struct time_tree *tree)
 	return node;
 }
 
+void time_tree_samples(const struct time_tree *tree, uint32_t node, struct sample_counts *counts)
+{
+	vector_for_each(sample, &tree->samples.items)
+		if (sample->function == node)
+			sample_counts_add(counts,
+					  (struct sample_count){ 0, tree->nodes.items[node].subject,
+								 sample->place, sample->count });
+}
+
 void time_tree_free(struct time_tree *tree)
 {
 	vector_for_each(node, &tree->nodes)
 		call_free_values(&node->call);
 	vector_free(&tree->nodes);
 	map_free(&tree->children);
+	sample_counts_free(&tree->samples);
 }

@@ -1,15 +1,16 @@
 /* Where some stretches of time went: a tree of call stacks, with waits as its leaves. */
 #pragma once
 
-#include "utils/base/map.h"
+#include "utils/show/analysis/samples.h"
 #include "utils/show/analysis/waits.h"
 
 /* A function, with its direct recursion folded in, or a reason for not running. */
 struct time_node {
 	uint32_t parent;
-	enum task_state state;	 /* STATE_RUNNING for a function */
-	uint32_t subject;	 /* a function, or the text of a reason */
-	uint64_t self, calls;	 /* `calls` counts waits too */
+	enum task_state state; /* STATE_RUNNING for a function */
+	uint32_t subject;      /* a function, the text of a reason, or what held it from running */
+	uint64_t self, calls;  /* `calls` counts waits too */
+	uint64_t cost;	       /* tracer's own time, which was taken out of `total` */
 	uint64_t total, running; /* with descendants; see time_tree_finish() */
 	/* The one call, with its values, or the one wait that had the most time here. */
 	uint64_t heaviest_time;
@@ -21,6 +22,7 @@ struct time_node {
 struct time_tree {
 	VECTOR(struct time_node) nodes;
 	struct map children;
+	struct sample_counts samples; /* with a node in place of each function */
 };
 
 void time_tree_start(struct time_tree *tree);
@@ -41,5 +43,8 @@ uint32_t time_tree_find(const struct time_tree *tree, uint32_t parent,
 
 /* The deepest node that still holds much of the time of each node above it. */
 uint32_t time_tree_heaviest(const struct time_tree *tree);
+
+/* Adds the samples of a function's own time. */
+void time_tree_samples(const struct time_tree *tree, uint32_t node, struct sample_counts *counts);
 
 void time_tree_free(struct time_tree *tree);

@@ -22,6 +22,7 @@ void visit_trace(struct trace *trace, const struct visit *visit)
 							 .place = visit->place,
 							 .event = visit->event,
 							 .wait_in_call = visit->wait_in_call,
+							 .sample = visit->sample,
 							 .namesakes = visit->namesakes });
 	for (size_t i = 0; i < workers; i++) {
 		visit->merge(visit->context, states[i]);

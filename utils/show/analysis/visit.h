@@ -1,6 +1,7 @@
 /* Visits a trace's calls on every core, with one state for each, and merges the states. */
 #pragma once
 
+#include "utils/base/units.h"
 #include "utils/trace/read/reader.h"
 
 struct visit {
@@ -12,7 +13,9 @@ struct visit {
 	void (*call)(void *state, const struct call *call);
 	uint64_t (*place)(void *state, uint64_t caller_place, uint32_t function);
 	void (*event)(void *state, uint32_t task, const struct task_event *event);
-	void (*wait_in_call)(void *state, uint32_t reason, struct idle_time idle);
+	void (*wait_in_call)(void *state, const struct wait_info *wait, struct idle_time idle);
+	void (*sample)(void *state, uint32_t task, uint32_t function,
+		       const struct sample_info *sample);
 	const uint32_t *namesakes;
 	/* On the caller's thread, once the workers are done; frees what the state holds. */
 	void (*merge)(void *context, void *state);
@@ -36,6 +39,21 @@ static inline bool has_known_duration(const struct call *call)
 static inline uint64_t running_time(uint64_t duration, struct idle_time idle)
 {
 	return duration - MIN(duration, idle.waiting + idle.runnable);
+}
+
+/* Less of tracer's own time than this changes no conclusion. */
+#define NOTABLE_COST NS_PER_MS
+
+/* Whether more was taken out of a time, as tracer's own cost, than is left of it. */
+static inline bool is_mostly_correction(uint64_t time, uint64_t cost)
+{
+	return cost > time && cost >= NOTABLE_COST;
+}
+
+/* A stall is tracer's doing, and says nothing of whether the program's waits were recorded. */
+static inline bool is_programs_wait(const struct task_event *event)
+{
+	return event->kind == EVENT_WAIT && !is_stall(event);
 }
 
 static inline void idle_time_add(struct idle_time *sum, struct idle_time more)

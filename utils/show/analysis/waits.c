@@ -54,14 +54,14 @@ static void visit_event(void *state, uint32_t task, const struct task_event *eve
 	}
 	if (event->kind != EVENT_WAIT)
 		return;
-	worker->index.trace_has_waits = true;
+	worker->index.trace_has_waits |= is_programs_wait(event);
 	if (!is_within(gathering->periods, task, wait_start(event), event->time))
 		return;
 	if (__atomic_fetch_add(&gathering->taken, 1, __ATOMIC_RELAXED) < MAX_INDEXED_WAITS)
 		vector_push(&worker->index.waits,
 			    (struct wait){ wait_start(event), wait_woken(event), event->time,
 					   wait->object, task, wait->reason, wait->location,
-					   wait->waker, wait->cause });
+					   wait->waker, wait->cause, wait->hold });
 }
 
 static void merge_worker(void *context, void *state)
@@ -107,6 +107,28 @@ static void complete_objects(struct wait_index *index)
 	}
 }
 
+static int compare_periods(const void *left, const void *right)
+{
+	return COMPARE(((const struct period *)left)->from, ((const struct period *)right)->from);
+}
+
+static void find_throttled_periods(struct wait_index *index)
+{
+	period_list all = { 0 }, *joined = &index->throttled;
+
+	vector_for_each(wait, &index->waits)
+		if (wait->hold == HOLD_QUOTA)
+			vector_push(&all, (struct period){ wait->woken, wait->resumed, 0 });
+	vector_sort(&all, compare_periods);
+	vector_for_each(period, &all) {
+		if (joined->count && period->from <= vector_last(joined)->to)
+			vector_last(joined)->to = MAX(vector_last(joined)->to, period->to);
+		else
+			vector_push(joined, *period);
+	}
+	vector_free(&all);
+}
+
 void wait_index_build(struct wait_index *index, struct trace *trace, const period_list *periods)
 {
 	struct gathering gathering = { index, periods, 0 };
@@ -121,6 +143,7 @@ void wait_index_build(struct wait_index *index, struct trace *trace, const perio
 	index->left_out = gathering.taken - index->waits.count;
 	vector_sort(&index->waits, compare_waits);
 	complete_objects(index);
+	find_throttled_periods(index);
 	vector_for_each(wait, &index->waits)
 		if (wait->object && wait->cause == WAKE_TASK &&
 		    waits_on_one_object(trace, wait->reason))
@@ -133,6 +156,7 @@ void wait_index_free(struct wait_index *index)
 	vector_free(&index->waits);
 	vector_free(&index->handovers);
 	vector_free(&index->pauses);
+	vector_free(&index->throttled);
 }
 
 /* The index of the first item that does not come before `key`. */
@@ -198,4 +222,19 @@ void wait_index_split(const struct wait_index *index, struct period period, stre
 		take_stretch(&period, wait->resumed, STATE_RUNNABLE, wait, stretches);
 	}
 	take_stretch(&period, period.to, STATE_RUNNING, NULL, stretches);
+}
+
+uint64_t stretches_drop_stalls(stretch_list *stretches, uint32_t task)
+{
+	uint64_t dropped = 0;
+	size_t kept = 0;
+
+	vector_for_each(stretch, stretches) {
+		if (stretch->task == task && stretch->wait && stretch->wait->hold == HOLD_TRACER)
+			dropped += stretch->to - stretch->from;
+		else
+			stretches->items[kept++] = *stretch;
+	}
+	stretches->count = kept;
+	return dropped;
 }

@@ -14,6 +14,7 @@ struct wait {
 	uint32_t task, reason, location;
 	uint32_t waker; /* for WAKE_TASK */
 	enum wake_cause cause;
+	enum wait_hold hold;
 };
 
 struct pause {
@@ -34,6 +35,7 @@ struct wait_index {
 	VECTOR(const struct wait *)
 	handovers; /* those that a task ended: by object, then by time */
 	VECTOR(struct pause) pauses;
+	period_list throttled; /* when a CPU quota held any thread; by time, and apart */
 	uint64_t left_out;
 	bool trace_has_waits;
 };
@@ -68,6 +70,9 @@ typedef VECTOR(struct stretch) stretch_list;
 /* Appends the stretches that make up a task's period, in order. */
 void wait_index_split(const struct wait_index *index, struct period period,
 		      stretch_list *stretches);
+
+/* Removes the task's stalls, and returns their time. */
+uint64_t stretches_drop_stalls(stretch_list *stretches, uint32_t task);
 
 static inline uint64_t overlap(uint64_t from, uint64_t to, uint64_t other_from, uint64_t other_to)
 {

@@ -114,8 +114,8 @@ bool export_csv(struct view *view, struct error *error UNUSED)
 		.functions = xcalloc((size_t)summary->functions + 1, sizeof(*csv.functions)),
 		.is_timed = !summary->untimed,
 	};
-	struct trace_walk *walk =
-		trace_walk_begin(view->trace, &(struct walk_options){ .order = WALK_BY_TASK });
+	struct trace_walk *walk = trace_walk_begin(
+		view->trace, &(struct walk_options){ .order = WALK_BY_TASK, .as_clocked = true });
 
 	output_text(view->out, HEADING);
 	for (const struct step *step; !view->out->is_closed && (step = trace_walk_next(walk));) {

@@ -115,7 +115,7 @@ void details_of_event(struct details *details, struct view *view, const struct t
 		add_location(details, view->trace,
 			     trace_task(view->trace, event->child)->info.created_at);
 	} else if (event->kind == EVENT_LOST) {
-		details_add_number(details, "records", event->lost);
+		details_add_number(details, "records", event->lost.records);
 	} else if (event->kind == EVENT_GAUGE) {
 		struct buffer values = { 0 };
 

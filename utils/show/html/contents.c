@@ -102,11 +102,6 @@ struct picker {
 	uint64_t wait_count, shortest_wait;
 };
 
-static uint64_t duration_of(const struct call *call)
-{
-	return call->end - call->start;
-}
-
 static void pick_call(void *state, const struct call *call)
 {
 	struct picker *picker = state;
@@ -117,7 +112,7 @@ static void pick_call(void *state, const struct call *call)
 
 	size_t place = podium->count;
 
-	while (place && duration_of(call) > duration_of(&podium->calls[place - 1]))
+	while (place && call_duration(call) > call_duration(&podium->calls[place - 1]))
 		place--;
 	if (place == SLOW_CALLS_PER_FUNCTION || !counts_as_call(call))
 		return;
@@ -196,7 +191,7 @@ static void merge_picker(void *context, void *state)
 
 static int compare_durations(const void *left, const void *right)
 {
-	return COMPARE(duration_of(right), duration_of(left));
+	return COMPARE(call_duration(right), call_duration(left));
 }
 
 static void gather_picks(struct page_contents *contents, const struct page_limits *limits)

@@ -137,6 +137,12 @@ static void write_functions(struct data_writer *writer)
 			if (has_column(table, i))
 				add_number(writer, (int64_t)row->values[i]);
 		close_list(writer);
+		open_list(writer, NULL);
+		for (size_t i = 0, shown = 0; i < table->column_count;
+		     shown += has_column(table, i++))
+			if (has_column(table, i) && (row->uncertain & FIELD_BIT(i)))
+				add_number(writer, (int64_t)shown);
+		close_list(writer);
 		write_histogram(
 			writer,
 			&profile_find(&writer->contents->profile, row->name)->stats.durations);
@@ -259,7 +265,8 @@ static void write_slow_calls(struct data_writer *writer)
 		ADD_ROW(writer, name_number(writer, call->function), text,
 			text_number(writer, task_label(writer->view->trace, call->task).text),
 			lane_of(writer, call->task), call->depth, relative(writer, call->start),
-			call->end - call->start, remark_number(writer, call));
+			call->end - call->start, remark_number(writer, call), call_duration(call),
+			is_mostly_correction(call_duration(call), call->total_cost));
 	}
 	close_list(writer);
 	note_omission(writer, "The slowest calls are the longest", count, calls->count,
@@ -282,6 +289,7 @@ static void write_heading(struct data_writer *writer)
 	struct trace *trace = writer->view->trace;
 	const char *recorded_on = trace_fact(trace, "recorded on");
 	char *filter = describe_recording_filter(trace);
+	char *switches = describe_unseen_switches(trace);
 
 	buffer_printf(writer->json,
 		      "\"program\":%" PRIu32 ",\"recordedOn\":%" PRIu32 ",\"duration\":%" PRIu64
@@ -293,6 +301,9 @@ static void write_heading(struct data_writer *writer)
 	buffer_printf(writer->json, "\"filter\":%" PRIu32 ",",
 		      text_number(writer, filter ? filter : ""));
 	free(filter);
+	buffer_printf(writer->json, "\"isCorrected\":%d,\"switches\":%" PRIu32 ",",
+		      trace_corrects_times(trace), text_number(writer, switches ? switches : ""));
+	free(switches);
 	write_sentences(writer, "caveats", trace_caveats(trace));
 	write_sentences(writer, "damage", trace_damage(trace));
 }

@@ -158,6 +158,8 @@ static void print_wait(const struct json_dump *dump, const struct step *step)
 	if (wait->object)
 		output_printf(out, KEY("object") "\"0x%" PRIx64 "\"", wait->object);
 	print_location(dump, wait->location);
+	if (wait->hold == HOLD_QUOTA)
+		output_text(out, KEY("throttled") "true");
 	if (wait->unfinished)
 		output_text(out, KEY("unfinished") "true");
 }
@@ -200,7 +202,11 @@ static void print_event(const struct json_dump *dump, const struct step *step)
 	} else {
 		start_object(dump, "lost", step->task, step->tid);
 		print_time(dump, KEY("time"), event->time);
-		print_number(dump->out, KEY("records"), event->lost);
+		print_number(dump->out, KEY("records"), event->lost.records);
+		if (event->lost.calls)
+			print_number(dump->out, KEY("calls"), event->lost.calls);
+		if (event->lost.events)
+			print_number(dump->out, KEY("events"), event->lost.events);
 	}
 }
 

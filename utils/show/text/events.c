@@ -68,7 +68,9 @@ static void describe_wait(const struct view *view, const struct wait_info *wait,
 	/* The kernel's events are spelled as uftrace spells them. */
 	if (starts_with(reason, "linux:")) {
 		buffer_add_text(text, reason);
-		if (wait->is_preemption && !strcmp(reason, "linux:schedule"))
+		if (wait->hold == HOLD_QUOTA)
+			buffer_add_text(text, " (CPU quota)");
+		else if (wait->is_preemption && !strcmp(reason, "linux:schedule"))
 			buffer_add_text(text, " (pre-empted)");
 		return;
 	}
@@ -101,6 +103,16 @@ static void describe_creation(const struct view *view, uint32_t task, uint32_t c
 		describe_location(view->trace, child->info.created_at, text);
 }
 
+static void describe_loss(const struct loss_info *lost, struct buffer *text)
+{
+	if (lost->records)
+		buffer_printf(text, "LOST %" PRIu64 " records!!", lost->records);
+	else if (lost->events)
+		buffer_printf(text, "LOST %" PRIu64 " events!!", lost->events);
+	else
+		buffer_add_text(text, "records may be LOST!!");
+}
+
 void describe_event(const struct view *view, uint32_t task, const struct task_event *event,
 		    struct buffer *text)
 {
@@ -120,7 +132,7 @@ void describe_event(const struct view *view, uint32_t task, const struct task_ev
 			      trace_text(view->trace, event->pause.reason));
 		break;
 	case EVENT_LOST:
-		buffer_printf(text, "LOST %" PRIu64 " records!!", event->lost);
+		describe_loss(&event->lost, text);
 		break;
 	case EVENT_NOTICE:
 		buffer_add_text(text, trace_text(view->trace, event->notice));
@@ -129,6 +141,10 @@ void describe_event(const struct view *view, uint32_t task, const struct task_ev
 		buffer_printf(text, "%s (", gauge_event_name(&event->gauge));
 		describe_gauge_values(&event->gauge, text);
 		buffer_add_byte(text, ')');
+		break;
+	case EVENT_COST:
+	case EVENT_SAMPLE:
+	case EVENT_STANDING:
 		break;
 	}
 }

@@ -3,7 +3,9 @@
 
 #include <inttypes.h>
 
+#include "utils/base/text.h"
 #include "utils/show/analysis/call_tree.h"
+#include "utils/show/analysis/visit.h"
 #include "utils/show/text/fields.h"
 #include "utils/show/text/outline.h"
 
@@ -23,11 +25,11 @@ static const struct graph_field {
 	{ "self", " SELF TIME", SUM, offsetof(struct tree_node, self) },
 	{ "addr", "   ADDRESS  ", ADDRESS, 0 },
 	{ "total-avg", " TOTAL AVG", AVERAGE, offsetof(struct tree_node, total) },
-	{ "total-min", " TOTAL MIN", EXTREME, offsetof(struct node_extremes, total_min) },
-	{ "total-max", " TOTAL MAX", EXTREME, offsetof(struct node_extremes, total_max) },
+	{ "total-min", " TOTAL MIN", EXTREME, offsetof(struct node_details, total_min) },
+	{ "total-max", " TOTAL MAX", EXTREME, offsetof(struct node_details, total_max) },
 	{ "self-avg", "  SELF AVG", AVERAGE, offsetof(struct tree_node, self) },
-	{ "self-min", "  SELF MIN", EXTREME, offsetof(struct node_extremes, self_min) },
-	{ "self-max", "  SELF MAX", EXTREME, offsetof(struct node_extremes, self_max) },
+	{ "self-min", "  SELF MIN", EXTREME, offsetof(struct node_details, self_min) },
+	{ "self-max", "  SELF MAX", EXTREME, offsetof(struct node_details, self_max) },
 };
 
 struct graph {
@@ -43,20 +45,23 @@ static void print_field(const struct graph *graph, const struct graph_field *fie
 	struct output *out = graph->view->out;
 
 	if (field->kind == ADDRESS) {
-		output_printf(out, "%12.0" PRIx64,
+		output_printf(out, "  %12.0" PRIx64,
 			      trace_function(graph->view->trace, node->function)->address);
 		return;
 	}
 
-	const char *figures = field->kind == EXTREME
-				      ? (const char *)&graph->tree->extremes.items[index]
-				      : (const char *)node;
+	const struct node_details *details = &graph->tree->details.items[index];
+	const char *figures = field->kind == EXTREME ? (const char *)details : (const char *)node;
+	bool is_uncertain = starts_with(field->name, "self")
+				    ? is_mostly_correction(node->self, details->self_cost)
+				    : is_mostly_correction(node->total, details->total_cost);
 	uint64_t value = *(const uint64_t *)(figures + field->offset);
 
 	if (field->kind != SUM && !node->calls)
-		output_repeat(out, ' ', DURATION_WIDTH);
+		output_repeat(out, ' ', 2 + DURATION_WIDTH);
 	else
-		output_duration(out, field->kind == AVERAGE ? value / node->calls : value);
+		view_print_time(graph->view, field->kind == AVERAGE ? value / node->calls : value,
+				is_uncertain);
 }
 
 static void print_margin(void *context, uint32_t node)
@@ -64,10 +69,8 @@ static void print_margin(void *context, uint32_t node)
 	const struct graph *graph = context;
 
 	for (size_t i = 0; i < COUNT_OF(graph_fields); i++)
-		if (graph->fields & FIELD_BIT(i)) {
-			output_text(graph->view->out, "  ");
+		if (graph->fields & FIELD_BIT(i))
 			print_field(graph, &graph_fields[i], node);
-		}
 	if (graph->fields)
 		output_text(graph->view->out, " : ");
 }
@@ -199,7 +202,7 @@ bool graph_print(struct view *view, const struct graph_options *options, const c
 	for (size_t i = 0; i < COUNT_OF(graph_fields); i++)
 		if (trace_summary(view->trace)->untimed && graph_fields[i].kind != ADDRESS)
 			graph.fields &= ~FIELD_BIT(i);
-	call_tree_build_with_extremes(&tree, view->trace, view->names);
+	call_tree_build_with_details(&tree, view->trace, view->names);
 	output_printf(view->out, "# Function Call Graph for '%s'\n", graph.root_name);
 	if (wanted)
 		print_function(&graph, &tree, wanted);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "utils/show/analysis/latency.h"
+#include "utils/show/analysis/visit.h"
 
 enum {
 	BAR_WIDTH = 40
@@ -98,6 +99,12 @@ bool latency_print(struct view *view, const bool *wanted, bool by_task, struct e
 		output_text(view->out, i ? "\n" : "");
 		latency_print_histogram(view->out, buffer_text(&title), &row->durations,
 					row->cut_short);
+		if (is_mostly_correction(row->durations.sum, row->cost))
+			output_printf(
+				view->out,
+				"  ~ uncertain: tracer's own %s a call, which is more than is "
+				"left, has been taken out\n",
+				brief_time(row->cost / MAX(row->durations.count, 1)).text);
 	}
 	buffer_free(&title);
 	latency_table_free(&table);

@@ -10,7 +10,7 @@ struct longest_call {
 
 static uint64_t duration_of(const struct longest_call *longest)
 {
-	return longest->call.end - longest->call.start;
+	return call_duration(&longest->call);
 }
 
 static struct bytes kept_copy(struct buffer *copy, struct bytes bytes)
@@ -24,7 +24,7 @@ static struct bytes kept_copy(struct buffer *copy, struct bytes bytes)
 /* Of equally long calls the first is kept. */
 static void offer(struct longest_call *longest, const struct call *call)
 {
-	if (longest->call.function && call->end - call->start <= duration_of(longest))
+	if (longest->call.function && call_duration(call) <= duration_of(longest))
 		return;
 	longest->call = *call;
 	longest->call.args = kept_copy(&longest->args, call->args);
@@ -47,7 +47,7 @@ static void find(struct view *view, const bool *wanted, struct longest_call *by_
 	for (const struct step *step; (step = trace_walk_next(walk));) {
 		const struct call *call = &step->call;
 
-		if (step->kind == STEP_ENTRY && (call->args.size || call->results.size) &&
+		if (step->kind == STEP_EXIT && (call->args.size || call->results.size) &&
 		    counts_as_call(call) && (!wanted || wanted[call->function]))
 			offer(&by_function[call->function], call);
 	}

@@ -5,6 +5,7 @@
 
 #include "utils/show/analysis/visit.h"
 #include "utils/show/text/report_diff.h"
+#include "utils/show/text/samples.h"
 
 /* Runs of columns that total time and self time both have. */
 enum {
@@ -35,6 +36,8 @@ enum {
 	LONGEST,
 	UNWOUND,
 	OPEN,
+	OVERHEAD,
+	SELF_OVERHEAD,
 	NAME,
 };
 
@@ -63,11 +66,14 @@ static const struct column columns[] = {
 	[LONGEST] = { "max", "Max", "max", UNIT_TIME },
 	[UNWOUND] = { "unwound", "Unwound", "unwound", UNIT_COUNT },
 	[OPEN] = { "open", "Open", "open", UNIT_COUNT },
+	[OVERHEAD] = { "overhead", "Overhead", "overhead", UNIT_TIME },
+	{ "self-overhead", "Self overh", "self_overhead", UNIT_TIME },
 	[NAME] = { "func", "Function", "name", UNIT_NAME },
 };
 
 #define RUN_OF(first, count) ((FIELD_BIT(count) - 1) << (first))
 #define ALL_FIELDS RUN_OF(0, NAME)
+#define OVERHEAD_FIELDS RUN_OF(OVERHEAD, 2)
 #define STATE_FIELDS RUN_OF(TOTAL_STATES, 2 * STATE_COLUMNS)
 #define SPREAD_FIELDS                                                                              \
 	(RUN_OF(P50, 3) | FIELD_BIT(TOTAL + OF_DEVIATION) | FIELD_BIT(SELF + OF_DEVIATION))
@@ -96,6 +102,17 @@ static void measure_time(uint64_t *values, uint64_t *states, const struct time_s
 	values[OF_DEVIATION] = variance > 0 ? (uint64_t)llround(10000 * sqrt(variance) / mean) : 0;
 }
 
+/* `run` and `states` are the first columns of the total time, or of the self time. */
+static field_set uncertain_fields(const struct time_stats *stats, size_t run, size_t states)
+{
+	field_set fields = RUN_OF(run, OF_DEVIATION) | (run == TOTAL ? RUN_OF(P50, 4) : 0);
+
+	if (!is_mostly_correction(running_time(stats->time, stats->idle), stats->cost))
+		return 0;
+	return FIELD_BIT(states + OF_RUNNING) |
+	       (is_mostly_correction(stats->time, stats->cost) ? fields : 0);
+}
+
 static void fill_table(struct table *table, const struct profile *profile)
 {
 	table_reserve(table, profile->rows.count);
@@ -113,12 +130,17 @@ static void fill_table(struct table *table, const struct profile *profile)
 		values[LONGEST] = values[TOTAL + OF_MAX];
 		values[UNWOUND] = stats->unwound;
 		values[OPEN] = stats->open;
+		values[OVERHEAD] = stats->total.cost;
+		values[SELF_OVERHEAD] = stats->self.cost;
+		table->rows[table->row_count - 1].uncertain =
+			uncertain_fields(&stats->total, TOTAL, TOTAL_STATES) |
+			uncertain_fields(&stats->self, SELF, SELF_STATES);
 	}
 }
 
 /* What decides the default columns and order. */
 struct circumstances {
-	bool is_go, is_untimed, has_waits, is_diff, is_narrow;
+	bool is_go, is_untimed, is_corrected, has_waits, is_diff, is_narrow;
 };
 
 static size_t averaged_run(const struct report_options *options)
@@ -183,6 +205,12 @@ static bool lay_out(struct table *table, const struct report_options *options,
 			table_columns_in(table, UNIT_TIME) | table_columns_in(table, UNIT_PERCENT);
 	if (!fields_parse(table_fields(table), options->fields, &table->shown, error))
 		return false;
+	/* Scripts count columns, so these come only by name, or where fields have keys. */
+	if (options->format != TABLE_JSON &&
+	    !(options->fields && strstr(options->fields, "overhead")))
+		table->shown &= ~OVERHEAD_FIELDS;
+	if (!given.is_corrected)
+		table->unknown |= OVERHEAD_FIELDS;
 	if (given.is_untimed)
 		keys = "call";
 	else if (options->average)
@@ -204,6 +232,7 @@ static bool needs_spread(const struct table *table)
 static void consider_trace(struct circumstances *given, const struct view *view)
 {
 	given->is_go |= trace_summary(view->trace)->has_goroutines;
+	given->is_corrected |= trace_corrects_times(view->trace);
 	given->is_untimed |= trace_summary(view->trace)->untimed;
 }
 
@@ -243,6 +272,7 @@ bool report_table_build(struct table *table, struct profile *profile, struct vie
 				     .wants_spread = options->measures_all || needs_spread(table) };
 	for (size_t i = 0; i < count; i++)
 		profile_add_trace(profile, views[i]->trace, views[i]->names);
+	sample_profile_finish(&profile->samples);
 	given.has_waits = profile->has_waits;
 	lay_out(table, options, given, error);
 	fill_table(table, profile);
@@ -269,8 +299,15 @@ bool report_functions(struct view *const *views, size_t count, struct view *othe
 		return false;
 	if (other)
 		print_difference(views, count, other, &table, &policy, options->by_value);
+	else if (options->by_sample)
+		samples_print_split(&profile, options->format, views[0]);
 	else
 		table_print(&table, options->format, views[0]);
+	if (!other && !options->by_sample && options->format == TABLE_TEXT && !options->fields &&
+	    !options->average && trace_summary(views[0]->trace)->has_goroutines)
+		samples_print_unseen(&profile, views[0]);
+	for (size_t i = 0; i < count && (table.shown & ~table.unknown & STATE_FIELDS); i++)
+		view_note_and_free(views[i], describe_unseen_switches(views[i]->trace));
 	views[0]->came_out_empty = !other && !table.row_count;
 	table_free(&table);
 	profile_free(&profile);

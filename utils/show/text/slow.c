@@ -33,6 +33,8 @@ static void add_call(struct time_tree *tree, struct trace *trace, const struct w
 	stretch_list stretches = { 0 };
 
 	wait_index_split(waits, (struct period){ call->start, call->end, call->task }, &stretches);
+	if (trace_corrects_times(trace))
+		stretches_drop_stalls(&stretches, call->task);
 	time_tree_add(tree, trace, &stretches, call);
 	vector_free(&stretches);
 }
@@ -101,8 +103,8 @@ static void print_margin(void *context, uint32_t node)
 	uint64_t typical = comparison->typical_times[node];
 	struct output *out = comparison->view->out;
 
-	output_text(out, "  ");
-	output_duration(out, time);
+	view_print_time(comparison->view, time,
+			is_mostly_correction(time, comparison->slow.nodes.items[node].cost));
 	if (comparison->typical_calls) {
 		output_text(out, "  ");
 		if (typical)
@@ -186,9 +188,10 @@ static void print_title(struct view *view, const struct call *call, size_t rank)
 
 	const char *unwound = call->exit == EXIT_UNWOUND ? ", unwound" : "";
 
-	output_printf(view->out, "#%zu: %s%s in %s, %s into the trace%s", rank,
+	output_printf(view->out, "#%zu: %s%s%s in %s, %s into the trace%s", rank,
 		      has_known_duration(call) ? "" : "at least ",
-		      brief_time(call->end - call->start).text,
+		      view_mark(view, is_mostly_correction(call_duration(call), call->total_cost)),
+		      brief_time(call_duration(call)).text,
 		      task_label(view->trace, call->task).text,
 		      brief_time(call->start - MIN(start, call->start)).text,
 		      call->exit == EXIT_OPEN ? ", still open at the end" : unwound);
@@ -253,6 +256,7 @@ static void index_waits(struct wait_index *waits, struct view *view, struct trac
 	if (!waits->trace_has_waits)
 		view_note(view,
 			  "the trace holds no waits, so any time spent waiting counts as running");
+	view_note_and_free(view, describe_unseen_switches(whole));
 	if (waits->left_out)
 		view_note(view,
 			  "%" PRIu64 " waits beyond the first %d count as running; ask for fewer "
@@ -279,6 +283,7 @@ bool slow_print(struct view *view, struct view *whole, const char *pattern, cons
 	print_summary(view->out, pattern, &found);
 	for (size_t i = 0; i < found.slowest.count && !view->out->is_closed; i++)
 		print_call(whole, &found, &waits, &baseline, i);
+	view_mark(view, whole->has_marked_times);
 	baseline_free(&baseline);
 	wait_index_free(&waits);
 	slowest_calls_free(&found);

@@ -4,7 +4,9 @@
 #include <inttypes.h>
 
 #include "utils/show/analysis/critical_path.h"
+#include "utils/show/analysis/visit.h"
 #include "utils/show/text/events.h"
+#include "utils/show/text/samples.h"
 
 enum {
 	LONG_PART = 20,	      /* a wait or pause of a twentieth of the call is worth telling */
@@ -46,6 +48,14 @@ void describe_idling(const struct view *view, const struct time_node *node, stru
 {
 	if (node->state == STATE_RUNNABLE) {
 		buffer_add_text(text, "runnable, waiting for a CPU");
+		if (node->wait->hold == HOLD_KERNEL)
+			buffer_add_text(text, " on a busy machine");
+		if (node->wait->hold == HOLD_QUOTA)
+			buffer_add_text(text, " since its cgroup's CPU quota was used up");
+		return;
+	}
+	if (node->wait->hold == HOLD_TRACER) {
+		buffer_add_text(text, "held by tracer");
 		return;
 	}
 	buffer_add_text(text, "waiting: ");
@@ -183,10 +193,11 @@ static void print_long_waits(struct inquiry *inquiry)
 	size_t told = 0;
 
 	wait_index_split(inquiry->waits, period, &own);
+	stretches_drop_stalls(&own, period.task);
 	vector_sort(&own, compare_lengths);
 	vector_for_each(stretch, &own)
 		if (stretch->state == STATE_BLOCKED &&
-		    stretch->to - stretch->from >= (period.to - period.from) / LONG_PART &&
+		    stretch->to - stretch->from >= call_duration(inquiry->call) / LONG_PART &&
 		    told++ < MAX_TOLD_WAITS)
 			print_chain(inquiry, stretch);
 	vector_free(&own);
@@ -209,6 +220,39 @@ static void print_pauses(struct inquiry *inquiry)
 		return;
 	buffer_printf(&inquiry->line, "The world was stopped for %s of the call: %s",
 		      brief_time(paused).text, trace_text(inquiry->view->trace, reason));
+	print_line(inquiry, 2);
+}
+
+/* The quota stops every thread, so it also lengthens waits that know nothing of it. */
+static void print_throttling(struct inquiry *inquiry)
+{
+	const struct call *call = inquiry->call;
+	uint64_t throttled = 0;
+
+	vector_for_each(period, &inquiry->waits->throttled)
+		throttled += overlap(call->start, call->end, period->from, period->to);
+	if (throttled <= (call->end - call->start) / LONG_PART)
+		return;
+	buffer_printf(&inquiry->line,
+		      "The cgroup's CPU quota stopped the process for %s of the call",
+		      brief_time(throttled).text);
+	print_line(inquiry, 2);
+}
+
+/* Takes them off the path, as they are out of the call's duration. */
+static void print_own_stalls(struct inquiry *inquiry)
+{
+	if (!trace_corrects_times(inquiry->view->trace))
+		return;
+
+	uint64_t held = stretches_drop_stalls(&inquiry->path.stretches, inquiry->call->task);
+
+	if (held <= call_duration(inquiry->call) / LONG_PART)
+		return;
+	buffer_printf(&inquiry->line,
+		      "It was also held by tracer for %s, which is not counted above: the recorder "
+		      "was behind",
+		      brief_time(held).text);
 	print_line(inquiry, 2);
 }
 
@@ -267,18 +311,34 @@ static void print_rivals(struct inquiry *inquiry, const struct time_node *starve
 	vector_free(&running);
 }
 
+static void print_samples(struct view *view, const struct time_tree *tree, uint32_t node)
+{
+	struct sample_counts counts = { 0 };
+	struct sample_profile samples = { 0 };
+
+	time_tree_samples(tree, node, &counts);
+	sample_profile_add(&samples, &counts, view->trace, view->names);
+	sample_profile_finish(&samples);
+	samples_print_shares(&samples, 4, view);
+	sample_profile_free(&samples);
+	sample_counts_free(&counts);
+}
+
 static void print_culprit(struct inquiry *inquiry)
 {
 	struct view *view = inquiry->view;
-	uint64_t duration = MAX(inquiry->call->end - inquiry->call->start, 1);
 	struct time_tree tree;
 	uint32_t heaviest = grow_tree(&tree, view->trace, &inquiry->path.stretches);
 	const struct time_node *node = &tree.nodes.items[heaviest];
 	uint32_t culprit = own_call_at(view, &tree, heaviest);
 	uint32_t task = node->wait ? node->wait->task : node->call.task;
 
-	buffer_printf(&inquiry->line, "Cause: %s (%.0f%%) ", brief_time(node->total).text,
-		      100.0 * (double)node->total / (double)duration);
+	/* Probes in the tasks that it waited for made the call longer too. */
+	uint64_t duration = MAX(tree.nodes.items[0].total, 1);
+
+	buffer_printf(&inquiry->line, "Cause: %s%s (%.0f%%) ",
+		      view_mark(view, is_mostly_correction(node->total, node->cost)),
+		      brief_time(node->total).text, 100.0 * (double)node->total / (double)duration);
 	buffer_add_text(&inquiry->line, culprit ? "in " : "outside traced functions");
 	if (culprit)
 		describe_calls(view, &tree.nodes.items[culprit], &inquiry->line);
@@ -289,8 +349,10 @@ static void print_culprit(struct inquiry *inquiry)
 	output_style(view->out, STYLE_BOLD);
 	print_line(inquiry, 2);
 	output_style(view->out, STYLE_PLAIN);
-	if (node->state == STATE_RUNNABLE)
+	if (node->state == STATE_RUNNABLE && node->wait->hold != HOLD_QUOTA)
 		print_rivals(inquiry, node);
+	if (node->state == STATE_RUNNING && heaviest)
+		print_samples(view, &tree, heaviest);
 	time_tree_free(&tree);
 }
 
@@ -302,6 +364,8 @@ void slow_print_cause(struct view *view, const struct wait_index *waits, const s
 	print_long_waits(&inquiry);
 	output_char(view->out, '\n');
 	print_pauses(&inquiry);
+	print_throttling(&inquiry);
+	print_own_stalls(&inquiry);
 	print_culprit(&inquiry);
 	critical_path_free(&inquiry.path);
 	buffer_free(&inquiry.line);

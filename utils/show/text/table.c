@@ -41,7 +41,7 @@ uint64_t *table_add_row(struct table *table, const char *name, const struct func
 {
 	uint64_t *values = table->values + table->row_count * table->column_count;
 
-	table->rows[table->row_count++] = (struct table_row){ name, function, values };
+	table->rows[table->row_count++] = (struct table_row){ name, function, values, 0 };
 	return values;
 }
 
@@ -94,7 +94,7 @@ void table_print_name(const struct table_row *row, const struct view *view)
 	output_char(view->out, '\n');
 }
 
-static void print_text_heading(const struct table *table, const struct view *view)
+static void print_text_heading(const struct table *table, struct view *view)
 {
 	struct output *out = view->out;
 
@@ -115,11 +115,15 @@ static void print_text_heading(const struct table *table, const struct view *vie
 }
 
 static void print_text_row(const struct table *table, const struct table_row *row,
-			   const struct view *view)
+			   struct view *view)
 {
 	for (size_t i = 0; i < table->column_count; i++) {
 		if (!table_shows(table, i))
 			continue;
+		if (row->uncertain & ~table->unknown & FIELD_BIT(i)) {
+			view_print_time(view, row->values[i], true);
+			continue;
+		}
 		output_text(view->out, "  ");
 		if (table->unknown & FIELD_BIT(i))
 			output_printf(view->out, "%*s", DURATION_WIDTH, "-");
@@ -144,7 +148,7 @@ static void print_plain_value(const struct table *table, const struct table_row 
 }
 
 static void print_json_row(const struct table *table, const struct table_row *row,
-			   const struct view *view)
+			   struct view *view)
 {
 	struct output *out = view->out;
 
@@ -163,7 +167,7 @@ static void print_json_row(const struct table *table, const struct table_row *ro
 	output_text(out, "}\n");
 }
 
-static void print_csv_heading(const struct table *table, const struct view *view)
+static void print_csv_heading(const struct table *table, struct view *view)
 {
 	output_text(view->out, "name");
 	for (size_t i = 0; i < table->column_count; i++)
@@ -172,8 +176,7 @@ static void print_csv_heading(const struct table *table, const struct view *view
 	output_text(view->out, view->srcline ? ",file,line\n" : "\n");
 }
 
-static void print_csv_row(const struct table *table, const struct table_row *row,
-			  const struct view *view)
+static void print_csv_row(const struct table *table, const struct table_row *row, struct view *view)
 {
 	struct output *out = view->out;
 
@@ -192,16 +195,15 @@ static void print_csv_row(const struct table *table, const struct table_row *row
 }
 
 static const struct {
-	void (*heading)(const struct table *table, const struct view *view);
-	void (*row)(const struct table *table, const struct table_row *row,
-		    const struct view *view);
+	void (*heading)(const struct table *table, struct view *view);
+	void (*row)(const struct table *table, const struct table_row *row, struct view *view);
 } formats[] = {
 	[TABLE_TEXT] = { print_text_heading, print_text_row },
 	[TABLE_JSON] = { NULL, print_json_row },
 	[TABLE_CSV] = { print_csv_heading, print_csv_row },
 };
 
-void table_print(const struct table *table, enum table_format format, const struct view *view)
+void table_print(const struct table *table, enum table_format format, struct view *view)
 {
 	if (formats[format].heading)
 		formats[format].heading(table, view);

@@ -23,6 +23,7 @@ struct table_row {
 	const char *name;
 	const struct function_info *function; /* for its source line, or NULL */
 	const uint64_t *values;		      /* by column */
+	field_set uncertain;
 };
 
 enum {
@@ -68,7 +69,7 @@ uint64_t *table_add_row(struct table *table, const char *name,
 
 void table_sort(struct table *table);
 
-void table_print(const struct table *table, enum table_format format, const struct view *view);
+void table_print(const struct table *table, enum table_format format, struct view *view);
 
 /* Pieces of the text form. */
 void table_print_value(struct output *out, enum column_unit unit, uint64_t value);

@@ -15,6 +15,42 @@ void view_note(struct view *view, const char *format, ...)
 	va_end(arguments);
 }
 
+void view_note_and_free(struct view *view, char *sentence)
+{
+	if (sentence)
+		vector_push(&view->notes, sentence);
+}
+
+const char *view_mark(struct view *view, bool is_uncertain)
+{
+	if (is_uncertain && !view->has_marked_times)
+		view_note(view,
+			  "~ marks an uncertain time: more was taken out of it, as tracer's own "
+			  "cost, than is left (see --raw-times)");
+	view->has_marked_times |= is_uncertain;
+	return is_uncertain ? "~" : "";
+}
+
+void view_print_time(struct view *view, uint64_t nanoseconds, bool is_uncertain)
+{
+	char *gap = output_room(view->out, 2 + MAX_NUMBER_SIZE);
+
+	view->out->next = put_duration(put_text(gap, "  "), nanoseconds, view->out->color);
+	if (is_uncertain)
+		gap[strspn(gap, " ") - 1] = *view_mark(view, true);
+}
+
+char *describe_unseen_switches(const struct trace *trace)
+{
+	const char *switches = trace_fact(trace, SWITCHES_FACT);
+	const char *quota = trace_fact(trace, QUOTA_FACT);
+
+	if (!switches || !strcmp(switches, "recorded") || !trace_summary(trace)->has_goroutines)
+		return NULL;
+	return xasprintf("running time is an upper bound, since context switches were %s%s%s",
+			 switches, quota ? "; the CPU quota " : "", quota ? quota : "");
+}
+
 char *describe_recording_filter(const struct trace *trace)
 {
 	const char *filter = trace_fact(trace, "filter");

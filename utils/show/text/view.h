@@ -15,11 +15,22 @@ struct view {
 	bool srcline, no_args, arg_names, show_noise;
 	struct value_decoder *values;
 	struct buffer value_text;
-	bool came_out_empty;  /* set by a view that found no call to show */
+	bool came_out_empty; /* set by a view that found no call to show */
+	bool has_marked_times;
 	VECTOR(char *) notes; /* for standard error, once the output has ended */
 };
 
 void view_note(struct view *view, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* NULL is no note. */
+void view_note_and_free(struct view *view, char *sentence);
+
+/* Two spaces and a duration. An uncertain one has a "~", which a note then explains. */
+void view_print_time(struct view *view, uint64_t nanoseconds, bool is_uncertain);
+const char *view_mark(struct view *view, bool is_uncertain);
+
+/* A sentence to free, if the time that threads lacked a CPU counts as running; or NULL. */
+char *describe_unseen_switches(const struct trace *trace);
 
 /* A sentence for the caller to free; NULL unless the trace says that it was filtered. */
 char *describe_recording_filter(const struct trace *trace);

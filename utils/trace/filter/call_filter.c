@@ -26,7 +26,8 @@ struct call_filter {
 
 struct held_call {
 	uint64_t start;
-	uint64_t due; /* it has earned its place if it is still open then */
+	uint64_t due;	       /* it has earned its place if it is still open then */
+	uint64_t hidden_calls; /* within it, but in no callee that was let out */
 	struct scope scope;
 	uint32_t function;
 	uint32_t events_before, values_before; /* what was held at its entry */
@@ -275,6 +276,7 @@ HOT bool admit_entry(struct filtered_task *task, uint64_t time, uint32_t functio
 
 	call->scope = scope;
 	call->admission = admission;
+	call->hidden_calls = 0;
 	if (holds_nothing && (admission == REFUSED || !stage->may_hold)) {
 		task->decided++;
 		return admission != REFUSED;
@@ -308,10 +310,18 @@ static void drop_events(struct filtered_task *task, const struct held_call *call
 		task->events.items[call->events_before].hidden_until = task->events.count;
 }
 
+/* Its probes have taken their time all the same, which now lies in its caller's. */
+HOT void count_as_hidden(struct filtered_task *task, const struct held_call *ended)
+{
+	if (task->calls.count)
+		vector_last(&task->calls)->hidden_calls += ended->hidden_calls + 1;
+}
+
 HOT void drop_innermost(struct filtered_task *task, uint64_t time)
 {
 	const struct held_call *call = &task->calls.items[--task->calls.count];
 
+	count_as_hidden(task, call);
 	if (unlikely(call->events_before < task->events.count))
 		drop_events(task, call);
 	task->values.size = call->values_before;
@@ -321,7 +331,7 @@ HOT void drop_innermost(struct filtered_task *task, uint64_t time)
 		call_filter_catch_up(task, time);
 }
 
-HOT bool admit_exit(struct filtered_task *task, uint64_t time)
+HOT bool admit_exit(struct filtered_task *task, uint64_t time, uint64_t *hidden_calls)
 {
 	if (unlikely(!task->calls.count))
 		return false;
@@ -336,6 +346,9 @@ HOT bool admit_exit(struct filtered_task *task, uint64_t time)
 		release_all_held(task);
 	}
 	task->decided = --task->calls.count;
+	*hidden_calls = call->hidden_calls;
+	if (call->admission == REFUSED)
+		count_as_hidden(task, call);
 	return call->admission != REFUSED;
 }
 
@@ -345,9 +358,9 @@ bool call_filter_enter(struct filtered_task *task, uint64_t time, uint32_t funct
 	return admit_entry(task, time, function, origin, values);
 }
 
-bool call_filter_exit(struct filtered_task *task, uint64_t time)
+bool call_filter_exit(struct filtered_task *task, uint64_t time, uint64_t *hidden_calls)
 {
-	return admit_exit(task, time);
+	return admit_exit(task, time, hidden_calls);
 }
 
 size_t call_filter_steps(struct filtered_task *task, struct call_step *steps, size_t count,
@@ -358,15 +371,25 @@ size_t call_filter_steps(struct filtered_task *task, struct call_step *steps, si
 	size_t taken = 0, admitted = 0;
 
 	while (taken < count && admitted < most) {
-		const struct call_step *step = &steps[taken++];
+		struct call_step *step = &steps[taken++];
 
 		if (step->function ? admit_entry(task, step->time, step->function, ORIGIN_ENTERED,
 						 (struct bytes){ 0 })
-				   : admit_exit(task, step->time))
+				   : admit_exit(task, step->time, &step->hidden_calls))
 			steps[admitted++] = *step;
 	}
 	*passed = admitted;
 	return taken;
+}
+
+/* Samples and costs say something only of a call that is stored, and are not worth holding long. */
+static bool is_idle_remark(const struct filtered_task *task, const struct task_event *event)
+{
+	const struct call_filter *stage = task->stage;
+
+	return (event->kind == EVENT_SAMPLE || event->kind == EVENT_COST) &&
+	       (current_scope(task).outside || !is_on(stage, event->time) ||
+		(call_filter_is_holding(task) && stage->held_events >= MAX_HELD_EVENTS / 2));
 }
 
 /* Hidden events come out too: a wait in a hidden call is still a wait of its callers. */
@@ -377,7 +400,10 @@ void call_filter_event(struct filtered_task *task, const struct task_event *even
 
 	if (event->kind == EVENT_CREATE)
 		follow(task, map_get_pointer(&stage->tasks, event->child));
-	if (filter_drops_event(stage->filter, event))
+	/* Without its stalls a call's time would be wrong. */
+	if (filter_drops_event(stage->filter, event) && is_stall(event))
+		hidden = true;
+	else if (filter_drops_event(stage->filter, event) || is_idle_remark(task, event))
 		return;
 	if (event->kind != EVENT_GAUGE)
 		hidden |= !is_on(stage, event->time) ||

@@ -33,12 +33,16 @@ void call_filter_end_task(struct filtered_task *task);
 /* Each is true if the entry or exit passes at once. The caller then outputs it itself. */
 bool call_filter_enter(struct filtered_task *task, uint64_t time, uint32_t function,
 		       enum call_origin origin, struct bytes values);
-bool call_filter_exit(struct filtered_task *task, uint64_t time);
+
+/* Also counts the calls that were hidden within this one, but not within its callees that passed.
+ */
+bool call_filter_exit(struct filtered_task *task, uint64_t time, uint64_t *hidden_calls);
 
 /* An entry to `function`, or with 0 the return of the innermost call. */
 struct call_step {
 	uint64_t time;
 	uint32_t function;
+	uint64_t hidden_calls; /* set in a return that passes */
 };
 
 /* The same for several. Returns how many it took, and moves those that `passed` to the front. */

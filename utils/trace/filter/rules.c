@@ -128,9 +128,10 @@ bool filter_links_tasks(const struct filter *filter)
 
 bool filter_drops_event(const struct filter *filter, const struct task_event *event)
 {
-	if (event->kind == EVENT_THREAD || event->kind == EVENT_LOST)
+	if (event->kind == EVENT_THREAD || event->kind == EVENT_LOST || event->kind == EVENT_COST ||
+	    event->kind == EVENT_SAMPLE)
 		return false;
-	if (event->kind == EVENT_WAIT)
+	if (event->kind == EVENT_WAIT || event->kind == EVENT_STANDING)
 		return (filter->no_sched_preempt && event->wait.is_preemption) ||
 		       ((filter->no_event || filter->no_sched) &&
 			!(filter->kernel_events & KERNEL_SWITCH));
@@ -161,7 +162,7 @@ bool scope_shows_event(const struct filter *filter, struct scope scope,
 {
 	uint64_t duration = UINT64_MAX;
 
-	if (event->kind == EVENT_WAIT)
+	if (event->kind == EVENT_WAIT || event->kind == EVENT_STANDING)
 		duration = event->wait.blocked + event->wait.runnable;
 	else if (event->kind == EVENT_PAUSE)
 		duration = event->pause.duration;

@@ -33,7 +33,7 @@ static const struct field description_fields[DESCRIPTION_KINDS][17] = {
 				NUMBER(function.size), NUMBER(function.flags),
 				NUMBER(function.address) },
 	[DESCRIBE_LOCATION] = { NUMBER(id), TEXT(location.function), TEXT(location.file),
-				NUMBER(location.line) },
+				NUMBER(location.line), NUMBER(location.caller) },
 	[DESCRIBE_TEXT] = { NUMBER(id), TEXT(text) },
 	[DESCRIBE_ATTACHMENT] = { NUMBER(id), NUMBER(attachment.kind),
 				  FIELD(description, FIELD_BYTES, attachment.bytes, 0) },
@@ -52,21 +52,35 @@ static const struct field description_fields[DESCRIPTION_KINDS][17] = {
 				       CHOICE(entry.status, CATALOGUE_INLINED) },
 };
 
-static const struct field event_fields[][9] = {
+#define WAIT_FIELDS                                                                                \
+	{ EVENT(wait.blocked),                                                                     \
+	  EVENT(wait.runnable),                                                                    \
+	  EVENT(wait.object),                                                                      \
+	  EVENT(wait.reason),                                                                      \
+	  EVENT(wait.location),                                                                    \
+	  FIELD(task_event, FIELD_NUMBER, wait.cause, WAKE_RUNTIME),                               \
+	  EVENT(wait.waker),                                                                       \
+	  EVENT(wait.waker_call),                                                                  \
+	  FIELD(task_event, FIELD_NUMBER, wait.unfinished, true),                                  \
+	  FIELD(task_event, FIELD_NUMBER, wait.hold, HOLD_TRACER),                                 \
+	  EVENT(wait.stack),                                                                       \
+	  EVENT(wait.object_name) }
+
+static const struct field event_fields[][MAX_EVENT_FIELDS] = {
 	[EVENT_THREAD] = { EVENT(tid) },
 	[EVENT_CREATE] = { EVENT(child) },
-	[EVENT_WAIT] = { EVENT(wait.blocked), EVENT(wait.runnable), EVENT(wait.object),
-			 EVENT(wait.reason), EVENT(wait.location),
-			 FIELD(task_event, FIELD_NUMBER, wait.cause, WAKE_RUNTIME),
-			 EVENT(wait.waker), EVENT(wait.waker_call),
-			 FIELD(task_event, FIELD_NUMBER, wait.unfinished, true) },
+	[EVENT_WAIT] = WAIT_FIELDS,
 	[EVENT_PAUSE] = { EVENT(pause.duration), EVENT(pause.reason) },
-	[EVENT_LOST] = { EVENT(lost) },
+	[EVENT_LOST] = { EVENT(lost.records), EVENT(lost.calls), EVENT(lost.events) },
 	[EVENT_GAUGE] = { EVENT(gauge.gauge),
 			  FIELD(task_event, FIELD_NUMBER, gauge.is_difference, true),
 			  EVENT(gauge.reading.failure), EVENT(gauge.reading.values[0]),
 			  EVENT(gauge.reading.values[1]), EVENT(gauge.reading.values[2]) },
 	[EVENT_NOTICE] = { EVENT(notice) },
+	[EVENT_COST] = { EVENT(cost.calls), EVENT(cost.hooks) },
+	[EVENT_SAMPLE] = { EVENT(sample.location), EVENT(sample.host),
+			   FIELD(task_event, FIELD_NUMBER, sample.in_kernel, true) },
+	[EVENT_STANDING] = WAIT_FIELDS,
 };
 
 #define for_each_field(field, list)                                                                \
@@ -191,9 +205,16 @@ bool description_take(struct byte_reader *from, struct description *last_task,
 
 uint8_t *event_put(uint8_t *at, const struct task_event *event)
 {
-	for_each_field(field, event_fields[event->kind])
-		at = put_varint(at, load_number(event, field));
-	return at;
+	uint8_t *end = at;
+
+	/* Zeros at the end are left out, since a missing field reads as one. */
+	for_each_field(field, event_fields[event->kind]) {
+		uint64_t number = load_number(event, field);
+
+		at = put_varint(at, number);
+		end = number ? at : end;
+	}
+	return end;
 }
 
 bool event_take(unsigned kind, struct bytes payload, struct task_event *event)
@@ -205,7 +226,7 @@ bool event_take(unsigned kind, struct bytes payload, struct task_event *event)
 	event->kind = kind;
 	for_each_field(field, event_fields[kind])
 		store_number(event, field, take_varint(&from));
-	if (kind == EVENT_WAIT)
+	if (kind == EVENT_WAIT || kind == EVENT_STANDING)
 		event->wait.is_preemption = wait_shows_preemption(&event->wait);
 	return kind != EVENT_GAUGE || (unsigned)event->gauge.gauge < GAUGE_COUNT;
 }

@@ -18,6 +18,19 @@
 #define SWITCHES_FACT "context switches"
 #define TASK_EVENTS_FACT "task events"
 
+/* The key of one that a ring's snapshot has. */
+#define SNAPSHOT_FACT "snapshot after"
+
+/* Of one that counts the samples, if the program was sampled. */
+#define SAMPLES_FACT "cpu samples"
+
+/* Of one that says how often the CPU quota stopped the program, if it ever did. */
+#define QUOTA_FACT "cpu quota"
+
+/* A sample stands for this much processor time. It is odd, so as to beat with no program's timer.
+ */
+#define SAMPLE_PERIOD 1009000
+
 /* One program image of one process: an exec starts a new one under the same pid. */
 struct process_info {
 	uint32_t pid, parent_pid;
@@ -42,10 +55,11 @@ struct function_info {
 	struct package_names *packages; /* knows what its Go package is called; may be NULL */
 };
 
-/* A line of source, where a goroutine waited or was started. */
+/* A line of source, where a goroutine waited, was started or was sampled. */
 struct location_info {
 	const char *function, *file;
 	uint32_t line;
+	uint32_t caller; /* in a stack, the next location outwards; its id is lower */
 };
 
 enum task_kind {
@@ -97,6 +111,18 @@ enum event_kind {
 	EVENT_LOST,   /* records of this task were dropped; stamped where the gap ends */
 	EVENT_GAUGE,  /* of the innermost call, just after its entry or just before its exit */
 	EVENT_NOTICE, /* the kernel said that the thread began, ended or got a name */
+	/* The reader keeps the rest from views that do not ask for them. */
+	EVENT_COST,	/* of probes that left no record, in the innermost call */
+	EVENT_SAMPLE,	/* the task was found running its own code */
+	EVENT_STANDING, /* a wait as far as it has come, in case the trace goes no further */
+};
+
+/* What kept a task from running, where that was not its own scheduler. */
+enum wait_hold {
+	HOLD_NONE,
+	HOLD_KERNEL, /* its thread was switched out */
+	HOLD_QUOTA,  /* likewise, since its cgroup had used up its CPU time */
+	HOLD_TRACER, /* a probe waited for the recorder */
 };
 
 /* The task was blocked from time - runnable - blocked, then runnable until time. */
@@ -107,8 +133,11 @@ struct wait_info {
 	uint32_t location; /* the line that waits */
 	enum wake_cause cause;
 	uint32_t waker, waker_call; /* a task, and the innermost function open in it */
-	bool unfinished;	    /* still waiting when the recording ended */
-	bool is_preemption;	    /* from wait_shows_preemption(), before any times are removed */
+	enum wait_hold hold;
+	uint32_t stack;	      /* a location; only of a wait that began before tracing did */
+	uint32_t object_name; /* text: the variable that holds `object` */
+	bool unfinished;      /* still waiting when the recording ended */
+	bool is_preemption;   /* from wait_shows_preemption(), before any times are removed */
 };
 
 /* Whether the task could have run all along, by its times. */
@@ -123,6 +152,18 @@ struct gauge_info {
 	struct gauge_reading reading;
 };
 
+struct loss_info {
+	uint64_t records; /* entries and exits */
+	uint64_t calls;	  /* the entries among them */
+	uint64_t events;
+};
+
+struct sample_info {
+	uint32_t location; /* in the innermost function, which may be inlined */
+	uint32_t host;	   /* text: the function that the code is compiled into */
+	bool in_kernel;	   /* on that line's behalf */
+};
+
 struct task_event {
 	enum event_kind kind;
 	uint64_t time;
@@ -134,10 +175,42 @@ struct task_event {
 			uint64_t duration;
 			uint32_t reason; /* a text */
 		} pause;
-		uint64_t lost; /* records */
+		struct loss_info lost;
 		struct gauge_info gauge;
 		uint32_t notice; /* a text: "linux:task-exit" */
+		struct {
+			uint64_t calls; /* that the recording's filter hid */
+			uint32_t hooks;
+		} cost;
+		struct sample_info sample;
 	};
+};
+
+static inline bool is_stall(const struct task_event *event)
+{
+	return event->kind == EVENT_WAIT && event->wait.hold == HOLD_TRACER;
+}
+
+#define PS_PER_NS 1000
+
+#define WHOLE_SHARE 65536
+
+struct call_cost {
+	/* Picoseconds that tracing adds, on average, between a call's record and the task's next.
+	 */
+	uint32_t after_entry, after_exit;
+	/*
+	 * A call that is quicker than that average cannot pay it. To make up for those, this share
+	 * of what a slower call has left is tracer's too.
+	 */
+	uint32_t excess_share;
+};
+
+/* For what has no cost of its own. */
+struct usual_costs {
+	struct call_cost call;
+	uint32_t hidden_call, hook; /* picoseconds */
+	uint32_t longest_excess;    /* nanoseconds; the share is not taken of more */
 };
 
 /* What became of a function of the program, called or not. */
@@ -157,4 +230,5 @@ enum attachment_kind {
 	ATTACHMENT_GAP,	    /* key: a caveat's hash; a zero byte, then the names that it is about */
 	ATTACHMENT_LIBRARY, /* key: an imported function; the name of its file, and a zero byte */
 	ATTACHMENT_BUILD_ID, /* key: the hash of a library's name; its build id, and a zero byte */
+	ATTACHMENT_COST,     /* key: a function, and a call_cost; or key 0, and the usual_costs */
 };

@@ -111,7 +111,7 @@ bool decode_event(uint32_t code, struct bytes payload, const struct task_table *
 		event->child = tasks_id(tasks, event->child);
 	} else if (event->kind == EVENT_PAUSE) {
 		event->pause.duration = timed ? MIN(event->pause.duration, event->time) : 0;
-	} else if (event->kind == EVENT_WAIT) {
+	} else if (event->kind == EVENT_WAIT || event->kind == EVENT_STANDING) {
 		struct wait_info *wait = &event->wait;
 
 		wait->waker = tasks_id(tasks, wait->waker);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "utils/trace/layout/fields.h"
-#include "utils/trace/read/tasks.h"
+#include "utils/trace/read/standing.h"
 
 /* What is left of a segment. A fault in it sets extras.overrun and ends it. */
 struct records {
@@ -163,6 +163,10 @@ HOT enum decoded records_decode(struct records *records, uint32_t code, struct b
 	if (unlikely(!is_entry_code(code))) {
 		event->time = time;
 		if (!decode_event(code, payload, with.tasks, event))
+			return DECODED_NOTHING;
+		if (event->kind == EVENT_STANDING &&
+		    (records_remain(records) ||
+		     !standing_becomes_wait(with.tasks, records->end_position, event)))
 			return DECODED_NOTHING;
 		return code < CODE_HIDDEN_EVENT ? DECODED_EVENT : DECODED_HIDDEN_EVENT;
 	}

@@ -43,6 +43,7 @@ static void put_numbered(struct descriptions *all, const struct store *store,
 			item->process.start = 0;
 		put_by_id(&all->processes, id, item->process);
 	} else if (item->kind == DESCRIBE_LOCATION) {
+		item->location.caller = item->location.caller < id ? item->location.caller : 0;
 		put_by_id(&all->locations, id, item->location);
 	} else if (item->kind == DESCRIBE_TEXT) {
 		put_by_id(&all->texts, id, item->text);
@@ -127,13 +128,21 @@ static void name_unknown_functions(struct descriptions *all, uint32_t count)
 		}
 }
 
+struct bytes descriptions_attachment(const struct descriptions *all, enum attachment_kind kind,
+				     uint64_t key)
+{
+	uint64_t number = map_get(&all->attachment_numbers[kind], key);
+
+	return number ? all->attachments.items[number - 1] : (struct bytes){ 0 };
+}
+
 static void name_packages(struct descriptions *all)
 {
-	uint64_t number = map_get(&all->attachment_numbers[ATTACHMENT_PACKAGES], 0);
+	struct bytes names = descriptions_attachment(all, ATTACHMENT_PACKAGES, 0);
 
 	all->packages = xcalloc(1, sizeof(*all->packages));
-	if (number)
-		package_names_decode(all->packages, all->attachments.items[number - 1]);
+	if (names.size)
+		package_names_decode(all->packages, names);
 	vector_for_each(function, &all->functions)
 		function->packages = all->packages;
 }
@@ -168,9 +177,8 @@ const char *descriptions_build_id(const struct descriptions *all, const char *mo
 		if (!strcmp(basename(process->executable), module))
 			return process->build_id;
 
-	uint64_t number = map_get(&all->attachment_numbers[ATTACHMENT_BUILD_ID],
-				  XXH3_64bits(module, strlen(module)));
-	struct bytes id = number ? all->attachments.items[number - 1] : (struct bytes){ 0 };
+	struct bytes id = descriptions_attachment(all, ATTACHMENT_BUILD_ID,
+						  XXH3_64bits(module, strlen(module)));
 
 	return id.size && !id.data[id.size - 1] ? (const char *)id.data : "";
 }

@@ -33,3 +33,7 @@ void descriptions_free(struct descriptions *all);
 
 /* As trace_module_build_id(). */
 const char *descriptions_build_id(const struct descriptions *all, const char *module);
+
+/* Empty if there is none. */
+struct bytes descriptions_attachment(const struct descriptions *all, enum attachment_kind kind,
+				     uint64_t key);

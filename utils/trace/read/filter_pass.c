@@ -139,7 +139,7 @@ static void take_step(struct filter_pass *pass, const struct step *step)
 	struct bytes label = { (const uint8_t *)&entry, sizeof(entry) };
 
 	if (step->kind == STEP_EXIT) {
-		if (call_filter_exit(task->filtered, step->time))
+		if (call_filter_exit(task->filtered, step->time, &(uint64_t){ 0 }))
 			keep_exit(task, step);
 	} else if (step->kind == STEP_EVENT) {
 		if (step->event.kind == EVENT_CREATE && step->event.child)

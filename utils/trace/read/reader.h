@@ -19,6 +19,12 @@ void trace_close(struct trace *trace);
 typedef void trace_progress(void *context, uint64_t done, uint64_t total);
 void trace_set_progress(struct trace *trace, trace_progress *progress, void *context);
 
+/* Before any walk or visit: leaves tracer's own cost in the times of calls. */
+void trace_keep_clocked_times(struct trace *trace);
+
+/* Whether that cost is known and is taken out. */
+bool trace_corrects_times(const struct trace *trace);
+
 /* ---- What the trace describes ---- */
 
 struct trace_summary {
@@ -112,8 +118,15 @@ struct call {
 	/* Known at the exit. Under a time range they count only what lies within it. */
 	uint64_t total, self;
 	struct idle_time total_idle, self_idle;
+	uint64_t total_cost, self_cost; /* tracer's own time, which was taken out of those */
 	uint64_t place; /* see call_visitor and trace_walk_set_place(); at an entry, the caller's */
 };
+
+/* Of a finished call, whatever the time range. */
+static inline uint64_t call_duration(const struct call *call)
+{
+	return call->end - call->start - call->total_cost;
+}
 
 /* ---- Walking step by step ---- */
 
@@ -155,6 +168,8 @@ struct walk_options {
 	uint64_t from, to;  /* if `to` is not 0, what overlaps this time, in place of -r */
 	bool unfiltered;    /* ignore the filter, but for hiding noise */
 	bool hidden_events; /* deliver the events that the filter hides too */
+	bool samples;	    /* deliver those too, hidden or not */
+	bool as_clocked;    /* leave tracer's own cost in the times of calls */
 };
 
 struct trace_walk;
@@ -192,10 +207,13 @@ struct call_visitor {
 	 * be asked for more than once for a call, and for calls that then turn out to be hidden.
 	 */
 	uint64_t (*place)(void *state, uint64_t caller_place, uint32_t function);
-	/* Optional: every event but EVENT_THREAD, hidden or not. */
+	/* Optional: every event that a walk would deliver, hidden or not, but no sample. */
 	void (*event)(void *state, uint32_t task, const struct task_event *event);
 	/* Optional, with `event`: each wait within a shown call, as far as it lies within -r. */
-	void (*wait_in_call)(void *state, uint32_t reason, struct idle_time idle);
+	void (*wait_in_call)(void *state, const struct wait_info *wait, struct idle_time idle);
+	/* Optional: every sample, with the function of the innermost shown call, or 0. */
+	void (*sample)(void *state, uint32_t task, uint32_t function,
+		       const struct sample_info *sample);
 	/* Optional, by function: the one function that stands for it in call.is_outermost. */
 	const uint32_t *namesakes;
 };

@@ -9,6 +9,7 @@ void section_reader_init(struct section_reader *reader, const struct selection *
 		.visitor = visitor,
 		.state = visitor->states[worker],
 		.time_mask = selection->store->flags & CHUNK_UNTIMED ? 0 : UINT64_MAX,
+		.costs = *selection->costs,
 		.root.scope = selection->top_down->root,
 		.open_calls = xcalloc(selection->store->functions + 1, sizeof(uint32_t)),
 	};
@@ -96,9 +97,10 @@ HOT void finish(struct section_reader *reader, uint32_t task, const struct frame
 	frame_describe(frame, parent, exit, &call);
 	if (call.end - call.start < scope_time_limit(reader->selection->top_down, frame->scope)) {
 		sums_add(caller, &frame->sums);
+		caller->keeps_excess = true;
 		return;
 	}
-	sums_settle(&frame->sums, call.end - call.start, caller, &call);
+	sums_settle(&frame->sums, call.end - call.start, &reader->costs, caller, &call);
 	reader->visitor->call(reader->state, &call);
 }
 
@@ -125,11 +127,12 @@ HOT void leave(struct section_reader *reader, uint32_t id, struct section_task *
 	if (unlikely(!level))
 		return;
 
-	const struct frame *frame = stack_pop(stack, &reader->root);
+	struct frame *frame = stack_pop(stack, &reader->root);
 	struct frame *caller = stack_shown(stack, &reader->root);
 	bool is_shown = frame->shown_level == level;
 
 	reader->open_calls[namesake(reader->visitor, frame->function)] -= is_shown;
+	charge_probes(frame, is_shown, caller, &reader->costs.by_function[frame->function]);
 	if (unlikely(level <= task->inherited)) {
 		task->inherited--;
 		set_aside(reader, (struct border_call){ *frame, exit, id, level, caller->function,
@@ -145,16 +148,18 @@ HOT void leave(struct section_reader *reader, uint32_t id, struct section_task *
 static void read_event(struct section_reader *reader, uint32_t task, const struct task_event *event)
 {
 	const struct call_visitor *visitor = reader->visitor;
-	struct stack *stack = &reader->counted->stack;
+	const struct costs *costs = reader->selection->costs;
+	struct frame *shown = stack_shown(&reader->counted->stack, &reader->root);
+	bool is_dropped = filter_drops_event(reader->selection->filter, event);
 
-	if (filter_drops_event(reader->selection->filter, event))
+	frame_add_event(shown, event, is_dropped, costs, ALL_TIME);
+	if (event->kind == EVENT_SAMPLE && visitor->sample)
+		visitor->sample(reader->state, task, shown->function, &event->sample);
+	if (is_dropped || event->kind == EVENT_COST || event->kind == EVENT_SAMPLE)
 		return;
-	if (event->kind == EVENT_WAIT) {
-		frame_add_wait(stack_shown(stack, &reader->root), event, ALL_TIME);
-		if (stack->top->shown_level && visitor->wait_in_call)
-			visitor->wait_in_call(reader->state, event->wait.reason,
-					      idle_within(event, ALL_TIME));
-	}
+	if (event->kind == EVENT_WAIT && shown != &reader->root && visitor->wait_in_call &&
+	    !is_taken_out(costs, event))
+		visitor->wait_in_call(reader->state, &event->wait, idle_within(event, ALL_TIME));
 	if (visitor->event)
 		visitor->event(reader->state, task, event);
 }

@@ -24,6 +24,7 @@ struct section_reader {
 	const struct call_visitor *visitor;
 	void *state;
 	uint64_t time_mask; /* 0 in an untimed trace */
+	struct costs costs; /* a copy, to be one step nearer */
 	struct frame root;
 	struct map tasks;
 	struct section_task *spare;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "utils/trace/filter/rules.h"
+#include "utils/trace/read/costs.h"
 #include "utils/trace/read/verdicts.h"
 
 /* An interval, with both its ends. */
@@ -28,6 +29,7 @@ struct selection {
 	struct map *spanning; /* while verdicts are made: gets the calls that outlast their block */
 	const struct map *chosen_tasks; /* NULL for all */
 	struct time_range range;
+	const struct costs *costs, *no_costs; /* to take out; and zeros, to put in their place */
 };
 
 static inline void report_progress(const struct selection *selection, uint64_t done, uint64_t total)

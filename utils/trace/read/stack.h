@@ -7,6 +7,9 @@
 struct sums {
 	uint64_t callees;		    /* the total time of those shown */
 	struct idle_time idle, callee_idle; /* in the call itself, and in those */
+	uint64_t owed;			    /* picoseconds of tracer's own, in the call itself */
+	uint64_t callee_cost;		    /* what was taken out of `callees` */
+	bool keeps_excess; /* it has been seen at work of its own, or holds that of hidden calls */
 };
 
 struct frame {
@@ -121,6 +124,9 @@ static inline void sums_add(struct sums *to, const struct sums *added)
 	to->callees += added->callees;
 	idle_add(&to->idle, added->idle);
 	idle_add(&to->callee_idle, added->callee_idle);
+	to->owed += added->owed;
+	to->callee_cost += added->callee_cost;
+	to->keeps_excess |= added->keeps_excess;
 }
 
 /* The part of a wait that lies within the range. */
@@ -132,11 +138,44 @@ static inline struct idle_time idle_within(const struct task_event *event, struc
 				   overlap(woken, event->time, range) };
 }
 
-static inline void frame_add_wait(struct frame *frame, const struct task_event *event,
-				  struct time_range range)
+/* Whether the wait is tracer's own cost, which is no part of any call. */
+static inline bool is_taken_out(const struct costs *costs, const struct task_event *event)
 {
+	return costs->are_known && is_stall(event);
+}
+
+/* `is_dropped` if the filter leaves out events of its kind. */
+static inline void frame_add_event(struct frame *frame, const struct task_event *event,
+				   bool is_dropped, const struct costs *costs,
+				   struct time_range range)
+{
+	struct sums *sums = &frame->sums;
+
 	range.from = MAX(range.from, frame->start);
-	idle_add(&frame->sums.idle, idle_within(event, range));
+	if (event->kind == EVENT_SAMPLE) {
+		sums->keeps_excess = true;
+	} else if (event->kind == EVENT_COST) {
+		sums->owed += event->cost.calls * costs->usual.hidden_call +
+			      (uint64_t)event->cost.hooks * costs->usual.hook;
+		sums->keeps_excess |= event->cost.calls > 0;
+	} else if (is_taken_out(costs, event)) {
+		sums->owed += idle_within(event, range).waiting * PS_PER_NS;
+	} else if (event->kind == EVENT_WAIT && !is_dropped) {
+		idle_add(&sums->idle, idle_within(event, range));
+	}
+}
+
+/* For a call that ends. `caller` is the nearest that is shown. */
+HOT void charge_probes(struct frame *frame, bool is_shown, struct frame *caller,
+		       const struct call_cost *cost)
+{
+	caller->sums.owed += cost->after_exit;
+	if (likely(is_shown)) {
+		frame->sums.owed += cost->after_entry;
+		return;
+	}
+	caller->sums.owed += cost->after_entry;
+	caller->sums.keeps_excess = true;
 }
 
 /* Fills in all that is known of a shown frame's call at its entry. */
@@ -157,21 +196,37 @@ HOT void frame_describe(const struct frame *frame, uint32_t parent, const struct
 	call->place = frame->place;
 }
 
-/* Fills in the times of a call that lasted `total`, and adds them to its caller's. */
-HOT void sums_settle(const struct sums *sums, uint64_t total, struct sums *caller,
-		     struct call *call)
+/* How much of a call's own running time is tracer's. */
+HOT uint64_t cost_within(uint64_t running, const struct sums *sums, const struct costs *costs,
+			 uint32_t function)
 {
-	uint64_t self = total - MIN(sums->callees, total);
+	uint64_t paid = MIN((sums->owed + PS_PER_NS / 2) / PS_PER_NS, running);
+	uint64_t excess = sums->keeps_excess ? 0 : MIN(running - paid, costs->usual.longest_excess);
+
+	return paid +
+	       (excess * costs->by_function[function].excess_share + WHOLE_SHARE / 2) / WHOLE_SHARE;
+}
+
+/* Fills in the times of a call that was clocked at `total`, and adds them to its caller's. */
+HOT void sums_settle(const struct sums *sums, uint64_t total, const struct costs *costs,
+		     struct sums *caller, struct call *call)
+{
+	uint64_t self = total - MIN(sums->callees + sums->callee_cost, total);
 	uint64_t waiting = MIN(sums->idle.waiting, self);
 	uint64_t runnable = MIN(sums->idle.runnable, self - waiting);
+	uint64_t self_cost = cost_within(self - waiting - runnable, sums, costs, call->function);
+	uint64_t cost = MIN(self_cost + sums->callee_cost, total);
 
-	call->total = total;
-	call->self = self;
+	call->total = total - cost;
+	call->self = self - self_cost;
+	call->total_cost = cost;
+	call->self_cost = self_cost;
 	call->self_idle.waiting = waiting;
 	call->self_idle.runnable = runnable;
 	call->total_idle.waiting = waiting += sums->callee_idle.waiting;
 	call->total_idle.runnable = runnable += sums->callee_idle.runnable;
-	caller->callees += total;
+	caller->callees += total - cost;
 	caller->callee_idle.waiting += waiting;
 	caller->callee_idle.runnable += runnable;
+	caller->callee_cost += cost;
 }

@@ -10,6 +10,8 @@ void task_readers_init(struct task_readers *all, const struct selection *selecti
 	*all = (struct task_readers){ .selection = *selection, .options = *options };
 	if (options->to && !(selection->store->flags & CHUNK_UNTIMED))
 		all->selection.range = (struct time_range){ options->from, options->to };
+	if (options->as_clocked)
+		all->selection.costs = selection->no_costs;
 	all->root.scope = selection->top_down->root;
 	all->root.mutes_events = selection->filter->test;
 	all->has_late_rules = selection->filter->test || selection->filter->tids.count ||
@@ -317,12 +319,18 @@ HOT bool read_entry(struct task_readers *all, struct task_reader *reader,
 	return false;
 }
 
-HOT void pop(struct task_readers *all, struct task_reader *reader)
+/* With next.exit set. Returns the caller that is shown. */
+HOT struct frame *pop(struct task_readers *all, struct task_reader *reader, bool is_shown)
 {
-	const struct frame *frame = stack_pop(&reader->stack, &all->root);
+	struct frame *frame = stack_pop(&reader->stack, &all->root);
+	struct frame *caller = stack_shown(&reader->stack, &all->root);
 
+	if (likely(reader->queue->next.exit.time >= all->selection.range.from))
+		charge_probes(frame, is_shown, caller,
+			      &all->selection.costs->by_function[frame->function]);
 	if (unlikely(frame->owns_args))
 		vector_push(&all->spent_values, (void *)frame->args);
+	return caller;
 }
 
 /* With next.exit set. */
@@ -334,7 +342,7 @@ HOT bool read_exit(struct task_readers *all, struct task_reader *reader)
 	if (unlikely(!stack->depth))
 		return false;
 	if (unlikely(stack->top->shown_level != stack->depth)) {
-		pop(all, reader);
+		pop(all, reader, false);
 		return false;
 	}
 	next->kind = STEP_EXIT;
@@ -370,21 +378,25 @@ static bool read_event(struct task_readers *all, struct task_reader *reader, boo
 {
 	struct next_step *next = &reader->queue->next;
 	const struct task_event *event = &next->event;
+	bool is_dropped = filter_drops_event(all->selection.filter, event);
 
-	if (filter_drops_event(all->selection.filter, event))
-		return false;
 	if (event->kind == EVENT_THREAD) {
 		reader->tid = event->tid;
 		return false;
 	}
 	if (event->time < all->selection.range.from || event_start(event) > all->selection.range.to)
 		return false;
-	if (event->kind == EVENT_WAIT)
-		frame_add_wait(stack_shown(&reader->stack, &all->root), event,
-			       all->selection.range);
+	frame_add_event(stack_shown(&reader->stack, &all->root), event, is_dropped,
+			all->selection.costs, all->selection.range);
+	if (is_dropped || event->kind == EVENT_COST)
+		return false;
 	next->kind = STEP_EVENT;
 	next->time = event->time;
 	next->position = records_position(&reader->queue->segment->records);
+	if (event->kind == EVENT_SAMPLE) {
+		next->is_hidden = false;
+		return all->options.samples;
+	}
 	next->is_hidden = !is_event_shown(all, reader, was_hidden) ||
 			  !is_on_selected_thread(all, reader, reader->tid);
 	return !next->is_hidden || all->options.hidden_events;
@@ -486,7 +498,7 @@ HOT void deliver_entry(struct task_readers *all, struct task_reader *reader)
 	struct call *call = &all->step.call;
 
 	frame_describe(frame, stack_shown(stack, &all->root)->function, &next->exit, call);
-	call->total = call->self = 0;
+	call->total = call->self = call->total_cost = call->self_cost = 0;
 	call->total_idle = call->self_idle = (struct idle_time){ 0 };
 	all->step.depth = call->depth;
 	stack_push(stack, frame);
@@ -501,17 +513,14 @@ HOT void deliver_exit(struct task_readers *all, struct task_reader *reader)
 {
 	const struct frame *frame = reader->stack.top;
 	struct call *call = &all->step.call;
-
-	pop(all, reader);
-
-	struct frame *caller = stack_shown(&reader->stack, &all->root);
+	struct frame *caller = pop(all, reader, true);
 
 	frame_describe(frame, caller->function, &reader->queue->next.exit, call);
 	all->step.depth = call->depth;
 	sums_settle(&frame->sums,
 		    all->has_late_rules ? overlap(call->start, call->end, all->selection.range)
 					: call->end - call->start,
-		    &caller->sums, call);
+		    all->selection.costs, &caller->sums, call);
 }
 
 static void deliver_event(struct task_readers *all, const struct task_reader *reader)

@@ -143,6 +143,7 @@ void tasks_close(struct task_table *table)
 	free(table->pages);
 	free(table->chunk_is_loaded);
 	map_free(&table->renumbered);
+	map_free(&table->last_segments);
 }
 
 const struct task_entry *tasks_get(struct task_table *table, uint32_t id)

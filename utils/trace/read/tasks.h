@@ -15,8 +15,9 @@ struct task_table {
 	uint32_t count;
 	struct task_page *pages;
 	pthread_mutex_t loading;
-	bool *chunk_is_loaded; /* by index in store.others */
-	struct map renumbered; /* an excerpt's tasks get ids without holes */
+	bool *chunk_is_loaded;	  /* by index in store.others */
+	struct map renumbered;	  /* an excerpt's tasks get ids without holes */
+	struct map last_segments; /* see standing.h */
 	struct task_entry blank;
 };
 

@@ -5,6 +5,7 @@
 
 #include "utils/trace/read/filter_pass.h"
 #include "utils/trace/read/given_names.h"
+#include "utils/trace/read/standing.h"
 #include "utils/trace/read/visit.h"
 #include "utils/trace/read/walk.h"
 
@@ -16,6 +17,7 @@ struct trace {
 	const struct filter *filter;
 	struct selection filtered, unfiltered; /* their rules are made when first needed */
 	struct map selected;		       /* by --goid and --tid */
+	struct costs costs, no_costs;
 	struct progress progress;
 };
 
@@ -81,6 +83,10 @@ struct trace *trace_from_store(struct store *store, const struct filter *filter,
 	descriptions_take_given_names(&trace->descriptions);
 	tasks_open(&trace->tasks, store, &trace->descriptions);
 	summarise(trace);
+	costs_read(&trace->costs, &trace->descriptions);
+	costs_of_nothing(&trace->no_costs, &trace->descriptions);
+	if (!store->is_complete || trace_fact(trace, SNAPSHOT_FACT))
+		standing_find_last_segments(&trace->tasks);
 	if (trace->summary.untimed && !filter_suits_untimed(trace->filter, error)) {
 		trace_close(trace);
 		return NULL;
@@ -90,7 +96,9 @@ struct trace *trace_from_store(struct store *store, const struct filter *filter,
 								  .progress = &trace->progress,
 								  .filter = &default_filter,
 								  .top_down = &default_filter,
-								  .range = ALL_TIME };
+								  .range = ALL_TIME,
+								  .costs = &trace->costs,
+								  .no_costs = &trace->no_costs };
 	trace->filtered.filter = trace->filter;
 	trace->filtered.range.from = edge_time(trace, trace->filter->from, 0);
 	trace->filtered.range.to = edge_time(trace, trace->filter->to, UINT64_MAX);
@@ -107,10 +115,22 @@ void trace_close(struct trace *trace)
 	store_close(trace->store);
 	descriptions_free(&trace->descriptions);
 	map_free(&trace->selected);
+	costs_free(&trace->costs);
+	costs_free(&trace->no_costs);
 	free((void *)trace->filtered.rules);
 	free((void *)trace->unfiltered.rules);
 	free(trace->store);
 	free(trace);
+}
+
+void trace_keep_clocked_times(struct trace *trace)
+{
+	trace->filtered.costs = trace->unfiltered.costs = &trace->no_costs;
+}
+
+bool trace_corrects_times(const struct trace *trace)
+{
+	return trace->filtered.costs->are_known;
 }
 
 static const struct selection *prepare_selection(struct trace *trace, bool unfiltered)
@@ -226,10 +246,7 @@ bool trace_function_was_called(const struct trace *trace, uint32_t id)
 
 struct bytes trace_attachment(const struct trace *trace, enum attachment_kind kind, uint64_t key)
 {
-	const struct descriptions *all = &trace->descriptions;
-	uint64_t number = map_get(&all->attachment_numbers[kind], key);
-
-	return number ? all->attachments.items[number - 1] : (struct bytes){ 0 };
+	return descriptions_attachment(&trace->descriptions, kind, key);
 }
 
 const struct trace_fact *trace_facts(const struct trace *trace, size_t *count)

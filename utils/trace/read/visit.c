@@ -188,7 +188,8 @@ static void visit_sections(const struct selection *selection, const struct call_
 static void visit_by_walking(const struct selection *selection, const struct call_visitor *visitor)
 {
 	struct trace_walk *walk =
-		walk_begin(selection, &(struct walk_options){ .hidden_events = visitor->event });
+		walk_begin(selection, &(struct walk_options){ .hidden_events = visitor->event,
+							      .samples = visitor->sample });
 	struct map open_calls = { 0 }; /* by task and function */
 	void *state = visitor->states[0];
 
@@ -206,10 +207,13 @@ static void visit_by_walking(const struct selection *selection, const struct cal
 			map_put(&open_calls, key, open - 1);
 			call.is_outermost = open == 1;
 			visitor->call(state, &call);
+		} else if (step->event.kind == EVENT_SAMPLE && visitor->sample) {
+			visitor->sample(state, step->task, call.function, &step->event.sample);
 		} else if (visitor->event) {
 			visitor->event(state, step->task, &step->event);
-			if (step->depth && step->event.kind == EVENT_WAIT && visitor->wait_in_call)
-				visitor->wait_in_call(state, step->event.wait.reason,
+			if (step->depth && step->event.kind == EVENT_WAIT &&
+			    visitor->wait_in_call && !is_taken_out(selection->costs, &step->event))
+				visitor->wait_in_call(state, &step->event.wait,
 						      idle_within(&step->event, selection->range));
 		}
 	}

@@ -151,8 +151,9 @@ static void copy_record(struct copier *copier)
 		leave_down_to(copier, record->depth, EXIT_RETURN);
 	} else if (record->type == RECORD_LOST) {
 		leave_down_to(copier, 0, EXIT_LOST);
-		task_write_event(copier->task, &(struct task_event){ EVENT_LOST, record->time,
-								     .lost = record->address });
+		task_write_event(copier->task,
+				 &(struct task_event){ EVENT_LOST, record->time,
+						       .lost.records = record->address });
 		trace_add_caveat(copier->log.import->writer, "uftrace lost some records");
 	} else {
 		copy_gauge(copier, record);

@@ -88,7 +88,7 @@ static size_t store_burst(struct task_writer *task, const struct call_step *step
 		uint32_t function = steps[stored].function;
 		uint64_t time = untimed ? burst.time : MAX(steps[stored].time, burst.time);
 
-		if (!function && burst.above > lowest)
+		if (!function && !steps[stored].hidden_calls && burst.above > lowest)
 			burst_return(&burst, time, (struct bytes){ 0 });
 		else if (burst_takes_function(function) && called[function] &&
 			 burst.above < highest)
@@ -105,11 +105,13 @@ static void encode_steps(struct task_writer *task, const struct call_step *steps
 {
 	for (const struct call_step *end = steps + count; steps < end;) {
 		/* The general path makes room, starts the run and takes what a burst will not. */
-		if (steps->function)
+		if (steps->function) {
 			encode_entry(task, steps->time, steps->function, ORIGIN_ENTERED,
 				     (struct bytes){ 0 });
-		else
+		} else {
+			encode_hidden_calls(task, steps->time, steps->hidden_calls);
 			encode_exit(task, steps->time, EXIT_RETURN, (struct bytes){ 0 });
+		}
 		if (++steps < end)
 			steps += store_burst(task, steps, (size_t)(end - steps));
 	}

@@ -125,3 +125,10 @@ void encode_event(struct task_writer *task, const struct task_event *event, bool
 	else if (event->kind == EVENT_WAIT)
 		draft->header.flags |= CHUNK_HAS_WAITS;
 }
+
+void encode_hidden_calls(struct task_writer *task, uint64_t time, uint64_t count)
+{
+	if (count && !task->writer->untimed)
+		encode_event(task, &(struct task_event){ EVENT_COST, time, .cost.calls = count },
+			     false);
+}

@@ -86,6 +86,7 @@ void encode_entry(struct task_writer *task, uint64_t time, uint32_t function,
 		  enum call_origin origin, struct bytes values);
 void encode_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values);
 void encode_event(struct task_writer *task, const struct task_event *event, bool hidden);
+void encode_hidden_calls(struct task_writer *task, uint64_t time, uint64_t count);
 void encode_detail(struct task_writer *task, uint32_t depth, enum call_origin origin,
 		   struct bytes values);
 

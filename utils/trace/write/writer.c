@@ -209,8 +209,12 @@ void task_enter(struct task_writer *task, uint64_t time, uint32_t function, enum
 
 void task_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values)
 {
-	if (!task->filtered || call_filter_exit(task->filtered, time))
-		encode_exit(task, time, how, values);
+	uint64_t hidden_calls = 0;
+
+	if (task->filtered && !call_filter_exit(task->filtered, time, &hidden_calls))
+		return;
+	encode_hidden_calls(task, time, hidden_calls);
+	encode_exit(task, time, how, values);
 }
 
 void task_write_event(struct task_writer *task, const struct task_event *event)

@@ -12,7 +12,7 @@ function readTrace() {
     ...data,
     program: text(data.program),
     recordedOn: text(data.recordedOn),
-    warnings: [...data.damage, ...data.caveats, data.filter].map(text).filter(Boolean),
+    warnings: [...data.damage, ...data.caveats, data.filter, data.switches].map(text).filter(Boolean),
     omissions: data.omissions.map(text),
     lanes: data.lanes.map(([task, label, name, start, end]) => (
       { task, label: text(label), name: text(name), start, end })),
@@ -26,11 +26,13 @@ function readTrace() {
       { parent, name: text(name), calls, total, running, allCalls })),
     columns: data.columns.map(([heading, isTime, sortsFirst]) => (
       { heading: text(heading), isTime, sortsFirst })),
-    functions: data.functions.map(([name, source, values, firstRow, counts]) => (
-      { name: text(name), source: text(source), values, firstRow, counts })),
-    slowCalls: data.slowCalls.map(([name, call, task, lane, depth, start, duration, remark]) => ({
+    functions: data.functions.map(([name, source, values, uncertain, firstRow, counts]) => (
+      { name: text(name), source: text(source), values, uncertain, firstRow, counts })),
+    slowCalls: data.slowCalls.map(([
+      name, call, task, lane, depth, start, clocked, remark, duration, isUncertain,
+    ]) => ({
       name: text(name), text: text(call), task: text(task), lane, depth,
-      start, end: start + duration, remark: text(remark),
+      start, end: start + clocked, remark: text(remark), duration, isUncertain,
     })),
   };
 }

@@ -8,6 +8,7 @@ function showHeading(trace) {
   byId("summary").textContent = [
     counted(trace.callCount, "call") + (trace.isTimed ? ` in ${formatTime(trace.duration)}` : ""),
     trace.recordedOn,
+    trace.isCorrected && "totals without tracer's own cost, timeline as clocked",
   ].filter(Boolean).join(", ");
   if (!trace.isTimed) notes.push("The trace has no times, so the page shows only counts.");
   if (trace.omissions.length) {

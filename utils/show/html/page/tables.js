@@ -2,6 +2,15 @@
 
 const cell = (...children) => element("td", "", ...children);
 const textCell = (...children) => element("td", "text", ...children);
+const UNCERTAIN = "More was taken out of this time, as tracer's own cost, than is left";
+
+function timeCell(time, isUncertain) {
+  const made = cell((isUncertain ? "~" : "") + formatTime(time));
+
+  if (isUncertain) made.title = UNCERTAIN;
+  return made;
+}
+
 const aside = (text) => element("span", "quiet", text && `  ${text}`);
 
 // The last column takes the room that is left.
@@ -43,8 +52,8 @@ class Tables {
   }
 
   functionRow(entry) {
-    const figures = entry.values.map((value, column) => (
-      cell(this.trace.columns[column].isTime ? formatTime(value) : formatCount(value))));
+    const figures = entry.values.map((value, column) => (this.trace.columns[column].isTime
+      ? timeCell(value, entry.uncertain.includes(column)) : cell(formatCount(value))));
     const row = element("tr", "", ...figures, textCell(entry.name, aside(entry.source)));
 
     onChoice(row, () => {
@@ -95,7 +104,7 @@ class Tables {
     byId("slowest-of").textContent = `of ${name ?? "each function"}`;
     byId("slowest-all").hidden = name === null;
     byId("slowest").tBodies[0].replaceChildren(...calls.map((call) => {
-      const row = element("tr", "", cell(formatTime(call.end - call.start)),
+      const row = element("tr", "", timeCell(call.duration, call.isUncertain),
         cell(formatTime(call.start)), cell(call.task), textCell(call.text, aside(call.remark)));
 
       if (call.lane >= 0) onChoice(row, () => this.reveal(call));
