@@ -60,8 +60,8 @@ static bool store_share(const struct option_spec *option UNUSED, const char *val
 		    value);
 }
 
-static bool store_pid(const struct option_spec *option UNUSED, const char *value, void *field,
-		      struct error *error)
+bool store_pid(const struct option_spec *option UNUSED, const char *value, void *field,
+	       struct error *error)
 {
 	uint64_t *pid = field;
 

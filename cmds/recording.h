@@ -16,6 +16,9 @@ extern const struct option_group control_group;
 /* uint64_t nanoseconds, not 0; a bare number counts seconds. */
 option_store store_seconds;
 
+/* uint64_t */
+option_store store_pid;
+
 #define DEFAULT_MAX_SIZE ((uint64_t)8 << 30)
 
 struct plan_options given_patches(const struct invocation *invocation);

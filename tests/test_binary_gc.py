@@ -138,7 +138,7 @@ def test_kinds_of_code(go, kind):
         "runtime.morestack": {"runtime", "assembly"},
     }
     if BUILDS[kind][2]:
-        wanted["main._Cfunc_count_call"] = {"main", "assembly"}
+        wanted["C.count_call"] = {"main", "assembly"}
     assert {name: flags[name] for name in wanted} == wanted
     assert sum("assembly" in kinds for kinds in flags.values()) < len(flags) / 4
 

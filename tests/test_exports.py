@@ -228,7 +228,8 @@ def test_csv(scripted):
 
 
 def report_rows(tracer, *options):
-    report = tracer.output("report", "--json", "--no-sched", "-f", "total,self,call", *options)
+    report = tracer.output("report", "--json", "--no-sched", "--raw-times", "-f",
+                           "total,self,call", *options)
     return {row["name"]: row for row in map(json.loads, report.splitlines())}
 
 

@@ -74,12 +74,12 @@ def test_a_threads_start_name_and_end(tracer):
 
 @pytest.mark.parametrize("toolchain", [GCCGO, GO_NEW], ids=str)
 @pytest.mark.parametrize("clock", ["auto", "none"])
-def test_a_go_program_shows_its_goroutines_waits_instead(tracer, toolchain, clock):
+def test_a_go_program_shows_its_goroutines_waits(tracer, toolchain, clock):
     program = toolchain.build("""package main
         import ("runtime"; "time")
         func main() { runtime.Gosched(); time.Sleep(20 * time.Millisecond) }""")
     said = tracer.run("record", "--clock", clock, "--no-event", "-E", "linux:schedule", program)
-    assert said.checked().stderr.count("each goroutine's start and waits are shown instead") == 1
+    assert said.checked().stderr.count("waits are shown instead") == (clock == "none")
 
     def reasons(*options):
         return {wait["reason"] for wait in tracer.dump(*options).events["wait"]

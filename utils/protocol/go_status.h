@@ -9,6 +9,11 @@ enum goroutine_status {
 	STATUS_SYSCALL,
 	STATUS_WAITING,
 	STATUS_DEAD = 6,
+	/* No hook acts on the rest. */
+	STATUS_COPYING_STACK = 8,
+	STATUS_PREEMPTED, /* gccgo's means that it is leaving a system call */
+	STATUS_LEAKED,	  /* waiting, and the collector has found that it always will */
+	STATUS_BEING_SCANNED = 0x1000, /* a flag */
 };
 
 /* gc stores this in g.stackguard0, which follows g.stack, from before a fork until after it. */

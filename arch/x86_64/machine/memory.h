@@ -20,3 +20,9 @@ static inline uint64_t address_of_call_with_frame(uint64_t frame)
 {
 	return frame + sizeof(uint64_t);
 }
+
+/* Where the stack pointer will be once a function has returned that now uses `size` bytes. */
+static inline uint64_t stack_after_return(uint64_t stack, uint64_t size)
+{
+	return stack + size + sizeof(uint64_t);
+}

@@ -37,6 +37,11 @@ static inline uint64_t state_thread_pointer(const struct thread_state *state)
 	return state->registers.fs_base;
 }
 
+static inline bool state_is_in_system_call(const struct thread_state *state)
+{
+	return (long)state->registers.orig_rax >= 0;
+}
+
 static inline long state_syscall_result(const struct thread_state *state)
 {
 	return (long)state->registers.rax;
@@ -77,6 +82,12 @@ bool syscall_stub_fits(const uint8_t bytes[SYSCALL_STUB_SIZE]);
 /* True if words[0] may be the program counter in a signal frame; this many words must follow. */
 #define SIGNAL_FRAME_WORDS 3
 bool is_signal_frame_pc(const uint64_t *words);
+
+/* The stack pointer in that frame is the word before. */
+static inline uint64_t signal_frame_sp(const uint64_t *words)
+{
+	return words[-1];
+}
 
 /* The thread's table of thread-local blocks, as glibc lays it out. */
 #define TLS_TABLE_OFFSET 8

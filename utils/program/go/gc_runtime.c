@@ -133,6 +133,7 @@ bool gc_runtime_read(struct binary *binary, struct go_runtime *runtime, struct e
 	if (surprise)
 		return gc_refuse(binary, surprise, error);
 	runtime->all_goroutines = find_all_goroutines(binary);
+	runtime->goroutine_count = runtime->all_goroutines + sizeof(uint64_t);
 	/* Nothing states the array's length. Strings read past its end have no number in use. */
 	go_wait_reasons_read(binary, find_wait_reasons(binary), SIZE_MAX, &runtime->wait_reasons);
 	return true;

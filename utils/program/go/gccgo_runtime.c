@@ -57,7 +57,7 @@ bool gccgo_type_lacks_method(struct binary *binary, uint64_t type, const char *m
 
 bool gccgo_runtime_read(struct binary *binary, struct go_runtime *runtime, struct error *error)
 {
-	struct binary_symbol type, reasons;
+	struct binary_symbol type, reasons, all, count;
 
 	if (!symbols_find(binary, "runtime.g..d", &type))
 		return fail(error,
@@ -69,5 +69,10 @@ bool gccgo_runtime_read(struct binary *binary, struct go_runtime *runtime, struc
 	if (symbols_find(binary, "runtime.waitReasonStrings", &reasons))
 		go_wait_reasons_read(binary, reasons.address, reasons.size / 16,
 				     &runtime->wait_reasons);
+	if (symbols_find(binary, "runtime.allgptr", &all) &&
+	    symbols_find(binary, "runtime.allglen", &count)) {
+		runtime->all_goroutines = all.address;
+		runtime->goroutine_count = count.address;
+	}
 	return true;
 }

@@ -33,6 +33,7 @@ static const struct wanted_field {
 	{ "startpc", AT(g_start_pc), INTEGER, 8, REQUIRED },
 	{ "waiting", AT(g_waiting), POINTER, 8, REQUIRED },
 	{ "parentGoid", AT(g_parent_goid), INTEGER, 8, OPTIONAL },
+	{ "trackingSeq", AT(g_runs), INTEGER, 1, OPTIONAL },
 	{ "stack.lo", AT(g_stack_low), INTEGER, 8, GC_ONLY },
 	{ "stack.hi", AT(g_stack_high), INTEGER, 8, GC_ONLY },
 	{ "sched.sp", AT(g_sched_sp), INTEGER, 8, GC_ONLY },
@@ -44,6 +45,8 @@ static const struct wanted_field {
 	{ "m:gsignal", AT(m_signal_g), POINTER, 8, REQUIRED },
 	{ "m:curg", AT(m_current_g), POINTER, 8, REQUIRED },
 	{ "m:procid", AT(m_thread_id), INTEGER, 8, REQUIRED },
+	{ "m:vdsoSP", AT(m_vdso_sp), INTEGER, 8, OPTIONAL },
+	{ "m:vdsoPC", AT(m_vdso_pc), INTEGER, 8, OPTIONAL },
 	/* Two spellings of one field: the first that is found holds. */
 	{ "waiting:c.maybeTraceablePtr.vu", AT(sudog_channel), INTEGER, 8, OPTIONAL },
 	{ "waiting:c", AT(sudog_channel), POINTER, 8, REQUIRED },

@@ -13,19 +13,22 @@ struct go_layout {
 	int32_t g_goid, g_m, g_status, g_wait_reason, g_go_pc, g_start_pc;
 	int32_t g_waiting;     /* the first sudog of a goroutine parked on a channel */
 	int32_t g_parent_goid; /* optional */
+	int32_t g_runs;	       /* optional: a byte that counts the times that it has run */
 	int32_t g_stack_low, g_stack_high, g_sched_sp, g_sched_pc; /* gc only */
 	int32_t g_sched_bp, g_syscall_pc, g_syscall_sp;		   /* gc only */
 	int32_t m_g0, m_signal_g, m_current_g, m_thread_id;
+	int32_t m_vdso_sp, m_vdso_pc; /* optional: its goroutine's, while it reads the clock */
 	int32_t sudog_channel;
 	int32_t field_offset_shift; /* in type descriptors: 1 where the lowest bit is a flag */
 };
 
 struct go_runtime {
 	struct go_layout layout;
-	const char *version;	 /* as the binary states it, for people only; may be "" */
-	bool register_abi;	 /* gc passes values, and keeps g, in registers */
-	int32_t g_place;	 /* gc: where the machine keeps g */
-	uint64_t all_goroutines; /* gc: address of the allgs slice, or 0 if it was not found */
+	const char *version; /* as the binary states it, for people only; may be "" */
+	bool register_abi;   /* gc passes values, and keeps g, in registers */
+	int32_t g_place;     /* gc: where the machine keeps g */
+	/* The addresses of the pointer to an array of every g, and of its length; or 0. */
+	uint64_t all_goroutines, goroutine_count;
 	text_list wait_reasons;	 /* by the runtime's own number; empty if they were not found */
 	text_list inlined_hooks; /* gc: functions that hooks watch, but that also have inlined
 				    copies */

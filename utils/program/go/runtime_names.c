@@ -61,6 +61,14 @@ bool go_implements_waiting(const char *name)
 	return IS_LISTED(name, listed);
 }
 
+bool go_locks_mutex(const char *name)
+{
+	static const char *const listed[] = { "sync.(*Mutex).*", "sync.(*RWMutex).*",
+					      "sync.Mutex.*", "sync.RWMutex.*" };
+
+	return IS_LISTED(name, listed);
+}
+
 bool go_is_compiler_support(const char *symbol)
 {
 	static const char *const listed[] = {
@@ -74,6 +82,14 @@ bool go_is_compiler_support(const char *symbol)
 bool go_starts_system_goroutine(const char *name)
 {
 	return starts_with(name, "runtime.");
+}
+
+bool go_traceback_hides(const char *name)
+{
+	size_t length = strlen("runtime.");
+
+	return starts_with(name, "runtime.") && (name[length] < 'A' || name[length] > 'Z') &&
+	       strcmp(name, "runtime.gopanic") != 0;
 }
 
 uint32_t libgo_c_symbol_flags(const char *symbol)
@@ -98,6 +114,20 @@ bool go_wait_is_for_lock(const char *reason)
 	static const char *const listed[] = { "sync.*", "semacquire" };
 
 	return IS_LISTED(reason, listed);
+}
+
+bool go_wait_is_for_mutex(const char *reason)
+{
+	static const char *const listed[] = { "sync.Mutex.*", "sync.RWMutex.*" };
+
+	return IS_LISTED(reason, listed);
+}
+
+bool go_wait_is_for_goroutine(const char *reason)
+{
+	static const char *const listed[] = { "chan *", "select*", "coroutine" };
+
+	return go_wait_is_for_lock(reason) || IS_LISTED(reason, listed);
 }
 
 bool go_wait_may_time_out(const char *reason)

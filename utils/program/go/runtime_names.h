@@ -35,11 +35,16 @@ bool go_call_may_wait(const char *symbol);
 /* A wait is blamed on the line that called such a function. */
 bool go_implements_waiting(const char *name);
 
+bool go_locks_mutex(const char *name);
+
 /* What a go statement's wrapper calls, besides the function that it stands for. */
 bool go_is_compiler_support(const char *symbol);
 
 /* Whether a goroutine that starts there is one of the runtime's own. */
 bool go_starts_system_goroutine(const char *name);
+
+/* Whether Go's own tracebacks leave out a frame of this function. */
+bool go_traceback_hides(const char *name);
 
 /* CODE_* flags for the parts of gccgo's runtime that are written in C; 0 for other symbols. */
 uint32_t libgo_c_symbol_flags(const char *symbol);
@@ -63,3 +68,9 @@ bool go_starts_collector(const char *name);
 bool go_wait_is_for_network(const char *reason);
 bool go_wait_is_for_lock(const char *reason);
 bool go_wait_may_time_out(const char *reason);
+
+/* One that says so. Before Go 1.20 only the stack tells a mutex's wait from a WaitGroup's. */
+bool go_wait_is_for_mutex(const char *reason);
+
+/* Whether only another goroutine can end it, timers' channels aside. */
+bool go_wait_is_for_goroutine(const char *reason);

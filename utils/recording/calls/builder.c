@@ -2,8 +2,10 @@
 #include "utils/recording/calls/builder.h"
 
 #include "utils/recording/calls/gauges.h"
+#include "utils/recording/calls/locations.h"
 #include "utils/recording/calls/losses.h"
 #include "utils/recording/calls/notes.h"
+#include "utils/recording/calls/residents.h"
 #include "utils/recording/calls/thread_time.h"
 
 struct call_builder {
@@ -14,6 +16,7 @@ struct call_builder {
 	uint64_t now, end;
 	VECTOR(struct thread *) threads;
 	VECTOR(struct process *) ended; /* until their threads are forgotten */
+	struct process *counted;	/* by a census, until one of its threads is heard of */
 	notice_list early_notices;
 	size_t known_images;
 	bool sees_switches;
@@ -116,7 +119,36 @@ static void end_process(struct call_builder *builder, struct process *process, u
 		thread_end_own_task(&builder->registry, thread, time, false);
 	}
 	process_end(&builder->registry, process, time);
+	if (builder->counted == process)
+		builder->counted = NULL;
 	vector_push(&builder->ended, process);
+}
+
+void builder_take_census(struct call_builder *builder, const struct census *census)
+{
+	const struct installer *installer = builder->installer;
+
+	builder->counted =
+		residents_begin(&builder->registry, *vector_last(&installer->images), census);
+	/* Without events, nothing would tell of a wait's end. */
+	if (installer->planner->options.events)
+		residents_begin_waits(&builder->registry, builder->counted, census, false);
+	builder->now = census->time;
+	builder_write_standing_waits(builder, census->time + 1, false);
+}
+
+/* In another pid namespace, a process knows itself by other numbers than tracer does. */
+static void rename_counted_process(struct call_builder *builder, uint64_t key, uint32_t pid,
+				   bool is_foreign)
+{
+	struct process *process = builder->counted;
+
+	map_remove(&builder->registry.processes, process->key);
+	map_put_pointer(&builder->registry.processes, key, process);
+	process->key = key;
+	process->pid = pid;
+	process->is_foreign = is_foreign;
+	builder->counted = NULL;
 }
 
 void builder_start_thread(struct call_builder *builder, struct thread *thread)
@@ -125,6 +157,10 @@ void builder_start_thread(struct call_builder *builder, struct thread *thread)
 	bool is_foreign = origin->pid_namespace ? origin->pid_namespace != builder->pid_namespace
 						: builder->installer->is_attached;
 	uint64_t key = (is_foreign ? (uint64_t)origin->pid_namespace << 32 : 0) | origin->pid;
+
+	if (builder->counted && !origin->fork_token)
+		rename_counted_process(builder, key, origin->pid, is_foreign);
+
 	struct process *known = map_get_pointer(&builder->registry.processes, key);
 
 	thread->switch_time = timeline_time(builder->timeline, origin->start);
@@ -348,15 +384,16 @@ void builder_write_standing_waits(struct call_builder *builder, uint64_t since, 
 	map_for_each(process, &builder->registry.processes)
 		map_for_each(entry, &((struct process *)process->pointer)->tasks) {
 			struct task *task = entry->pointer;
-			const struct wait_info *wait = &task->wait;
+			bool is_blocked =
+				task->state == STATE_BLOCKED ||
+				(task->state == STATE_IN_SYSCALL && !builder->sees_switches);
 
 			task->has_standing_wait &= !again;
-			if (!task->has_standing_wait && task->wait_start < since &&
-			    !task->is_between_callbacks &&
-			    (task->state == STATE_BLOCKED ||
-			     (task->state == STATE_IN_SYSCALL && !builder->sees_switches)))
-				task_write_standing_wait(task, task->wait_start, builder->now,
-							 *wait);
+			if (!is_blocked || task->has_standing_wait || task->wait_start >= since ||
+			    task->is_between_callbacks)
+				continue;
+			name_wait_object(builder_sites(builder), task);
+			task_write_standing_wait(task, task->wait_start, builder->now, task->wait);
 		}
 	vector_for_each(thread, &builder->threads) {
 		if (!(*thread)->process || (*thread)->process->has_ended)

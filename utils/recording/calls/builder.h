@@ -6,7 +6,7 @@
 
 #include "utils/recording/calls/kernel_log.h"
 #include "utils/recording/calls/probe_meter.h"
-#include "utils/recording/install/installer.h"
+#include "utils/recording/install/census.h"
 
 struct call_builder;
 struct thread;
@@ -51,6 +51,9 @@ void builder_catch_up(struct call_builder *builder, struct thread *thread);
 void builder_forget_ended(struct call_builder *builder);
 
 /* ---- For the recorder's main loop ---- */
+
+/* After an attach, before any record. */
+void builder_take_census(struct call_builder *builder, const struct census *census);
 
 /* Before each round's records, and after them. */
 void builder_take_kernel_events(struct call_builder *builder, struct kernel_news news);

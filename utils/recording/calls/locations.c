@@ -7,16 +7,21 @@
 enum location_flag {
 	LOCATION_KNOWN = 1,
 	LOCATION_SYSTEM = 2,
-	LOCATION_FLAG_BITS = 2,
+	LOCATION_MUTEX = 4,
+	LOCATION_FLAG_BITS = 3,
 };
+
+static uint32_t add_called_location(struct site_table *sites, struct source_frame frame,
+				    uint32_t caller)
+{
+	return trace_add_location(sites->writer,
+				  &(struct location_info){ frame.function, frame.source.file,
+							   frame.source.line, caller });
+}
 
 static uint32_t add_location(struct site_table *sites, struct source_frame frame)
 {
-	return frame.function ? trace_add_location(sites->writer,
-						   &(struct location_info){ frame.function,
-									    frame.source.file,
-									    frame.source.line, 0 })
-			      : 0;
+	return frame.function ? add_called_location(sites, frame, 0) : 0;
 }
 
 static uint32_t remember(struct process *process, uint64_t key, uint32_t location, uint32_t flags)
@@ -38,6 +43,12 @@ static struct source_frame own_frame_at(struct binary *binary, uint64_t address)
 	return (struct source_frame){ 0 };
 }
 
+static bool is_own_code(const struct code_function *function)
+{
+	return function &&
+	       (function->flags & (CODE_MAIN_MODULE | CODE_GENERATED)) == CODE_MAIN_MODULE;
+}
+
 /* The main module's own line if there is one, else that of the library which waits. */
 static struct source_frame waiting_frame(const struct image *image, const struct park_place *place)
 {
@@ -49,8 +60,7 @@ static struct source_frame waiting_frame(const struct image *image, const struct
 			binary_function_at(binary, place->callers[i] - 1);
 		struct source_frame frame = own_frame_at(binary, place->callers[i] - 1);
 
-		if (frame.function && function &&
-		    (function->flags & (CODE_MAIN_MODULE | CODE_GENERATED)) == CODE_MAIN_MODULE)
+		if (frame.function && is_own_code(function))
 			return frame;
 		if (!chosen.function)
 			chosen = frame;
@@ -58,9 +68,26 @@ static struct source_frame waiting_frame(const struct image *image, const struct
 	return chosen;
 }
 
+static bool locks_mutex_at(struct binary *binary, uint64_t address)
+{
+	struct source_frame frame;
+
+	return binary_frames_at(binary, address, &frame, 1) && go_locks_mutex(frame.function);
+}
+
+static bool parks_for_mutex(const struct image *image, const struct site *site,
+			    const struct park_place *place)
+{
+	if (image->scheduler != RUNTIME_GC)
+		return site->callee && go_locks_mutex(site->callee->symbol);
+	for (size_t i = 0; i < PARK_DEPTH && place->callers[i]; i++)
+		if (locks_mutex_at(image->modules.items[0].file->binary, place->callers[i] - 1))
+			return true;
+	return false;
+}
+
 /* gccgo's runtime keeps no frame pointers, but the library call that waits was seen. */
-uint32_t location_of_park(struct site_table *sites, const struct task *task,
-			  const struct park_place *place)
+void locate_park(struct site_table *sites, struct task *task, const struct park_place *place)
 {
 	struct process *process = task->process;
 	const struct site *site =
@@ -75,19 +102,20 @@ uint32_t location_of_park(struct site_table *sites, const struct task *task,
 		for (size_t i = 0; i < PARK_DEPTH; i++)
 			key = (key + place->callers[i]) * 0x9e3779b97f4a7c15U;
 	} else if (!site || (site->kind != SITE_LIBRARY_CALL && site->kind != SITE_WATCH)) {
-		return 0;
+		return;
 	}
+	if (!map_get(&process->locations, key))
+		remember(process, key,
+			 add_location(sites,
+				      process->image->scheduler == RUNTIME_GC
+					      ? waiting_frame(process->image, place)
+					      : own_frame_at(site->file->binary, site->address)),
+			 parks_for_mutex(process->image, site, place) ? LOCATION_MUTEX : 0);
 
 	uint64_t known = map_get(&process->locations, key);
 
-	if (known)
-		return (uint32_t)(known >> LOCATION_FLAG_BITS);
-	return remember(
-		process, key,
-		add_location(sites, process->image->scheduler == RUNTIME_GC
-					    ? waiting_frame(process->image, place)
-					    : own_frame_at(site->file->binary, site->address)),
-		0);
+	task->wait.location = (uint32_t)(known >> LOCATION_FLAG_BITS);
+	task->wait.is_for_mutex = known & LOCATION_MUTEX;
 }
 
 /* libgo's debug information takes far longer to load than most programs take to run. */
@@ -169,4 +197,61 @@ struct sample_info location_of_sample(struct site_table *sites, struct process *
 
 	map_put(&process->sampled, pc, (uint64_t)sample.host << 32 | sample.location);
 	return sample;
+}
+
+/* `outer` is of its callers. The line that waits is chosen as waiting_frame() does. */
+static struct stack_locations add_stack_frame(struct site_table *sites, struct binary *binary,
+					      uint64_t address, struct stack_locations outer)
+{
+	struct source_frame frames[MAX_INLINE_DEPTH];
+	size_t count = binary_frames_at(binary, address, frames, COUNT_OF(frames));
+	const struct code_function *function = binary_function_at(binary, address);
+	bool is_wrapper = function && (function->flags & (CODE_GENERATED | CODE_GO_BODY));
+	bool is_own = is_own_code(function);
+
+	outer.is_for_mutex |= locks_mutex_at(binary, address);
+	/* What was inlined into a wrapper is shown, but not the wrapper. */
+	for (size_t i = count - (is_wrapper && count); i--;) {
+		outer.innermost = add_called_location(sites, frames[i], outer.innermost);
+		if (go_implements_waiting(frames[i].function) ||
+		    (outer.waits_in_own_code && !is_own))
+			continue;
+		outer.waiting = outer.innermost;
+		outer.waits_in_own_code = is_own;
+	}
+	return outer;
+}
+
+struct stack_locations *locations_of_stacks(struct site_table *sites,
+					    const struct stack_table *stacks)
+{
+	struct stack_locations *all = xcalloc(stacks->nodes.count + 1, sizeof(*all));
+
+	for (size_t i = 0; i < stacks->nodes.count; i++) {
+		const struct stack_node *node = &stacks->nodes.items[i];
+
+		if (node->address)
+			all[i + 1] = add_stack_frame(sites, stacks->module->file->binary,
+						     node->address, all[node->caller]);
+		else
+			all[i + 1].innermost =
+				add_location(sites, (struct source_frame){ "...", { .file = "" } });
+	}
+	return all;
+}
+
+void name_wait_object(struct site_table *sites, struct task *task)
+{
+	uint64_t object = task->state == STATE_BLOCKED ? task->wait.object : 0;
+	const struct loaded_module *module =
+		object ? image_module_holding(task->process->image, object) : NULL;
+	uint64_t start = 0;
+	const char *symbol =
+		module && !is_shared_runtime(module)
+			? binary_variable_at(module->file->binary, object - module->bias, &start)
+			: NULL;
+
+	if (symbol)
+		task->wait.object_name = trace_add_text(
+			sites->writer, binary_display_name(module->file->binary, symbol));
 }

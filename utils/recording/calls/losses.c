@@ -10,7 +10,8 @@ static struct loss_table table_of(const struct task_registry *registry)
 
 static bool has_counts(const struct task_registry *registry)
 {
-	return !registry->channel->is_damaged && table_of(registry).totals->used_slots;
+	return registry->channel && !registry->channel->is_damaged &&
+	       table_of(registry).totals->used_slots;
 }
 
 /* After a gap nothing is known of the task's open calls, or of what it waits for. */
@@ -22,7 +23,7 @@ static void write_loss(struct task_registry *registry, struct task *task, struct
 	task_write_event(task->writer,
 			 &(struct task_event){ EVENT_LOST, task->last_time, .lost = lost });
 	task->has_unseen_entries = true;
-	task->is_unheard = task->has_standing_wait = false;
+	task->has_standing_wait = false;
 	task->state = STATE_RUNNING;
 	registry->lost.records += lost.records;
 	registry->lost.calls += lost.calls;
@@ -88,10 +89,11 @@ static bool is_of_process(struct loser loser, const struct process *process)
 
 void losses_collect_process(struct task_registry *registry, struct process *process, uint64_t time)
 {
-	struct loss_table table = table_of(registry);
-
 	if (!process->image->go || !has_counts(registry))
 		return;
+
+	struct loss_table table = table_of(registry);
+
 	for_each_loss(table, window, slot)
 	{
 		struct loser loser = loss_owner(table, window, slot);

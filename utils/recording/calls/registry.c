@@ -3,6 +3,7 @@
 
 #include <search.h>
 
+#include "utils/recording/calls/locations.h"
 #include "utils/recording/calls/losses.h"
 
 struct process *process_begin(struct task_registry *registry, struct process known)
@@ -86,10 +87,12 @@ static void end_task(struct task_registry *registry, struct task *task, uint64_t
 		     bool has_finished)
 {
 	time = MAX(time, task->last_time);
-	if (has_finished)
+	if (has_finished) {
 		calls_leave_all(&registry->calls, task, time, EXIT_UNWOUND);
-	else
+	} else {
+		name_wait_object(&registry->calls.sites, task);
 		task_end_wait(task, time, true);
+	}
 	task_end(task->writer, time, has_finished);
 	vector_for_each(frame, &task->observed)
 		buffer_free(&frame->args);

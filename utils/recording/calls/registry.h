@@ -37,7 +37,7 @@ struct fork_note {
 
 struct task_registry {
 	struct shadow_stacks calls;
-	const struct channel *channel; /* which counts dropped records */
+	const struct channel *channel; /* which counts dropped records; NULL without probes */
 	struct map processes;	       /* by key */
 	struct fork_note forks[REMEMBERED_FORKS];
 	struct {
@@ -73,7 +73,6 @@ static inline void thread_runs(struct thread *thread, struct task *task)
 {
 	thread->running_goid = task->id ? task->id : thread->running_goid;
 	task->host = thread->origin.tid;
-	task->is_unheard = false;
 }
 
 /* The task that the thread is running. The first gives NULL if that is not in the trace yet. */

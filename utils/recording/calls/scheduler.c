@@ -25,11 +25,7 @@ uint32_t text_of_wait_reason(struct task_registry *registry, struct process *pro
 static struct task *goroutine(struct task_registry *registry, struct thread *thread, uint64_t goid,
 			      uint64_t time)
 {
-	struct task *task =
-		process_goroutine(registry, thread->process, goid, thread->origin.tid, time);
-
-	task->is_unheard = false;
-	return task;
+	return process_goroutine(registry, thread->process, goid, thread->origin.tid, time);
 }
 
 static void create(struct task_registry *registry, struct thread *thread,
@@ -186,7 +182,7 @@ void take_scheduler_note(struct task_registry *registry, struct thread *thread,
 				text_of_wait_reason(registry, thread->process, task->wait_reason));
 		task->wait.object =
 			note->note.d ? lock_of(thread->process, task, note->note.c) : note->note.c;
-		task->wait.location = location_of_park(&registry->calls.sites, task, note->place);
+		locate_park(&registry->calls.sites, task, note->place);
 	} else if (note->type == NOTE_READY) {
 		wake(registry, thread, task, note);
 	} else if (note->type == NOTE_YIELD) {

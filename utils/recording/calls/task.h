@@ -70,7 +70,6 @@ struct task {
 	bool is_system, is_exiting;
 	bool is_between_callbacks; /* its thread is C's own, and has gone back to C */
 	bool has_standing_wait;	   /* the trace has been told of its present wait */
-	bool is_unheard;	   /* it was there at the attach, and has not moved since */
 	uint8_t unpaid_hooks;
 
 	enum run_state state;
@@ -100,8 +99,7 @@ struct process {
 void task_begin_wait(struct task *task, enum run_state state, uint64_t time, uint32_t reason);
 void task_end_wait(struct task *task, uint64_t time, bool is_unfinished);
 
-/* Writes a wait that is over, whatever the task's state. It is cut to what follows its last record.
- */
+/* Writes a wait that is over, whatever the task's state: as much as follows its last record. */
 void task_write_wait(struct task *task, uint64_t start, uint64_t end, struct wait_info wait,
 		     bool is_runnable);
 

@@ -154,7 +154,11 @@ static bool freeze_clear_of(struct attachment *attachment, struct freeze *freeze
 	for (int attempt = 1;; attempt++) {
 		if (!freeze_begin(freeze, &attachment->tracee, error))
 			return false;
-		if (attempt == ATTEMPTS || is_settled(freeze, found, kind))
+
+		bool suits_census = kind != FIXUP_INSIDE || attempt >= CENSUS_ATTEMPTS ||
+				    census_is_settled(&attachment->census, freeze);
+
+		if (attempt == ATTEMPTS || (suits_census && is_settled(freeze, found, kind)))
 			break;
 		freeze_end(freeze);
 		usleep(MICROSECONDS_BETWEEN_ATTEMPTS);
@@ -208,6 +212,9 @@ static bool write_while_frozen(struct attachment *attachment, const struct insta
 
 	if (!freeze_clear_of(attachment, &freeze, found, kind, error))
 		return false;
+
+	if (kind == FIXUP_INSIDE)
+		attachment->has_census = census_take(&attachment->census, &freeze);
 
 	/* From here on the agent sees for itself when the process enters a sandbox. */
 	bool is_written =
@@ -418,6 +425,8 @@ bool attach(struct attachment *attachment, struct installer *installer, struct e
 	if (is_attached) {
 		find_unsafe_code(installer, &found);
 		tell_identity(target, &found);
+		census_prepare(&attachment->census, &attachment->tracee,
+			       *vector_last(&installer->images));
 		is_attached = write_while_frozen(attachment, &found, FIXUP_INSIDE, &runs, error);
 	}
 	if (is_injected && !is_attached)

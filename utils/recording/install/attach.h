@@ -1,12 +1,13 @@
 /* Patches a process that is already running, and takes the patches out again. */
 #pragma once
 
-#include "utils/recording/install/installer.h"
-#include "utils/recording/process/tracee.h"
+#include "utils/recording/install/census.h"
 
 struct attachment {
 	struct tracee tracee;
-	uint64_t pause; /* the longest that the process stood still in the last step */
+	uint64_t pause;	      /* the longest that the process stood still in the last step */
+	struct census census; /* of the moment at which the patches were written */
+	bool has_census;
 };
 
 /* Finds the process and its program, and refuses what cannot be traced. Changes nothing. */

@@ -76,7 +76,10 @@ static void find_points(struct freeze *freeze, size_t thread)
 	if (!thread_get_state(&freeze->threads.items[thread], &state))
 		return;
 	vector_push(&freeze->points,
-		    (struct resume_point){ .pc = state_pc(&state), .thread = thread });
+		    (struct resume_point){ .pc = state_pc(&state),
+					   .thread = thread,
+					   .sp = state_sp(&state),
+					   .is_in_system_call = state_is_in_system_call(&state) });
 
 	uint64_t stack = ALIGN_DOWN(state_sp(&state), sizeof(words[0]));
 	size_t size = tracee_read_some(freeze->tracee, stack, words, sizeof(words));
@@ -84,8 +87,9 @@ static void find_points(struct freeze *freeze, size_t thread)
 	for (size_t i = 0; i + SIGNAL_FRAME_WORDS <= size / sizeof(words[0]); i++)
 		if (is_signal_frame_pc(&words[i]))
 			vector_push(&freeze->points,
-				    (struct resume_point){ words[i], thread,
-							   stack + i * sizeof(words[0]) });
+				    (struct resume_point){
+					    words[i], thread, stack + i * sizeof(words[0]),
+					    i ? signal_frame_sp(&words[i]) : 0, false });
 }
 
 bool freeze_begin(struct freeze *freeze, struct tracee *tracee, struct error *error)

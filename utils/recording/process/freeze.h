@@ -9,6 +9,8 @@ struct resume_point {
 	uint64_t pc;
 	size_t thread;
 	uint64_t slot; /* its address in a signal frame, or 0 if it is the thread's own register */
+	uint64_t sp;
+	bool is_in_system_call;
 };
 
 struct freeze {

@@ -4,17 +4,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "utils/recording/process/proc.h"
 
 #define WORD sizeof(uint64_t)
-
-static struct iovec remote_span(uint64_t address, size_t size)
-{
-	return (struct iovec){ (void *)address, size }; // NOLINT(performance-no-int-to-ptr)
-}
 
 size_t tracee_read_some(const struct tracee *tracee, uint64_t address, void *bytes, size_t size)
 {

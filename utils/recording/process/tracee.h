@@ -1,6 +1,8 @@
 /* A target that is reached through ptrace of one of its threads. */
 #pragma once
 
+#include <sys/uio.h>
+
 #include "utils/recording/process/held_thread.h"
 #include "utils/recording/process/target.h"
 
@@ -20,6 +22,11 @@ bool tracee_open(struct tracee *tracee, struct held_thread thread, struct error 
 bool tracee_hold(struct tracee *tracee, struct error *error);
 void tracee_release(struct tracee *tracee);
 void tracee_close(struct tracee *tracee);
+
+static inline struct iovec remote_span(uint64_t address, size_t size)
+{
+	return (struct iovec){ (void *)address, size }; // NOLINT(performance-no-int-to-ptr)
+}
 
 /* Returns how many bytes could be read before unmapped memory began. */
 size_t tracee_read_some(const struct tracee *tracee, uint64_t address, void *bytes, size_t size);

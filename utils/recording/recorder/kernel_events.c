@@ -52,11 +52,12 @@ void kernel_events_start(struct kernel_events *events, const struct recording *r
 
 	if (events->has_image || !image || image->pid != recording->pid)
 		return;
-	if (image->go && (asked_for(recording) & KERNEL_TASK_EVENTS))
-		planner_add_caveat(
-			recording->planner,
-			"-E records no events of the kernel in a Go program but "
-			"linux:schedule; each goroutine's start and waits are shown instead");
+	if (image->go && asked_for(recording) &&
+	    (!events->source.rings.count || (asked_for(recording) & KERNEL_TASK_EVENTS)))
+		planner_add_caveat(recording->planner,
+				   "-E records no events of the kernel in this Go program%s; each "
+				   "goroutine's start and waits are shown instead",
+				   events->source.rings.count ? " but linux:schedule" : "");
 	if (image->go)
 		return;
 	events->has_image = true;

@@ -89,6 +89,13 @@ static bool attach_to_program(struct run *run, struct error *error)
 		return false;
 	kernel_events_open(&recorder->kernel_events, recording, recording->pid);
 	facts_set_time(recording, "pause at attach", run->attachment.pause);
+	if (run->attachment.has_census)
+		builder_take_census(recorder->builder, &run->attachment.census);
+	else if ((*vector_last(&recording->installer.images))->go)
+		planner_add_caveat(recording->planner,
+				   "the runtime's list of goroutines could not be read, so those "
+				   "that never moved are missing");
+	census_free(&run->attachment.census);
 	if (trigger_signals(&options->signals))
 		options->say("send the signals of --signal to tracer, which is process %d; process "
 			     "%d would take them as its own",
@@ -236,6 +243,7 @@ static void release(struct run *run)
 	answerer_stop(&recorder->answerer);
 	channel_close(&recording->channel);
 	kernel_events_close(&recorder->kernel_events);
+	census_free(&run->attachment.census);
 	tracee_close(&run->attachment.tracee);
 	free(run->launch.path);
 	release_next_command(recorder);

@@ -68,10 +68,9 @@ static void visit_event(void *state, uint32_t task, const struct task_event *eve
 	worker->own.has_waits |= !is_stall(event);
 	worker->sums.idle.waiting += overlap(wait_start(event), wait_woken(event), from, to);
 	worker->sums.idle.runnable += overlap(wait_woken(event), event->time, from, to);
-	if (wait->unfinished && !wait->runnable)
+	if (wait->unfinished && (!wait->runnable || (wait->began_earlier && !wait->blocked)))
 		vector_push(&worker->own.last_waits,
-			    (struct last_wait){ wait->blocked, wait->object, task, wait->reason,
-						wait->location });
+			    (struct last_wait){ *wait, wait_start(event), task });
 }
 
 static void merge_worker(void *context, void *state)
@@ -129,6 +128,14 @@ void task_table_free(struct task_stats_table *table)
 	free(table->tasks);
 	vector_free(&table->open_calls);
 	vector_free(&table->last_waits);
+}
+
+const struct wait_info *task_last_wait(const struct task_stats_table *table, uint32_t task)
+{
+	static const struct wait_info none;
+	uint32_t number = table->tasks[task].last_wait;
+
+	return number ? &table->last_waits.items[number - 1].wait : &none;
 }
 
 uint64_t task_running_time(const struct task_stats_table *table, const struct trace_task *task)

@@ -25,8 +25,9 @@ void open_calls_sort(open_call_list *calls);
 
 /* A wait that had not ended. */
 struct last_wait {
-	uint64_t blocked, object;
-	uint32_t task, reason, location;
+	struct wait_info wait;
+	uint64_t start;
+	uint32_t task;
 };
 
 struct task_stats_table {
@@ -39,6 +40,9 @@ struct task_stats_table {
 
 void task_table_build(struct task_stats_table *table, struct trace *trace);
 void task_table_free(struct task_stats_table *table);
+
+/* All zeros if the task was in none. */
+const struct wait_info *task_last_wait(const struct task_stats_table *table, uint32_t task);
 
 static inline uint64_t task_lifetime(const struct trace_task *task)
 {

@@ -109,6 +109,16 @@ static void print_location(const struct json_dump *dump, uint32_t id)
 	print_number(dump->out, KEY("line"), location->line);
 }
 
+static void print_frame(const struct json_dump *dump, uint32_t id)
+{
+	const struct location_info *location = trace_location(dump->view->trace, id);
+
+	print_text(dump->out, "{\"function\":", location->function);
+	print_text(dump->out, KEY("file"), location->file);
+	print_number(dump->out, KEY("line"), location->line);
+	output_char(dump->out, '}');
+}
+
 static void print_creation(const struct json_dump *dump, const struct step *step)
 {
 	struct trace *trace = dump->view->trace;
@@ -132,6 +142,30 @@ static void print_creation(const struct json_dump *dump, const struct step *step
 		print_text(dump->out, KEY("parent_call"),
 			   names_text(dump->view->names, child->info.parent_call));
 	print_location(dump, child->info.created_at);
+}
+
+/* What was found of a goroutine that was there before tracing. */
+static void print_standing_place(const struct json_dump *dump, uint32_t task,
+				 const struct wait_info *wait)
+{
+	struct trace *trace = dump->view->trace;
+	const struct task_info *info = &trace_task(trace, task)->info;
+	struct output *out = dump->out;
+
+	output_text(out, KEY("under_way") "true" KEY("stack") "[");
+	for (uint32_t id = wait->stack; id; id = trace_location(trace, id)->caller) {
+		output_text(out, id == wait->stack ? "" : ",");
+		print_frame(dump, id);
+	}
+	output_char(out, ']');
+	if (info->created_at) {
+		output_text(out, KEY("created_by"));
+		print_frame(dump, info->created_at);
+	}
+	if (info->parent)
+		print_number(out, KEY("parent_goid"), trace_task(trace, info->parent)->info.goid);
+	if (wait->holder)
+		print_number(out, KEY("held_by"), trace_task(trace, wait->holder)->info.goid);
 }
 
 static void print_wait(const struct json_dump *dump, const struct step *step)
@@ -160,6 +194,8 @@ static void print_wait(const struct json_dump *dump, const struct step *step)
 	print_location(dump, wait->location);
 	if (wait->hold == HOLD_QUOTA)
 		output_text(out, KEY("throttled") "true");
+	if (wait->began_earlier)
+		print_standing_place(dump, step->task, wait);
 	if (wait->unfinished)
 		output_text(out, KEY("unfinished") "true");
 }

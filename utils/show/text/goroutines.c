@@ -19,6 +19,7 @@ struct group {
 
 struct family {
 	struct view *view;
+	bool has_times;
 	struct task_stats_table tasks;
 	struct text_set names;
 	VECTOR(struct group) groups; /* the first is the root, and holds no task */
@@ -85,7 +86,7 @@ static void print_margin(void *context, uint32_t index)
 	struct output *out = family->view->out;
 	size_t known = family->tasks.has_waits ? COUNT_OF(times) : 2;
 
-	if (trace_summary(family->view->trace)->untimed)
+	if (!family->has_times)
 		known = 0;
 	output_printf(out, " %7" PRIu64 " %7" PRIu64, group->count, group->alive);
 	for (size_t i = 0; i < COUNT_OF(times); i++) {
@@ -114,9 +115,11 @@ static void print_label(void *context, uint32_t index)
 	buffer_free(&text);
 }
 
-void goroutines_print(struct view *view)
+void goroutines_print(struct view *view, bool is_one_moment)
 {
-	struct family family = { .view = view };
+	struct family family = { .view = view,
+				 .has_times =
+					 !is_one_moment && !trace_summary(view->trace)->untimed };
 
 	task_table_build(&family.tasks, view->trace);
 	gather(&family);

@@ -3,4 +3,4 @@
 
 #include "utils/show/text/view.h"
 
-void goroutines_print(struct view *view);
+void goroutines_print(struct view *view, bool is_one_moment);

@@ -182,7 +182,8 @@ static struct short_text change_text(const struct diff *diff, const struct pair 
 	double change = change_of(diff, pair, column);
 	struct short_text text = { "N/A" };
 
-	if ((diff->layout->unknown & FIELD_BIT(column)) || (is_in_percent(diff, column) && !base))
+	if ((diff->layout->unknown & FIELD_BIT(column)) ||
+	    (is_in_percent(diff, column) && !base && value_of(pair, DIFF_OTHER, column)))
 		return text;
 	if (is_in_percent(diff, column) || unit == UNIT_PERCENT)
 		snprintf(text.text, sizeof(text.text), "%+.2f%%",

@@ -4,7 +4,10 @@
 #include <inttypes.h>
 
 #include "utils/base/map.h"
+#include "utils/base/text.h"
+#include "utils/program/go/runtime_names.h"
 #include "utils/show/analysis/waits.h"
+#include "utils/show/text/deadlocks.h"
 #include "utils/show/text/events.h"
 
 enum {
@@ -25,6 +28,7 @@ struct survivors {
 	VECTOR(struct crowd) crowds;
 	struct map numbers; /* of crowds, from 1, by fingerprint; a clash takes the next key */
 	uint64_t count;
+	struct stuck_locks stuck;
 };
 
 static bool is_exiting(const struct trace *trace, const struct task_stats_table *table, uint32_t id)
@@ -70,23 +74,16 @@ bool task_is_alive(const struct view *view, const struct task_stats_table *table
 	       (stats->open_count && !has_process_gone(view->trace, task));
 }
 
-static const struct last_wait *wait_of(const struct task_stats_table *table, uint32_t task)
-{
-	static const struct last_wait none;
-	uint32_t number = table->tasks[task].last_wait;
-
-	return number ? &table->last_waits.items[number - 1] : &none;
-}
-
 typedef VECTOR(uint32_t) trait_list;
 
 static void list_traits(const struct survivors *survivors, uint32_t task, trait_list *traits)
 {
 	const struct task_info *info = &trace_task(survivors->view->trace, task)->info;
 	const struct task_stats *stats = &survivors->table->tasks[task];
-	const struct last_wait *wait = wait_of(survivors->table, task);
+	const struct wait_info *wait = task_last_wait(survivors->table, task);
 	const uint32_t fixed[] = { info->process,    info->kind,   info->start_function,
-				   info->created_at, wait->reason, wait->location };
+				   info->created_at, wait->reason, wait->location,
+				   wait->stack };
 
 	traits->count = 0;
 	for (size_t i = 0; i < COUNT_OF(fixed); i++)
@@ -131,14 +128,15 @@ static void gather(struct survivors *survivors)
 			continue;
 
 		struct crowd *crowd = crowd_for(survivors, id, traits);
-		const struct last_wait *wait = wait_of(table, id);
+		const struct wait_info *wait = task_last_wait(table, id);
 
 		if (crowd->count < MAX_NAMED_TASKS)
 			crowd->tasks[crowd->count] = (uint32_t)id;
 		crowd->count++;
 		crowd->shortest_wait = MIN(crowd->shortest_wait, wait->blocked);
 		crowd->longest_wait = MAX(crowd->longest_wait, wait->blocked);
-		crowd->shares_object &= wait->object == wait_of(table, crowd->tasks[0])->object;
+		crowd->shares_object &=
+			wait->object == task_last_wait(table, crowd->tasks[0])->object;
 		survivors->count++;
 	}
 	vector_free(&traits[0]);
@@ -170,7 +168,7 @@ static void print_who(struct view *view, const struct crowd *crowd, const struct
 	buffer_free(&text);
 }
 
-static void print_wait(struct view *view, const struct crowd *crowd, const struct last_wait *wait)
+static void print_wait(struct view *view, const struct crowd *crowd, const struct wait_info *wait)
 {
 	struct buffer text = { 0 };
 
@@ -180,13 +178,36 @@ static void print_wait(struct view *view, const struct crowd *crowd, const struc
 	describe_location(view->trace, wait->location, &text);
 	if (wait->location)
 		buffer_printf(&text, " in %s", names_of_location(view->names, wait->location));
-	if (!trace_summary(view->trace)->untimed) {
-		buffer_printf(&text, ", for %s", brief_time(crowd->shortest_wait).text);
-		if (crowd->count > 1)
+	if (!trace_summary(view->trace)->untimed &&
+	    (crowd->shortest_wait || !wait->began_earlier)) {
+		buffer_printf(&text, ", for %s%s", wait->began_earlier ? "at least " : "",
+			      brief_time(crowd->shortest_wait).text);
+		if (crowd->count > 1 && !wait->began_earlier)
 			buffer_printf(&text, " to %s", brief_time(crowd->longest_wait).text);
 	}
 	output_printf(view->out, "  waiting: %s\n", buffer_text(&text));
 	buffer_free(&text);
+}
+
+static bool is_hidden_frame(const struct view *view, const struct location_info *frame)
+{
+	return !view->show_noise && go_traceback_hides(frame->function);
+}
+
+static void print_stack(struct view *view, uint32_t innermost)
+{
+	for (uint32_t id = innermost; id; id = trace_location(view->trace, id)->caller) {
+		const struct location_info *frame = trace_location(view->trace, id);
+
+		if (is_hidden_frame(view, frame))
+			continue;
+		output_printf(view->out, "    %s", names_of_location(view->names, id));
+		if (frame->line)
+			output_printf(view->out, " at %s:%" PRIu32,
+				      view->srcline ? frame->file : file_base_name(frame->file),
+				      frame->line);
+		output_char(view->out, '\n');
+	}
 }
 
 static void print_crowd(const struct survivors *survivors, const struct crowd *crowd)
@@ -194,12 +215,19 @@ static void print_crowd(const struct survivors *survivors, const struct crowd *c
 	const struct task_stats_table *table = survivors->table;
 	const struct task_stats *stats = &table->tasks[crowd->tasks[0]];
 	struct view *view = survivors->view;
+	const struct wait_info *wait = task_last_wait(table, crowd->tasks[0]);
+	const char *reason = trace_text(view->trace, wait->reason);
 
 	print_who(view, crowd, stats);
-	if (stats->last_wait)
-		print_wait(view, crowd, wait_of(table, crowd->tasks[0]));
+	if (!strcmp(reason, RUNNING_REASON) || !strcmp(reason, RUNNABLE_REASON))
+		output_printf(view->out, "  %s\n", reason);
+	else if (stats->last_wait)
+		print_wait(view, crowd, wait);
 	else if (table->has_waits && table->to >= trace_task(view->trace, crowd->tasks[0])->end)
 		output_text(view->out, "  running, or ready to run\n");
+	if (crowd->shares_object)
+		print_lock_holder(view, stuck_lock_of(&survivors->stuck, crowd->tasks[0]), 2);
+	print_stack(view, wait->stack);
 	for (size_t i = 0; i < MIN(stats->open_count, MAX_FRAMES); i++) {
 		const struct unfinished_call *call =
 			&table->open_calls.items[stats->first_open + stats->open_count - 1 - i];
@@ -217,11 +245,14 @@ void survivors_print(struct view *view, const struct task_stats_table *tasks)
 	struct survivors survivors = { .view = view, .table = tasks };
 
 	gather(&survivors);
+	stuck_locks_find(&survivors.stuck, view->trace, tasks);
 	vector_sort(&survivors.crowds, compare_crowds);
 	output_char(view->out, '\n');
 	output_printf(view->out, "# Alive at the end: %" PRIu64 "\n", survivors.count);
 	for (size_t i = 0; i < survivors.crowds.count && !view->out->is_closed; i++)
 		print_crowd(&survivors, &survivors.crowds.items[i]);
+	deadlocks_print(view, tasks, &survivors.stuck);
+	stuck_locks_free(&survivors.stuck);
 	vector_free(&survivors.crowds);
 	map_free(&survivors.numbers);
 }

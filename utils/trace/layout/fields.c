@@ -63,8 +63,11 @@ static const struct field description_fields[DESCRIPTION_KINDS][17] = {
 	  EVENT(wait.waker_call),                                                                  \
 	  FIELD(task_event, FIELD_NUMBER, wait.unfinished, true),                                  \
 	  FIELD(task_event, FIELD_NUMBER, wait.hold, HOLD_TRACER),                                 \
+	  FIELD(task_event, FIELD_NUMBER, wait.is_for_mutex, true),                                \
+	  EVENT(wait.object_name),                                                                 \
+	  FIELD(task_event, FIELD_NUMBER, wait.began_earlier, true),                               \
 	  EVENT(wait.stack),                                                                       \
-	  EVENT(wait.object_name) }
+	  EVENT(wait.holder) }
 
 static const struct field event_fields[][MAX_EVENT_FIELDS] = {
 	[EVENT_THREAD] = { EVENT(tid) },

@@ -27,8 +27,7 @@
 /* Of one that says how often the CPU quota stopped the program, if it ever did. */
 #define QUOTA_FACT "cpu quota"
 
-/* A sample stands for this much processor time. It is odd, so as to beat with no program's timer.
- */
+/* The processor time that a sample stands for. It is odd, to beat with no timer of the program. */
 #define SAMPLE_PERIOD 1009000
 
 /* One program image of one process: an exec starts a new one under the same pid. */
@@ -134,11 +133,22 @@ struct wait_info {
 	enum wake_cause cause;
 	uint32_t waker, waker_call; /* a task, and the innermost function open in it */
 	enum wait_hold hold;
-	uint32_t stack;	      /* a location; only of a wait that began before tracing did */
+	bool is_for_mutex;    /* by its stack */
 	uint32_t object_name; /* text: the variable that holds `object` */
-	bool unfinished;      /* still waiting when the recording ended */
-	bool is_preemption;   /* from wait_shows_preemption(), before any times are removed */
+	/* The next two are known only of a wait that began before tracing did. */
+	uint32_t stack;	 /* the innermost location */
+	uint32_t holder; /* a task that has deferred the lock's release */
+	bool began_earlier;
+	bool unfinished;    /* still waiting when the recording ended */
+	bool is_preemption; /* from wait_shows_preemption(), before any times are removed */
 };
+
+/* The reasons of goroutines that were found so. Only a trace of one moment has the first. */
+#define RUNNING_REASON "running"
+#define RUNNABLE_REASON "runnable"
+
+/* A lock is stuck if it is waited for, and has not changed hands for so many nanoseconds. */
+#define STUCK_AFTER 100000000
 
 /* Whether the task could have run all along, by its times. */
 static inline bool wait_shows_preemption(const struct wait_info *wait)
@@ -196,8 +206,7 @@ static inline bool is_stall(const struct task_event *event)
 #define WHOLE_SHARE 65536
 
 struct call_cost {
-	/* Picoseconds that tracing adds, on average, between a call's record and the task's next.
-	 */
+	/* Picoseconds that tracing adds, on average, between a call's record and the next. */
 	uint32_t after_entry, after_exit;
 	/*
 	 * A call that is quicker than that average cannot pay it. To make up for those, this share

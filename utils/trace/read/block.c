@@ -115,6 +115,7 @@ bool decode_event(uint32_t code, struct bytes payload, const struct task_table *
 		struct wait_info *wait = &event->wait;
 
 		wait->waker = tasks_id(tasks, wait->waker);
+		wait->holder = tasks_id(tasks, wait->holder);
 		wait->runnable = timed ? MIN(wait->runnable, event->time) : 0;
 		wait->blocked = timed ? MIN(wait->blocked, event->time - wait->runnable) : 0;
 	}

@@ -1,0 +1,137 @@
+/* Walks by the frame sizes that Go's runtime itself uses, which hold at every instruction. */
+#include "utils/recording/install/goroutine_stacks.h"
+
+#include "machine/memory.h"
+#include "utils/program/go/frames.h"
+
+#define WORD sizeof(uint64_t)
+
+/* As many as Go's own traceback shows. */
+#define MOST_FRAMES 100
+
+#define LARGEST_SEARCHED_FRAME (STACK_WINDOW / 2)
+
+struct walk {
+	struct stack_table *table;
+	uint64_t high, window_start;
+	struct bytes window;
+	uint8_t later_window[STACK_WINDOW];
+};
+
+/* 0 where there is none. */
+static uint64_t stack_word(struct walk *walk, uint64_t address)
+{
+	uint64_t word = 0;
+
+	if (address + WORD > walk->high)
+		return 0;
+	if (address < walk->window_start ||
+	    address + WORD > walk->window_start + walk->window.size) {
+		walk->window_start = address;
+		walk->window =
+			(struct bytes){ walk->later_window,
+					tracee_read_some(walk->table->tracee, address,
+							 walk->later_window,
+							 MIN(STACK_WINDOW, walk->high - address)) };
+	}
+	if (walk->window.size >= WORD)
+		memcpy(&word, walk->window.data + (address - walk->window_start), WORD);
+	return word;
+}
+
+static struct go_frame frame_at(struct stack_table *table, uint64_t address)
+{
+	uint64_t known = map_get(&table->frames, address);
+
+	if (!known) {
+		struct go_frame frame = go_frame_at(table->module->file->binary, address);
+
+		known = (uint64_t)frame.size << 32 | frame.role;
+		map_put(&table->frames, address, known);
+	}
+	return (struct go_frame){ (uint32_t)(known >> 32), (enum go_frame_role)(uint32_t)known };
+}
+
+/*
+ * `defer x.M()` leaves a closure of two words in the frame, and a pointer to it beside. The pointer
+ * is cleared on entry, so a closure that is left from an earlier call has none.
+ */
+static void find_deferred(struct walk *walk, uint64_t sp, uint64_t size)
+{
+	struct stack_table *table = walk->table;
+	const struct binary_info *info = binary_info(table->module->file->binary);
+
+	for (uint64_t slot = sp; slot < sp + size; slot += WORD) {
+		uint64_t closure = stack_word(walk, slot);
+
+		if (closure - sp >= size || closure % WORD)
+			continue;
+
+		uint64_t wrapper = stack_word(walk, closure) - table->module->bias;
+
+		if (wrapper >= info->start && wrapper < info->end)
+			vector_push(&table->deferred,
+				    (struct deferred_call){ wrapper,
+							    stack_word(walk, closure + WORD) });
+	}
+}
+
+static uint32_t node_for(struct stack_table *table, struct stack_node node)
+{
+	uint64_t key = (uint64_t)node.caller << 32 | node.address;
+	uint32_t id = (uint32_t)map_get(&table->node_ids, key);
+
+	if (id)
+		return id;
+	vector_push(&table->nodes, node);
+	map_put(&table->node_ids, key, table->nodes.count);
+	return (uint32_t)table->nodes.count;
+}
+
+struct goroutine_stack stack_walk(struct stack_table *table, struct stack_start start,
+				  struct bytes copy)
+{
+	struct walk walk; /* its large window is seldom needed, and so is not cleared */
+	struct goroutine_stack stack = { .first_deferred = (uint32_t)table->deferred.count };
+	uint32_t addresses[MOST_FRAMES];
+	size_t count = 0;
+	struct go_frame frame = { 0 };
+	bool has_let_go = false;
+
+	walk.table = table;
+	walk.high = start.high;
+	walk.window_start = start.sp;
+	walk.window = copy;
+	while (count < MOST_FRAMES) {
+		uint64_t address = start.pc - table->module->bias - !start.is_interrupted;
+
+		frame = frame_at(table, address);
+		if (frame.role == GO_FRAME_UNKNOWN || frame.role == GO_FRAME_OUTERMOST)
+			break;
+		addresses[count++] = (uint32_t)address;
+		has_let_go |= frame.role == GO_FRAME_WAITS_ON_CONDITION;
+		if (frame.role == GO_FRAME_DEFERS && !has_let_go &&
+		    frame.size <= LARGEST_SEARCHED_FRAME)
+			find_deferred(&walk, start.sp, frame.size);
+		start.sp = stack_after_return(start.sp, frame.size);
+		start.pc = stack_word(&walk, address_of_call_returning_to(start.sp));
+		start.is_interrupted = frame.role == GO_FRAME_INTERRUPTS;
+		if (frame.role == GO_FRAME_WAITS_ON_ARGUMENT && !stack.semaphore)
+			stack.semaphore = stack_word(&walk, start.sp);
+	}
+	if (frame.role != GO_FRAME_OUTERMOST)
+		stack.innermost = node_for(table, (struct stack_node){ 0 });
+	while (count--)
+		stack.innermost =
+			node_for(table, (struct stack_node){ addresses[count], stack.innermost });
+	stack.deferred_count = (uint32_t)table->deferred.count - stack.first_deferred;
+	return stack;
+}
+
+void stack_table_free(struct stack_table *table)
+{
+	vector_free(&table->nodes);
+	vector_free(&table->deferred);
+	map_free(&table->node_ids);
+	map_free(&table->frames);
+}
