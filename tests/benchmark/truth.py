@@ -11,24 +11,33 @@ from typing import Callable
 from benchmark.bench import CAPS, TO_NULL, Bench
 from benchmark.table import Figure, Rows, Target
 from harness.paths import TRACER
-from harness.process import Word, busy_loops, run
-from harness.real_programs import goldmark
+from harness.process import Word, busy_loops, run, start
+from harness.real_programs import goldmark, goldmark_by_gc
 from harness.toolchains import GO_NEW
 
 rows = Rows()
 PERF_PERIOD = 500_000
+PERF_TRIES = 8
 PHASES = ("main.manySmall", "main.oneBig")
 Seconds = dict[str, float]
 
 
 def perf_stacks(bench: Bench, unwinder: str, *command: Word) -> list[list[str]]:
-    """The symbols of each sample of an untraced run, innermost first."""
-    bench.once(["perf", "record", "-q", "-e", "cpu-clock", "-c", PERF_PERIOD, "--call-graph",
-                unwinder, "-o", "perf.data", "--", *command])
-    script = run(["perf", "script", "-i", "perf.data", "-F", "ip,sym", "--no-inline",
-                  "--no-demangle"], bench.folder,
-                 caps=CAPS).checked().stdout
-    return [re.findall(r"^\s*\w+ (.*)$", sample, re.M) for sample in script.split("\n\n")]
+    """The symbols of each sample of an untraced run, innermost first.
+
+    In some runs perf's DWARF unwinder finds no caller of anything in libgo; those are repeated.
+    """
+    for _ in range(PERF_TRIES):
+        bench.once(["perf", "record", "-q", "-e", "cpu-clock", "-c", PERF_PERIOD, "--call-graph",
+                    unwinder, "-o", "perf.data", "--", *command])
+        script = run(["perf", "script", "-i", "perf.data", "-F", "ip,sym", "--no-inline",
+                      "--no-demangle"], bench.folder, caps=CAPS).checked().stdout
+        stacks = [re.findall(r"^\s*\w+ (.*)$", sample, re.M) for sample in script.split("\n\n")]
+        allocating = [stack for stack in stacks if stack[:1] == ["runtime.mallocgc"]]
+        whole = [stack for stack in allocating if "runtime.kickoff" in stack]
+        if unwinder == "fp" or len(whole) > 0.8 * len(allocating):
+            return stacks
+    raise AssertionError(f"perf could not unwind {command} in {PERF_TRIES} runs")
 
 
 def reported(bench: Bench, field: str, *options: str) -> Seconds:
@@ -83,69 +92,95 @@ def share_calibrated(bench: Bench) -> Figure:
     return phase_share(bench, "plain", "--no-samples")
 
 
-def self_times(bench: Bench, unwinder: str, untraced: list[Word]) -> tuple[Seconds, Seconds]:
-    """The last trace's; and perf's, each sample going to the innermost function that it has."""
-    ours = reported(bench, "self_running", "--demangle", "no")
-    runs = bench.size(3, 1)
-    theirs: Seconds = collections.defaultdict(float)
-    for _ in range(runs):
+def self_times(bench: Bench, traced: list[Word], unwinder: str,
+               untraced: list[Word]) -> list[tuple[Seconds, Seconds]]:
+    """Ours and perf's, in turns. Its samples go to the innermost function that the trace has."""
+    pairs = []
+    for _ in range(bench.size(5, 1)):
+        bench.once(traced)
+        ours = reported(bench, "self_running", "--demangle", "no")
+        theirs: Seconds = collections.defaultdict(float)
         for stack in perf_stacks(bench, unwinder, *untraced):
             if symbol := next((symbol for symbol in stack if symbol in ours), None):
-                theirs[symbol] += PERF_PERIOD / 1e9 / runs
-    return ours, theirs
+                theirs[symbol] += PERF_PERIOD / 1e9
+        pairs.append((ours, theirs))
+    return pairs
 
 
 @functools.cache
-def gofmt_times(bench: Bench) -> tuple[Seconds, Seconds]:
+def gofmt_times(bench: Bench) -> list[tuple[Seconds, Seconds]]:
     root = Path(GO_NEW.go("env", "GOROOT", cwd=bench.folder).checked().stdout.strip())
     files = sorted((root / "src/cmd/compile/internal/ssa").glob("rewrite*.go"),
                    key=os.path.getsize)
     command: list[Word] = [GO_NEW.build(root / "src/cmd/gofmt", name="gofmt"),
                            *(files[:1] if bench.small else files[-8:])]
-    bench.once([TRACER, "record", "-P", ".", *command])
-    return self_times(bench, "fp", command)
+    return self_times(bench, [TRACER, "record", "-P", ".", *command], "fp", command)
 
 
 @functools.cache
-def goldmark_times(bench: Bench) -> tuple[Seconds, Seconds]:
-    documents = bench.size(3000, 40)
-    bench.once([TRACER, "record", goldmark(), documents])
-    return self_times(bench, "dwarf,4096", [goldmark(pg=False), documents])
+def goldmark_times(bench: Bench) -> list[tuple[Seconds, Seconds]]:
+    command: list[Word] = [goldmark_by_gc(GO_NEW, bench.folder), bench.size(6000, 40)]
+    return self_times(bench, [TRACER, "record", "-P", ".", *command], "fp", command)
 
 
-def top_ten(ours: Seconds, theirs: Seconds) -> Figure:
-    mine, true = ({*sorted(times, key=times.__getitem__)[-10:]} for times in (ours, theirs))
-    common = mine & true
-    return Figure(len(common), text=f"{len(common)} of perf's top 10")
+@functools.cache
+def gccgo_times(bench: Bench) -> list[tuple[Seconds, Seconds]]:
+    """With few collections: perf cannot tell for which function gccgo's collector is working."""
+    seldom, documents = ["env", "GOGC=1000"], bench.size(3000, 400)
+    return self_times(bench, [*seldom, TRACER, "record", goldmark(), documents], "dwarf,16384",
+                      [*seldom, goldmark(pg=False), documents])
 
 
-def total(ours: Seconds, theirs: Seconds) -> Figure:
-    mine, true = sum(ours.values()), sum(theirs.values())
+def leaders(times: Seconds) -> set[str]:
+    return {*sorted(times, key=times.__getitem__)[-10:]}
+
+
+def top_ten(pairs: list[tuple[Seconds, Seconds]]) -> Figure:
+    """The median of our runs, each against all of perf's together."""
+    true = leaders({name: sum(theirs.get(name, 0) for _, theirs in pairs) for name in pairs[0][0]})
+    common = statistics.median(len(leaders(ours) & true) for ours, _ in pairs)
+    return Figure(common, text=f"{common} of perf's top 10")
+
+
+def total(pairs: list[tuple[Seconds, Seconds]]) -> Figure:
+    mine, true = (statistics.median(sum(times.values()) for times in side) for side in zip(*pairs))
     return Figure(100 * abs(mine / true - 1), text=f"{mine:.2f} s, by perf {true:.2f} s")
 
 
 @rows.add("of 10", Target(8, is_least=True))
 def top_gofmt(bench: Bench) -> Figure:
     """functions that lead by self running time, gofmt -P . on the compiler's largest files"""
-    return top_ten(*gofmt_times(bench))
+    return top_ten(gofmt_times(bench))
 
 
 @rows.add("%", Target(20))
 def total_gofmt(bench: Bench) -> Figure:
     """error in the running time of all its calls"""
-    return total(*gofmt_times(bench))
+    return total(gofmt_times(bench))
 
 
 @rows.add("of 10", Target(8, is_least=True))
 def top_goldmark(bench: Bench) -> Figure:
-    """the same for goldmark built by gccgo -pg; perf has a build without"""
-    return top_ten(*goldmark_times(bench))
+    """the same for goldmark, on four goroutines"""
+    return top_ten(goldmark_times(bench))
 
 
 @rows.add("%", Target(20))
 def total_goldmark(bench: Bench) -> Figure:
     """error in the running time of all its calls"""
-    return total(*goldmark_times(bench))
+    return total(goldmark_times(bench))
+
+
+@rows.add("of 10", Target(8, is_least=True))
+def top_gccgo(bench: Bench) -> Figure:
+    """the same for goldmark built by gccgo -pg, with GOGC=1000; perf has a build without -pg"""
+    return top_ten(gccgo_times(bench))
+
+
+@rows.add("%", Target(20))
+def total_gccgo(bench: Bench) -> Figure:
+    """error in the running time of all its calls"""
+    return total(gccgo_times(bench))
 
 
 @rows.add("%", Target(10))
@@ -167,3 +202,17 @@ def sampling(bench: Bench) -> Figure:
              for options in ((), ("--no-samples", "--no-event"))] for _ in range(bench.size(9, 1))]
     ours, theirs = (1000 * statistics.median(seconds) for seconds in zip(*runs))
     return Figure(ours, "without", theirs)
+
+
+@rows.add("ms", Target(100))
+def goroutines_pause(bench: Bench) -> Figure:
+    """pause of goroutines -p, 100,000 goroutines; beside Go's own traceback of them all"""
+    count = bench.size(100_000, 3000)
+    with start([GO_NEW.program("standing"), count, 1], bench.folder, caps=CAPS) as program:
+        assert program.read_line() == "ready"
+        shown = [bench.tracer.output("goroutines", "-p", program.pid) for _ in range(5)]
+        program.write_line("time")
+        theirs = float(program.read_line())
+    assert re.search(rf"^{count} goroutines in main.receive", shown[-1], re.M)
+    return Figure(max(float(re.findall(r"stood still for (\S+) ms", text)[0]) for text in shown),
+                  "runtime.Stack", theirs)

@@ -45,6 +45,14 @@ def goldmark(pg: bool = True) -> Path:
     return program
 
 
+def goldmark_by_gc(toolchain: Toolchain, folder: Path) -> Path:
+    program = folder / "markdown"
+    run([toolchain.command, "build", "-o", program, "."], PROGRAMS / "go/markdown",
+        {**toolchain.environment(), "GO111MODULE": "off", "GOPATH": "/usr/share/gocode"},
+        BUILD_CAPS).checked()
+    return program
+
+
 def caddy() -> Path:
     """Unpacked, not installed: installing the package would start a web server on the machine."""
     if installed := shutil.which("caddy"):

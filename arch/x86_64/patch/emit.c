@@ -267,7 +267,7 @@ static void note_moved_work(struct emitter *emitter, const struct instruction *o
 			    uint32_t copy)
 {
 	if ((original->marks & IN_TIGHT_LOOP) && copy < here(emitter))
-		vector_push(&emitter->module.moved_work,
+		vector_push(&emitter->module.detours.moved_work,
 			    (struct moved_work){ copy, here(emitter) - copy, original->address });
 }
 
@@ -294,6 +294,9 @@ static uint32_t emit_window(struct emitter *emitter, uint32_t start, uint32_t en
 		EMIT(emitter, OPCODE_JUMP);
 		emit_outward(emitter, code[end - 1].address + code[end - 1].shape.size);
 		note_moved_work(emitter, &code[end - 1], here(emitter) - JUMP_SIZE);
+		if (end < emitter->windows->body->code.count && code[end].first_source == NONE &&
+		    !(code[end].marks & IN_TIGHT_LOOP))
+			vector_push(&emitter->module.detours.ends, code[end].address);
 	}
 	return trampoline;
 }
@@ -483,7 +486,7 @@ void emitter_free(struct emitter *emitter)
 	vector_free(&emitter->module.patches);
 	vector_free(&emitter->module.fixups);
 	vector_free(&emitter->module.probe_calls);
-	vector_free(&emitter->module.moved_work);
+	detours_free(&emitter->module.detours);
 	vector_free(&emitter->probes);
 	vector_free(&emitter->outward);
 	vector_free(&emitter->inward);

@@ -1,5 +1,6 @@
 // Goroutines that stand in every kind of wait: standing [CROWD [SPINNERS]].
-// It prints "ready", and for each line of input Go's own traceback of them all.
+// It prints "ready", and for each line of input Go's own traceback of them all; or for the
+// line "time", the milliseconds that this takes.
 package main
 
 import (
@@ -119,7 +120,13 @@ func main() {
 	}
 	fmt.Println("ready")
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		text := make([]byte, 1<<20)
-		fmt.Printf("%s\nend\n", text[:runtime.Stack(text, true)])
+		text := make([]byte, 64<<20)
+		began := time.Now()
+		text = text[:runtime.Stack(text, true)]
+		if lines.Text() == "time" {
+			fmt.Println(time.Since(began).Seconds() * 1000)
+		} else {
+			fmt.Printf("%s\nend\n", text)
+		}
 	}
 }

@@ -1,6 +1,8 @@
 /* Brings a process's code in line with the plan, at its start and whenever its modules change. */
 #include "utils/recording/install/installer.h"
 
+#include "utils/base/sorted.h"
+
 #include <errno.h>
 
 #include "utils/recording/plan/confinement.h"
@@ -23,9 +25,11 @@ void installer_free(struct installer *installer)
 	}
 	vector_free(&installer->images);
 	vector_free(&installer->live_probes);
-	vector_for_each(items, &installer->moved_work)
-		free(*items);
-	vector_free(&installer->moved_work);
+	vector_for_each(detours, &installer->detours) {
+		detours_free(*detours);
+		free(*detours);
+	}
+	vector_free(&installer->detours);
 	vector_free(&installer->execs);
 	agent_file_close(&installer->agent_file);
 }
@@ -62,19 +66,32 @@ static int compare_with_copy(const void *offset, const void *item)
 	return wanted < copy->offset ? -1 : wanted >= copy->offset + copy->size;
 }
 
+/* They are sorted only now, so that no program's start waits for that. */
+static bool ends_detour(struct detours *detours, uint64_t address)
+{
+	if (!detours->is_sorted)
+		vector_sort(&detours->ends, compare_first_words);
+	detours->is_sorted = true;
+	return detours->ends.count && bsearch(&address, detours->ends.items, detours->ends.count,
+					      sizeof(address), compare_first_words);
+}
+
 uint64_t image_program_address(const struct image *image, uint64_t address)
 {
 	vector_for_each(module, &image->modules) {
+		struct detours *detours = module->detours;
 		uint64_t offset = address - module->region.address;
 
-		if (offset >= module->region.size)
+		if (detours && ends_detour(detours, address - module->bias))
+			return 0;
+		if (!detours || offset >= module->region.size)
 			continue;
 
-		const struct moved_work *copy = module->moved_work.count
-							? bsearch(&offset, module->moved_work.items,
-								  module->moved_work.count,
-								  sizeof(*copy), compare_with_copy)
-							: NULL;
+		const struct moved_work *copy =
+			detours->moved_work.count ? bsearch(&offset, detours->moved_work.items,
+							    detours->moved_work.count,
+							    sizeof(*copy), compare_with_copy)
+						  : NULL;
 
 		return copy ? module->bias + copy->address : 0;
 	}

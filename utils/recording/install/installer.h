@@ -44,7 +44,7 @@ struct installer {
 	bool is_starting;		    /* it has yet to ask for its plan */
 	VECTOR(struct image *) images;	    /* by id, from 1 */
 	VECTOR(struct live_probe) live_probes;
-	VECTOR(struct moved_work *) moved_work;
+	VECTOR(struct detours *) detours;
 	VECTOR(struct seen_exec) execs; /* for the recorder to take */
 };
 

@@ -129,10 +129,9 @@ bool install_region(struct installer *installer, struct target *target,
 	region->address = (uint64_t)address;
 	region->module_start = module->start;
 	region->module_inode = module->inode;
-	module->moved_work = patched->moved_work;
-	patched->moved_work = (moved_work_list){ 0 };
-	if (module->moved_work.items)
-		vector_push(&installer->moved_work, module->moved_work.items);
+	module->detours = xmemdup(&patched->detours, sizeof(patched->detours));
+	patched->detours = (struct detours){ 0 };
+	vector_push(&installer->detours, module->detours);
 	patcher_place(patcher, region->address);
 	vector_sort(&patched->patches, compare_patches);
 	buffer_add(&patched->trampolines, patched->fixups.items, region->undo - region->fixups);

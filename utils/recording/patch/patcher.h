@@ -62,7 +62,20 @@ struct moved_work {
 	uint64_t address;
 };
 
-typedef VECTOR(struct moved_work) moved_work_list;
+/* Tells samples of the probes' time from those of the program's. */
+struct detours {
+	VECTOR(struct moved_work) moved_work; /* by offset */
+	/* The instructions that only a trampoline leads to. A sample names the instruction after
+	 * the one that took the time, so one that names these is a probe's. */
+	address_list ends;
+	bool is_sorted;
+};
+
+static inline void detours_free(struct detours *detours)
+{
+	vector_free(&detours->moved_work);
+	vector_free(&detours->ends);
+}
 
 struct patched_module {
 	struct buffer trampolines;
@@ -70,7 +83,7 @@ struct patched_module {
 	VECTOR(struct code_patch) patches; /* in the order in which they were committed */
 	VECTOR(struct fixup) fixups;
 	VECTOR(struct probe_call) probe_calls;
-	moved_work_list moved_work; /* by offset */
+	struct detours detours;
 };
 
 struct code_map;

@@ -71,7 +71,7 @@ struct loaded_module {
 	uint64_t bias;
 	uint64_t start, inode;	    /* of its first mapping */
 	struct agent_region region; /* all zeros if it was not patched */
-	moved_work_list moved_work; /* in that; the installer owns the items */
+	struct detours *detours;    /* into that, or NULL; the installer owns them */
 };
 
 typedef VECTOR(struct loaded_module) module_list;
