@@ -100,17 +100,18 @@ static void change_status(const struct writing *writing, const struct registers 
 	uint64_t g = go_argument(registers, 0, 0);
 	uint32_t from = (uint32_t)go_argument(registers, 1, 8);
 	uint32_t to = (uint32_t)go_argument(registers, 2, 12);
+	uint64_t caller = return_address(registers);
 
 	if (from == STATUS_RUNNING && to == STATUS_WAITING) {
-		park(writing, g, (uint8_t)field_of(g, LAYOUT.g_wait_reason));
+		/* Others mark it so only that the collector can scan its stack while it runs on. */
+		if (!agent.settings.park_start ||
+		    (caller >= agent.settings.park_start && caller < agent.settings.park_end))
+			park(writing, g, (uint8_t)field_of(g, LAYOUT.g_wait_reason));
 	} else if (from == STATUS_WAITING && to == STATUS_RUNNABLE) {
-		uint64_t caller = return_address(registers);
-
 		note_about(writing, NOTE_READY, g, goid_of(user_g()),
 			   caller >= agent.settings.ready_start &&
 				   caller < agent.settings.ready_end);
 	} else if (from == STATUS_WAITING && to == STATUS_RUNNING) {
-		/* It was marked as waiting only so that the collector could scan its stack. */
 		note_about(writing, NOTE_STILL_RUNNING, g, 0, 0);
 	} else if ((from == STATUS_RUNNING || from == STATUS_SYSCALL) && to == STATUS_RUNNABLE) {
 		note_about(writing, NOTE_YIELD, g, 0, 0);

@@ -176,6 +176,7 @@ struct agent_settings {
 	uint64_t trigger_signals; /* those of --signal */
 	uint64_t runtime_bias;
 	uint64_t ready_start, ready_end; /* of runtime.ready */
+	uint64_t park_start, park_end;	 /* of the function that parks, or 0 */
 	uint64_t loader_state;		 /* r_debug.r_state, or 0 */
 	uint64_t frame_of_context;	 /* _Unwind_GetCFA */
 	uint64_t clock_gettime;		 /* in the vDSO, or 0 */

@@ -8,6 +8,8 @@
 #define GO_GROWS_STACK "runtime.morestack" /* the start of several names */
 #define GO_RESUMES_GOROUTINE "runtime.gogo"
 #define GO_WAKES_ONE "runtime.ready"
+#define GO_PARKS "runtime.park_m"
+#define GCCGO_PARKS "runtime.park__m"
 #define GO_PREEMPTS "runtime.asyncPreempt"
 #define GO_STARTS_MAIN "runtime.main"
 #define GO_RUNS_DEFERRED "runtime.deferreturn"

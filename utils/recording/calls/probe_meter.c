@@ -83,7 +83,8 @@ static double probe_part_of_gap(const struct probe_tally *side)
 struct kind_tally {
 	uint64_t probes, sampled;
 	double least_gap;
-	double dense_samples, dense_time; /* of those whose gaps are nearly all probe */
+	double dense_probes, dense_samples,
+		dense_time; /* of those whose gaps are nearly all probe */
 };
 
 static void add_to_kind(struct kind_tally *all, const struct probe_tally *side, uint64_t calls)
@@ -96,6 +97,7 @@ static void add_to_kind(struct kind_tally *all, const struct probe_tally *side, 
 	if (gap >= 1 && (!kind->least_gap || gap < kind->least_gap))
 		kind->least_gap = gap;
 	if (probe_part_of_gap(side) > 0) {
+		kind->dense_probes += (double)calls;
 		kind->dense_samples += (double)side->in_probe;
 		kind->dense_time += probe_part_of_gap(side) * (double)calls;
 	}
@@ -135,15 +137,18 @@ static double cost_of(const struct probe_meter *meter, const struct kind_tally *
 	const struct kind_tally *kind = &all[side->kind];
 	double usual = meter->kind_costs[side->kind];
 
-	if (probe_part_of_gap(side) > 0 && kind->dense_time > 0)
-		return probe_part_of_gap(side) * kind->dense_samples * SAMPLE_PERIOD /
-		       kind->dense_time;
+	/* Samples also see what gaps do not, such as a change of chunk, which may fall to any
+	 * probe. */
+	if (probe_part_of_gap(side) > 0 && kind->dense_probes > 0)
+		return fmax(probe_part_of_gap(side) +
+				    (kind->dense_samples * SAMPLE_PERIOD - kind->dense_time) /
+					    kind->dense_probes,
+			    1);
 	return meter->is_sampled ? blend(usual, kinds[side->kind].samples, side->in_probe, calls)
 				 : usual;
 }
 
-/* What the function's quick calls fall short of their cost, as a share of its slow calls' excess.
- */
+/* What its quick calls fall short of their cost, as a share of its slow calls' excess. */
 static uint32_t excess_share(const struct probe_meter *meter, const struct function_tally *function,
 			     double cost)
 {

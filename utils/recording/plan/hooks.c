@@ -120,6 +120,9 @@ static bool prepare_hook(const struct module_job *job, enum hook hook)
 	} else if (hook == HOOK_STATUS) {
 		settings->ready_start = address_of(job, GO_WAKES_ONE, &size);
 		settings->ready_end = settings->ready_start + size;
+		settings->park_start = address_of(
+			job, job->module->runtime == RUNTIME_GC ? GO_PARKS : GCCGO_PARKS, &size);
+		settings->park_end = settings->park_start + size;
 	}
 	return true;
 }

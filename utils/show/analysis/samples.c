@@ -56,6 +56,12 @@ static const char *name_of_call(const struct sample_count *sample, struct trace 
 void sample_profile_add(struct sample_profile *profile, const struct sample_counts *counts,
 			struct trace *trace, struct names *names)
 {
+	struct text_set traced = { 0 };
+
+	for (uint32_t id = 1; id <= trace_summary(trace)->functions; id++)
+		if (trace_function_was_called(trace, id) &&
+		    !(trace_function(trace, id)->flags & FUNCTION_LIBRARY))
+			text_set_add(&traced, trace_function(trace, id)->name);
 	vector_for_each(sample, &counts->items) {
 		const struct location_info *where = trace_location(trace, sample->place.location);
 		const char *called = trace_function(trace, sample->function)->name;
@@ -72,8 +78,11 @@ void sample_profile_add(struct sample_profile *profile, const struct sample_coun
 
 		if (sample->function && !strcmp(host, called))
 			line.kind = line.function == line.host ? CODE_OWN : CODE_INLINED;
+		else if (text_set_find(&traced, host))
+			line.kind = CODE_OF_CALLEE;
 		vector_push(&profile->lines, line);
 	}
+	text_set_free(&traced);
 }
 
 static int compare_lines(const void *left, const void *right)

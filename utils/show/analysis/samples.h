@@ -33,6 +33,7 @@ enum code_kind {
 	CODE_OWN,     /* of the function whose call it was */
 	CODE_INLINED, /* into that */
 	CODE_UNTRACED,
+	CODE_OF_CALLEE, /* a traced function, before its first probe or after its last */
 };
 
 /* The names are the profile's own, so equal ones are the same pointer. */

@@ -109,7 +109,7 @@ static struct group sampled_part(struct group call)
 	return call;
 }
 
-static const char *const kind_words[] = { "own", "inlined", "untraced" };
+static const char *const kind_words[] = { "own", "inlined", "untraced", "callee" };
 
 static void describe_code(const struct sampled_line *line, struct buffer *text)
 {
