@@ -81,6 +81,9 @@ const struct code_function *binary_functions(struct binary *binary, size_t *coun
 /* Points into that array once it has been asked for. Until then a library is searched directly. */
 const struct code_function *binary_function_at(struct binary *binary, uint64_t address);
 
+/* In a gc program that uses cgo, a function that is not in that array; or NULL. */
+const struct code_function *binary_c_function_at(struct binary *binary, uint64_t address);
+
 /* Assembly may leave a function's size out. This one reaches to the next, or has size 0. */
 struct code_function binary_sizeless_function_at(struct binary *binary, uint64_t address);
 

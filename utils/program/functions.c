@@ -32,6 +32,15 @@ const struct code_function *binary_function_at(struct binary *binary, uint64_t a
 	return function && address - function->address < function->size ? function : NULL;
 }
 
+const struct code_function *binary_c_function_at(struct binary *binary, uint64_t address)
+{
+	const struct code_function *function = binary->pclntab && binary_is_code(binary, address)
+						       ? native_function_below(binary, address)
+						       : NULL;
+
+	return function && address - function->address < function->size ? function : NULL;
+}
+
 struct code_function binary_sizeless_function_at(struct binary *binary, uint64_t address)
 {
 	size_t count = 0;

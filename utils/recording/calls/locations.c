@@ -168,6 +168,10 @@ static struct sample_info describe_sample(struct site_table *sites, const struct
 	struct binary *binary = module ? module->file->binary : NULL;
 	const struct code_function *function =
 		module ? binary_function_at(binary, pc - module->bias) : NULL;
+
+	if (module && !function)
+		function = binary_c_function_at(binary, pc - module->bias);
+
 	const char *file = module ? module->file->name : "<unknown code>";
 	const char *host = function ? binary_display_name(binary, function->symbol) : file;
 	struct source_frame frame = { host, { .file = "" } };

@@ -74,7 +74,7 @@ HOT void run_loop(struct site_table *sites, struct task *task, struct loop_state
 		struct bytes values = { 0 };
 		uint64_t word = record->word, time = burst.time;
 
-		__builtin_prefetch(record + PREFETCHED_RECORDS);
+		__builtin_prefetch(record + PREFETCHED_RECORDS, 0, 0);
 		if (kind & WITH_VALUES && record_kind(word) == RECORD_VALUES) {
 			values = (struct bytes){ (const uint8_t *)(record + 1), record_id(word) };
 			record += 1 + records_for(values.size);
