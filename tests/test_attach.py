@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness.process import in_namespaces, only_child, start, stopped, wait_until
-from harness.service import Code, ask, serving
+from harness.service import Code, ask, has_held_threads, serving
 from harness.toolchains import GCC, GCCGO, GO_LATEST, GO_NEW, GO_OLD
 
 GC = [GO_OLD, GO_NEW, pytest.param(GO_LATEST, marks=pytest.mark.long)]
@@ -21,15 +21,6 @@ on_gc = pytest.mark.parametrize("toolchain", GC, ids=str)
 
 def attach_words(toolchain, pid):
     return ["record", "-p", pid, "-P", "." if toolchain is GCC else "^main."]
-
-
-def has_held_threads(pid):
-    """They are released one by one, so a service may answer while tracer still holds some."""
-    for status in Path(f"/proc/{pid}/task").glob("*/status"):
-        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-            if "TracerPid:\t0\n" not in status.read_text():
-                return True
-    return False
 
 
 @contextlib.contextmanager

@@ -34,6 +34,15 @@ class Code:
         assert tracer.popen.poll() is None, tracer.finish()
 
 
+def has_held_threads(pid: int) -> bool:
+    """They are released one by one, so a service may answer while tracer still holds some."""
+    for status in Path(f"/proc/{pid}/task").glob("*/status"):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            if "TracerPid:\t0\n" not in status.read_text():
+                return True
+    return False
+
+
 def ask(service: Running, first: int, count: int) -> None:
     """Has requests handled, and checks the answer."""
     service.write_line(f"{first} {count}")

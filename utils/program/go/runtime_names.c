@@ -81,7 +81,7 @@ bool go_is_compiler_support(const char *symbol)
 
 bool go_starts_system_goroutine(const char *name)
 {
-	return starts_with(name, "runtime.");
+	return starts_with(name, "runtime.") && strcmp(name, "runtime.corostart") != 0;
 }
 
 bool go_traceback_hides(const char *name)

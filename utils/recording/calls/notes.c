@@ -109,6 +109,8 @@ static void end_goroutine(struct task_registry *registry, struct thread *thread,
 	if (!task && note->note.a && note_has_losses(&note->note))
 		task = process_goroutine(registry, thread->process, note->note.a,
 					 thread->origin.tid, note->time);
+	thread->last_ended.goid = note->note.a;
+	thread->last_ended.task = task ? task_writer_id(task->writer) : 0;
 	if (!task)
 		return;
 	losses_take_note(registry, task, note);

@@ -16,8 +16,13 @@ struct thread {
 	uint64_t goid, context;	 /* whose records come next; both 0 for the thread's own */
 	uint64_t switch_time;
 	uint64_t running_goid; /* the last goroutine that it ran */
-	uint64_t last_word;    /* of the last record that was taken */
-	uint64_t stall_start;  /* while it waits for the recorder */
+	/* One that has ended on it may still wake another, as its last act. */
+	struct {
+		uint64_t goid;
+		uint32_t task;
+	} last_ended;
+	uint64_t last_word;   /* of the last record that was taken */
+	uint64_t stall_start; /* while it waits for the recorder */
 	struct period_of_stall last_stall;
 	struct task *own_task;
 	struct kernel_log kernel_log;

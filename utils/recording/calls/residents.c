@@ -125,6 +125,10 @@ void residents_begin_waits(struct task_registry *registry, struct process *proce
 	struct stack_locations *stacks = locations_of_stacks(sites, &census->stacks);
 	struct map holders = { 0 };
 
+	if (process->image->scheduler != RUNTIME_GC)
+		planner_add_caveat(sites->planner,
+				   "gccgo's goroutines were found without their "
+				   "stacks and locks, which only gc's runtime shows");
 	find_holders(census, &holders);
 	vector_for_each(resident, &census->residents) {
 		struct task *task = map_get_pointer(&process->tasks, resident->g.goid);

@@ -53,6 +53,7 @@ static void create(struct task_registry *registry, struct thread *thread,
 
 	struct task *child = task_begin(registry, process, info);
 
+	child->wait_reason = note->note.d ? PARK_FOR_COROUTINE : 0;
 	if (note->note.d)
 		task_begin_wait(child, STATE_BLOCKED, note->time,
 				text_of_wait_reason(registry, process, PARK_FOR_COROUTINE));
@@ -80,12 +81,16 @@ static void wake(struct task_registry *registry, struct thread *thread, struct t
 		 const struct stamped_note *note)
 {
 	/* The collector stops a goroutine without parking it, and readies it afterwards. */
-	if (task->state != STATE_BLOCKED) {
+	if (task_is_on_thread(task)) {
 		task_begin_wait(task, STATE_RUNNABLE, note->time, registry->texts.preempted);
 		return;
 	}
+	/* A coroutine may be readied twice, and the second note names who did it. */
+	if (task->state == STATE_RUNNABLE && task->wait_reason != PARK_FOR_COROUTINE)
+		return;
 
-	struct task *waker = note->note.b && note->note.b != task->id
+	bool has_waker_ended = note->note.b && note->note.b == thread->last_ended.goid;
+	struct task *waker = note->note.b && note->note.b != task->id && !has_waker_ended
 				     ? goroutine(registry, thread, note->note.b, note->time)
 				     : NULL;
 
@@ -96,6 +101,9 @@ static void wake(struct task_registry *registry, struct thread *thread, struct t
 	if (waker && task->wait.cause == WAKE_TASK) {
 		task->wait.waker = task_writer_id(waker->writer);
 		task->wait.waker_call = innermost_function(&registry->calls.sites, waker);
+	} else if (has_waker_ended && thread->last_ended.task) {
+		task->wait.cause = WAKE_TASK;
+		task->wait.waker = thread->last_ended.task;
 	}
 }
 

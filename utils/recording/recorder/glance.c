@@ -117,8 +117,8 @@ static bool write_trace(struct glance *glance, const char *directory, struct err
 
 	snprintf(pause, sizeof(pause), "%.1f ms", (double)glance->pause / NS_PER_MS);
 	trace_set_fact(writer, PAUSE_FACT, pause);
-	if (glance->image.scheduler != RUNTIME_GC)
-		trace_add_caveat(writer, "the stacks of gccgo's goroutines cannot be read");
+	vector_for_each(caveat, &glance->planner->caveats)
+		trace_add_caveat(writer, caveat->sentence);
 	process_end(registry, process, end);
 	free(process);
 	map_free(&registry->processes);

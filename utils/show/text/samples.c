@@ -221,8 +221,7 @@ bool samples_check_trace(const struct view *view, struct error *error)
 	return trace_fact(view->trace, SAMPLES_FACT) ||
 	       fail(error,
 		    "%s holds no samples; record it without --no-samples or --clock none, where "
-		    "perf "
-		    "events are allowed (tracer info says why they were not)",
+		    "perf events are allowed (tracer info says why they were not)",
 		    view->directory);
 }
 
