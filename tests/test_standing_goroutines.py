@@ -1,4 +1,4 @@
-"""Goroutines that never move: at an attach, in goroutines -p, and in a trace still being written."""
+"""Goroutines that never move: at an attach, in goroutines -p, and in a trace being written."""
 import contextlib
 import os
 import re
@@ -142,9 +142,10 @@ def test_running_goroutines_have_stacks_in_a_crowd(tracer, toolchain):
             text = tracer.output("goroutines", "-p", program.pid)
             spinners = re.findall(r"^(\d+) goroutines? in main.spin.*\n((?:  .*\n)*)", text, re.M)
             assert sum(int(count) for count, _ in spinners) == 4
-            assert all(re.fullmatch(r"  (run|waiting: preempted).*\n(    .*\n)*    main.spin .*\n", body)
-                       for _, body in spinners), spinners
-            assert sum(map(int, re.findall(r"^(\d+) goroutines? in main.receive", text, re.M))) == 5000
+            whole = r"  (run|waiting: preempted).*\n(    .*\n)*    main.spin .*\n"
+            assert all(re.fullmatch(whole, body) for _, body in spinners), spinners
+            receivers = re.findall(r"^(\d+) goroutines? in main.receive", text, re.M)
+            assert sum(map(int, receivers)) == 5000
 
 
 def check_hang(text):

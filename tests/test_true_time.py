@@ -276,9 +276,10 @@ def test_a_coroutines_waits_end_when_it_is_resumed(tracer):
             stop()
         }"""))
     waits = [wait for wait in trace.events["wait"] if wait["reason"] == "coroutine"]
-    assert {wait["woken_by"] for wait in waits} == {call.goid for call in trace.named("main.compute")}
-    assert not [wait for wait in waits for call in trace.named("main.compute")
-                if wait["goid"] == call.goid and call.start < wait["end"] and wait["start"] < call.end]
+    calls = trace.named("main.compute")
+    assert {wait["woken_by"] for wait in waits} == {call.goid for call in calls}
+    assert not [wait for wait in waits for call in calls if wait["goid"] == call.goid
+                and call.start < wait["end"] and wait["start"] < call.end]
     assert "Alive at the end: 0" in tracer.output("goroutines")
 
 

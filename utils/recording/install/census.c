@@ -246,7 +246,7 @@ void census_prepare(struct census *census, const struct tracee *tracee, const st
 	vector_for_each(module, &image->modules)
 		if (!census->stacks.module && file_holds_go_runtime(module->file))
 			census->stacks.module = module;
-	if (!image->go || !image->go->all_goroutines)
+	if (!census->stacks.module || !image->go || !image->go->all_goroutines)
 		return;
 	census->go = image->go;
 	/* The first search makes a table, which is not to be done in the pause. */

@@ -12,8 +12,7 @@ struct launch {
 	pid_t pid;
 	bool keeps_pid;	    /* the program takes over this process, and is no child */
 	int end_descriptor; /* if so, its pidfd */
-	/* Optional: is called while the process is one thread that has yet to become the program.
-	 */
+	/* Optional: called while the process is one thread, and not yet the program. */
 	void (*before_exec)(void *context, pid_t pid);
 	void *context;
 	/* What tracer itself inherited, and has changed since. */

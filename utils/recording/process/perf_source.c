@@ -27,8 +27,7 @@ struct ring_record {
 		struct {
 			uint32_t pid, tid;
 			uint64_t time;
-			/* A sample goes on with its chain of calls: a mark, and the program's pc.
-			 */
+			/* A sample goes on with its chain: a mark, and the program's pc. */
 			uint64_t chain_length, chain[2];
 		} moment;
 		struct {

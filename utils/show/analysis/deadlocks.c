@@ -33,7 +33,7 @@ static void add_waiter(struct search *search, const struct last_wait *last)
 
 	if (!key || trace_task(search->trace, last->task)->info.is_system)
 		return;
-	if (!map_get(&search->numbers, key)) {
+	if (!search->locks.count || !map_get(&search->numbers, key)) {
 		vector_push(&search->locks, (struct wanted_lock){ .since = UINT64_MAX });
 		map_put(&search->numbers, key, search->locks.count);
 	}

@@ -287,7 +287,7 @@ static group_list untraced_functions(const struct profile *profile, const group_
 
 			if (code->first->kind != CODE_UNTRACED)
 				continue;
-			if (!map_get(&numbers, key)) {
+			if (!functions.count || !map_get(&numbers, key)) {
 				vector_push(&functions, (struct group){ .first = code->first });
 				map_put(&numbers, key, functions.count);
 			}
@@ -341,7 +341,7 @@ void samples_print_shares(const struct sample_profile *samples, int indent, stru
 
 		text.size = 0;
 		describe_code(code->first, &text);
-		if (lines.items[0].first->line) {
+		if (lines.count && lines.items[0].first->line) {
 			buffer_add_text(&text, lines.count > 1 ? ", most at " : ", at ");
 			describe_line(lines.items[0].first, &text);
 		}

@@ -34,8 +34,7 @@ void call_filter_end_task(struct filtered_task *task);
 bool call_filter_enter(struct filtered_task *task, uint64_t time, uint32_t function,
 		       enum call_origin origin, struct bytes values);
 
-/* Also counts the calls that were hidden within this one, but not within its callees that passed.
- */
+/* Also counts the calls hidden within this one, but not those within its callees that passed. */
 bool call_filter_exit(struct filtered_task *task, uint64_t time, uint64_t *hidden_calls);
 
 /* An entry to `function`, or with 0 the return of the innermost call. */
