@@ -1,11 +1,13 @@
 """Goroutines that never move: at an attach, in goroutines -p, and in a trace being written."""
 import contextlib
 import os
+import random
 import re
 import signal
 
 import pytest
 
+from harness.fuzz import fuzz
 from harness.paths import PROGRAMS
 from harness.process import in_namespaces, only_child, start, wait_until
 from harness.service import Code
@@ -238,3 +240,9 @@ def test_what_is_no_go_process_is_refused(tracer):
         other.finish()
     assert str(other.pid) in tracer.run("goroutines", "-p", other.pid).refusal()
     assert "process id" in tracer.run("goroutines", "-p", "main").refusal()
+
+
+def test_fuzz_the_memory_of_a_process(tmp_path, size):
+    (tmp_path / "program").symlink_to(GO_NEW.build(SOURCE))
+    chance = random.Random(1)
+    fuzz("census", [chance.randbytes(4096) for _ in range(300)], size(5000, 300_000), tmp_path)

@@ -46,9 +46,15 @@ static inline void check_event(void *state, uint32_t task, const struct task_eve
 	uint32_t tasks = trace_summary(trace)->tasks;
 
 	require(task && task <= tasks);
+	if (event->kind == EVENT_SAMPLE)
+		touch_text(trace_location(trace, event->sample.location)->function);
 	require(event->kind != EVENT_CREATE || event->child <= tasks);
 	if (event->kind == EVENT_WAIT) {
 		require(event->wait.waker <= tasks && event->wait.cause <= WAKE_RUNTIME);
+		require(event->wait.holder <= tasks);
+		for (uint32_t id = event->wait.stack; id; id = trace_location(trace, id)->caller)
+			require(trace_location(trace, id)->caller < id);
+		touch_text(trace_text(trace, event->wait.object_name));
 		touch_text(trace_text(trace, event->wait.reason));
 		touch_text(trace_location(trace, event->wait.location)->file);
 	}

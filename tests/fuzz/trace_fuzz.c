@@ -33,6 +33,40 @@ static void unpack(struct store *store, const struct chunk_header *header, size_
 	vector_push(&sample, chunk);
 }
 
+/* Two goroutines that wait for each other. */
+static void add_costs_and_stacks(struct trace_writer *writer, uint64_t time)
+{
+	const struct usual_costs costs = { { 900, 700, 3000 }, 1500, 800, 5000 };
+	uint32_t place = trace_add_location(writer, &(struct location_info){ "f2", "a.go", 2, 1 });
+	struct task_writer *tasks[2];
+
+	for (uint64_t key = 0; key < 2; key++) {
+		trace_add_attachment(writer, ATTACHMENT_COST, key,
+				     (struct bytes){ (const uint8_t *)&costs, sizeof(costs) });
+		tasks[key] = trace_begin_task(writer, &(struct task_info){ .kind = TASK_GOROUTINE,
+									   .process = 1,
+									   .goid = 7 + key });
+	}
+	for (uint64_t i = 0; i < 2; i++) {
+		const struct wait_info wait = { .blocked = 9,
+						.object = 4 + i,
+						.is_for_mutex = true,
+						.stack = place,
+						.holder = task_writer_id(tasks[!i]),
+						.began_earlier = true };
+		const struct task_event events[] = { { EVENT_COST, time, .cost = { 3, 17 } },
+						     { EVENT_SAMPLE, time,
+						       .sample = { place, 1, true } },
+						     { EVENT_STANDING, time, .wait = wait } };
+
+		task_enter(tasks[i], time, 1, ORIGIN_ENTERED, (struct bytes){ 0 });
+		for (size_t n = 0; n < COUNT_OF(events); n++)
+			task_write_event(tasks[i], &events[n]);
+	}
+	task_end(tasks[0], time, false);
+	task_end(tasks[1], time, false);
+}
+
 static void set_up(void)
 {
 	struct script script = random_script((struct script_shape){ 600, 3, 4, 5, 16, 6 });
@@ -46,6 +80,7 @@ static void set_up(void)
 	trace_set_fact(writer, "key", "value");
 	trace_add_caveat(writer, "caveat");
 	trace_add_location(writer, &(struct location_info){ "f1", "a.go", 1, 0 });
+	add_costs_and_stacks(writer, script.end);
 	trace_add_attachment(writer, ATTACHMENT_SIGNATURE, 1, value_bytes(&script.end));
 	trace_add_to_catalogue(writer, "f13", CATALOGUE_INLINED, "f1");
 	require(trace_writer_finish(writer, script.end, &error) &&
