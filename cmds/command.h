@@ -16,7 +16,7 @@ struct example {
 };
 
 enum {
-	MAX_GROUPS = 14,
+	MAX_GROUPS = 15,
 	MAX_EXAMPLES = 6,
 	ANY_NUMBER = -1
 };
@@ -49,6 +49,7 @@ struct invocation {
 	size_t operand_count;
 	char **argv; /* as tracer received it */
 	void *group_values[MAX_GROUPS + 2];
+	text_list option_words; /* every option with its value, in one spelling, from files too */
 	const char *named_program; /* after a reader, as in uftrace's scripts; or NULL */
 	struct buffer ignored;	   /* words that have no effect on this command */
 };

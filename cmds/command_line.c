@@ -260,6 +260,12 @@ static bool has_reached_program(const struct parser *parser)
 	return !command->is_program || command->is_program(*vector_last(&parser->operands));
 }
 
+/* All further words are the go command's. */
+static bool has_reached_go(const struct parser *parser)
+{
+	return parser->given.count && !strcmp(vector_last(&parser->given)->name, "go");
+}
+
 static bool read_words(struct parser *parser)
 {
 	bool options_ended = false, ok = true;
@@ -274,7 +280,10 @@ static bool read_words(struct parser *parser)
 			ok = read_long_option(parser, word + 2);
 		else
 			ok = read_short_options(parser, word + 1);
-		options_ended = options_ended || has_reached_program(parser);
+		if (ok && !options_ended && has_reached_go(parser) && !parser->command)
+			parser->command = command_named(DEFAULT_COMMAND);
+		options_ended =
+			options_ended || has_reached_go(parser) || has_reached_program(parser);
 	}
 	return ok;
 }
@@ -318,6 +327,10 @@ static bool store_option(struct parser *parser, const struct given_option *given
 	size_t group;
 	const struct option_spec *option = find_option(parser->command, given, &group);
 
+	if (option)
+		vector_push(&invocation->option_words,
+			    xasprintf("--%s%s%s", option->name, given->value ? "=" : "",
+				      given->value ? given->value : ""));
 	return option ? store_value(parser, given, option, invocation->group_values[group])
 		      : ignore_or_reject(parser, given);
 }

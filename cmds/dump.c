@@ -40,13 +40,16 @@ static const struct format {
 	bool (*write)(struct view *view, struct error *error);
 	bool (*write_samples)(struct view *view, uint64_t sample_time, struct error *error);
 	bool is_binary, lacks_values;
+	bool is_lines; /* that stand by themselves */
 } formats[FORMAT_COUNT] = {
-	[FORMAT_RAW] = { dump_raw },
-	[FORMAT_JSON] = { dump_json },
+	[FORMAT_RAW] = { dump_raw, .is_lines = true },
+	[FORMAT_JSON] = { dump_json, .is_lines = true },
 	[FORMAT_CHROME] = { export_chrome },
 	[FORMAT_PERFETTO] = { export_perfetto, .is_binary = true },
 	[FORMAT_PPROF] = { export_pprof, .is_binary = true, .lacks_values = true },
-	[FORMAT_FLAME_GRAPH] = { .write_samples = export_flame_graph, .lacks_values = true },
+	[FORMAT_FLAME_GRAPH] = { .write_samples = export_flame_graph,
+				 .lacks_values = true,
+				 .is_lines = true },
 	[FORMAT_GRAPHVIZ] = { export_graphviz, .lacks_values = true },
 	[FORMAT_MERMAID] = { export_mermaid, .lacks_values = true },
 	[FORMAT_OTLP] = { export_otlp, .is_binary = true },
@@ -110,7 +113,8 @@ static int run_dump(const struct invocation *invocation)
 {
 	const struct dump_options *given = invocation_options(invocation, &dump_group);
 
-	return reading_run_into(invocation, given->path, show_dump);
+	return reading_run_into(invocation, given->path, show_dump,
+				formats[given->format].is_lines && !given->uftrace_directory);
 }
 
 const struct command dump_command = {

@@ -33,7 +33,7 @@ static bool show_moment(struct reading *reading UNUSED, struct view *view,
 {
 	goroutines_print(view, true);
 	output_char(view->out, '\n');
-	output_printf(view->out, "# The process stood still for %s, and runs on.\n",
+	output_printf(view->out, "# The process stood still for %s.\n",
 		      trace_fact(view->trace, PAUSE_FACT));
 	vector_for_each(caveat, trace_caveats(view->trace))
 		view_note(view, "%s", *caveat);

@@ -46,8 +46,9 @@ static int run_html(const struct invocation *invocation)
 {
 	const struct html_options *given = invocation_options(invocation, &html_group);
 
-	return reading_run_into(
-		invocation, uses_default_page(invocation) ? DEFAULT_PAGE : given->path, show_html);
+	return reading_run_into(invocation,
+				uses_default_page(invocation) ? DEFAULT_PAGE : given->path,
+				show_html, false);
 }
 
 const struct command html_command = {

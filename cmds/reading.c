@@ -350,8 +350,41 @@ static bool end_output(struct reading *reading, struct private_file *file, bool 
 	return is_written;
 }
 
-static int run(const struct invocation *invocation, const text_list *directories, bool was_filtered,
-	       const char *path, reading_job *job)
+/* What a command does with the traces of a suite. */
+enum suite_use {
+	SUITE_REFUSED,
+	SUITE_TOGETHER,
+	SUITE_IN_TURN,
+	SUITE_JOINED, /* in turn, with nothing between */
+};
+
+/* Each trace has only some of the functions, so this fails only if the job fails for all. */
+static bool run_in_turn(struct reading *reading, reading_job *job, bool has_headings,
+			struct error *error)
+{
+	__typeof__(reading->views) all = reading->views;
+	bool any = false;
+
+	vector_for_each(view, &all) {
+		if (has_headings && view != all.items)
+			output_char(&reading->out, '\n');
+		if (has_headings)
+			output_printf(&reading->out, "# %s\n", (*view)->directory);
+		reading->views = (__typeof__(all)){ view, 1, 1 };
+		any |= job(reading, *view, error);
+		(*view)->came_out_empty = false;
+		if (reading->whole)
+			close_view(reading->whole);
+		filter_free(reading->no_filter);
+		reading->whole = NULL;
+		reading->no_filter = NULL;
+	}
+	reading->views = all;
+	return any;
+}
+
+static int run_traces(const struct invocation *invocation, const text_list *directories,
+		      bool was_filtered, const char *path, reading_job *job, enum suite_use use)
 {
 	struct reading reading = { .invocation = invocation };
 	struct private_file file = { 0 };
@@ -362,7 +395,9 @@ static int run(const struct invocation *invocation, const text_list *directories
 
 	bool ok = create_filters(&reading, was_filtered, &error) &&
 		  open_all(&reading, directories, &error) &&
-		  job(&reading, reading.views.items[0], &error);
+		  (use >= SUITE_IN_TURN && directories->count > 1
+			   ? run_in_turn(&reading, job, use == SUITE_IN_TURN, &error)
+			   : job(&reading, reading.views.items[0], &error));
 	bool is_written = end_output(&reading, &file, ok, &output_error);
 
 	if (ok && is_written)
@@ -388,43 +423,86 @@ static const char *default_directory(void)
 		       : DEFAULT_DIRECTORY;
 }
 
+static void free_paths(text_list *paths)
+{
+	vector_for_each(path, paths)
+		free((char *)*path);
+	vector_free(paths);
+}
+
+static int refuse_suite(const char *what, const text_list *members, size_t first)
+{
+	command_say(
+		"%s takes one trace, and there are %zu, one for each package; name one, such as %s",
+		what, members->count - first, members->items[first]);
+	return EXIT_FAILURE;
+}
+
 int reading_run_several(const struct invocation *invocation, const char *last, reading_job *job)
 {
 	text_list directories = { 0 };
 
 	vector_for_each(given, &common_options(invocation)->directories)
-		vector_push(&directories, *given);
+		trace_list_members(*given, &directories);
 	if (!directories.count)
-		vector_push(&directories, default_directory());
+		trace_list_members(default_directory(), &directories);
+
+	size_t before_last = directories.count;
+
 	if (last)
-		vector_push(&directories, last);
+		trace_list_members(last, &directories);
 
-	int status = run(invocation, &directories, false, NULL, job);
+	int status =
+		directories.count > before_last + 1
+			? refuse_suite("--diff", &directories, before_last)
+			: run_traces(invocation, &directories, false, NULL, job, SUITE_TOGETHER);
 
-	vector_free(&directories);
+	free_paths(&directories);
 	return status;
 }
 
-int reading_run_into(const struct invocation *invocation, const char *path, reading_job *job)
+static int run_directory(const struct invocation *invocation, const char *directory,
+			 bool was_filtered, const char *path, reading_job *job, enum suite_use use)
+{
+	text_list members = { 0 };
+
+	trace_list_members(directory, &members);
+
+	int status = members.count > 1 && use == SUITE_REFUSED
+			     ? refuse_suite("this output", &members, 0)
+			     : run_traces(invocation, &members, was_filtered, path, job, use);
+
+	free_paths(&members);
+	return status;
+}
+
+static int run_given(const struct invocation *invocation, const char *path, reading_job *job,
+		     enum suite_use use)
 {
 	const text_list *given = &common_options(invocation)->directories;
-	const char *directory = given->count ? given->items[0] : default_directory();
 
 	if (given->count <= 1)
-		return run(invocation, &(text_list){ .items = &directory, .count = 1 }, false,
-			   path && strcmp(path, "-") != 0 ? path : NULL, job);
+		return run_directory(invocation,
+				     given->count ? given->items[0] : default_directory(), false,
+				     path && strcmp(path, "-") != 0 ? path : NULL, job, use);
 	command_say("%s reads one trace; only report takes -d more than once",
 		    invocation->command->name);
 	return EXIT_FAILURE;
 }
 
+int reading_run_into(const struct invocation *invocation, const char *path, reading_job *job,
+		     bool can_be_joined)
+{
+	return run_given(invocation, path, job, can_be_joined ? SUITE_JOINED : SUITE_REFUSED);
+}
+
 int reading_run(const struct invocation *invocation, reading_job *job)
 {
-	return reading_run_into(invocation, NULL, job);
+	return run_given(invocation, NULL, job, SUITE_IN_TURN);
 }
 
 int reading_run_recorded(const struct invocation *invocation, const char *directory,
 			 reading_job *job)
 {
-	return run(invocation, &(text_list){ .items = &directory, .count = 1 }, true, NULL, job);
+	return run_directory(invocation, directory, true, NULL, job, SUITE_IN_TURN);
 }

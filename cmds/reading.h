@@ -41,11 +41,15 @@ bool *reading_find_operand(struct reading *reading, struct view *view, struct er
 /* Prints `view`, which is the first trace. */
 typedef bool reading_job(struct reading *reading, struct view *view, struct error *error);
 
-/* Returns the exit status, as do those below. Refuses a second -d. */
+/* Returns the exit status, as do those below. Refuses a second -d. A suite's traces take turns. */
 int reading_run(const struct invocation *invocation, reading_job *job);
 
-/* Writes to `path`, unless that is NULL or "-": for its owner only, as values may be secrets. */
-int reading_run_into(const struct invocation *invocation, const char *path, reading_job *job);
+/*
+ * Writes to `path`, unless that is NULL or "-": for its owner only, as values may be secrets.
+ * Refuses a suite, unless the outputs for its traces can be joined end to end.
+ */
+int reading_run_into(const struct invocation *invocation, const char *path, reading_job *job,
+		     bool can_be_joined);
 
 /* Opens every -d, and then `last` unless that is NULL. */
 int reading_run_several(const struct invocation *invocation, const char *last, reading_job *job);

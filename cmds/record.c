@@ -1,7 +1,9 @@
 /* tracer record */
 #include "cmds/common_options.h"
 #include "cmds/filter_options.h"
+#include "cmds/go_command.h"
 #include "cmds/recording.h"
+#include "cmds/test_suite.h"
 #include "cmds/value_options.h"
 
 #define SMALLEST_RING ((uint64_t)64 << 10)
@@ -56,6 +58,12 @@ static int run_record(const struct invocation *invocation)
 	if (!recording_options(invocation, invocation->operands, &recording, &error) ||
 	    !add_storage(invocation_options(invocation, &storage_group), &recording, &error))
 		return command_fail(&error);
+	if (go_options(invocation)->runs_go)
+		return go_command_run(invocation, recording.trace.directory);
+	if (go_options(invocation)->into)
+		recording.trace.directory = go_options(invocation)->into;
+	if (!test_suite_join(&recording, &error))
+		return command_fail(&error);
 	if (is_attaching(invocation))
 		become_guarded_worker(&recording);
 	return recording_run(&recording, NULL);
@@ -64,17 +72,17 @@ static int run_record(const struct invocation *invocation)
 const struct command record_command = {
 	.name = "record",
 	.summary = "run a program, or attach to one, and save its calls",
-	.operands = "(PROGRAM [ARG...] | -p PID)",
+	.operands = "(PROGRAM [ARG...] | -p PID | --go ARG...)",
 	.description = "Traces a Go program's main module, or the functions built with -pg, and their "
 		       "library calls. The program's input, output, signals and exit status are its own.\n"
 		       "An earlier trace in the directory is kept as DIR.old.",
 	.max_operands = ANY_NUMBER,
 	.runs_program = true,
-	.groups = { &patch_group, &value_group, &target_group, &control_group, &storage_group, &filter_group },
+	.groups = { &go_group, &patch_group, &value_group, &target_group, &control_group, &storage_group, &filter_group },
 	.examples = {
 		{ "tracer record ./a.out", "trace a program into tracer.data" },
 		{ "tracer record -a -P net/http. ./server", "with values, and the inside of a package" },
-		{ "go test -exec 'tracer record' .", "trace a package's tests" },
+		{ "tracer record -a --go test ./...", "trace your tests, with no call inlined away" },
 		{ "tracer record -p 1234 --duration 10s --budget 5%", "look at a running service" },
 		{ "tracer record --ring 64M --snapshot-on 'main.handle>50ms' ./server", "catch a rare slow call" },
 	},

@@ -24,6 +24,8 @@ static const struct option_spec patch_options[] = {
 	  "do not trace these functions" },
 	{ OPTION("nest-libcall", 'l', NULL, store_flag, struct plan_options, nests_library_calls),
 	  "also trace the library calls that libraries make; implies --force" },
+	{ OPTION("no-inlined", 0, NULL, store_flag, struct plan_options, hides_inlined_callers),
+	  "save the probe that tells from which inlined function a traced one is called" },
 	{ OPTION("force", 0, NULL, store_flag, struct plan_options, force),
 	  "accept a script, or a program with no instrumentation, for its library calls and "
 	  "children" },
@@ -210,6 +212,8 @@ bool recording_options(const struct invocation *invocation, char **argv,
 	options->plan.match = filters.match;
 	options->plan.filter = selects_functions(&filters) ? options->trace.filter : NULL;
 	options->plan.library_calls = !filters.no_libcall;
+	/* The budget could not turn their probes off. */
+	options->plan.hides_inlined_callers |= target->budget > 0;
 	options->plan.force |= options->plan.nests_library_calls;
 	options->plan.events = !filters.no_event || filters.events.count;
 	const struct value_options *values = invocation_options(invocation, &value_group);
@@ -225,7 +229,7 @@ bool recording_options(const struct invocation *invocation, char **argv,
 	return options->trace.filter && (!control || add_control(control, options, error));
 }
 
-static int status_of(int wait_status)
+int shell_status(int wait_status)
 {
 	return WIFSIGNALED(wait_status) ? SIGNAL_STATUS_BASE + WTERMSIG(wait_status)
 					: WEXITSTATUS(wait_status);
@@ -241,7 +245,7 @@ static _Noreturn void guard(pid_t worker, const sigset_t *signals)
 		if (number > 0 && number != SIGCHLD)
 			kill(worker, number);
 	}
-	_exit(status_of(wait_status));
+	_exit(shell_status(wait_status));
 }
 
 void become_guarded_worker(const struct record_options *options)
@@ -285,7 +289,7 @@ int recording_run(const struct record_options *options, bool *has_run)
 	filter_free((struct filter *)options->trace.filter);
 	if (has_run)
 		*has_run = outcome.has_run;
-	return outcome.has_wait_status ? status_of(outcome.wait_status) : status;
+	return outcome.has_wait_status ? shell_status(outcome.wait_status) : status;
 }
 
 char *temporary_trace_create(struct error *error)

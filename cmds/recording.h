@@ -39,6 +39,9 @@ bool recording_options(const struct invocation *invocation, char **argv,
  */
 void become_guarded_worker(const struct record_options *options);
 
+/* Of what waitpid() gave. */
+int shell_status(int wait_status);
+
 /* Says any error. Returns the program's exit status, as a shell reports it, or tracer's failure. */
 int recording_run(const struct record_options *options, bool *has_run);
 

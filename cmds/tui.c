@@ -39,7 +39,7 @@ static bool browse(struct reading *reading, struct view *view, struct error *err
 
 static int run_tui(const struct invocation *invocation)
 {
-	return reading_run(invocation, browse);
+	return reading_run_into(invocation, NULL, browse, false);
 }
 
 const struct command tui_command = {

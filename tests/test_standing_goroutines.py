@@ -87,7 +87,7 @@ def line_of(text):
 
 
 def check_deadlock(text, toolchain):
-    if toolchain.go_minor < 17:  # which defers without a closure
+    if toolchain.go_minor < 18:  # whose defers are laid out otherwise
         assert "Possible deadlock" in text
         return
     (cycle,) = re.findall(r"^# Deadlock: goroutine (\d+) -> goroutine (\d+) -> goroutine \1\n"
@@ -121,7 +121,7 @@ def test_an_attach_records_them_all(tracer, toolchain):
     check_deadlock(text, toolchain)
     (read,) = (wait for wait in trace.events["wait"] if wait.get("function") == "main.read")
     assert read["under_way"] and read["unfinished"]
-    assert read.get("held_by") in truth or toolchain.go_minor < 17
+    assert read.get("held_by") in truth or toolchain.go_minor < 18
     assert read["stack"][-1]["function"] == "main.read"
     assert read["created_by"]["function"] == "main.main"
 
@@ -167,6 +167,60 @@ def test_a_trace_that_is_still_written_shows_the_waits_under_way(tracer, toolcha
         check_hang(wait_until(shown, "the waits"))
         recorder.finish().checked()
     check_hang(tracer.output("goroutines"))
+
+
+@on_gc
+def test_locks_without_a_known_holder_in_a_running_process(tracer, toolchain):
+    def shown():
+        text = tracer.run("goroutines", "-p", program.pid).stdout
+        return "Possible deadlock" in text and text
+
+    with start([toolchain.build(HANG)]) as program:
+        check_hang(wait_until(shown, "the deadlock", 20))
+        tracer.run("record", "-p", program.pid, "--no-event", "--duration", "50ms").checked()
+    assert "Alive at the end: 5" in tracer.output("goroutines")
+
+
+@on_gc
+@pytest.mark.parametrize("flags", [(), ("-gcflags=-N",)], ids=["optimised", "not"])
+def test_an_unlock_that_has_run_names_no_holder(tracer, toolchain, flags):
+    program = toolchain.build("""package main
+        import ("fmt"; "os"; "sync")
+        var a, b sync.Mutex
+        var left sync.WaitGroup
+        var taken = make(chan bool)
+        func leave(own, other *sync.Mutex) {
+            own.Lock()
+            defer func() { left.Done(); <-taken; other.Lock() }()
+            defer own.Unlock()
+        }
+        func main() {
+            left.Add(2); go leave(&a, &b); go leave(&b, &a); left.Wait()
+            a.Lock(); b.Lock(); close(taken); fmt.Println("ready")
+            os.Stdin.Read(make([]byte, 1))
+        }""", *flags)
+    with start([program]) as running:
+        running.read_line()
+        text = wait_until(lambda: re.search(r"(?s).*eadlock.*", tracer.output(
+            "goroutines", "-p", running.pid)), "the waits", 20)[0]
+    assert "held by" not in text
+
+
+def test_c_in_a_go_program_is_shown_and_sleeps_on(tracer):
+    program = GO_NEW.build("""package main
+        // #include <sys/epoll.h>
+        // static int doze(void) {
+        //     struct epoll_event event = { EPOLLIN };
+        //     int set = epoll_create1(0);
+        //     return epoll_ctl(set, EPOLL_CTL_ADD, 0, &event) ? 9 : epoll_wait(set, &event, 1, -1);
+        // }
+        import "C"
+        func main() { println(C.doze()) }""", cgo=True)
+    with start([program]) as running:
+        text = wait_until(lambda: re.search(r"waiting: syscall.*\n *C.doze", tracer.run(
+            "goroutines", "-p", running.pid).stdout), "the call")[0]
+        assert running.finish("\n").checked().stderr == "1\n"
+    assert "at main.go:9 in main.main" in text
 
 
 def test_the_deadlock_that_go_itself_reports(tracer):

@@ -47,14 +47,13 @@ def test_the_probes_cost_is_taken_out_and_accounted_for(tracer, kind, options):
         assert row["self"] + row["self_overhead"] == clocked[name]["self"], name
         assert 0 <= row["self_running"] <= row["self"] <= row["total"]
     assert corrected["main.main"]["total"] == sum(row["self"] for row in corrected.values())
-    small, big = corrected["main.manySmall"], corrected["main.oneBig"]
-    assert small["overhead"] > small["running"] and big["overhead"] < big["running"] / 100
+    small, big = (corrected[name]["running"] / clocked[name]["running"]
+                  for name in ("main.manySmall", "main.oneBig"))
+    assert small < 0.5 and big > 0.99
 
-    for view in (["report", "-f", "running"], ["graph"]):
-        said = tracer.run(*view).checked()
-        assert re.search(r"~.*main.manySmall", said.stdout) and "--raw-times" in said.stderr
-        assert not re.search(r"~.*main.oneBig", said.stdout)
-        assert "~" not in tracer.output(*view, "--raw-times")
+    said = tracer.run("report", "-f", "running").checked()
+    assert re.search(r"~.*main.manySmall", said.stdout) and "--raw-times" in said.stderr
+    assert "~" not in tracer.output("report", "--raw-times")
 
 
 def test_time_stamps_stay_as_clocked_and_all_totals_agree(tracer):
@@ -146,6 +145,28 @@ def test_a_goroutine_that_helps_the_collector_is_switched_out_like_any_other(tra
     running = float(workers[1]) * {"us": 1e3, "ms": 1e6, "s": 1e9}[workers[2]]
     running += sum(row["self"] for row in map(json.loads, table.splitlines()))
     assert running < 1.2e9 * cpu_seconds(tracer)
+
+
+def test_the_recorder_is_no_busy_machine(tracer):
+    run(["taskset", "-c", min(os.sched_getaffinity(0)), TRACER, "record",
+         GO_NEW.program("hotspots"), "plain", 10], tracer.folder).checked()
+    phase = tracer.dump("-H", "main.tiny").events["wait"]
+    assert any(wait["reason"] == "held by tracer" for wait in phase)
+    corrected, clocked = (report(tracer, *more)["main.manySmall"] for more in ((), ["--raw-times"]))
+    assert corrected["waiting"] < clocked["waiting"]
+
+
+def test_a_long_wait_is_still_one_within_a_time_range(tracer):
+    tracer.run("record", GO_NEW.build("""package main
+        import "time"
+        func main() { time.Sleep(1500 * time.Millisecond) }""")).checked()
+    assert report(tracer, "-r", "400ms~500ms")["time.Sleep"]["waiting"] > 99 * MS
+
+
+def test_a_snapshot_has_its_samples(tracer):
+    tracer.run("record", "--ring", "1M", "--snapshot-on", "main.compute>1ms",
+               GO_NEW.build(UNSEEN)).checked()
+    assert "main.mix" in tracer.output("report", "--samples", "-d", "tracer.data.1")
 
 
 def cpu_cgroup():

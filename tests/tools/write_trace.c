@@ -37,7 +37,7 @@ static void add_function(void)
 {
 	trace_add_function(writer, &(struct function_info){ words[0], words[1], words[2], words[3],
 							    number(4), number(5), number(6),
-							    number(7), NULL });
+							    number(7), NULL, NULL });
 }
 
 static void add_location(void)

@@ -149,6 +149,7 @@ void binary_close(struct binary *binary)
 	record_index_free(&binary->functions_by_name);
 	map_free(&binary->lone_functions);
 	map_free(&binary->display_names);
+	map_free(&binary->wrapped_methods);
 	package_names_free(&binary->package_names);
 	vector_free(&binary->functions);
 	vector_free(&binary->variables);

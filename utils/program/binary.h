@@ -39,6 +39,8 @@ enum code_flag {
 	CODE_UNNAMED = 1 << 6,	   /* known only from unwind data */
 	CODE_GO_BODY = 1 << 7, /* gc: a go statement's wrapper, with its function inlined in it */
 	CODE_FIPS = 1 << 8,    /* gc: in the cryptographic module, which can check its own bytes */
+	CODE_METHOD_BODY =
+		1 << 9, /* gc: a wrapper with its method inlined in it, and shown as that */
 };
 
 /* In gc, `size` reaches to the next function, so it includes the padding. */

@@ -84,6 +84,8 @@ struct binary {
 	uint64_t largest_function; /* of those in symbols_by_page */
 	struct map lone_functions; /* by address: those found before all were listed */
 	struct map display_names;
+	struct map
+		wrapped_methods; /* gc: the names of CODE_METHOD_BODY, by the address of a symbol */
 	struct package_names package_names;
 	VECTOR(struct variable) variables; /* by address */
 	bool variables_listed, given_names_sought;

@@ -1,10 +1,13 @@
 /* Opens a directory as whichever kind of trace it holds. */
 #include "utils/trace/open.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "utils/base/file.h"
+#include "utils/base/text.h"
 #include "utils/trace/read/trace.h"
 #include "utils/trace/uftrace/import.h"
 
@@ -40,4 +43,39 @@ struct trace *trace_open(const char *directory, const struct filter *filter, str
 		return trace_from_store(store, filter, error);
 	free(store);
 	return NULL;
+}
+
+/* A ring's snapshot, which is named after its trace with a number, repeats calls of that trace. */
+static bool is_snapshot(const char *path)
+{
+	const char *dot = strrchr(path, '.');
+	char *whole = xstrndup(path, dot ? (size_t)(dot - path) : 0);
+	bool is_so =
+		dot && dot[1] && !dot[1 + strspn(dot + 1, "0123456789")] && store_is_present(whole);
+
+	free(whole);
+	return is_so;
+}
+
+void trace_list_members(const char *directory, text_list *paths)
+{
+	struct dirent **entries = NULL;
+	int count = file_exists_in(directory, SUITE_FILE)
+			    ? scandir(directory, &entries, NULL, alphasort)
+			    : 0;
+	size_t earlier = paths->count;
+
+	for (int i = 0; i < count; i++) {
+		char *path = xasprintf("%s%s%s", directory, ends_with(directory, "/") ? "" : "/",
+				       entries[i]->d_name);
+
+		if (entries[i]->d_name[0] != '.' && store_is_present(path) && !is_snapshot(path))
+			vector_push(paths, path);
+		else
+			free(path);
+		free(entries[i]);
+	}
+	if (paths->count == earlier)
+		vector_push(paths, xstrdup(directory));
+	free(entries);
 }

@@ -26,3 +26,9 @@ static inline uint64_t stack_after_return(uint64_t stack, uint64_t size)
 {
 	return stack + size + sizeof(uint64_t);
 }
+
+/* Where the local variables of such a function end, if it is gc's: at its saved frame pointer. */
+static inline uint64_t end_of_gc_locals(uint64_t stack, uint64_t size)
+{
+	return stack + size - sizeof(uint64_t);
+}

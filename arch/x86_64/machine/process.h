@@ -50,6 +50,9 @@ static inline long state_syscall_result(const struct thread_state *state)
 /* At a stop on entry to a system call. */
 void state_syscall(const struct thread_state *state, uint64_t call[SYSCALL_WORDS]);
 
+/* True in the kind of system call in which Go's runtime waits for the network and its timers. */
+bool state_is_in_go_poller(const struct thread_state *state);
+
 /* True if it made a wait that a ptrace stop cut short with EINTR start over instead. */
 bool state_restart_wait(struct thread_state *state);
 

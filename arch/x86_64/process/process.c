@@ -38,6 +38,11 @@ void state_syscall(const struct thread_state *state, uint64_t call[SYSCALL_WORDS
 	memcpy(call, words, sizeof(words));
 }
 
+bool state_is_in_go_poller(const struct thread_state *state)
+{
+	return state->registers.orig_rax == SYS_epoll_pwait;
+}
+
 bool state_restart_wait(struct thread_state *state)
 {
 	static const uint64_t waits[] = { SYS_epoll_wait,   SYS_epoll_pwait, SYS_epoll_pwait2,

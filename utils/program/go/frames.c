@@ -35,6 +35,28 @@ struct go_frame go_frame_at(struct binary *binary, uint64_t address)
 				  function.defer_return ? GO_FRAME_DEFERS : GO_FRAME_ORDINARY };
 }
 
+/* After the bits' place comes that of an array of slots, or before Go 1.22 a list of places. */
+struct go_open_defers go_open_defers_at(struct binary *binary, uint64_t address)
+{
+	const enum gc_function_data open_coded_defers = GC_INLINED_CALLS + 1;
+	struct gc_function function;
+	uint64_t data =
+		pclntab_function_at(binary->pclntab, address, &function)
+			? pclntab_function_data(binary->pclntab, &function, open_coded_defers)
+			: 0;
+	struct cursor numbers = binary_cursor(binary, data);
+	struct go_open_defers defers = { data != 0, (uint32_t)cursor_varint(&numbers), { 0 } };
+	uint64_t second = cursor_varint(&numbers);
+
+	for (uint64_t i = 0; i < MOST_OPEN_DEFERS; i++) {
+		if (second % sizeof(uint64_t) == 0 && second > i * sizeof(uint64_t))
+			defers.slots[i] = (uint32_t)(second - i * sizeof(uint64_t));
+		else if (second < MOST_OPEN_DEFERS && i < second)
+			defers.slots[second - 1 - i] = (uint32_t)cursor_varint(&numbers);
+	}
+	return defers;
+}
+
 /* A Mutex is {state, sema}, and an RWMutex {Mutex, writerSem, readerSem, ...}; 4 bytes a field. */
 const uint8_t *go_semaphores_released_by(const char *function)
 {

@@ -22,6 +22,21 @@ struct go_frame {
 
 struct go_frame go_frame_at(struct binary *binary, uint64_t address);
 
+#define MOST_OPEN_DEFERS 8
+
+/* A record of a defer holds its frame's stack pointer and, so many bytes on, its closure. */
+#define DEFER_CLOSURE_AFTER_SP 16
+
+/* Where a function whose defers are compiled into it keeps them, as offsets below its locals' end.
+ */
+struct go_open_defers {
+	bool is_so; /* if not, it keeps records, whose pointers are cleared before they are run */
+	uint32_t pending_bits;		  /* 0 if the layout is not known */
+	uint32_t slots[MOST_OPEN_DEFERS]; /* by bit: of the pointer to a closure; or 0 */
+};
+
+struct go_open_defers go_open_defers_at(struct binary *binary, uint64_t address);
+
 /*
  * Whoever is yet to call this function on a lock keeps others waiting on semaphores in the lock.
  * Gives their offsets, ended by 0.

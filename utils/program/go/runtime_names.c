@@ -63,8 +63,9 @@ bool go_implements_waiting(const char *name)
 
 bool go_locks_mutex(const char *name)
 {
-	static const char *const listed[] = { "sync.(*Mutex).*", "sync.(*RWMutex).*",
-					      "sync.Mutex.*", "sync.RWMutex.*" };
+	static const char *const listed[] = { "sync.(*Mutex).*", "internal/sync.(*Mutex).*",
+					      "sync.(*RWMutex).*", "sync.Mutex.*",
+					      "sync.RWMutex.*" };
 
 	return IS_LISTED(name, listed);
 }

@@ -158,8 +158,11 @@ const char *binary_display_name(struct binary *binary, const char *symbol)
 {
 	bool as_it_is = binary->info.runtime == RUNTIME_GC && !go_c_function_of(symbol);
 
-	if (as_it_is && is_in_file(binary, symbol))
-		return symbol;
+	if (as_it_is && is_in_file(binary, symbol)) {
+		const char *method = map_get_pointer(&binary->wrapped_methods, (uintptr_t)symbol);
+
+		return method ? method : symbol;
+	}
 
 	uint64_t key = name_hash(symbol);
 	const char *name = map_get_pointer(&binary->display_names, key);

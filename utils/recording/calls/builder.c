@@ -67,6 +67,9 @@ void builder_free(struct call_builder *builder)
 	vector_free(&sites->functions);
 	map_free(&sites->dropped);
 	map_free(&sites->sampled_lines);
+	vector_free(&sites->inlined_ways);
+	map_free(&sites->ways_by_name);
+	map_free(&sites->ways_by_site);
 	tallies_free(&builder->registry.meter.tallies);
 	vector_free(&builder->registry.ended_losers);
 	buffer_free(&sites->values);

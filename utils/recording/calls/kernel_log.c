@@ -45,6 +45,21 @@ static void add_stolen_time(struct kernel_log *log, const struct perf_source *so
 	log->next_sample = runs_on ? moment->time + source->sample_period : 0;
 }
 
+/* A thread that went on elsewhere had waited for whoever took its place. */
+static uint64_t time_held_by_tracer(const struct thread_moment *out, const struct thread_moment *in)
+{
+	uint64_t whole = in->time - out->time;
+
+	if (out->kind != MOMENT_PREEMPTED)
+		return 0;
+	if (out->processor != in->processor)
+		return out->gives_way_to_tracer ? whole : 0;
+
+	uint64_t held = in->tracer_time - out->tracer_time;
+
+	return held && held + LONGEST_SWITCH > whole ? whole : held;
+}
+
 static void add_moment(struct kernel_log *log, struct kernel_news news,
 		       const struct thread_moment *moment)
 {
@@ -58,11 +73,14 @@ static void add_moment(struct kernel_log *log, struct kernel_news news,
 
 	if (open && moment->kind == MOMENT_SWITCHED_IN) {
 		open->end = moment->time;
+		open->held = time_held_by_tracer(&log->last_switch, moment);
 		open->is_throttled = open->kind == MOMENT_PREEMPTED &&
 				     cpu_quota_explains(news.quota, open->start, open->end);
 	} else if (open) {
 		log->items.count--; /* its end was lost */
 	}
+	if (!is_sample(&item))
+		log->last_switch = *moment;
 	add_stolen_time(log, news.source, moment);
 	item.end = is_sample(&item) ? item.start : 0;
 	if (moment->kind != MOMENT_SWITCHED_IN)

@@ -11,6 +11,7 @@ struct log_item {
 	bool is_throttled;
 	uint64_t start, end; /* `end` is 0 until it is known; a sample's is its start */
 	uint64_t pc;	     /* of a sample */
+	uint64_t held;	     /* the part of a preemption in which the recorder had the processor */
 };
 
 struct thread_notice {
@@ -25,6 +26,7 @@ struct kernel_log {
 	size_t next;
 	notice_list notices;  /* of its start, name and end */
 	uint64_t next_sample; /* when one is due at the latest; 0 while it is switched out */
+	struct thread_moment last_switch;
 	bool sees_switches;
 };
 

@@ -1,6 +1,7 @@
 /* Finds the lines of source at which goroutines start, wait and are sampled. */
 #include "utils/recording/calls/locations.h"
 
+#include "utils/program/go/own_names.h"
 #include "utils/program/go/runtime_names.h"
 
 /* Kept in process->locations beside the id, so that "unknown" is remembered too. */
@@ -31,16 +32,29 @@ static uint32_t remember(struct process *process, uint64_t key, uint32_t locatio
 	return location;
 }
 
-/* The innermost function at the address that is not one of the runtime's means of waiting. */
-static struct source_frame own_frame_at(struct binary *binary, uint64_t address)
+/* How many of the functions at an address, from the innermost, are the runtime's means of waiting.
+ */
+static size_t count_waiting_frames(const struct source_frame *frames, size_t count)
+{
+	size_t waiting = 0;
+
+	while (waiting < count && go_implements_waiting(frames[waiting].function))
+		waiting++;
+	return waiting;
+}
+
+/* With the functions that it is inlined into as its callers. */
+static uint32_t add_inlined_location(struct site_table *sites, struct binary *binary,
+				     uint64_t address, bool is_wait)
 {
 	struct source_frame frames[MAX_INLINE_DEPTH];
 	size_t count = binary_frames_at(binary, address, frames, COUNT_OF(frames));
+	size_t innermost = is_wait ? count_waiting_frames(frames, count) : 0;
+	uint32_t location = 0;
 
-	for (size_t i = 0; i < count; i++)
-		if (!go_implements_waiting(frames[i].function))
-			return frames[i];
-	return (struct source_frame){ 0 };
+	while (count-- > innermost)
+		location = add_called_location(sites, frames[count], location);
+	return location;
 }
 
 static bool is_own_code(const struct code_function *function)
@@ -50,20 +64,20 @@ static bool is_own_code(const struct code_function *function)
 }
 
 /* The main module's own line if there is one, else that of the library which waits. */
-static struct source_frame waiting_frame(const struct image *image, const struct park_place *place)
+static uint64_t waiting_address(struct binary *binary, const struct park_place *place)
 {
-	struct binary *binary = image->modules.items[0].file->binary;
-	struct source_frame chosen = { 0 };
+	uint64_t chosen = 0;
 
 	for (size_t i = 0; i < PARK_DEPTH && place->callers[i]; i++) {
-		const struct code_function *function =
-			binary_function_at(binary, place->callers[i] - 1);
-		struct source_frame frame = own_frame_at(binary, place->callers[i] - 1);
+		struct source_frame frames[MAX_INLINE_DEPTH];
+		uint64_t address = place->callers[i] - 1;
+		size_t count = binary_frames_at(binary, address, frames, COUNT_OF(frames));
 
-		if (frame.function && is_own_code(function))
-			return frame;
-		if (!chosen.function)
-			chosen = frame;
+		if (count_waiting_frames(frames, count) == count)
+			continue;
+		if (is_own_code(binary_function_at(binary, address)))
+			return address;
+		chosen = chosen ? chosen : address;
 	}
 	return chosen;
 }
@@ -104,13 +118,17 @@ void locate_park(struct site_table *sites, struct task *task, const struct park_
 	} else if (!site || (site->kind != SITE_LIBRARY_CALL && site->kind != SITE_WATCH)) {
 		return;
 	}
-	if (!map_get(&process->locations, key))
+	if (!map_get(&process->locations, key)) {
+		bool is_gc = process->image->scheduler == RUNTIME_GC;
+		struct binary *binary =
+			(is_gc ? process->image->modules.items[0].file : site->file)->binary;
+
 		remember(process, key,
-			 add_location(sites,
-				      process->image->scheduler == RUNTIME_GC
-					      ? waiting_frame(process->image, place)
-					      : own_frame_at(site->file->binary, site->address)),
+			 add_inlined_location(
+				 sites, binary,
+				 is_gc ? waiting_address(binary, place) : site->address, true),
 			 parks_for_mutex(process->image, site, place) ? LOCATION_MUTEX : 0);
+	}
 
 	uint64_t known = map_get(&process->locations, key);
 
@@ -133,11 +151,13 @@ uint32_t location_of_go_statement(struct site_table *sites, struct process *proc
 		return (uint32_t)(known >> LOCATION_FLAG_BITS);
 
 	const struct loaded_module *module = image_module_holding(process->image, address);
-	struct source_frame frame = { 0 };
 
-	if (module && !is_shared_runtime(module))
-		binary_frames_at(module->file->binary, address - module->bias - 1, &frame, 1);
-	return remember(process, address, add_location(sites, frame), 0);
+	return remember(process, address,
+			module && !is_shared_runtime(module)
+				? add_inlined_location(sites, module->file->binary,
+						       address - module->bias - 1, false)
+				: 0,
+			0);
 }
 
 uint32_t location_of_start(struct site_table *sites, struct process *process, uint64_t address,
@@ -203,21 +223,27 @@ struct sample_info location_of_sample(struct site_table *sites, struct process *
 	return sample;
 }
 
-/* `outer` is of its callers. The line that waits is chosen as waiting_frame() does. */
+/* `outer` is of its callers. */
 static struct stack_locations add_stack_frame(struct site_table *sites, struct binary *binary,
-					      uint64_t address, struct stack_locations outer)
+					      const struct own_names *own, uint64_t address,
+					      struct stack_locations outer)
 {
 	struct source_frame frames[MAX_INLINE_DEPTH];
 	size_t count = binary_frames_at(binary, address, frames, COUNT_OF(frames));
 	const struct code_function *function = binary_function_at(binary, address);
-	bool is_wrapper = function && (function->flags & (CODE_GENERATED | CODE_GO_BODY));
-	bool is_own = is_own_code(function);
+	bool is_wrapper =
+		function && (function->flags & (CODE_GENERATED | CODE_GO_BODY | CODE_METHOD_BODY));
 
 	outer.is_for_mutex |= locks_mutex_at(binary, address);
 	/* What was inlined into a wrapper is shown, but not the wrapper. */
 	for (size_t i = count - (is_wrapper && count); i--;) {
+		bool is_own = is_own_name(own, frames[i].function);
+		bool is_glue = go_c_function_of(frames[i].function);
+
+		if (is_glue)
+			frames[i].function = binary_display_name(binary, frames[i].function);
 		outer.innermost = add_called_location(sites, frames[i], outer.innermost);
-		if (go_implements_waiting(frames[i].function) ||
+		if (is_glue || go_implements_waiting(frames[i].function) ||
 		    (outer.waits_in_own_code && !is_own))
 			continue;
 		outer.waiting = outer.innermost;
@@ -230,17 +256,20 @@ struct stack_locations *locations_of_stacks(struct site_table *sites,
 					    const struct stack_table *stacks)
 {
 	struct stack_locations *all = xcalloc(stacks->nodes.count + 1, sizeof(*all));
+	struct own_names *own =
+		stacks->nodes.count ? own_names_create(stacks->module->file->binary) : NULL;
 
 	for (size_t i = 0; i < stacks->nodes.count; i++) {
 		const struct stack_node *node = &stacks->nodes.items[i];
 
 		if (node->address)
-			all[i + 1] = add_stack_frame(sites, stacks->module->file->binary,
+			all[i + 1] = add_stack_frame(sites, stacks->module->file->binary, own,
 						     node->address, all[node->caller]);
 		else
 			all[i + 1].innermost =
 				add_location(sites, (struct source_frame){ "...", { .file = "" } });
 	}
+	own_names_free(own);
 	return all;
 }
 

@@ -108,6 +108,7 @@ static void update_kinds(struct probe_meter *meter, struct kind_tally all[PROBE_
 	const struct probe_tallies *tallies = &meter->tallies;
 
 	all[PROBE_PLAIN].sampled = tallies->in_other_probes;
+	all[PROBE_PLAIN].probes = tallies->sites->watch_records;
 	all[PROBE_HOOK].sampled = tallies->in_hooks;
 	all[PROBE_HOOK].probes = tallies->hooks;
 	vector_for_each(function, &tallies->functions) {
@@ -210,6 +211,16 @@ static bool call_differs(struct call_cost a, struct call_cost b, uint32_t tolera
 	       differs(a.excess_share, b.excess_share, WHOLE_SHARE / tolerance);
 }
 
+static void state_cost(struct probe_meter *meter, uint32_t id, struct call_cost cost,
+		       struct call_cost *stated, uint32_t tolerance)
+{
+	if (!call_differs(cost, stated->after_entry ? *stated : meter->stated.call, tolerance))
+		return;
+	*stated = cost;
+	trace_add_attachment(meter->tallies.sites->writer, ATTACHMENT_COST, id,
+			     (struct bytes){ (const uint8_t *)stated, sizeof(*stated) });
+}
+
 void meter_state_costs(struct probe_meter *meter, uint32_t tolerance)
 {
 	struct trace_writer *writer = meter->tallies.sites->writer;
@@ -228,15 +239,19 @@ void meter_state_costs(struct probe_meter *meter, uint32_t tolerance)
 	}
 	for (size_t id = 1; id < meter->tallies.functions.count; id++) {
 		struct function_tally *function = &meter->tallies.functions.items[id];
-		struct call_cost known =
-			function->stated.after_entry ? function->stated : stated->call;
 
-		if (!function->calls || !call_differs(function->cost, known, tolerance))
-			continue;
-		function->stated = function->cost;
-		trace_add_attachment(writer, ATTACHMENT_COST, id,
-				     (struct bytes){ (const uint8_t *)&function->stated,
-						     sizeof(function->stated) });
+		if (function->calls)
+			state_cost(meter, (uint32_t)id, function->cost, &function->stated,
+				   tolerance);
+	}
+	/* Like what follows an exit, the probes that announce a call are in its caller's time. */
+	vector_for_each(way, &meter->tallies.sites->inlined_ways) {
+		struct call_cost cost = way->plain_id < meter->tallies.functions.count
+						? meter->tallies.functions.items[way->plain_id].cost
+						: usual->call;
+
+		cost.after_exit += way->marks * usual->call.after_entry;
+		state_cost(meter, way->id, cost, &way->stated, tolerance);
 	}
 }
 

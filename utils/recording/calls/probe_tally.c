@@ -24,10 +24,9 @@ static uint32_t function_at(struct probe_tallies *tallies, uint64_t word)
 	if (record_id(word) >= sites->states.count)
 		return 0;
 
-	uint32_t id = sites->states.items[record_id(word)].function;
+	const struct callee *callee = site_of_word(sites, word)->callee;
+	uint32_t id = callee ? callee->trace_id : 0;
 
-	if (!id && site_of_word(sites, word)->callee)
-		id = site_of_word(sites, word)->callee->trace_id;
 	while (tallies->functions.count <= id)
 		vector_push(&tallies->functions, (struct function_tally){ 0 });
 	return id;

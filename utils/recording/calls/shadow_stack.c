@@ -23,10 +23,26 @@ uint32_t innermost_function(struct site_table *sites, const struct task *task)
 	return 0;
 }
 
+/* An indirect call may get there through a wrapper. */
+static bool is_announced(const struct site_table *sites, const struct task *task, uint64_t frame)
+{
+	uint8_t marks = task->watched_key ? sites->planner->sites.items[task->watch_site].marks : 0;
+	int64_t distance = key_distance(frame, task->watched_key);
+
+	return marks && (distance == 0 || (distance < 0 && marks > 1)) &&
+	       site_of_word(sites, frame)->kind == SITE_FUNCTION;
+}
+
 static void enter(struct shadow_stacks *stacks, struct task *task, uint64_t time, uint64_t frame,
 		  enum call_origin origin, struct bytes args)
 {
 	uint32_t function = function_of_site(&stacks->sites, record_id(frame));
+
+	if (origin == ORIGIN_ENTERED && is_announced(&stacks->sites, task, frame)) {
+		function = function_called_from(&stacks->sites, record_id(frame), task->watch_site);
+		frame &= ~(uint64_t)FRAME_WATCHED;
+	}
+
 	const struct traced_function *state = &stacks->sites.functions.items[function];
 
 	task_enter(task->writer, time, function, origin, args);
@@ -113,6 +129,8 @@ void calls_unwind(struct shadow_stacks *stacks, struct task *task, uint64_t time
 {
 	while (task->frames.count && record_key(top_frame(task)) - low < high - low)
 		leave(stacks, task, time, EXIT_UNWOUND, no_values);
+	if (task->watched_key - low < high - low)
+		task->watched_key = 0;
 	while (task->watches.count && *vector_last(&task->watches) - low < high - low)
 		task->watches.count--;
 }
@@ -133,7 +151,7 @@ void calls_leave_all(struct shadow_stacks *stacks, struct task *task, uint64_t t
 {
 	while (task->frames.count)
 		leave(stacks, task, time, how, no_values);
-	task->watches.count = 0;
+	task->watches.count = task->watched_key = 0;
 }
 
 /* Their exits will not be seen, so each ends as lost as soon as it is the innermost. */
@@ -198,9 +216,9 @@ static void take_entry(struct shadow_stacks *stacks, struct task *task, uint64_t
 	if (task->frames.count && (top_frame(task) & FRAME_LEFT) &&
 	    (task->tail_target == record_id(word) || key_distance(word, top_frame(task)) == 0))
 		frame |= FRAME_CHAINED | (top_frame(task) & FRAME_WATCHED);
-	task->watched_key = task->tail_target = 0;
 	stacks->sites.states.items[record_id(word)].calls++;
 	enter(stacks, task, time, frame, ORIGIN_ENTERED, args);
+	task->watched_key = task->tail_target = 0;
 }
 
 /* Whether the innermost call was made by a jump from the library function that `frame` called. */
@@ -298,6 +316,7 @@ void calls_take(struct shadow_stacks *stacks, struct task *task, uint64_t time, 
 {
 	if (site_is_dropped(&stacks->sites, word))
 		return;
+	stacks->sites.watch_records += site_of_word(&stacks->sites, word)->kind == SITE_WATCH;
 	if (values.size)
 		values = annotated_values(&stacks->sites, task->process->value_modules, word,
 					  values);

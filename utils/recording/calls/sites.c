@@ -1,6 +1,8 @@
 /* Describes each function to the trace when it is first called. */
 #include "utils/recording/calls/sites.h"
 
+#include <xxhash.h>
+
 static void store_attachment(struct site_table *sites, enum attachment_kind kind, uint64_t key,
 			     struct bytes bytes)
 {
@@ -11,12 +13,12 @@ static void store_attachment(struct site_table *sites, enum attachment_kind kind
 		observer->on_attachment(observer->context, kind, key, bytes);
 }
 
-static void store_library(struct site_table *sites, const struct callee *import)
+static void store_library(struct site_table *sites, const struct callee *import, uint32_t id)
 {
 	const char *library = callee_library(sites->planner, import);
 
 	library = library ? library : "";
-	trace_add_attachment(sites->writer, ATTACHMENT_LIBRARY, import->trace_id,
+	trace_add_attachment(sites->writer, ATTACHMENT_LIBRARY, id,
 			     (struct bytes){ (const uint8_t *)library, strlen(library) + 1 });
 }
 
@@ -27,31 +29,83 @@ static void store_build_id(struct site_table *sites, struct plan_file *file)
 	file->is_in_trace = true;
 }
 
-static void add_function(struct site_table *sites, struct callee *callee)
+static uint32_t add_function(struct site_table *sites, const struct callee *callee,
+			     const struct function_info *info)
 {
 	const struct call_observer *observer = sites->observer;
-	struct function_info info = callee_describe(callee);
 	struct traced_function state = { .gauges = callee->gauges };
+	uint32_t id = trace_add_function(sites->writer, info);
 
-	callee->trace_id = trace_add_function(sites->writer, &info);
 	if (callee->values)
-		store_attachment(sites, ATTACHMENT_SIGNATURE, callee->trace_id,
+		store_attachment(sites, ATTACHMENT_SIGNATURE, id,
 				 value_plan_signature(sites->planner->values, callee->values));
 	if (callee->function)
 		store_build_id(sites, callee->file);
 	else
-		store_library(sites, callee);
+		store_library(sites, callee, id);
 	if (state.gauges)
-		trace_add_attachment(sites->writer, ATTACHMENT_GAUGES, callee->trace_id,
+		trace_add_attachment(sites->writer, ATTACHMENT_GAUGES, id,
 				     (struct bytes){ &state.gauges, sizeof(state.gauges) });
-	if (observer && observer->wants(observer->context, &info))
-		state.observed_name = info.name;
+	if (observer && observer->wants(observer->context, info))
+		state.observed_name = info->name;
 	vector_for_each(rule, sites->time_limits)
-		if (pattern_item_selects(&rule->functions, &info))
+		if (pattern_item_selects(&rule->functions, info))
 			state.time_limit = rule->limit;
-	while (sites->functions.count <= callee->trace_id)
+	while (sites->functions.count <= id)
 		vector_push(&sites->functions, (struct traced_function){ 0 });
-	sites->functions.items[callee->trace_id] = state;
+	sites->functions.items[id] = state;
+	return id;
+}
+
+static uint32_t plain_function(struct site_table *sites, struct callee *callee)
+{
+	if (!callee->trace_id) {
+		struct function_info info = callee_describe(callee);
+
+		callee->trace_id = add_function(sites, callee, &info);
+	}
+	return callee->trace_id;
+}
+
+static uint32_t add_inlined_way(struct site_table *sites, struct callee *callee,
+				const struct site *from)
+{
+	uint32_t plain = plain_function(sites, callee);
+	struct buffer callers = { 0 };
+	bool is_behind = planner_inlined_callers(from->file, from->address,
+						 from->kind != SITE_WATCH, &callers);
+
+	if (!callers.size)
+		return plain;
+
+	uint64_t key = XXH3_64bits_withSeed(callers.bytes, callers.size, plain);
+
+	if (!map_get(&sites->ways_by_name, key)) {
+		struct function_info info = callee_describe(callee);
+
+		info.inlined_callers = buffer_text(&callers);
+		info.flags |= is_behind ? FUNCTION_BEHIND_INLINED : 0;
+		vector_push(&sites->inlined_ways,
+			    (struct inlined_way){ .id = add_function(sites, callee, &info),
+						  .plain_id = plain,
+						  .marks = from->marks });
+		map_put(&sites->ways_by_name, key, vector_last(&sites->inlined_ways)->id);
+	}
+	buffer_free(&callers);
+	return (uint32_t)map_get(&sites->ways_by_name, key);
+}
+
+uint32_t function_called_from(struct site_table *sites, uint32_t id, uint32_t from)
+{
+	const struct site *all = sites->planner->sites.items;
+	uint64_t key = (uint64_t)from << 32 | id;
+	uint32_t function = (uint32_t)map_get(&sites->ways_by_site, key);
+
+	if (!function) {
+		function = add_inlined_way(sites, all[id].callee, &all[from]);
+		map_put(&sites->ways_by_site, key, function);
+	}
+	return function;
 }
 
 uint32_t function_of_site(struct site_table *sites, uint32_t id)
@@ -60,18 +114,16 @@ uint32_t function_of_site(struct site_table *sites, uint32_t id)
 		return sites->states.items[id].function;
 
 	const struct site *site = &sites->planner->sites.items[id];
-
-	if (!site->callee->trace_id)
-		add_function(sites, site->callee);
-
-	const struct traced_function *state = &sites->functions.items[site->callee->trace_id];
+	uint32_t function = site->kind == SITE_LIBRARY_CALL ? function_called_from(sites, id, id)
+							    : plain_function(sites, site->callee);
+	const struct traced_function *state = &sites->functions.items[function];
 
 	if (site->kind != SITE_TAIL_JUMP && !state->observed_name && !state->time_limit &&
 	    !map_get(&sites->dropped, id))
-		sites->states.items[id].function = site->callee->trace_id;
+		sites->states.items[id].function = function;
 	sites->states.items[id].has_plain_values =
 		site->callee->values && !site->callee->values->needs_annotation;
-	return site->callee->trace_id;
+	return function;
 }
 
 static void store_type(void *sites, uint64_t key, struct bytes attachment)

@@ -26,6 +26,13 @@ struct time_limit {
 
 typedef VECTOR(struct time_limit) time_limit_list;
 
+/* A function as called through certain inlined ones. */
+struct inlined_way {
+	uint32_t id, plain_id; /* in the trace */
+	uint8_t marks;	       /* further probes that each such call costs */
+	struct call_cost stated;
+};
+
 struct site_table {
 	struct planner *planner;
 	struct trace_writer *writer;
@@ -35,6 +42,9 @@ struct site_table {
 	VECTOR(struct traced_function) functions; /* by the trace's id */
 	struct map dropped;			  /* by the budget */
 	struct map sampled_lines; /* locations, by the function's text and the line */
+	VECTOR(struct inlined_way) inlined_ways;
+	struct map ways_by_name, ways_by_site; /* their ids */
+	uint64_t watch_records;
 	struct buffer values;
 };
 
@@ -49,6 +59,9 @@ static inline bool site_is_dropped(const struct site_table *sites, uint64_t word
 }
 
 uint32_t function_of_site(struct site_table *sites, uint32_t id);
+
+/* The same for a call that was announced by the watch `from`. */
+uint32_t function_called_from(struct site_table *sites, uint32_t id, uint32_t from);
 
 /* The values of a record as the trace keeps them. They last until the next call. */
 struct bytes annotated_values(struct site_table *sites, struct value_modules modules, uint64_t word,

@@ -49,6 +49,20 @@ static struct wait_info wait_of(const struct task_registry *registry, const stru
 				   .hold = item->is_throttled ? HOLD_QUOTA : HOLD_KERNEL };
 }
 
+static void write_switched_out(struct task_registry *registry, struct task *task,
+			       const struct log_item *item, uint64_t time)
+{
+	uint64_t released = item->start + item->held;
+
+	task_write_wait(task, item->start, MIN(released, time),
+			(struct wait_info){ .reason = registry->texts.stall, .hold = HOLD_TRACER },
+			false);
+	task_write_wait(task, released, MIN(item->end, time), wait_of(registry, task, item),
+			item->kind == MOMENT_PREEMPTED);
+	registry->stalls.count += item->held > 0;
+	registry->stalls.time += item->held;
+}
+
 static void take_sample(struct task_registry *registry, struct thread *thread, struct task *task,
 			const struct log_item *item)
 {
@@ -92,9 +106,7 @@ void thread_time_write(struct task_registry *registry, struct thread *thread, ui
 		if (is_sample(item))
 			take_sample(registry, thread, task, item);
 		else if (task)
-			task_write_wait(task, item->start, MIN(item->end, time),
-					wait_of(registry, task, item),
-					item->kind == MOMENT_PREEMPTED);
+			write_switched_out(registry, task, item, time);
 	}
 	write_notices(log, task, time);
 }

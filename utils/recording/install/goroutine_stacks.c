@@ -2,7 +2,6 @@
 #include "utils/recording/install/goroutine_stacks.h"
 
 #include "machine/memory.h"
-#include "utils/program/go/frames.h"
 
 #define WORD sizeof(uint64_t)
 
@@ -52,28 +51,48 @@ static struct go_frame frame_at(struct stack_table *table, uint64_t address)
 	return (struct go_frame){ (uint32_t)(known >> 32), (enum go_frame_role)(uint32_t)known };
 }
 
-/*
- * `defer x.M()` leaves a closure of two words in the frame, and a pointer to it beside. The pointer
- * is cleared on entry, so a closure that is left from an earlier call has none.
- */
-static void find_deferred(struct walk *walk, uint64_t sp, uint64_t size)
+/* `defer x.M()` leaves a closure of two words in the frame, and a pointer to it in a slot. */
+static void take_slot(struct walk *walk, uint64_t slot, uint64_t sp, uint64_t size)
 {
 	struct stack_table *table = walk->table;
 	const struct binary_info *info = binary_info(table->module->file->binary);
+	uint64_t closure = slot - sp < size ? stack_word(walk, slot) : 0;
 
-	for (uint64_t slot = sp; slot < sp + size; slot += WORD) {
-		uint64_t closure = stack_word(walk, slot);
+	if (closure - sp >= size || closure % WORD)
+		return;
 
-		if (closure - sp >= size || closure % WORD)
-			continue;
+	uint64_t wrapper = stack_word(walk, closure) - table->module->bias;
 
-		uint64_t wrapper = stack_word(walk, closure) - table->module->bias;
+	if (wrapper >= info->start && wrapper < info->end)
+		vector_push(&table->deferred,
+			    (struct deferred_call){ wrapper, stack_word(walk, closure + WORD) });
+}
 
-		if (wrapper >= info->start && wrapper < info->end)
-			vector_push(&table->deferred,
-				    (struct deferred_call){ wrapper,
-							    stack_word(walk, closure + WORD) });
+static const struct go_open_defers *open_defers_at(struct stack_table *table, uint64_t address)
+{
+	if (!table->open_defers.count || !map_get(&table->open_defer_ids, address)) {
+		vector_push(&table->open_defers,
+			    go_open_defers_at(table->module->file->binary, address));
+		map_put(&table->open_defer_ids, address, table->open_defers.count);
 	}
+	return &table->open_defers.items[map_get(&table->open_defer_ids, address) - 1];
+}
+
+/* Those that have yet to run. */
+static void find_deferred(struct walk *walk, uint64_t address, uint64_t sp, uint64_t size)
+{
+	const struct go_open_defers *open = open_defers_at(walk->table, address);
+	uint64_t end = end_of_gc_locals(sp, size);
+	uint64_t pending = open->pending_bits && open->pending_bits <= size
+				   ? stack_word(walk, end - open->pending_bits)
+				   : 0;
+
+	for (size_t i = 0; i < MOST_OPEN_DEFERS; i++)
+		if (open->slots[i] && (pending >> i & 1))
+			take_slot(walk, end - open->slots[i], sp, size);
+	for (uint64_t at = 0; !open->is_so && at < MIN(size, LARGEST_SEARCHED_FRAME); at += WORD)
+		if (stack_word(walk, sp + at) == sp)
+			take_slot(walk, sp + at + DEFER_CLOSURE_AFTER_SP, sp, size);
 }
 
 static uint32_t node_for(struct stack_table *table, struct stack_node node)
@@ -110,9 +129,8 @@ struct goroutine_stack stack_walk(struct stack_table *table, struct stack_start 
 			break;
 		addresses[count++] = (uint32_t)address;
 		has_let_go |= frame.role == GO_FRAME_WAITS_ON_CONDITION;
-		if (frame.role == GO_FRAME_DEFERS && !has_let_go &&
-		    frame.size <= LARGEST_SEARCHED_FRAME)
-			find_deferred(&walk, start.sp, frame.size);
+		if (frame.role == GO_FRAME_DEFERS && !has_let_go)
+			find_deferred(&walk, address, start.sp, frame.size);
 		start.sp = stack_after_return(start.sp, frame.size);
 		start.pc = stack_word(&walk, address_of_call_returning_to(start.sp));
 		start.is_interrupted = frame.role == GO_FRAME_INTERRUPTS;
@@ -134,4 +152,6 @@ void stack_table_free(struct stack_table *table)
 	vector_free(&table->deferred);
 	map_free(&table->node_ids);
 	map_free(&table->frames);
+	vector_free(&table->open_defers);
+	map_free(&table->open_defer_ids);
 }

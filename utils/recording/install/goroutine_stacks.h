@@ -2,6 +2,7 @@
 #pragma once
 
 #include "utils/base/buffer.h"
+#include "utils/program/go/frames.h"
 #include "utils/recording/plan/planner.h"
 #include "utils/recording/process/tracee.h"
 
@@ -24,7 +25,8 @@ struct stack_table {
 	const struct loaded_module *module; /* that holds the Go code */
 	VECTOR(struct stack_node) nodes;
 	VECTOR(struct deferred_call) deferred;
-	struct map node_ids, frames;
+	VECTOR(struct go_open_defers) open_defers;
+	struct map node_ids, frames, open_defer_ids;
 };
 
 struct stack_start {

@@ -166,6 +166,14 @@ bool patcher_probe_before(struct patcher *patcher, const struct transfer *transf
 	return true;
 }
 
+bool patcher_probe_call(struct patcher *patcher, const struct transfer *call, struct probe before)
+{
+	if (!windows_cover(&patcher->windows, call->instruction))
+		return false;
+	place(patcher, call->instruction, ON_CALL, before);
+	return true;
+}
+
 /* After a call that never returns come a trap, the path that grows the stack, or nothing. */
 static bool may_return(const struct body *body, uint32_t call)
 {

@@ -128,6 +128,7 @@ bool patcher_knows_exits(const struct patcher *patcher);
 bool patcher_probe_entry(struct patcher *patcher, struct probe probe);
 bool patcher_probe_before(struct patcher *patcher, const struct transfer *transfer,
 			  struct probe probe);
+bool patcher_probe_call(struct patcher *patcher, const struct transfer *call, struct probe before);
 bool patcher_probe_around(struct patcher *patcher, const struct transfer *call, struct probe before,
 			  struct probe after);
 

@@ -12,6 +12,7 @@ struct inlined_function {
 	const char *holders[NAMED_HOLDERS]; /* the first few functions that hold a copy */
 	size_t holder_count;		    /* one more than fit, if there are others */
 	struct buffer into;		    /* the same as a text */
+	bool is_hidden;			    /* in a function that does not go by its name */
 };
 
 typedef VECTOR(struct inlined_function) inlined_list;

@@ -1,6 +1,7 @@
 /* The planner's own tables: files, sites and caveats. */
 #include "utils/recording/plan/planner.h"
 
+#include "utils/program/go/own_names.h"
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -41,6 +42,7 @@ struct planner *planner_create(const struct plan_options *options, struct error 
 static void free_file(struct plan_file *file)
 {
 	code_map_free(file->map);
+	own_names_free(file->own_names);
 	binary_close(file->binary);
 	free(file->path);
 	free(file->open_path);
@@ -187,7 +189,11 @@ struct function_info callee_describe(const struct callee *callee)
 
 	if (callee->function) {
 		struct source_line source =
-			binary_function_source(callee->file->binary, callee->function);
+			callee->function->flags & CODE_METHOD_BODY
+				? planner_started_function(callee->file, callee->function->address,
+							   true)
+					  .source
+				: binary_function_source(callee->file->binary, callee->function);
 
 		info.file = source.file;
 		info.line = source.line;

@@ -22,9 +22,10 @@ struct plan_options {
 	uint64_t trigger_signals; /* that the agent is to catch */
 	bool only_patched;	  /* nothing but what -P names */
 	bool library_calls, events, noise;
-	bool nests_library_calls; /* libraries' own library calls too */
-	bool surveys_all;	  /* judge also the functions that are not selected */
-	bool force;		  /* trace the library calls of a program that has nothing else */
+	bool nests_library_calls;   /* libraries' own library calls too */
+	bool hides_inlined_callers; /* of calls to traced functions, which need a probe to tell */
+	bool surveys_all;	    /* judge also the functions that are not selected */
+	bool force;		    /* trace the library calls of a program that has nothing else */
 };
 
 struct function_plan {
@@ -51,10 +52,12 @@ struct plan_file {
 	bool is_in_trace; /* left to the recorder */
 	bool lacks_hook;  /* the final check took one out */
 	const struct code_function *functions;
+	struct own_names *own_names; /* of a gc program, once inlined code was looked at */
 	struct code_map *map;	     /* of native code that was surveyed */
 	struct function_plan *plans; /* one for each function; NULL if none is of interest */
 	size_t function_count, traced_count, refused_count;
 	text_list untraced_calls; /* the symbol of each library call with no room for probes */
+	size_t unmarked_calls;	  /* from inlined code, likewise */
 	struct map site_of_transfer, callee_of_target;
 };
 
@@ -102,6 +105,7 @@ struct site {
 	struct callee *callee; /* for a tail jump, the library function, or NULL */
 	struct plan_file *file;
 	uint64_t address;
+	uint8_t marks; /* of a watch on a call in inlined code: how many probes it has for that */
 	uint32_t from, to; /* for a tail jump, the traced functions at its ends, or 0 */
 };
 
@@ -184,6 +188,14 @@ bool planner_plan_start(const struct module_job *job, struct patcher **patcher,
 /* In started.c: the function that a goroutine runs which starts at `address`, if it is known. */
 struct source_frame planner_started_function(const struct plan_file *file, uint64_t address,
 					     bool with_source);
+
+/*
+ * In inlined.c: adds the names of the inlined functions that a gc program's call at `address` is
+ * made from, as in function_info.inlined_callers. For a call of a library, the last of them may be
+ * the library's own function, as the source calls it: this then returns true.
+ */
+bool planner_inlined_callers(struct plan_file *file, uint64_t address, bool calls_library,
+			     struct buffer *names);
 
 /* The caller frees the items. */
 struct value_modules modules_for_values(const module_list *modules);

@@ -257,6 +257,40 @@ static void watch_for_jump(const struct placing *placing, const struct transfer 
 			     probe_of(RECORD_EXIT, id, NULL));
 }
 
+/* A callee cannot tell who called it, so a call from inlined code announces itself. */
+static void mark_if_inlined(const struct placing *placing, const struct transfer *call)
+{
+	const struct function_plan *plan = plan_of(placing->file, call->callee);
+	struct site site = { .kind = SITE_WATCH, .file = placing->file, .address = call->address };
+	struct buffer callers = { 0 };
+
+	if (call->callee && (!plan->site || plan->jumps_out))
+		return;
+	planner_inlined_callers(placing->file, call->address, false, &callers);
+	/* An indirect call may lead to no traced function, so its end must be told too. */
+	site.marks = callers.size ? 1 + !call->callee : 0;
+	buffer_free(&callers);
+	if (!site.marks)
+		return;
+
+	bool is_new = !map_get(&placing->file->site_of_transfer, site.address);
+	uint32_t id = site_id(placing, site);
+	struct probe before = probe_of(RECORD_ENTER, id, NULL);
+	bool has_room = call->callee ? patcher_probe_call(placing->patcher, call, before)
+				     : patcher_probe_around(placing->patcher, call, before,
+							    probe_of(RECORD_EXIT, id, NULL));
+
+	placing->file->unmarked_calls += is_new && !has_room;
+}
+
+static bool marks_inlined_calls(const struct placing *placing)
+{
+	const struct plan_options *options = &placing->planner->options;
+
+	return binary_info(placing->file->binary)->runtime == RUNTIME_GC && placing->plan->site &&
+	       !options->hides_inlined_callers && !options->only_patched;
+}
+
 static void probe_calls(const struct placing *placing)
 {
 	size_t count = 0;
@@ -267,6 +301,9 @@ static void probe_calls(const struct placing *placing)
 		if (transfer->kind == TRANSFER_CALL ||
 		    (transfer->kind == TRANSFER_TAIL_JUMP && !placing->plan->site))
 			probe_call(placing, transfer);
+	for (size_t i = 0; i < count && marks_inlined_calls(placing); i++)
+		if (transfers[i].kind == TRANSFER_CALL)
+			mark_if_inlined(placing, &transfers[i]);
 	if (!placing->planner->options.nests_library_calls || !placing->plan->shows_library_calls ||
 	    binary_info(placing->file->binary)->runtime != RUNTIME_C)
 		return;
@@ -350,6 +387,11 @@ static void plan_functions(struct placing *placing)
 		planner_add_gap(placing->planner, file, &file->untraced_calls,
 				"library calls with no room for a probe are not traced: %zu in %s",
 				file->untraced_calls.count, file->name);
+	if (file->unmarked_calls)
+		planner_add_gap(placing->planner, NULL, NULL,
+				"calls with no room for a probe show without their inlined "
+				"callers: %zu in %s",
+				file->unmarked_calls, file->name);
 }
 
 static struct patcher *create_patcher(const struct module_job *job, struct error *error)

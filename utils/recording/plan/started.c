@@ -57,7 +57,7 @@ struct source_frame planner_started_function(const struct plan_file *file, uint6
 
 	struct source_frame frame = frame_of(file->binary, function, with_source);
 
-	if (function->flags & CODE_GO_BODY)
+	if (function->flags & (CODE_GO_BODY | CODE_METHOD_BODY))
 		find_body(file->binary, function, &frame);
 
 	struct patcher *decoder =

@@ -87,7 +87,9 @@ static void mend_wait(const struct held_thread *thread, enum stop_kind stop)
 		return;
 	if (state_needs_restart_call(&state) && !may_call_restart(thread))
 		state_avoid_restart_call(&state, thread->restarts_waits);
-	else if (stop != STOP_INTERRUPT || !thread->restarts_waits || !state_restart_wait(&state))
+	else if (stop != STOP_INTERRUPT ||
+		 (!thread->restarts_waits && state_is_in_go_poller(&state)) ||
+		 !state_restart_wait(&state))
 		return;
 	thread_set_state(thread, &state);
 }

@@ -19,7 +19,7 @@ enum stop_kind {
 struct held_thread {
 	pid_t pid, tid;
 	int signal;	     /* that it stopped for, and gets when it goes on */
-	bool restarts_waits; /* not in Go, which takes EINTR well, and would fire its timers late */
+	bool restarts_waits; /* not the runtime's own in Go: it would fire its timers late */
 	bool is_unconfined;  /* known just now, which spares a look while it stands still */
 };
 

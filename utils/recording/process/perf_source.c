@@ -68,6 +68,17 @@ static int open_event(const struct perf_source *source, pid_t tid, int processor
 	return (int)syscall(SYS_perf_event_open, &wanted, tid, processor, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+/* Its own switches tell when it is tracer that keeps the program from a processor. */
+static void watch_recorder(struct perf_source *source, int processor, int ring)
+{
+	int descriptor = open_event(&(struct perf_source){ .wants_switches = true }, 0, processor);
+
+	if (descriptor < 0)
+		return;
+	vector_push(&source->descriptors, descriptor);
+	ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring);
+}
+
 static bool open_processor(struct perf_source *source, const id_list *threads, int processor)
 {
 	int first = -1;
@@ -96,8 +107,10 @@ static bool open_processor(struct perf_source *source, const id_list *threads, i
 
 		if (ring == MAP_FAILED)
 			return false;
-		vector_push(&source->rings, ring);
+		vector_push(&source->rings, (struct perf_ring){ .memory = ring });
 	}
+	if (first >= 0 && source->wants_switches)
+		watch_recorder(source, processor, first);
 	return true;
 }
 
@@ -118,11 +131,12 @@ bool perf_source_open(struct perf_source *source, pid_t pid)
 {
 	int processors = get_nprocs_conf();
 	id_list threads = { 0 };
-	bool is_open =
-		list_threads(pid, &threads) && make_room_for(threads.count * (size_t)processors);
+	bool is_open = list_threads(pid, &threads) &&
+		       make_room_for((threads.count + 1) * (size_t)processors);
 
 	source->refusal = is_open ? PERF_REFUSED : "the process has too many threads";
 	source->samples_kernel = source->sample_period;
+	source->own_pid = (uint32_t)getpid();
 	source->is_foreign = is_in_inner_pid_namespace(pid);
 	for (int processor = 0; is_open && processor < processors; processor++)
 		is_open = open_processor(source, &threads, processor);
@@ -163,10 +177,30 @@ static uint32_t own_tid(struct perf_source *source, uint32_t tid)
 	return (uint32_t)map_get(&source->own_tids, tid);
 }
 
-static void add_moment(struct perf_source *source, const struct ring_record *record)
+static void take_own_switch(struct perf_source *source, struct perf_ring *ring,
+			    const struct ring_record *record)
+{
+	struct thread_moment *last = source->moments.count ? vector_last(&source->moments) : NULL;
+	uint64_t time = record->moment.time;
+
+	if (record->header.misc & PERF_RECORD_MISC_SWITCH_OUT) {
+		ring->tracer_time += ring->tracer_since ? time - ring->tracer_since : 0;
+		ring->tracer_since = 0;
+		return;
+	}
+	ring->tracer_since = time;
+	if (last && last->processor == ring - source->rings.items &&
+	    time - last->time < LONGEST_SWITCH)
+		last->gives_way_to_tracer = true;
+}
+
+static void add_moment(struct perf_source *source, const struct perf_ring *ring,
+		       const struct ring_record *record)
 {
 	struct thread_moment moment = { .time = record->moment.time,
-					.tid = own_tid(source, record->moment.tid) };
+					.tid = own_tid(source, record->moment.tid),
+					.processor = (uint32_t)(ring - source->rings.items),
+					.tracer_time = ring->tracer_time };
 	uint16_t misc = record->header.misc;
 
 	if (record->header.type == PERF_RECORD_SAMPLE) {
@@ -201,11 +235,12 @@ static void add_task_change(struct perf_source *source, const struct ring_record
 }
 
 /* What is later than `until` is left, since another ring may yet gain something before it. */
-static void read_ring(struct perf_source *source, struct perf_event_mmap_page *ring, uint64_t until)
+static void read_ring(struct perf_source *source, struct perf_ring *ring, uint64_t until)
 {
-	const uint64_t *data = (const uint64_t *)ring + PAGE_BYTES / sizeof(uint64_t);
-	uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-	uint64_t tail = ring->data_tail;
+	struct perf_event_mmap_page *page = ring->memory;
+	const uint64_t *data = (const uint64_t *)page + PAGE_BYTES / sizeof(uint64_t);
+	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = page->data_tail;
 
 	while (tail < head) {
 		uint64_t words[sizeof(struct ring_record) / sizeof(uint64_t)];
@@ -222,8 +257,10 @@ static void read_ring(struct perf_source *source, struct perf_event_mmap_page *r
 
 		if (is_moment && record.moment.time > until)
 			break;
-		if (is_moment)
-			add_moment(source, &record);
+		if (is_moment && record.moment.pid == source->own_pid)
+			take_own_switch(source, ring, &record);
+		else if (is_moment)
+			add_moment(source, ring, &record);
 		else if (record.header.type == PERF_RECORD_THROTTLE)
 			source->was_throttled = true;
 		else if (record.header.type == PERF_RECORD_LOST)
@@ -236,7 +273,7 @@ static void read_ring(struct perf_source *source, struct perf_event_mmap_page *r
 					     (RING_BYTES / sizeof(uint64_t))]);
 		tail += MAX(record.header.size, sizeof(record.header));
 	}
-	__atomic_store_n(&ring->data_tail, tail, __ATOMIC_RELEASE);
+	__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
 }
 
 /* Of moments or task changes, which both start with their time. */
@@ -254,7 +291,7 @@ void perf_source_read(struct perf_source *source)
 
 	source->moments.count = source->task_changes.count = 0;
 	vector_for_each(ring, &source->rings)
-		read_ring(source, *ring, now);
+		read_ring(source, ring, now);
 	vector_sort(&source->moments, compare_times);
 	vector_sort(&source->task_changes, compare_times);
 }
@@ -262,7 +299,7 @@ void perf_source_read(struct perf_source *source)
 void perf_source_close(struct perf_source *source)
 {
 	vector_for_each(ring, &source->rings)
-		munmap(*ring, PAGE_BYTES + RING_BYTES);
+		munmap(ring->memory, PAGE_BYTES + RING_BYTES);
 	vector_for_each(descriptor, &source->descriptors)
 		close(*descriptor);
 	map_free(&source->own_tids);

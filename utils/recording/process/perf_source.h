@@ -21,6 +21,9 @@ struct thread_moment {
 	uint32_t tid;
 	enum thread_moment_kind kind;
 	uint64_t pc; /* of a sample: in the program, even if the kernel was running */
+	uint32_t processor;
+	bool gives_way_to_tracer; /* of a preemption */
+	uint64_t tracer_time;	  /* for which the recorder has run on that processor so far */
 };
 
 enum task_change_kind {
@@ -38,7 +41,17 @@ struct task_change {
 	char name[TASK_NAME_SIZE];
 };
 
+/* Nanoseconds from one thread being switched out until the next is in. */
+#define LONGEST_SWITCH 50000
+
 #define PERF_REFUSED "perf_event is not allowed; see kernel.perf_event_paranoid"
+
+/* The records of one processor. */
+struct perf_ring {
+	void *memory;
+	uint64_t tracer_time,
+		tracer_since; /* the latter is 0 unless the recorder is running there */
+};
 
 /* Thread ids are those that the process itself sees. */
 struct perf_source {
@@ -48,10 +61,11 @@ struct perf_source {
 
 	const char *refusal; /* why it could not be opened */
 	bool samples_kernel, is_foreign;
+	uint32_t own_pid;
 	VECTOR(int) descriptors;
-	VECTOR(void *) rings; /* one for each processor */
-	struct map own_tids;  /* by tracer's id for the thread */
-	struct map heard;     /* the threads of which the kernel has told */
+	VECTOR(struct perf_ring) rings;
+	struct map own_tids; /* by tracer's id for the thread */
+	struct map heard;    /* the threads of which the kernel has told */
 	VECTOR(struct thread_moment) moments;
 	VECTOR(struct task_change) task_changes;
 	uint64_t lost;

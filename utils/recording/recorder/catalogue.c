@@ -4,6 +4,7 @@
  */
 #include "utils/recording/recorder/catalogue.h"
 
+#include "utils/program/go/own_names.h"
 #include "utils/program/names/package_names.h"
 #include "utils/recording/plan/inlined.h"
 
@@ -23,6 +24,18 @@ static void add_functions(struct trace_writer *writer, const struct plan_file *f
 	}
 }
 
+/* A wrapper that holds a method's body is traced as that method, and so hides nothing. */
+static size_t count_own_inlined(struct binary *binary, const inlined_list *inlined)
+{
+	struct own_names *own = own_names_create(binary);
+	size_t count = 0;
+
+	vector_for_each(function, inlined)
+		count += function->is_hidden && is_own_name(own, function->name);
+	own_names_free(own);
+	return count;
+}
+
 static void *describe_files(void *context)
 {
 	struct catalogue *catalogue = context;
@@ -39,6 +52,8 @@ static void *describe_files(void *context)
 		vector_for_each(function, &inlined)
 			trace_add_to_catalogue(catalogue->recording->writer, function->name,
 					       CATALOGUE_INLINED, buffer_text(&function->into));
+		if (binary_info(binary)->runtime == RUNTIME_GC)
+			catalogue->own_inlined += count_own_inlined(binary, &inlined);
 		package_names_encode(binary, &catalogue->packages);
 		inlined_list_free(&inlined);
 		binary_close(binary);
@@ -74,6 +89,11 @@ void catalogue_finish(struct catalogue *catalogue)
 		pthread_join(catalogue->thread, NULL);
 	take_new_files(catalogue);
 	describe_files(catalogue);
+	if (catalogue->own_inlined)
+		planner_add_gap(catalogue->recording->planner, NULL, NULL,
+				"inlining hides some or all calls of %zu of the program's own "
+				"functions; --go builds it without, as in: tracer --go run .",
+				catalogue->own_inlined);
 	if (catalogue->packages.size)
 		trace_add_attachment(catalogue->recording->writer, ATTACHMENT_PACKAGES, 0,
 				     buffer_bytes(&catalogue->packages));

@@ -11,6 +11,7 @@ struct catalogue {
 	VECTOR(const struct plan_file *) files; /* that the thread describes */
 	struct buffer packages;			/* their Go packages' names, encoded */
 	struct map described;
+	size_t own_inlined; /* functions of Go programs */
 };
 
 void catalogue_start(struct catalogue *catalogue, const struct recording *recording);

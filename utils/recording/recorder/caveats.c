@@ -43,7 +43,7 @@ static void note_drops(struct planner *planner, const struct shortfalls *shortfa
 				       "use --budget");
 	planner_add_caveat(planner, "%s", buffer_text(&text));
 	if (records && events)
-		planner_add_caveat(planner, "so were %llu events, such as waits", events);
+		planner_add_caveat(planner, "%llu events, such as waits, were dropped too", events);
 	if (shortfalls->unowned_losses)
 		planner_add_caveat(planner,
 				   "of those records, %llu could not be put down to a goroutine or "

@@ -29,6 +29,10 @@ void kernel_events_open(struct kernel_events *events, const struct recording *re
 
 	if (source->wants_switches)
 		trace_set_fact(recording->writer, SWITCHES_FACT, fact);
+	/* For a snapshot, or a trace that is read before the end replaces it. */
+	if (source->rings.count && source->sample_period)
+		trace_set_fact(recording->writer, SAMPLES_FACT,
+			       "taken, but counted only at the end");
 	free(fact);
 	cpu_quota_read(&events->quota, pid, monotonic_time(), true);
 }

@@ -172,7 +172,7 @@ static bool finish(struct run *run, struct error *error)
 	if (recording->installer.is_attached && !end->has_ended) {
 		is_detached = detach(&run->attachment, &recording->installer.agent_file, error) ||
 			      !channel_has_users(&recording->channel);
-		facts_set_time(recording, "pause at detach", run->attachment.pause);
+		facts_set_time(recording, DETACH_FACT, run->attachment.pause);
 	}
 	watch_finish(recorder, end);
 	store_caveats(recording, true);
@@ -192,6 +192,7 @@ static bool finish(struct run *run, struct error *error)
 		return is_detached;
 	}
 	catalogue_finish(&run->catalogue);
+	store_caveats(recording, true);
 	return trace_writer_finish(recording->writer, recording->round_time,
 				   is_detached ? error : &unwritten) &&
 	       is_detached;

@@ -8,7 +8,7 @@
 struct names {
 	const struct trace *trace;
 	enum name_style style;
-	struct text_set texts;
+	struct text_set texts, inlined;
 	struct short_names short_names;
 	bool has_short_names, is_for_programs;
 	uint32_t *numbers;		  /* by function; 0 until asked for */
@@ -30,6 +30,7 @@ void names_free(struct names *names)
 	if (!names)
 		return;
 	text_set_free(&names->texts);
+	text_set_free(&names->inlined);
 	short_names_free(&names->short_names);
 	vector_free(&names->representatives);
 	free(names->numbers);
@@ -62,12 +63,42 @@ const char *names_of_location(struct names *names, uint32_t location)
 	return shown_name(names, trace_location(names->trace, location)->function);
 }
 
-static uint32_t add_name(struct names *names, const struct function_info *function)
+bool names_is_as_source_calls(const struct names *names, uint32_t function)
 {
+	const struct function_info *info = trace_function(names->trace, function);
+
+	/* Values are those of the real call, and so need its name. */
+	return (info->flags & FUNCTION_BEHIND_INLINED) && has_inlined_callers(info) &&
+	       !names->is_for_programs && names->style == NAME_SIMPLE &&
+	       !trace_attachment(names->trace, ATTACHMENT_SIGNATURE, function).size;
+}
+
+void names_of_inlined_callers(struct names *names, uint32_t function, text_list *callers)
+{
+	const struct function_info *info = trace_function(names->trace, function);
+	char *all = xstrdup(info->inlined_callers ? info->inlined_callers : "");
+
+	for (char *rest = all; rest && *rest;) {
+		const char *name = text_set_text(
+			&names->inlined, text_set_add(&names->inlined, strsep(&rest, "\n")));
+
+		vector_push(callers, shown_name(names, name));
+	}
+	free(all);
+}
+
+static uint32_t add_name(struct names *names, uint32_t id)
+{
+	const struct function_info *function = trace_function(names->trace, id);
 	char *full = NULL;
 	const char *name = shown_name(names, function->name);
+	text_list callers = { 0 };
 
-	if (names->style == NAME_FULL)
+	if (names_is_as_source_calls(names, id))
+		names_of_inlined_callers(names, id, &callers);
+	if (callers.count)
+		full = xasprintf("%s" INLINED_SUFFIX, *vector_last(&callers));
+	else if (names->style == NAME_FULL)
 		full = cxx_full_name(function->symbol);
 	else if (names->style == NAME_SYMBOL && *function->symbol)
 		name = function->symbol;
@@ -75,13 +106,14 @@ static uint32_t add_name(struct names *names, const struct function_info *functi
 	uint32_t number = text_set_add(&names->texts, full ? full : name);
 
 	free(full);
+	vector_free(&callers);
 	return number;
 }
 
 static uint32_t name_number(struct names *names, uint32_t function)
 {
 	if (!names->numbers[function]) {
-		names->numbers[function] = add_name(names, trace_function(names->trace, function));
+		names->numbers[function] = add_name(names, function);
 		if (names->numbers[function] > names->representatives.count)
 			vector_push(&names->representatives, function);
 	}

@@ -32,5 +32,12 @@ bool names_has_brackets(struct names *names, uint32_t function);
 /* Not yet made safe for a terminal. It lasts as long as `names`. */
 const char *names_text(struct names *names, uint32_t function);
 
+/* Whether that is the name of an inlined library function which made the call, and this suffix. */
+bool names_is_as_source_calls(const struct names *names, uint32_t function);
+#define INLINED_SUFFIX " (inlined)"
+
+/* Adds those through which it was called, outermost first. They last as long as `names`. */
+void names_of_inlined_callers(struct names *names, uint32_t function, text_list *callers);
+
 /* One function that stands for all of the same name. */
 uint32_t names_representative(struct names *names, uint32_t function);

@@ -22,6 +22,8 @@ static void switch_task(struct worker *worker, uint32_t task)
 	ADD_SHARED(shared->calls, sums->calls);
 	ADD_SHARED(shared->call_time, sums->call_time);
 	ADD_SHARED(shared->call_running, sums->call_running);
+	ADD_SHARED(shared->cost, sums->cost);
+	ADD_SHARED(shared->stalled, sums->stalled);
 	ADD_SHARED(shared->idle.waiting, sums->idle.waiting);
 	ADD_SHARED(shared->idle.runnable, sums->idle.runnable);
 	if (sums->first_function)
@@ -46,6 +48,7 @@ static void visit_call(void *state, const struct call *call)
 	worker->sums.calls += counts_as_call(call);
 	if (!call->depth) {
 		worker->sums.call_time += call->total;
+		worker->sums.cost += call->total_cost;
 		worker->sums.call_running += running_time(call->total, call->total_idle);
 		if (!worker->sums.first_function)
 			worker->sums.first_function = call->function;
@@ -66,6 +69,8 @@ static void visit_event(void *state, uint32_t task, const struct task_event *eve
 	if (task != worker->task)
 		switch_task(worker, task);
 	worker->own.has_waits |= !is_stall(event);
+	if (is_stall(event))
+		worker->sums.stalled += overlap(wait_start(event), event->time, from, to);
 	worker->sums.idle.waiting += overlap(wait_start(event), wait_woken(event), from, to);
 	worker->sums.idle.runnable += overlap(wait_woken(event), event->time, from, to);
 	if (wait->unfinished && (!wait->runnable || (wait->began_earlier && !wait->blocked)))
@@ -114,6 +119,10 @@ void task_table_build(struct task_stats_table *table, struct trace *trace)
 					    .call = visit_call,
 					    .event = visit_event,
 					    .merge = merge_worker });
+	/* A stall that was taken out is no wait any more. */
+	for (size_t id = 1; id <= trace_summary(trace)->tasks; id++)
+		table->tasks[id].idle.waiting -=
+			MIN(table->tasks[id].cost, table->tasks[id].stalled);
 	open_calls_sort(&table->open_calls);
 	for (size_t i = 0; i < table->open_calls.count; i++) {
 		struct task_stats *task = &table->tasks[table->open_calls.items[i].task];
@@ -140,6 +149,8 @@ const struct wait_info *task_last_wait(const struct task_stats_table *table, uin
 
 uint64_t task_running_time(const struct task_stats_table *table, const struct trace_task *task)
 {
-	return running_time(overlap(task->info.start, task->end, table->from, table->to),
-			    table->tasks[task->id].idle);
+	const struct task_stats *stats = &table->tasks[task->id];
+	uint64_t life = overlap(task->info.start, task->end, table->from, table->to);
+
+	return running_time(life - MIN(stats->cost, life), stats->idle);
 }

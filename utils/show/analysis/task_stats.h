@@ -5,9 +5,10 @@
 
 struct task_stats {
 	uint64_t calls;
-	uint64_t call_time;    /* in calls that are shown */
-	uint64_t call_running; /* the part of it not spent idle */
-	struct idle_time idle; /* in calls or not, within the selected period */
+	uint64_t call_time;	/* in calls that are shown */
+	uint64_t call_running;	/* the part of it not spent idle */
+	uint64_t cost, stalled; /* tracer's: what was taken out of those calls; and its stalls */
+	struct idle_time idle;	/* in calls or not, within the selected period */
 	/* Its open calls: a run of task_table.open_calls, outermost first. */
 	uint32_t first_open, open_count;
 	uint32_t last_wait;	 /* 1 + an index in task_table.last_waits, or 0 */
@@ -49,5 +50,5 @@ static inline uint64_t task_lifetime(const struct trace_task *task)
 	return task->end - MIN(task->end, task->info.start);
 }
 
-/* In calls or not, within the selected period. */
+/* In calls or not, within the selected period, and without tracer's cost. */
 uint64_t task_running_time(const struct task_stats_table *table, const struct trace_task *task);

@@ -59,6 +59,18 @@ static void make_function_fields(const struct json_dump *dump, uint32_t id, stru
 	buffer_add_json(fields, names_text(dump->view->names, id));
 	if (function->flags & FUNCTION_LIBRARY)
 		buffer_add_text(fields, KEY("lib") "true");
+	if (has_inlined_callers(function)) {
+		text_list callers = { 0 };
+
+		names_of_inlined_callers(dump->view->names, id, &callers);
+		vector_for_each(caller, &callers) {
+			buffer_add_text(fields,
+					caller == callers.items ? KEY("inlined_callers") "[" : ",");
+			buffer_add_json(fields, *caller);
+		}
+		buffer_add_byte(fields, ']');
+		vector_free(&callers);
+	}
 	if (dump->view->srcline && function->line) {
 		buffer_add_text(fields, KEY("file"));
 		buffer_add_json(fields, function->file);

@@ -7,6 +7,7 @@
 #include "utils/show/analysis/task_stats.h"
 #include "utils/show/text/events.h"
 #include "utils/show/text/replay_fields.h"
+#include "utils/show/text/replay_inlined.h"
 
 /* The quick path copies texts in pieces of this fixed size, which is faster than at their own. */
 enum {
@@ -20,6 +21,7 @@ struct label {
 	size_t size;
 	const char *style; /* from a color trigger, or NULL */
 	bool wants_backtrace, has_brackets;
+	bool has_inlined_callers, is_inlined; /* the latter names an inlined library function */
 };
 
 struct replay {
@@ -28,10 +30,12 @@ struct replay {
 	struct replay_options options;
 	struct replay_margin margin;
 	struct trace_walk *walk;
-	struct label *labels; /* by function */
-	bool is_plain;	      /* no option adds to a line or changes it */
-	uint32_t task;	      /* of the last line */
-	size_t task_indent;
+	struct label *labels;	/* by function */
+	bool is_plain;		/* no option adds to a line or changes it */
+	uint32_t task;		/* of the last line */
+	size_t task_indent;	/* for its column, and its inlined functions */
+	inlined_stack *inlined; /* by task */
+	text_list callers;
 	uint32_t *columns; /* by task, from 1, with --column-view */
 	uint32_t column_count;
 	uint64_t flat_lines;
@@ -71,17 +75,23 @@ static void make_label(struct replay *replay, uint32_t id)
 	struct function_marks marks = filter_marks(replay->view->filter, function);
 	const char *library = replay->options.libname ? library_of(replay->view->trace, id) : "";
 	struct buffer text = { 0 };
+	bool is_inlined = names_is_as_source_calls(replay->view->names, id);
 
 	buffer_add_printable(&text, names_text(replay->view->names, id));
+	text.size -= is_inlined ? strlen(INLINED_SUFFIX) : 0;
 	if (*library) {
 		buffer_add_byte(&text, '@');
 		buffer_add_printable(&text, library);
 	}
 	memset(buffer_room(&text, PIECE), 0, PIECE);
 	replay->labels[id] =
-		(struct label){ (char *)text.bytes, text.size,
+		(struct label){ (char *)text.bytes,
+				text.size,
 				replay->out->color ? style_named(marks.color) : NULL,
-				marks.backtrace, names_has_brackets(replay->view->names, id) };
+				marks.backtrace,
+				!is_inlined && names_has_brackets(replay->view->names, id),
+				has_inlined_callers(function),
+				is_inlined };
 }
 
 static inline const struct label *label_of(struct replay *replay, uint32_t function)
@@ -197,7 +207,9 @@ static void print_entry(struct replay *replay, const struct step *step)
 	} else {
 		output_text(out, " {");
 	}
-	if (unlikely(replay->view->srcline))
+	if (unlikely(label->is_inlined))
+		print_comment(out, STYLE_GRAY, "inlined");
+	else if (unlikely(replay->view->srcline))
 		print_source_line(replay, call->function);
 	if (unlikely(call->origin != ORIGIN_ENTERED || step->is_outside_range))
 		print_comment(out, STYLE_YELLOW, entry_mark(step));
@@ -243,7 +255,7 @@ static inline bool print_quickly(struct replay *replay, const struct step *step)
 
 	if (unlikely(call->origin != ORIGIN_ENTERED || call->exit != EXIT_RETURN ||
 		     call->args.size || call->results.size || step->is_outside_range ||
-		     label->wants_backtrace || label->has_brackets ||
+		     label->wants_backtrace || label->has_brackets || label->is_inlined ||
 		     indent + label->size > MAX_QUICK_LINE))
 		return false;
 
@@ -304,16 +316,50 @@ static void switch_task(struct replay *replay, const struct step *step)
 	if (replay->task && (replay->options.task_newline || replay->options.by_task))
 		replay_margin_print_blank(&replay->margin);
 	replay->task = step->task;
+	replay->task_indent = 2 * replay->inlined[step->task].count;
 	if (replay->columns) {
 		if (!replay->columns[step->task])
 			replay->columns[step->task] = ++replay->column_count;
-		replay->task_indent =
+		replay->task_indent +=
 			2 * replay->options.column_offset * (replay->columns[step->task] - 1);
 	}
 	/* Contexts share their thread's column, so nothing else would tell them apart. */
 	if (trace_task(trace, step->task)->info.kind == TASK_CONTEXT)
 		print_remark(replay, step, NO_DURATION, STYLE_GRAY,
 			     task_label(trace, step->task).text);
+}
+
+/* Closes the inlined functions that the step is not in, and opens those that it is in. */
+static void print_inlined_callers(struct replay *replay, const struct step *step)
+{
+	inlined_stack *open = &replay->inlined[step->task];
+	struct step line = *step;
+	size_t first_new;
+
+	find_inlined_callers(replay->view, step, &replay->callers);
+
+	/* An exit stays in what its entry opened. */
+	size_t staying = count_inlined_staying(open, step->depth + (step->kind == STEP_EXIT),
+					       &replay->callers, &first_new);
+
+	while (open->count > staying) {
+		line.depth = open->items[--open->count].depth;
+		replay->task_indent -= 2;
+		start_line(replay, &line, NO_DURATION);
+		output_char(replay->out, '}');
+		if (!replay->options.no_comment)
+			print_comment(replay->out, STYLE_GRAY, open->items[open->count].name);
+		output_char(replay->out, '\n');
+	}
+	for (size_t i = first_new; i < replay->callers.count; i++) {
+		start_line(replay, step, NO_DURATION);
+		output_printable(replay->out, replay->callers.items[i]);
+		output_text(replay->out, "() {");
+		print_comment(replay->out, STYLE_GRAY, "inlined");
+		output_char(replay->out, '\n');
+		vector_push(open, (struct shown_inlined){ replay->callers.items[i], step->depth });
+		replay->task_indent += 2;
+	}
 }
 
 static void print_flat(struct replay *replay, const struct step *step)
@@ -356,6 +402,9 @@ static inline void print_step(struct replay *replay, const struct step *step)
 	}
 	if (unlikely(step->task != replay->task))
 		switch_task(replay, step);
+	if (unlikely(replay->inlined[step->task].count || step->kind == STEP_EVENT ||
+		     label_of(replay, step->call.function)->has_inlined_callers))
+		print_inlined_callers(replay, step);
 	if (likely(replay->is_plain && step->kind != STEP_EVENT && print_quickly(replay, step)))
 		return;
 	if (step->kind == STEP_ENTRY)
@@ -436,11 +485,16 @@ bool replay_print(struct view *view, const struct replay_options *options, struc
 			  !view->srcline && !options->no_merge && !options->no_comment;
 	replay.labels = xcalloc((size_t)summary->functions + 1, sizeof(*replay.labels));
 	replay.was_merged = xcalloc((size_t)summary->tasks + 1, sizeof(*replay.was_merged));
+	replay.inlined = xcalloc((size_t)summary->tasks + 1, sizeof(*replay.inlined));
 	if (options->column_view)
 		replay.columns = xcalloc((size_t)summary->tasks + 1, sizeof(*replay.columns));
 	print_steps(&replay);
 	for (size_t id = 0; id <= summary->functions; id++)
 		free(replay.labels[id].text);
+	for (size_t id = 0; id <= summary->tasks; id++)
+		vector_free(&replay.inlined[id]);
+	free(replay.inlined);
+	vector_free(&replay.callers);
 	free(replay.labels);
 	free(replay.was_merged);
 	free(replay.columns);

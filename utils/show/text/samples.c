@@ -243,7 +243,7 @@ void samples_print_split(const struct profile *profile, enum table_format format
 	}
 	if (!calls.count)
 		view_note(view, "no sample fell in these calls; one is taken each millisecond that "
-				"the program runs");
+				"the program runs, unless it is recorded with --no-event");
 	vector_free(&calls);
 }
 

@@ -251,7 +251,7 @@ static void print_own_stalls(struct inquiry *inquiry)
 		return;
 	buffer_printf(&inquiry->line,
 		      "It was also held by tracer for %s, which is not counted above: the recorder "
-		      "was behind",
+		      "was behind, or had its CPU",
 		      brief_time(held).text);
 	print_line(inquiry, 2);
 }

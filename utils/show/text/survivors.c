@@ -70,7 +70,7 @@ bool task_is_alive(const struct view *view, const struct task_stats_table *table
 
 	if (task->finished || is_exiting(view->trace, table, id))
 		return false;
-	return !is_main || stats->last_wait ||
+	return !is_main || stats->last_wait || trace_fact(view->trace, DETACH_FACT) ||
 	       (stats->open_count && !has_process_gone(view->trace, task));
 }
 

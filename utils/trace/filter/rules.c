@@ -7,6 +7,22 @@
 
 const struct filter default_filter = { .root.levels = UINT32_MAX, .limit_count = 1 };
 
+static bool selects_inlined_caller(const struct pattern_item *item,
+				   const struct function_info *function)
+{
+	char *names = xstrdup(function->inlined_callers);
+	struct function_info caller = *function;
+	bool is_selected = false;
+
+	caller.flags = 0;
+	for (char *rest = names; !is_selected && rest && *rest;) {
+		caller.name = caller.symbol = strsep(&rest, "\n");
+		is_selected = pattern_item_selects(item, &caller);
+	}
+	free(names);
+	return is_selected;
+}
+
 static bool trigger_matches(const struct trigger *trigger, const struct function_info *function)
 {
 	const struct pattern_item *item = &trigger->item;
@@ -14,7 +30,9 @@ static bool trigger_matches(const struct trigger *trigger, const struct function
 	if (trigger->source.is_location)
 		return *function->file && module_holds(item->suffix, function) &&
 		       pattern_matches(item->pattern, function->file);
-	return pattern_item_selects(item, function);
+	return pattern_item_selects(item, function) ||
+	       (has_inlined_callers(function) && trigger->rule.flags == RULE_ONLY &&
+		selects_inlined_caller(item, function));
 }
 
 static void add_rule(struct function_rule *rule, const struct function_rule *added)
@@ -132,7 +150,8 @@ bool filter_drops_event(const struct filter *filter, const struct task_event *ev
 	    event->kind == EVENT_SAMPLE)
 		return false;
 	if (event->kind == EVENT_WAIT || event->kind == EVENT_STANDING)
-		return (filter->no_sched_preempt && event->wait.is_preemption) ||
+		return (filter->no_sched_preempt &&
+			(event->wait.is_preemption || event->wait.hold == HOLD_TRACER)) ||
 		       ((filter->no_event || filter->no_sched) &&
 			!(filter->kernel_events & KERNEL_SWITCH));
 	if (event->kind == EVENT_GAUGE)

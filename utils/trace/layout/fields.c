@@ -31,7 +31,7 @@ static const struct field description_fields[DESCRIPTION_KINDS][17] = {
 	[DESCRIBE_FUNCTION] = { NUMBER(id), TEXT(function.name), TEXT(function.symbol),
 				TEXT(function.module), TEXT(function.file), NUMBER(function.line),
 				NUMBER(function.size), NUMBER(function.flags),
-				NUMBER(function.address) },
+				NUMBER(function.address), TEXT(function.inlined_callers) },
 	[DESCRIBE_LOCATION] = { NUMBER(id), TEXT(location.function), TEXT(location.file),
 				NUMBER(location.line), NUMBER(location.caller) },
 	[DESCRIBE_TEXT] = { NUMBER(id), TEXT(text) },

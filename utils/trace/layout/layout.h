@@ -8,6 +8,9 @@
 #define DATA_FILE "data"
 #define INDEX_FILE "index"
 
+/* Marks a folder of traces from one run of several test programs, and names that run. */
+#define SUITE_FILE ".suite"
+
 #define MAX_FUNCTIONS (1U << 22) /* and as many processes, locations and texts */
 #define MAX_IDS_PER_BYTE 16	 /* of the data file: more tasks or functions are not believed */
 #define MAX_BLOCK_RECORDS (1U << 17)

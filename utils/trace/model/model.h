@@ -21,6 +21,9 @@
 /* The key of one that a ring's snapshot has. */
 #define SNAPSHOT_FACT "snapshot after"
 
+/* Of one that a trace has if its process was attached to, and outlived it. */
+#define DETACH_FACT "pause at detach"
+
 /* Of one that counts the samples, if the program was sampled. */
 #define SAMPLES_FACT "cpu samples"
 
@@ -42,6 +45,7 @@ struct process_info {
 enum function_flag {
 	FUNCTION_LIBRARY = 1 << 0, /* a call out of the traced code, seen from its caller */
 	FUNCTION_NOISE = 1 << 1, /* start-up code or a compiler's thunk: hidden unless asked for */
+	FUNCTION_BEHIND_INLINED = 1 << 2, /* the source calls the last of its inlined callers */
 };
 
 struct function_info {
@@ -52,7 +56,17 @@ struct function_info {
 	uint32_t line, size, flags;
 	uint64_t address;
 	struct package_names *packages; /* knows what its Go package is called; may be NULL */
+	/*
+	 * The inlined functions through which it is called, outermost first, each ended by \n. A
+	 * function is described once for each such way. May be NULL.
+	 */
+	const char *inlined_callers;
 };
+
+static inline bool has_inlined_callers(const struct function_info *function)
+{
+	return function->inlined_callers && *function->inlined_callers;
+}
 
 /* A line of source, where a goroutine waited, was started or was sampled. */
 struct location_info {

@@ -162,6 +162,8 @@ static inline void frame_add_event(struct frame *frame, const struct task_event 
 		sums->owed += idle_within(event, range).waiting * PS_PER_NS;
 	} else if (event->kind == EVENT_WAIT && !is_dropped) {
 		idle_add(&sums->idle, idle_within(event, range));
+	} else if (event->kind == EVENT_WAIT) {
+		sums->keeps_excess = true;
 	}
 }
 

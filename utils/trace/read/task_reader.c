@@ -402,12 +402,16 @@ static bool read_event(struct task_readers *all, struct task_reader *reader, boo
 	return !next->is_hidden || all->options.hidden_events;
 }
 
-/* A checkpoint's time is not that of its calls, and a change of thread may come before a wait. */
+/*
+ * A checkpoint's time is not that of its calls. A change of thread may come before a wait, and so
+ * may the word that it is under way, which decodes as nothing.
+ */
 HOT bool ignores_range(enum decoded kind, const struct entry_record *entry,
 		       const struct task_event *event)
 {
-	return kind == DECODED_ENTRY ? entry->is_resumed
-				     : kind >= DECODED_EVENT && event->kind == EVENT_THREAD;
+	if (kind == DECODED_ENTRY)
+		return entry->is_resumed;
+	return kind == DECODED_NOTHING || (kind >= DECODED_EVENT && event->kind == EVENT_THREAD);
 }
 
 HOT bool use_record(struct task_readers *all, struct task_reader *reader, uint32_t code,

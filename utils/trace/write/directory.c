@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "utils/base/alloc.h"
+#include "utils/base/file.h"
 #include "utils/trace/layout/chunk.h"
 #include "utils/trace/layout/finishing.h"
 
@@ -28,7 +29,7 @@ enum content {
 	IS_FOREIGN,
 };
 
-static const char *const trace_files[] = { DATA_FILE, INDEX_FILE, HEADER_FILE };
+static const char *const trace_files[] = { DATA_FILE, INDEX_FILE, HEADER_FILE, SUITE_FILE };
 
 static bool is_trace_file(const char *name)
 {
@@ -73,7 +74,7 @@ static enum content judge_by_header(int folder)
 	return content;
 }
 
-/* Snapshots are traces within a trace. */
+/* Snapshots are traces within a trace, and so are a suite's. */
 static enum content judge(int parent, const char *name, bool may_nest)
 {
 	DIR *listing = open_listing(parent, name);
@@ -81,16 +82,24 @@ static enum content judge(int parent, const char *name, bool may_nest)
 	if (!listing)
 		return errno == ENOENT ? IS_ABSENT : IS_FOREIGN;
 
-	enum content content = judge_by_header(dirfd(listing));
+	bool is_suite = faccessat(dirfd(listing), SUITE_FILE, F_OK, 0) == 0;
+	enum content content = is_suite ? HOLDS_TRACE : judge_by_header(dirfd(listing));
 	bool empty = true;
 
 	for (struct dirent *entry; (entry = next_entry(listing));) {
 		empty = false;
 		if (content != HOLDS_TRACE)
 			break;
-		if (!is_trace_file(entry->d_name) &&
-		    (!may_nest || judge(dirfd(listing), entry->d_name, false) != HOLDS_TRACE))
-			content = HOLDS_TRACE_AND_MORE;
+		if (is_trace_file(entry->d_name))
+			continue;
+
+		enum content inner = may_nest || is_suite
+					     ? judge(dirfd(listing), entry->d_name, false)
+					     : IS_FOREIGN;
+
+		if (inner != HOLDS_TRACE)
+			content =
+				is_suite && inner == HOLDS_RECORDING ? inner : HOLDS_TRACE_AND_MORE;
 	}
 	closedir(listing);
 	return empty ? HOLDS_NOTHING : content;
@@ -237,6 +246,60 @@ bool directory_claim(struct trace_directory *directory, const char *path, struct
 	if (parent >= 0)
 		close(parent);
 	return good;
+}
+
+static bool is_suite_of(const char *path, const char *run)
+{
+	char text[128] = "";
+	uint64_t size;
+	int mark = file_open_in(path, SUITE_FILE, &size);
+
+	if (mark < 0)
+		return false;
+	file_read_at(mark, text, sizeof(text) - 1, 0);
+	close(mark);
+	return !strcmp(text, run);
+}
+
+static bool begin_suite(struct trace_directory *suite, const char *run, struct error *error)
+{
+	if (!make_room(suite, error))
+		return false;
+
+	int mark = create_file(suite, SUITE_FILE);
+	bool good = mark >= 0 && write(mark, run, strlen(run)) == (ssize_t)strlen(run);
+
+	if (!good)
+		error_set(error, "cannot write in '%s': %s; name another directory with -d",
+			  suite->path, strerror(errno));
+	if (mark >= 0)
+		close(mark);
+	return good;
+}
+
+char *directory_join_suite(const char *path, const char *run, const char *name, struct error *error)
+{
+	struct trace_directory suite = { plain_path(path), -1, -1, -1, false, false };
+	char *member = NULL;
+	int parent = lock_parent(suite.path);
+	bool good = is_suite_of(suite.path, run) || begin_suite(&suite, run, error);
+
+	/* It is made here, empty, so that no other member of the same name gets it too. */
+	for (unsigned number = 1; good && !member; number++) {
+		member = number == 1 ? xasprintf("%s/%s", suite.path, name)
+				     : xasprintf("%s/%s-%u", suite.path, name, number);
+		if (mkdir(member, 0700) == 0)
+			break;
+		good = errno == EEXIST ||
+		       fail(error, "cannot create '%s': %s; name another directory with -d", member,
+			    strerror(errno));
+		free(member);
+		member = NULL;
+	}
+	if (parent >= 0)
+		close(parent);
+	directory_release(&suite);
+	return member;
 }
 
 void directory_release(struct trace_directory *directory)

@@ -12,5 +12,12 @@ struct trace_directory {
 bool directory_claim(struct trace_directory *directory, const char *path, struct error *error);
 void directory_release(struct trace_directory *directory);
 
+/*
+ * The path for one more trace in the suite at `path`, for the caller to free and to claim. A suite
+ * of another `run` is moved aside first, as a trace would be.
+ */
+char *directory_join_suite(const char *path, const char *run, const char *name,
+			   struct error *error);
+
 /* Releases it, removes it and puts the earlier trace back. */
 void directory_discard(struct trace_directory *directory);
