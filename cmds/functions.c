@@ -132,7 +132,7 @@ static bool list(const struct invocation *invocation, struct listing *listing,
 	if (listing->inlined)
 		command_say("inlined calls cannot be traced; to see them, build with %s",
 			    binary_info(file->binary)->runtime == RUNTIME_GC
-				    ? "tracer --go or -gcflags=all=-l, or mark the function "
+				    ? "-gcflags=all=-l or tracer --go, or mark the function "
 				      "//go:noinline"
 				    : "-fno-inline");
 	return true;

@@ -228,7 +228,7 @@ def test_gccgo_layout_is_that_of_dwarf(gccgo, tmp_path):
     structs = dwarf_structs(tmp_path / "proc.o", ["g", "m", "sudog"])
     for holder in library(gccgo, "libgo.so"), gccgo.build(NAMES, "-static-libgo"):
         found = layout(holder)
-        assert len(found) == 12
+        assert len(found) == 12 + ("trackingSeq" in structs["g"])
         assert found == {path: structs[path.split(".")[0]][path.split(".")[1]] for path in found}
         assert "|chan receive|chan send|" in facts("runtime", holder)["reasons"]
         assert facts("info", holder)["toolchain"] == "gccgo"

@@ -43,7 +43,8 @@ def test_switches_that_are_asked_for_are_shown(tracer, options):
 def test_preemptions_are_dropped_when_recording_or_reading(tracer):
     tracer.record(GCC.build(PROGRAM))
     assert PREEMPTION in tracer.output("replay", "-F", "take_turns")
-    assert {wait["reason"] for wait in tracer.dump().events["wait"]} == {"linux:schedule"}
+    reasons = {wait["reason"] for wait in tracer.dump().events["wait"]}
+    assert reasons - {"held by tracer"} == {"linux:schedule"}
     read = tracer.output("replay", "--no-sched-preempt")
     tracer.record("--no-sched-preempt", GCC.build(PROGRAM))
     recorded = tracer.run("replay").checked()

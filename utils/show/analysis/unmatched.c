@@ -69,7 +69,7 @@ static const char *flag_against_inlining(const struct trace *trace)
 	/* A shell or a launcher may have come first. */
 	for (uint32_t id = 1; id <= trace_summary(trace)->processes && runtime == RUNTIME_C; id++)
 		runtime = trace_process(trace, id)->runtime;
-	return runtime == RUNTIME_GC ? "tracer --go or -gcflags=all=-l, or mark it //go:noinline,"
+	return runtime == RUNTIME_GC ? "-gcflags=all=-l or tracer --go, or mark it //go:noinline,"
 				     : "-fno-inline";
 }
 
