@@ -31,7 +31,7 @@ struct loop_state {
 	uint64_t *lowest, *highest; /* that the place above the innermost frame may become */
 	struct span span;
 	struct burst burst;
-	struct call_step *steps; /* one for each record */
+	struct call_step *steps; /* with room for one for each record */
 	bool is_untimed;
 };
 
@@ -60,6 +60,67 @@ HOT struct bytes stored_values(struct site_table *sites, struct task *task, uint
 	return annotated_values(sites, task->process->value_modules, word, values);
 }
 
+/* An entry or an exit. */
+struct taken {
+	const struct record *record;
+	struct bytes values;
+	uint64_t word, time;
+};
+
+/* False if it is not whole, or its time is not within the span and after `earliest`. */
+HOT bool read_record(const struct loop_state *loop, enum loop_kind kind, const struct record *next,
+		     uint64_t earliest, struct taken *taken)
+{
+	*taken = (struct taken){ .record = next, .word = next->word, .time = earliest };
+	__builtin_prefetch(next + PREFETCHED_RECORDS, 0, 0);
+	if (kind & WITH_VALUES && record_kind(taken->word) == RECORD_VALUES) {
+		taken->values =
+			(struct bytes){ (const uint8_t *)(next + 1), record_id(taken->word) };
+		taken->record += 1 + records_for(taken->values.size);
+		if (unlikely(taken->values.size > CAPTURE_MAX_PAYLOAD ||
+			     taken->record >= loop->end))
+			return false;
+		for (size_t i = RECORDS_PER_CACHE_LINE; next + i <= taken->record;
+		     i += RECORDS_PER_CACHE_LINE)
+			__builtin_prefetch(next + PREFETCHED_RECORDS + i);
+		taken->word = taken->record->word;
+	}
+	if (!(kind & WITH_TIMES))
+		return true;
+
+	uint64_t ticks = taken->record->stamp - loop->span.stamp;
+
+	taken->time = loop->span.time + (ticks * loop->span.scale >> TIMELINE_SCALE_BITS);
+	return likely(ticks < loop->span.ticks && taken->time >= earliest);
+}
+
+/*
+ * If `taken` announces a call from inlined code, and the same callee follows as last time, makes
+ * `taken` that entry and returns its function. Otherwise returns 0.
+ */
+HOT uint32_t take_announced(struct site_table *sites, const struct loop_state *loop,
+			    enum loop_kind kind, struct taken *taken)
+{
+	const struct site_state *mark = &sites->states.items[record_id(taken->word)];
+	uint64_t mark_word = taken->word;
+
+	if (!mark->last_callee || taken->record + 1 >= loop->end ||
+	    !read_record(loop, kind, taken->record + 1, taken->time, taken) ||
+	    record_kind(taken->word) != RECORD_ENTER ||
+	    record_id(taken->word) != mark->last_callee ||
+	    key_distance(taken->word, mark_word) > 0 ||
+	    !sites->states.items[mark->last_callee].function)
+		return 0;
+	return mark->last_way;
+}
+
+/* Whether it is the end of an announced call, which tells nothing once that call has been left. */
+HOT bool ends_announcement(const struct site_table *sites, uint64_t word, uint64_t innermost)
+{
+	return record_kind(word) == RECORD_EXIT && record_id(word) < sites->states.count &&
+	       sites->states.items[record_id(word)].last_callee && nests_under(word, innermost);
+}
+
 HOT void run_loop(struct site_table *sites, struct task *task, struct loop_state *loop,
 		  enum loop_kind kind)
 {
@@ -69,31 +130,11 @@ HOT void run_loop(struct site_table *sites, struct task *task, struct loop_state
 	struct call_step *step = loop->steps;
 	uint64_t *above = task->frames.items + task->frames.count;
 
-	while (next < loop->end) {
-		const struct record *record = next;
-		struct bytes values = { 0 };
-		uint64_t word = record->word, time = burst.time;
-
-		__builtin_prefetch(record + PREFETCHED_RECORDS, 0, 0);
-		if (kind & WITH_VALUES && record_kind(word) == RECORD_VALUES) {
-			values = (struct bytes){ (const uint8_t *)(record + 1), record_id(word) };
-			record += 1 + records_for(values.size);
-			if (unlikely(values.size > CAPTURE_MAX_PAYLOAD || record >= loop->end))
-				break;
-			for (size_t i = RECORDS_PER_CACHE_LINE; next + i <= record;
-			     i += RECORDS_PER_CACHE_LINE)
-				__builtin_prefetch(next + PREFETCHED_RECORDS + i);
-			word = record->word;
-		}
-		if (kind & WITH_TIMES) {
-			uint64_t ticks = record->stamp - loop->span.stamp;
-
-			time = loop->span.time + (ticks * loop->span.scale >> TIMELINE_SCALE_BITS);
-			if (unlikely(ticks >= loop->span.ticks || time < burst.time))
-				break;
-		}
-		if (word & RECORD_ENTER) {
-			uint64_t frame = word - RECORD_ENTER;
+	for (struct taken taken;
+	     next < loop->end && read_record(loop, kind, next, burst.time, &taken);
+	     next = taken.record + 1) {
+		if (taken.word & RECORD_ENTER) {
+			uint64_t frame = taken.word - RECORD_ENTER;
 			size_t id = record_id(frame);
 
 			if (unlikely(record_kind(frame) || id >= sites->states.count ||
@@ -104,33 +145,47 @@ HOT void run_loop(struct site_table *sites, struct task *task, struct loop_state
 
 			uint32_t function = states[id].function;
 
-			if (unlikely(!burst_takes_function(function)))
-				break;
+			if (unlikely(!burst_takes_function(function))) {
+				function = take_announced(sites, loop, kind, &taken);
+				if (!burst_takes_function(function))
+					break;
+				sites->watch_records++;
+				frame = taken.word - RECORD_ENTER;
+				id = record_id(frame);
+			}
 			states[id].calls++;
 			*above++ = frame;
-			values = stored_values(sites, task, word, values);
+
+			struct bytes values = stored_values(sites, task, taken.word, taken.values);
+
 			if (kind & TO_BURST)
-				burst_enter(&burst, time, function, values);
+				burst_enter(&burst, taken.time, function, values);
 			else if (kind & TO_STEPS)
-				*step++ = (struct call_step){ time, function, 0 };
+				*step++ = (struct call_step){ taken.time, function, 0 };
 			else
-				task_enter(task->writer, time, function, ORIGIN_ENTERED, values);
-		} else {
-			if (unlikely(above == loop->lowest || word - RECORD_EXIT != above[-1] ||
-				     record_kind(word) != RECORD_EXIT))
-				break;
+				task_enter(task->writer, taken.time, function, ORIGIN_ENTERED,
+					   values);
+		} else if (likely(above != loop->lowest && taken.word - RECORD_EXIT == above[-1] &&
+				  record_kind(taken.word) == RECORD_EXIT)) {
+			struct bytes values = stored_values(sites, task, taken.word, taken.values);
+
 			above--;
-			values = stored_values(sites, task, word, values);
 			if (kind & TO_BURST)
-				burst_return(&burst, time, values);
+				burst_return(&burst, taken.time, values);
 			else if (kind & TO_STEPS)
-				*step++ = (struct call_step){ time, 0, 0 };
+				*step++ = (struct call_step){ taken.time, 0, 0 };
 			else
-				task_exit(task->writer, time, EXIT_RETURN, values);
+				task_exit(task->writer, taken.time, EXIT_RETURN, values);
+		} else if (above != task->frames.items &&
+			   ends_announcement(sites, taken.word, above[-1])) {
+			sites->watch_records++;
+			continue;
+		} else {
+			break;
 		}
-		burst.time = time;
-		next = record + 1;
+		burst.time = taken.time;
 	}
+	loop->steps = step;
 	task->frames.count = (size_t)(above - task->frames.items);
 	loop->next = next;
 	loop->burst = burst;
@@ -183,8 +238,8 @@ static void take_filtered(struct site_table *sites, struct task *task, struct lo
 	loop->steps = steps;
 	loop->end = first + MIN(loop->end - first, STEPS_AT_ONCE);
 	take_steps(sites, task, loop);
+	task_filter_steps(task->writer, steps, (size_t)(loop->steps - steps));
 	loop->steps = NULL;
-	task_filter_steps(task->writer, steps, (size_t)(loop->next - first));
 }
 
 /* Any stamp near the first will do, if the program has spoilt the length of the values. */

@@ -105,6 +105,10 @@ uint32_t function_called_from(struct site_table *sites, uint32_t id, uint32_t fr
 		function = add_inlined_way(sites, all[id].callee, &all[from]);
 		map_put(&sites->ways_by_site, key, function);
 	}
+	if (from != id) {
+		sites->states.items[from].last_callee = id;
+		sites->states.items[from].last_way = function;
+	}
 	return function;
 }
 

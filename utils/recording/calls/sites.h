@@ -8,9 +8,10 @@
 
 /* What the hot loop needs of a site. */
 struct site_state {
-	uint32_t function;     /* the trace's id; 0 if its records need the general path */
-	uint32_t calls;	       /* so far, modulo 2^32 */
-	bool has_plain_values; /* they need no annotation */
+	uint32_t function;		/* the trace's id; 0 if its records need the general path */
+	uint32_t calls;			/* so far, modulo 2^32 */
+	uint32_t last_callee, last_way; /* of a watch on inlined code: a site, and its function */
+	bool has_plain_values;		/* they need no annotation */
 };
 
 struct traced_function {
