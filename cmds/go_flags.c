@@ -115,7 +115,7 @@ static void apply_users_flags(const struct go_words *given, const char *value,
 	if (equals && !is_for_all)
 		list_packages(given, &(text_list){ 0 }, &(text_list){ &pattern, 1, 0 }, &lines);
 	for (char *rest = buffer_text(&lines), *line; equals && (line = strsep(&rest, "\n"));)
-		if (text_set_find(&own->paths, line))
+		if (own->users_flags.count && text_set_find(&own->paths, line))
 			own->users_flags.items[text_set_find(&own->paths, line) - 1] = equals + 1;
 	buffer_free(&lines);
 	free((char *)pattern);

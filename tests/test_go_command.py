@@ -61,9 +61,11 @@ def chain(trace):
 @on_gc
 @pytest.mark.parametrize("package", [".", "main.go"])
 def test_run_shows_every_call_with_its_values(shop, toolchain, package):
-    said = with_go(shop, toolchain, TRACER, "-a", "-F", "main.a", "--go", "run", package, "-a", "it's")
+    said = with_go(shop, toolchain, TRACER, "-a", "-F", "main.a", "--go", "run", package,
+                   "-a", "it's")
     assert said.checked().stdout.startswith("32 none [-a it's]\n")
-    assert re.findall(r"\| +(\S+)\(", said.stdout) == ["main.a", "main.b", "main.c", "shop/price.Of"]
+    called = re.findall(r"\| +(\S+)\(", said.stdout)
+    assert called == ["main.a", "main.b", "main.c", "shop/price.Of"]
     assert "shop/price.Of(3) = 21;" in said.stdout and not shop.data.exists()
     assert said.stderr.count("allocation counts") == 1 and "inlining hides" not in said.stderr
 

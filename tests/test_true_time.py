@@ -246,6 +246,9 @@ def test_kept_plus_lost_is_made_for_each_goroutine(tracer, goroutines, calls):
         program.write_line(line)
         assert program.read_line() == "done"
 
+    def losses():
+        return tracer.dump("-H", "main.step").events["lost"]
+
     with start([GO_NEW.program("stalled"), goroutines, calls]) as program:
         assert program.read_line() == "ready"
         code = Code(program.pid)
@@ -256,18 +259,16 @@ def test_kept_plus_lost_is_made_for_each_goroutine(tracer, goroutines, calls):
             with stopped(only_child(recorder.pid)):
                 for _ in range(2):
                     tell("")
-            wait_until(lambda: is_asleep(only_child(recorder.pid)), "the recorder to catch up")
+            wait_until(losses, "the recorder to catch up")
             tell("quiet")
             program.finish().checked()
             said = recorder.finish().checked().stderr
     tasks = map(json.loads, tracer.output("report", "--task", "--json").splitlines())
     made = {task["goid"]: task["calls"] for task in tasks}
-    events = tracer.dump("-N", "main.step", "-F", "main.rest")
-    lost = [event for event in map(json.loads, tracer.output(
-        "dump", "--json", "-H", "main.step").splitlines()) if event["type"] == "lost"]
+    lost = losses()
     for event in lost:
         made[event["goid"]] = made.get(event["goid"], 0) + event.get("calls", 0)
-    rest = events.one("main.rest")
+    rest = tracer.dump("-F", "main.rest").one("main.rest")
     assert rest.exit == "return" and all(event["goid"] != rest.goid for event in lost)
     workers = [count for goid, count in made.items() if goid not in (1, rest.goid) and count]
     assert workers == [calls + 1] * 2 * goroutines
