@@ -34,11 +34,11 @@ func main() {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); fmt.Println("done") {
 		if lines.Text() == "quiet" {
 			if isResting = !isResting; isResting {
-				go rest(turn)
-				<-turn
+				go func() { rest(turn); turn <- true }()
 			} else {
 				turn <- true
 			}
+			<-turn
 			continue
 		}
 		var done sync.WaitGroup
