@@ -9,11 +9,13 @@ struct pclntab {
 	size_t function_count;
 	struct cursor names, units, file_names, values, index, records;
 	uint64_t module;	      /* the address of the runtime's moduledata */
-	uint64_t types;		      /* what the offsets in type descriptors count from */
+	uint64_t types, types_end;    /* the offsets in type descriptors count from the first */
+	uint64_t code;		      /* but those of methods from here */
 	uint64_t text, function_data; /* what offsets count from; 0 where they are addresses */
 	uint32_t runtime_unit;	      /* the compilation unit of package runtime */
 	uint8_t wrapper_id;
-	bool has_test_files; /* known once the functions are listed */
+	bool has_test_files;			    /* known once the functions are listed */
+	const struct named_type_index *named_types; /* made when first needed */
 };
 
 struct gc_function {

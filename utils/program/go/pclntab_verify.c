@@ -43,11 +43,12 @@ static bool read_module(struct pclntab *table)
 	uint64_t type = find_module_type(table);
 
 	table->types = module_field(table, type, "types");
+	table->types_end = module_field(table, type, "etypes");
+	table->code = module_field(table, type, "text");
 	if (!table->text)
 		return table->types;
 	table->function_data = module_field(table, type, "gofunc");
-	return table->types && table->function_data &&
-	       module_field(table, type, "text") == table->text;
+	return table->types && table->function_data && table->code == table->text;
 }
 
 /* malg is an ordinary function of proc.go. It takes a 32-bit size and returns a pointer. */

@@ -23,6 +23,7 @@ struct dwarf_types {
 	struct map entries;	/* by type */
 	struct map named_enums; /* by compile unit and name */
 	unsigned nesting;
+	struct descriptor_types *descriptors; /* those that came from no DWARF; may be NULL */
 };
 
 void dwarf_types_free(struct dwarf_types *types);

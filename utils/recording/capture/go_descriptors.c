@@ -24,7 +24,7 @@ struct extent {
 static const struct value_type *convert(struct reader *reader, struct binary_address at,
 					struct extent extent);
 
-static bool read_bytes(struct binary_address at, uint64_t offset, void *to, size_t size)
+bool descriptor_read(struct binary_address at, uint64_t offset, void *to, size_t size)
 {
 	size_t available = 0;
 	const uint8_t *bytes =
@@ -35,11 +35,11 @@ static bool read_bytes(struct binary_address at, uint64_t offset, void *to, size
 	return bytes && available >= size;
 }
 
-static uint64_t read_word(struct binary_address at, uint64_t offset)
+uint64_t descriptor_word(struct binary_address at, uint64_t offset)
 {
 	uint64_t word = 0;
 
-	read_bytes(at, offset, &word, sizeof(word));
+	descriptor_read(at, offset, &word, sizeof(word));
 	return word;
 }
 
@@ -96,8 +96,9 @@ static void convert_fields(struct reader *reader, struct binary_address at, stru
 {
 	const struct go_descriptor_layout *layout = &reader->layout;
 	struct binary_address field = read_pointer(reader, at, layout->fields);
-	uint64_t count =
-		field.binary ? MIN(read_word(at, layout->fields + VALUE_WORD), MAX_FIELDS) : 0;
+	uint64_t count = field.binary
+				 ? MIN(descriptor_word(at, layout->fields + VALUE_WORD), MAX_FIELDS)
+				 : 0;
 	struct value_member *members =
 		type_pool_keep(reader->pool, xcalloc(count + 1, sizeof(*members)));
 
@@ -106,14 +107,14 @@ static void convert_fields(struct reader *reader, struct binary_address at, stru
 			.name = read_name(reader, field, go_add_field_name),
 			.type = convert(reader, read_pointer(reader, field, layout->field_type),
 					extent),
-			.offset = read_word(field, layout->field_offset) >>
+			.offset = descriptor_word(field, layout->field_offset) >>
 				  layout->field_offset_shift,
 		};
 	type->members = members;
 	type->member_count = count;
 }
 
-static enum value_kind kind_of(enum go_kind kind, uint64_t size)
+enum value_kind descriptor_value_kind(enum go_kind kind, uint64_t size)
 {
 	static const enum value_kind others[GO_KIND_MASK + 1] = {
 		[GO_KIND_FLOAT32] = VALUE_FLOAT,     [GO_KIND_FLOAT64] = VALUE_FLOAT,
@@ -138,7 +139,7 @@ static void convert_parts(struct reader *reader, struct binary_address at, enum 
 	if (kind == GO_KIND_STRUCT)
 		convert_fields(reader, at, extent, type);
 	if (kind == GO_KIND_ARRAY)
-		type->extent = read_word(at, reader->layout.array_length);
+		type->extent = descriptor_word(at, reader->layout.array_length);
 	if (kind == GO_KIND_POINTER && extent.follows_pointers)
 		type->kind = VALUE_POINTER;
 	extent.depth += type->kind == VALUE_SLICE;
@@ -163,14 +164,15 @@ static const struct value_type *convert(struct reader *reader, struct binary_add
 		return type;
 	if (extent.depth > CAPTURE_MAX_DEPTH || reader->nesting >= VALUE_MAX_NESTING ||
 	    reader->converted.count >= MAX_TYPES ||
-	    !read_bytes(at, 0, &descriptor, sizeof(descriptor)))
+	    !descriptor_read(at, 0, &descriptor, sizeof(descriptor)))
 		return &unknown_value_type;
 
 	enum go_kind kind = descriptor.kind & GO_KIND_MASK;
 
 	/* A malformed type may hold itself. */
 	map_put_pointer(&reader->converted, key, (void *)&unknown_value_type);
-	type = type_pool_add(reader->pool, kind_of(kind, descriptor.size), descriptor.size, NULL);
+	type = type_pool_add(reader->pool, descriptor_value_kind(kind, descriptor.size),
+			     descriptor.size, NULL);
 	type->name = read_name(reader, at, go_add_type_name);
 	reader->nesting++;
 	convert_parts(reader, at, kind, extent, type);
@@ -187,7 +189,7 @@ const struct value_type *go_descriptor_holder(struct value_modules modules,
 	struct go_descriptor header;
 
 	if (!go_descriptor_layout(descriptor.binary, &reader.layout) ||
-	    !read_bytes(original_of(&reader, descriptor), 0, &header, sizeof(header)))
+	    !descriptor_read(original_of(&reader, descriptor), 0, &header, sizeof(header)))
 		return NULL;
 
 	const struct value_type *type = convert(&reader, descriptor, (struct extent){ 0, true });
