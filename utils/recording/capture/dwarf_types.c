@@ -1,6 +1,7 @@
 /* Converts the kinds of type that every language's DWARF shares. */
 #include "utils/recording/capture/dwarf_types.h"
 
+#include "utils/recording/capture/descriptor_types.h"
 #include "utils/recording/capture/die.h"
 
 #define MAX_MEMBERS 1024
@@ -345,5 +346,6 @@ const struct value_type *dwarf_type_afresh(struct dwarf_types *types, const stru
 {
 	Dwarf_Die *die = map_get_pointer(&types->entries, (uintptr_t)type);
 
-	return die ? dwarf_type_convert(types, die, FULL_REACH) : type;
+	return die ? dwarf_type_convert(types, die, FULL_REACH)
+		   : descriptor_type_afresh(types->descriptors, type);
 }
