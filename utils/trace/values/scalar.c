@@ -150,6 +150,15 @@ static void spell_enum(struct buffer *text, const struct value_type *type, __int
 	spell_decimal(text, number);
 }
 
+static void spell_hex(struct buffer *text, const struct value_type *type, __int128 number)
+{
+	bool is_raw = strcmp(type->name, VALUE_RAW_NAME) == 0;
+
+	buffer_add_text(text, is_raw ? "raw(" : "");
+	spell_prefixed(text, number, 16);
+	buffer_add_text(text, is_raw ? ")" : "");
+}
+
 void spell_integer(struct buffer *text, struct value value)
 {
 	__int128 number = value_integer(value);
@@ -166,8 +175,10 @@ void spell_integer(struct buffer *text, struct value value)
 		spell_unsigned(text, number, 10);
 		break;
 	case VALUE_HEX:
+		spell_hex(text, value.type, number);
+		break;
 	case VALUE_OCTAL:
-		spell_prefixed(text, number, value.type->kind == VALUE_HEX ? 16 : 8);
+		spell_prefixed(text, number, 8);
 		break;
 	case VALUE_ENUM:
 		spell_enum(text, value.type, number);

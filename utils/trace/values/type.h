@@ -43,6 +43,9 @@ enum value_kind {
 #define VALUE_WORD 8
 #define VALUE_MAX_NESTING 48
 
+/* Names a word whose type is not known, and a struct of such words. No language could. */
+#define VALUE_RAW_NAME "<raw>"
+
 /* A field, or a named constant. */
 struct value_member {
 	const char *name;	       /* "" for a base class or an anonymous struct */
