@@ -1,10 +1,12 @@
 """Random Go signatures: the trace shows what the program says it passed and returned."""
+import collections
 import os
 import re
 
 import pytest
 
-from harness.signatures import generate
+from harness.signatures import generate, write_program
+from harness.stripped_signatures import StrippedGenerator
 from harness.toolchains import GCCGO, GO_NEW, GO_OLD, OTHER_GC_TOOLCHAINS
 
 BUILDS = {"gccgo-O0": (GCCGO, "-O0"), "gccgo-O2": (GCCGO, "-O2"),
@@ -60,3 +62,61 @@ def test_random_signatures(tracer, size, build):
 def test_other_versions_of_go(tracer, toolchain):
     """Go 1.17's DWARF has no results to compare."""
     assert list(disagreements(tracer, toolchain, (), 1, 100)) == []
+
+
+def raw_pattern(words):
+    """A parameter's words, or the first of them and a mark, or that its place is not known."""
+    listed = words.split(", ") if words else []
+    whole = re.escape("{%s}" % words) + ("|" + re.escape(words)) * (len(listed) == 1)
+    cut = [re.escape("{%s, ...}" % ", ".join(listed[:count]))
+           for count in range(1, min(len(listed), 10) + 1)]
+    return "(%s)" % "|".join([whole, *cut, r"\?"])
+
+
+def agrees_in_words(shown, values, words, is_method):
+    """Only a receiver may be typed. The list may end early, if it says so."""
+    patterns = [raw_pattern(each) for each in words]
+    if is_method:
+        patterns[0] = f"({patterns[0]}|{re.escape(values[0])})"
+    endings = [patterns[:count] + [r"\.\.\."] for count in range(min(len(words), 11) + 1)]
+    return any(re.fullmatch(", ".join(each), shown) for each in [patterns, *endings])
+
+
+def check_stripped(tracer, toolchain, seed, count, *flags):
+    generator = StrippedGenerator(seed, toolchain.go_minor)
+    source, functions = write_program(generator, count)
+    program = toolchain.build(source, "-ldflags=-s -w", *flags, name="stripped")
+    said = tracer.run("record", "-a", "--max-bytes=2048", program).checked().stdout
+    lines = [line.split("\t")[1:] for line in said.split("\n")[:-1]]
+    calls = {re.sub(r"\[.*\]", "", call.name): call
+             for call in tracer.dump().calls if ".Fn" in call.name}
+    seen = collections.Counter()
+    assert len(lines) == 3 * count
+    for function, passed, returned, words in zip(functions, lines[::3], lines[1::3], lines[2::3]):
+        call = calls[function.name]
+        shown = (call.args or "", call.results or "")
+        if shown == (", ".join(passed), ", ".join(returned)):
+            seen["typed"] += len(passed) + len(returned)
+            continue
+        assert function.name not in generator.described and not shown[1], (call, passed, returned)
+        if toolchain.go_minor > 16 or shown[0]:
+            is_method = function.name.count(".") == 2
+            assert agrees_in_words(shown[0], passed, words, is_method), (call, passed, words)
+        seen["raw"] += shown[0].count("raw(")
+    assert seen["typed"] > count and (seen["raw"] > count or toolchain.go_minor == 16), seen
+    return seen
+
+
+@pytest.mark.parametrize("toolchain", [GO_OLD, GO_NEW], ids=str)
+def test_random_signatures_without_dwarf(tracer, size, toolchain):
+    count, first_seed = size(60, 1000), 1000 * int(os.environ.get("TEST_SEED", 1))
+    print(sum((check_stripped(tracer, toolchain, first_seed + done, min(IN_ONE_PROGRAM, count))
+               for done in range(0, count, IN_ONE_PROGRAM)), collections.Counter()))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("toolchain, flags", [
+    *((each, ()) for each in OTHER_GC_TOOLCHAINS),
+    (GO_NEW, ("-buildmode=pie",)), (GO_NEW, ("-gcflags=-N -l",))], ids=str)
+def test_other_builds_without_dwarf(tracer, toolchain, flags):
+    print(check_stripped(tracer, toolchain, 1, 100, *flags))

@@ -93,14 +93,17 @@ static void choose_slots(char *line, enum convention convention, struct type_poo
 	side_spec_list sides = { 0 };
 	struct prototype prototype = { 0 };
 	struct dwarf_types types = { .pool = pool };
-	struct selector selector = { &types, &prototype, convention != CONVENTION_C, false, 0 };
+	struct selector selector = { .types = &types,
+				     .prototype = &prototype,
+				     .is_go = convention != CONVENTION_C };
 	struct error error;
 	struct slot slot;
 
 	for (char *word; sides.count < COUNT_OF(specs) && (word = strsep(&line, ","));) {
 		struct value_spec *spec = &specs[sides.count];
 
-		if (value_spec_parse(word, pool, spec, &error))
+		/* A type that is named needs a binary. */
+		if (value_spec_parse(word, pool, spec, &error) && !spec->type_name)
 			vector_push(&sides,
 				    (struct side_spec){ spec, spec->target == SPEC_RESULT });
 	}

@@ -6,7 +6,6 @@ from typing import Callable, Optional
 from harness.paths import PROGRAMS
 
 SPELLING = PROGRAMS / "values" / "spell.go"
-IMPORTS = 'import ("errors"; "math"; "os"; "syscall")'
 USES = "var _, _, _, _ = errors.New, math.Inf, os.Exit, syscall.EPERM"
 INTEGERS = {"int8": 8, "int16": 16, "int32": 32, "int64": 64, "int": 64,
             "uint8": 8, "uint16": 16, "uint32": 32, "uint64": 64, "uint": 64, "uintptr": 64}
@@ -14,7 +13,6 @@ CHARACTERS = [*"abcxyz 019,{}[]", r"\"", r"\\", r"\n", r"\t", r"\x00", r"\x1b", 
               r"\xc3", r"\u00e9", r"\u4e16", r"\u202e", r"\u0085", r"\U0001f600"]
 # As deep as slices, pointers and interfaces are followed.
 DEPTH = 3
-SHAPES = ["plain"] * 5 + ["value", "pointer", "generic", "generic method"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,6 +38,9 @@ class Function:
 
 
 class Generator:
+    shapes = ["plain"] * 5 + ["value", "pointer", "generic", "generic method"]
+    imports = 'import ("errors"; "math"; "os"; "syscall")'
+
     def __init__(self, seed: int, go_minor: int) -> None:
         self.random = random.Random(seed)
         self.generics = go_minor >= 18
@@ -171,7 +172,7 @@ class Generator:
 
     def add_function(self) -> None:
         name = f"Fn{len(self.functions)}"
-        shape = self.random.choice(SHAPES)
+        shape = self.random.choice(self.shapes)
         arguments = self.types([0, 1, 2, 3, 4, 6, 9, 14, 20])
         results = self.types([0, 1, 1, 2, 2, 3, 5, 11])
         if results and results[-1].is_empty:  # gccgo drops such a result, or crashes on it
@@ -201,6 +202,10 @@ class Generator:
         self.functions.append(
             Function(traced, frozenset(number + bool(receiver) for number in blanks)))
 
+    def body(self, used: list[str], passed: list[str]) -> str:
+        """It uses its arguments, so that no optimiser drops them."""
+        return "Used = []interface{}{%s}" % ", ".join(name for name in used if name != "_")
+
     def emit(self, name: str, traced: str, head: str, receiver: Optional[Type],
              parameters: list[str], arguments: list[Type], results: list[Type]) -> None:
         passed = self.variables("A", [receiver, *arguments] if receiver else arguments)
@@ -208,11 +213,10 @@ class Generator:
         named = self.random.random() < 0.3
         declared = [f"{self.random.choice(['_', f'r{number}'])} {kind.name}" if named else kind.name
                     for number, kind in enumerate(results)]
-        # It uses its arguments, so that no optimiser drops them.
-        used = ["r"] * bool(receiver) + [each.split()[0] for each in parameters if each[0] != "_"]
+        used = ["r"] * bool(receiver) + [each.split()[0] for each in parameters]
         self.declarations.append(
             f"//go:noinline\nfunc {head}({', '.join(parameters)}) ({', '.join(declared)}) {{\n"
-            f"\tUsed = []interface{{}}{{{', '.join(used)}}}\n\treturn {', '.join(returned)}\n}}")
+            f"\t{self.body(used, passed)}\n\treturn {', '.join(returned)}\n}}")
         call = (f"{passed[0]}.{name}({', '.join(passed[1:])})" if receiver
                 else f"{name}({', '.join(passed)})")
         self.calls.append(f"{', '.join(returned)} = {call}" if results else call)
@@ -222,7 +226,10 @@ class Generator:
 
 def generate(seed: int, count: int, go_minor: int) -> tuple[str, list[Function]]:
     """A program that prints two lines for each function: its arguments, and its results."""
-    generator = Generator(seed, go_minor)
+    return write_program(Generator(seed, go_minor), count)
+
+
+def write_program(generator: Generator, count: int) -> tuple[str, list[Function]]:
     parts = []
     for number in range(count):
         generator.add_function()
@@ -230,7 +237,7 @@ def generate(seed: int, count: int, go_minor: int) -> tuple[str, list[Function]]
         parts.append(f"//go:noinline\nfunc Call{number}() {{\n{body}}}")
         generator.calls.clear()
     main = "func main() {\n%s}" % "".join(f"\tCall{number}()\n" for number in range(count))
-    spelling = SPELLING.read_text().replace("import (", f"{IMPORTS}\nimport (")
+    spelling = SPELLING.read_text().replace("import (", f"{generator.imports}\nimport (")
     source = "\n\n".join([spelling, USES, "var Used []interface{}",
                           *generator.declarations, *parts, main])
     return source + "\n", generator.functions

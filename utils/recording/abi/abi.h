@@ -48,6 +48,12 @@ struct prototype {
 	bool is_variadic;
 };
 
+static inline void prototype_free(struct prototype *prototype)
+{
+	vector_free(&prototype->arguments);
+	vector_free(&prototype->results);
+}
+
 /* Fills in every place. For gc it returns the size of the call's area on the caller's stack. */
 uint64_t abi_place(enum convention convention, struct prototype *prototype);
 

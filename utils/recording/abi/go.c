@@ -1,5 +1,6 @@
 /* The gc compiler's conventions. The older one is the newer one with no registers. */
 #include "utils/recording/abi/conventions.h"
+#include "utils/recording/abi/go_entry.h"
 
 static const struct register_order no_registers;
 
@@ -80,6 +81,21 @@ uint64_t go_place(enum convention convention, struct prototype *prototype)
 
 	end = place_list(start(convention, end), &prototype->results, &unused);
 	return end + ALIGN_UP(spills.stack, VALUE_WORD);
+}
+
+uint64_t go_argument_register(size_t position)
+{
+	return general_offset(go_registers.general[position]);
+}
+
+size_t go_least_registers(struct machine_code function)
+{
+	uint32_t read = go_registers_read(function);
+	size_t count = go_registers.general_count;
+
+	while (count && !(read >> go_registers.general[count - 1] & 1))
+		count--;
+	return count;
 }
 
 static size_t position_of(uint64_t offset)

@@ -14,6 +14,7 @@
 #include "utils/recording/capture/program.h"
 #include "utils/recording/capture/rules.h"
 #include "utils/recording/capture/selection.h"
+#include "utils/recording/capture/stripped_function.h"
 
 struct full_plan {
 	struct value_plan plan;
@@ -27,6 +28,7 @@ struct value_planner {
 	struct value_rules rules;
 	struct type_pool pool;
 	struct dwarf_types types;
+	struct descriptor_types descriptors;
 	struct annotator annotator;
 	struct map plans;
 	text_list notices;
@@ -49,6 +51,7 @@ struct request {
 	bool wants_all[2];
 	VECTOR(struct rule_spec *) specs;
 	side_spec_list sides; /* one for each of those */
+	bool has_formats[2];
 };
 
 static struct full_plan no_plan;
@@ -69,6 +72,8 @@ struct value_planner *value_planner_create(const struct value_options *options, 
 
 	planner->automatic = options->automatic;
 	planner->types.pool = &planner->pool;
+	planner->types.descriptors = &planner->descriptors;
+	planner->descriptors.shared = &planner->types;
 	if (set_limit(&limits->string, options->max_string, "--max-string", 1, 128, 16384, error) &&
 	    set_limit(&limits->items, options->max_items, "--max-items", 1, 16, 4096, error) &&
 	    set_limit(&limits->bytes, options->max_bytes, "--max-bytes", 32, 256, 16384, error) &&
@@ -84,6 +89,7 @@ void value_planner_free(struct value_planner *planner)
 		return;
 	value_rules_free(&planner->rules);
 	dwarf_types_free(&planner->types);
+	descriptor_types_free(&planner->descriptors);
 	annotator_free(&planner->annotator);
 	map_free(&planner->plans);
 	vector_free(&planner->notices);
@@ -100,6 +106,37 @@ static bool is_in_module(const struct subject *subject, const struct function_in
 {
 	return !subject->function || module_holds(module, info) ||
 	       (subject->caller && module_matches(module, binary_info(subject->caller)->base_name));
+}
+
+static void note_problem(struct value_planner *planner, const struct subject *subject,
+			 struct rule_spec *asked, const char *problem)
+{
+	if (!asked->problem && !asked->is_also_module)
+		asked->problem = type_pool_keep(
+			&planner->pool, xasprintf("%s of %s was not recorded: %s", asked->spec.path,
+						  subject->name, problem));
+}
+
+/* A type that a spec names is another in each binary. NULL if this one lacks it. */
+static const struct value_spec *with_type_found(struct value_planner *planner,
+						const struct subject *subject,
+						struct rule_spec *asked)
+{
+	struct value_spec spec = asked->spec;
+
+	if (!spec.type_name)
+		return &asked->spec;
+
+	struct named_type named =
+		descriptor_type_named(&planner->descriptors, subject->binary, spec.type_name);
+
+	if (named.problem) {
+		note_problem(planner, subject, asked, named.problem);
+		return NULL;
+	}
+	spec.format = (struct value_format){ .type = named.type, .is_sized = true };
+	spec.type_fields = spec.type_name + named.length;
+	return type_pool_copy(&planner->pool, &spec, sizeof(spec));
 }
 
 static void gather_request(struct value_planner *planner, const struct subject *subject,
@@ -120,14 +157,16 @@ static void gather_request(struct value_planner *planner, const struct subject *
 			!rule->specs.count ||
 			(rule->specs.count == 1 && rule->specs.items[0].is_also_module);
 		vector_for_each(each, &rule->specs) {
-			enum spec_target target = each->spec.target;
+			const struct value_spec *spec = with_type_found(planner, subject, each);
+			bool is_result = each->spec.target == SPEC_NAMED
+						 ? rule->is_result
+						 : each->spec.target == SPEC_RESULT;
 
+			request->has_formats[is_result] |= each->spec.format.type != NULL;
+			if (!spec)
+				continue;
 			vector_push(&request->specs, each);
-			vector_push(
-				&request->sides,
-				(struct side_spec){ &each->spec, target == SPEC_NAMED
-									 ? rule->is_result
-									 : target == SPEC_RESULT });
+			vector_push(&request->sides, (struct side_spec){ spec, is_result });
 		}
 	}
 }
@@ -155,15 +194,20 @@ static void note_missing_dwarf(struct value_planner *planner, const struct subje
 
 	if (planner->lacks_dwarf)
 		return;
-	if (!is_described && (is_main || !binary_dwarf(subject->binary)))
+
+	bool is_missing = !is_described && (is_main || !binary_dwarf(subject->binary));
+
+	if (is_missing && info->runtime == RUNTIME_GC)
 		notify(planner,
-		       "%s has no DWARF, so its calls are recorded without values; %s, or give "
-		       "formats: -A 'f@arg1/i'",
-		       info->base_name,
-		       info->runtime == RUNTIME_GC
-			       ? "build it with go build, without -ldflags=-s or -w or "
-				 "-gcflags=-dwarf=false"
-			       : "build it with -g");
+		       "%s has no DWARF, so only methods have typed values, and other functions "
+		       "raw arguments; build it with go build, without -ldflags=-s or -w or "
+		       "-gcflags=-dwarf=false, or name types: -A 'f@arg2/*net/http.Request'",
+		       info->base_name);
+	else if (is_missing)
+		notify(planner,
+		       "%s has no DWARF, so its calls are recorded without values; build it with "
+		       "-g, or give formats: -A 'f@arg1/i'",
+		       info->base_name);
 	else if (gc_dwarf_lacks_results(subject->binary))
 		notify(planner,
 		       "%s was built by Go 1.17, whose DWARF lacks results; use a later Go, or "
@@ -196,11 +240,8 @@ static void select_values(struct value_planner *planner, const struct subject *s
 		asked->was_found |= !problem;
 		if (!problem)
 			put_slot(&chosen[request->sides.items[i].is_result], slot);
-		else if (!asked->problem && !asked->is_also_module)
-			asked->problem =
-				type_pool_keep(&planner->pool,
-					       xasprintf("%s of %s was not recorded: %s",
-							 asked->spec.path, subject->name, problem));
+		else
+			note_problem(planner, subject, asked, problem);
 	}
 }
 
@@ -225,11 +266,13 @@ static struct full_plan *build_plan(struct value_planner *planner, const struct 
 static struct full_plan *plan_request(struct value_planner *planner, const struct subject *subject,
 				      struct request *request)
 {
-	struct prototype prototype = { 0 };
+	struct prototype prototype = { 0 }, recovered = { 0 };
 	enum convention convention = convention_of(subject->binary);
 	struct selector selector = { .types = &planner->types,
 				     .prototype = &prototype,
-				     .is_go = subject->is_go };
+				     .is_go = subject->is_go,
+				     .has_formats = { request->has_formats[0],
+						      request->has_formats[1] } };
 	slot_list chosen[2] = { 0 };
 
 	if (subject->function) {
@@ -248,7 +291,14 @@ static struct full_plan *plan_request(struct value_planner *planner, const struc
 	    (planner->automatic || request->wants_all[0] || request->wants_all[1]))
 		note_missing_dwarf(planner, subject, is_described);
 
-	const slot_list *all[] = { &prototype.arguments, &prototype.results };
+	if (!is_described && subject->function && convention != CONVENTION_C) {
+		stripped_function_read(&planner->descriptors, subject->binary, subject->function,
+				       convention, &recovered);
+		selector.recovered = &recovered;
+	}
+
+	const struct prototype *whole = selector.recovered ? &recovered : &prototype;
+	const slot_list *all[] = { &whole->arguments, &whole->results };
 	size_t described[] = { all[0]->count, all[1]->count };
 	struct signature signature = { .is_go = selector.is_go,
 				       .max_items = planner->limits.items };
@@ -260,7 +310,7 @@ static struct full_plan *plan_request(struct value_planner *planner, const struc
 	for (int side = 0; side <= 1; side++) {
 		if (chosen[side].count || (!planner->automatic && !request->wants_all[side]))
 			continue;
-		signature.is_variadic |= !side && prototype.is_variadic;
+		signature.is_variadic |= !side && whole->is_variadic;
 		for (size_t i = 0; i < described[side]; i++)
 			vector_push(&chosen[side],
 				    slot_made_direct(all[side]->items[i], &planner->pool));
@@ -270,8 +320,8 @@ static struct full_plan *plan_request(struct value_planner *planner, const struc
 
 	vector_free(&chosen[0]);
 	vector_free(&chosen[1]);
-	vector_free(&prototype.arguments);
-	vector_free(&prototype.results);
+	prototype_free(&prototype);
+	prototype_free(&recovered);
 	return plan;
 }
 

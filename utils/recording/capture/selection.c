@@ -2,6 +2,7 @@
 #include "utils/recording/capture/selection.h"
 
 #include "utils/recording/capture/dwarf_function.h"
+#include "utils/recording/capture/raw_words.h"
 
 static bool asks_for_float(const struct value_spec *spec, bool is_go)
 {
@@ -197,9 +198,9 @@ static const struct slot *slot_named(const slot_list *slots, const struct value_
 	return NULL;
 }
 
-static const struct slot *find_slot(const struct selector *selector, struct side_spec *wanted)
+static const struct slot *find_slot(const struct selector *selector,
+				    const struct prototype *prototype, struct side_spec *wanted)
 {
-	const struct prototype *prototype = selector->prototype;
 	const slot_list *sides[] = { &prototype->arguments, &prototype->results };
 	const struct value_spec *spec = wanted->spec;
 
@@ -217,41 +218,101 @@ static const struct slot *find_slot(const struct selector *selector, struct side
 	return slot_named(sides[wanted->is_result], spec);
 }
 
-const char *select_value(const struct selector *selector, struct side_spec *wanted,
-			 struct slot *slot)
+static const struct slot *find_recovered(const struct selector *selector, struct side_spec *wanted)
+{
+	const struct slot *slot =
+		selector->recovered ? find_slot(selector, selector->recovered, wanted) : NULL;
+
+	if (!slot || !slot->place.is_known || slot->type->kind == VALUE_UNKNOWN)
+		return NULL;
+	return wanted->spec->type_name || (!selector->has_formats[wanted->is_result] &&
+					   !is_raw_type(slot->type))
+		       ? slot
+		       : NULL;
+}
+
+/* Whether the specs give the arguments up to `last` as many words as the binary does. */
+static bool agrees_with_recovered(const struct selector *selector, const struct slot *last)
+{
+	const struct slot *given = selector->prototype->arguments.items;
+	const slot_list *known = &selector->recovered->arguments;
+
+	for (size_t i = 0; i < known->count && given + i <= last; i++)
+		if (known->items[i].type->kind != VALUE_UNKNOWN &&
+		    ALIGN_UP(known->items[i].type->size, VALUE_WORD) !=
+			    ALIGN_UP(given[i].type->size, VALUE_WORD))
+			return false;
+	return !known->count || selector->recovered->is_variadic || last < given + known->count;
+}
+
+static const char *find_value(const struct selector *selector, struct side_spec *wanted,
+			      struct slot *slot)
 {
 	const struct value_spec *spec = wanted->spec;
-	struct type_pool *pool = selector->types->pool;
-	struct walk walk = { selector, &spec->format, 0 };
-	struct part part = { 0 };
+	const struct slot *found = find_recovered(selector, wanted);
 
-	if (spec->place.is_known) {
-		const struct value_type *type = spec->format.type;
-
-		*slot = (struct slot){ spec->path,
-				       type ? type : default_type(spec, selector->is_go, pool),
-				       spec->place };
-		place_narrow(&slot->place, 0, slot->type->size);
-		place_distrust(&slot->place);
-		*slot = slot_made_direct(*slot, pool);
-		return NULL;
+	if (!found) {
+		found = find_slot(selector, selector->prototype, wanted);
+		if (found && spec->type_name && selector->recovered && !wanted->is_result &&
+		    !agrees_with_recovered(selector, found))
+			return "the function's parameters have other sizes; give a format for each "
+			       "one before it";
 	}
-
-	const struct slot *found = find_slot(selector, wanted);
-
 	if (!found)
 		return selector->has_dwarf || spec->target != SPEC_NAMED
 			       ? "the function has no such value"
 			       : "names need DWARF; build with -g, or ask for arg1/FORMAT";
-	*slot = slot_made_direct(*found, pool);
-	if (*spec->fields || !*slot->name)
-		slot->name = spec->path;
-	if (slot->type == spec->format.type || !slot->place.is_known)
+	*slot = *found;
+	if (!spec->type_name || !slot->place.is_known)
 		return NULL;
+	slot->type = spec->format.type;
+	/* Raw words do not tell of the padding at a struct's end. */
+	return ALIGN_UP(found->type->size, is_raw_type(found->type) ? slot->type->align : 1) ==
+			       slot->type->size
+		       ? NULL
+		       : "its size is not that of the type";
+}
 
-	const char *problem = walk_fields(&walk, slot->type, spec->fields, &part);
+static const char *locate_value(const struct selector *selector, const struct value_spec *spec,
+				struct slot *slot)
+{
+	const struct value_type *type = spec->format.type;
+	const struct piece *last = &spec->place.pieces[spec->place.count - 1];
 
-	if (!problem) {
+	if (type && type->size > last->offset + last->size)
+		return "the type needs more registers; join them with +";
+	*slot = (struct slot){ spec->path,
+			       type ? type
+				    : default_type(spec, selector->is_go, selector->types->pool),
+			       spec->place };
+	place_narrow(&slot->place, 0, slot->type->size);
+	place_distrust(&slot->place);
+	return NULL;
+}
+
+const char *select_value(const struct selector *selector, struct side_spec *wanted,
+			 struct slot *slot)
+{
+	static const struct value_format as_declared;
+	const struct value_spec *spec = wanted->spec;
+	struct type_pool *pool = selector->types->pool;
+	struct walk walk = { selector, spec->type_name ? &as_declared : &spec->format, 0 };
+	const char *fields = spec->type_name ? spec->type_fields : spec->fields;
+	struct part part = { 0 };
+	const char *problem = spec->place.is_known ? locate_value(selector, spec, slot)
+						   : find_value(selector, wanted, slot);
+
+	if (problem)
+		return problem;
+	*slot = slot_made_direct(*slot, pool);
+	if (*fields || !*slot->name)
+		slot->name = spec->type_name
+				     ? type_pool_keep(pool, xasprintf("%s%s", spec->path, fields))
+				     : spec->path;
+	if (!slot->place.is_known ||
+	    (!*fields && (spec->place.is_known || slot->type == spec->format.type)))
+		return NULL;
+	if (!(problem = walk_fields(&walk, slot->type, fields, &part))) {
 		slot->type = part.type;
 		place_narrow(&slot->place, part.offset, part.type->size);
 	}

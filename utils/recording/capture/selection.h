@@ -10,6 +10,9 @@ struct selector {
 	bool is_go;
 	bool has_dwarf; /* the prototype was read from the function at `address` */
 	uint64_t address;
+	/* What a binary tells without DWARF, while `prototype` follows from the specs; or NULL. */
+	const struct prototype *recovered;
+	bool has_formats[2]; /* of arguments, of results: they then stand for the signature */
 };
 
 /* A spec, with the side that it was given for. */

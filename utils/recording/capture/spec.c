@@ -209,6 +209,18 @@ static bool parse_float_size(const char **text, struct type_pool *pool, struct v
 	return parse_bits(text, type);
 }
 
+/* A type has a dot after its package. In a format, only a name after a colon may have one. */
+static bool take_type_name(const char **text, struct type_pool *pool, struct value_spec *spec)
+{
+	size_t length = strcspn(*text, "%");
+
+	if (!memchr(*text, '.', length) || memchr(*text, ':', length) || *spec->fields)
+		return false;
+	spec->type_name = type_pool_text(pool, *text, length);
+	*text += length;
+	return true;
+}
+
 bool value_spec_parse(const char *text, struct type_pool *pool, struct value_spec *spec,
 		      struct error *error)
 {
@@ -221,7 +233,7 @@ bool value_spec_parse(const char *text, struct type_pool *pool, struct value_spe
 			    "'%s' names no value; write arg1 to arg%d, fparg1, retval, or a name "
 			    "such as r.URL.Path",
 			    spec->path, MAX_SPEC_POSITION);
-	if (skip(&rest, "/")) {
+	if (skip(&rest, "/") && !take_type_name(&rest, pool, spec)) {
 		bool parsed = spec->target == SPEC_FLOAT_ARGUMENT && isdigit((uint8_t)*rest)
 				      ? parse_float_size(&rest, pool, &spec->format)
 				      : value_format_parse(&rest, pool, &spec->format);
@@ -231,7 +243,7 @@ bool value_spec_parse(const char *text, struct type_pool *pool, struct value_spe
 				    "'%s' has an unknown format; use d i u x o c f (with 8, 16, 32 "
 				    "or 64), p s S e:ENUM tBYTES, "
 				    "or string bytes bool error any iface map chan func duration "
-				    "[]FORMAT",
+				    "[]FORMAT, or a type: arg2/*net/http.Request.URL",
 				    text);
 	}
 	if (!skip(&rest, "%"))

@@ -25,7 +25,9 @@ struct value_spec {
 	const char *path;   /* as typed, without format and location */
 	const char *fields; /* the end of the path: "" or ".URL.Path" */
 	struct value_format format;
-	struct place place; /* if known, it was given; its pieces are whole words */
+	const char *type_name;	 /* in place of a format: *net/http.Request.URL; else NULL */
+	const char *type_fields; /* its end, once format.type is found for a binary */
+	struct place place;	 /* if known, it was given; its pieces are whole words */
 };
 
 /* `text` is one spec, without commas. Texts and types go to the pool. */
