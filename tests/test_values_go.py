@@ -98,7 +98,7 @@ def test_without_dwarf(tracer, toolchain, flag):
         toolchain.build(KINDS, flag)).checked()
     trace = tracer.dump()
     assert result.stderr.count("has no DWARF") == 1
-    assert shown(trace, "Chain") == (None, None)
+    assert shown(trace, "Chain") == ("?" if toolchain.kind == "gc" else None, None)
     assert shown(trace, "Lookup") == ('"alice", [1, 2, 3]', "42, nil")
     assert shown(trace, "Hold") == ("main.Point{X: 1, Y: 2}", None)
     assert [call.results for call in trace.named("main.Serve")[3:5]] == [
