@@ -13,11 +13,6 @@
 #define LARGEST_MAP_DESCRIPTOR 256
 #define VARIADIC 0x8000 /* in a function type's count of results */
 
-enum type_flag {
-	HAS_METHOD_TABLE = 1 << 0,
-	IS_NAMED = 1 << 2,
-};
-
 /* It follows the part of a descriptor that depends on the kind. */
 struct method_table {
 	uint32_t package;
@@ -49,7 +44,7 @@ static uint64_t number_at(const struct binary *binary, uint64_t address, size_t 
 	return cursor_number_at(binary_cursor(binary, address), 0, size);
 }
 
-static bool has_flag(const struct binary *binary, uint64_t type, enum type_flag flag)
+static bool has_flag(const struct binary *binary, uint64_t type, enum gc_type_flag flag)
 {
 	return number_at(binary, type + offsetof(struct go_descriptor, flags), 1) & flag;
 }
@@ -75,9 +70,10 @@ static struct method_table table_at(const struct binary *binary, uint64_t addres
 static uint64_t find_table_of_map(const struct binary *binary, uint64_t type)
 {
 	uint64_t pointer = pointer_to(binary, type);
-	struct method_table known = table_at(binary, pointer + gc_format.header_size + WORD);
+	struct method_table known =
+		table_at(binary, pointer + gc_method_table_place(GO_KIND_POINTER));
 
-	if (!pointer || !has_flag(binary, pointer, HAS_METHOD_TABLE))
+	if (!pointer || !has_flag(binary, pointer, GC_HAS_METHOD_TABLE))
 		return 0;
 	for (uint64_t at = gc_format.header_size + 4 * WORD; at < LARGEST_MAP_DESCRIPTOR;
 	     at += WORD) {
@@ -90,20 +86,30 @@ static uint64_t find_table_of_map(const struct binary *binary, uint64_t type)
 	return 0;
 }
 
-/* Its address, or 0. */
-static uint64_t find_table(const struct binary *binary, uint64_t type)
+size_t gc_method_table_place(unsigned kind)
 {
-	static const uint8_t words_of_kind[GO_KIND_MASK + 1] = {
+	static const uint8_t words[GO_KIND_UNSAFE_POINTER + 1] = {
 		[GO_KIND_ARRAY] = 3,	 [GO_KIND_CHANNEL] = 2, [GO_KIND_FUNC] = 1,
 		[GO_KIND_INTERFACE] = 4, [GO_KIND_POINTER] = 1, [GO_KIND_SLICE] = 1,
 		[GO_KIND_STRUCT] = 4,
 	};
-	unsigned kind = go_type_kind(binary, type);
 
-	if (!has_flag(binary, type, HAS_METHOD_TABLE))
+	if (!kind || kind >= COUNT_OF(words) || kind == GO_KIND_MAP)
 		return 0;
-	return kind == GO_KIND_MAP ? find_table_of_map(binary, type)
-				   : type + gc_format.header_size + words_of_kind[kind] * WORD;
+	return gc_format.header_size + words[kind] * WORD;
+}
+
+/* Its address, or 0. */
+static uint64_t find_table(const struct binary *binary, uint64_t type)
+{
+	unsigned kind = go_type_kind(binary, type);
+	size_t place = gc_method_table_place(kind);
+
+	if (!has_flag(binary, type, GC_HAS_METHOD_TABLE))
+		return 0;
+	if (kind == GO_KIND_MAP)
+		return find_table_of_map(binary, type);
+	return place ? type + place : 0;
 }
 
 static void index_methods(struct binary *binary, uint64_t receiver, uint64_t named,
@@ -145,7 +151,8 @@ static void index_types(struct binary *binary, struct named_type_index *index)
 
 		uint64_t named = pointer_at(binary, rest.address + gc_format.header_size);
 
-		if (pointer_to(binary, named) != rest.address || !has_flag(binary, named, IS_NAMED))
+		if (pointer_to(binary, named) != rest.address ||
+		    !has_flag(binary, named, GC_IS_NAMED))
 			continue;
 		vector_push(&index->types, named);
 		index_methods(binary, named, named, index);
@@ -177,7 +184,7 @@ void gc_add_declared_name(struct binary *binary, uint64_t type, struct buffer *n
 {
 	struct buffer reflected = { 0 };
 
-	if (!has_flag(binary, type, IS_NAMED))
+	if (!has_flag(binary, type, GC_IS_NAMED))
 		return;
 	go_add_type_name(binary, type, &reflected);
 
@@ -225,7 +232,8 @@ static void read_signature(struct binary *binary, uint64_t type, struct gc_metho
 {
 	uint64_t counts = type + gc_format.header_size;
 
-	if (go_type_kind(binary, type) != GO_KIND_FUNC || has_flag(binary, type, HAS_METHOD_TABLE))
+	if (go_type_kind(binary, type) != GO_KIND_FUNC ||
+	    has_flag(binary, type, GC_HAS_METHOD_TABLE))
 		return;
 	method->has_signature = true;
 	method->argument_count = number_at(binary, counts, 2);

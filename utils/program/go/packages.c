@@ -12,27 +12,6 @@
 #define DW_AT_GO_PACKAGE_NAME 0x2905
 #define LONGEST_PATH 1024
 
-enum type_flag {
-	HAS_PACKAGE = 1 << 0,
-	HAS_EXTRA_STAR = 1 << 1,
-	IS_NAMED = 1 << 2,
-};
-
-/* How far after the header a type's package is given. A map's layout changes, so it is left out. */
-static bool find_package_place(unsigned kind, size_t *place)
-{
-	static const uint8_t sizes[GO_KIND_UNSAFE_POINTER + 1] = {
-		[GO_KIND_ARRAY] = 24,	  [GO_KIND_CHANNEL] = 16, [GO_KIND_FUNC] = 8,
-		[GO_KIND_INTERFACE] = 32, [GO_KIND_POINTER] = 8,  [GO_KIND_SLICE] = 8,
-		[GO_KIND_STRUCT] = 32,
-	};
-
-	if (!kind || kind >= COUNT_OF(sizes) || kind == GO_KIND_MAP)
-		return false;
-	*place = gc_format.header_size + sizes[kind];
-	return true;
-}
-
 static struct go_text text_at(struct binary *binary, struct cursor type, size_t place)
 {
 	uint64_t offset = cursor_number_at(type, place, 4);
@@ -58,16 +37,17 @@ static void read_type(struct binary *binary, struct cursor type, struct package_
 	size_t place, start, end;
 
 	memcpy(&header, type.next, sizeof(header));
-	if ((header.flags & (HAS_PACKAGE | IS_NAMED)) != (HAS_PACKAGE | IS_NAMED) ||
+	if ((header.flags & (GC_HAS_METHOD_TABLE | GC_IS_NAMED)) !=
+		    (GC_HAS_METHOD_TABLE | GC_IS_NAMED) ||
 	    header.align != header.field_align || !header.align || 8 % header.align ||
 	    header.pointer_bytes > header.size ||
-	    !find_package_place(header.kind & GO_KIND_MASK, &place))
+	    !(place = gc_method_table_place(header.kind & GO_KIND_MASK)))
 		return;
 
 	struct go_text spelling = text_at(binary, type, spelling_at);
 	struct go_text path = text_at(binary, type, place);
 
-	start = end = !!(header.flags & HAS_EXTRA_STAR);
+	start = end = !!(header.flags & GC_HAS_EXTRA_STAR);
 	while (end < spelling.length && is_identifier_byte(spelling.bytes[end]))
 		end++;
 	if (end > start && end < spelling.length && spelling.bytes[end] == '.' && is_path(path))

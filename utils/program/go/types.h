@@ -20,6 +20,15 @@ struct go_type_format {
 
 extern const struct go_type_format gc_format, gccgo_format;
 
+enum gc_type_flag {
+	GC_HAS_METHOD_TABLE = 1 << 0, /* which starts with the type's package */
+	GC_HAS_EXTRA_STAR = 1 << 1,
+	GC_IS_NAMED = 1 << 2,
+};
+
+/* Where that table is in a descriptor; 0 for a map, whose layout changes, and for no kind. */
+size_t gc_method_table_place(unsigned kind);
+
 /* The string whose header is at `address`. */
 struct go_text go_string_at(struct binary *binary, uint64_t address);
 
