@@ -64,7 +64,7 @@ SEEDS = [
     seed("arg1/func,arg2/p,arg3/chan,retval/map,arg4/S", "len(v) >= 2 && v[1] < 0x10",
          signature(24, kind(COMPLEX, 16), kind(SLICE, 24, element=1)), b"",
          words(1, 3, 3) + block(0, struct.pack("<4d", 1.5, -2, 1e300, 5e-324))),
-    seed("arg2/t24:pair,arg1/duration,arg9/f32,id", "v.mode == A", EITHER, b"",
+    seed("arg2/t24:pair,arg1/duration,arg9/f32,id,arg3/*a/b.T.F%rax", "v.mode == A", EITHER, b"",
          words(0x6261_00000007, 1500)),
     # Memory in which an interface holds a struct, whose descriptor leads back to itself.
     seed("arg1/any", "", b"") + words(*[64, 8, 25 << 56, 2, 2, 26, 0, 24 << 56, 16, 20 << 56] * 8),

@@ -7,8 +7,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "utils/program/go/named_types.h"
+#include "utils/program/go/pclntab.h"
 #include "utils/program/go/runtime.h"
 #include "utils/program/internal.h"
+#include "utils/recording/capture/program.h"
+#include "utils/recording/capture/stripped_function.h"
 #include "utils/recording/patch/patcher.h"
 
 #define MOST_EDITS 32
@@ -45,6 +49,29 @@ static void add_data_named_by(const char *function)
 	add_anchor(binary_cursor(intact, data), 128);
 }
 
+/* What gives values without DWARF: descriptors with their methods, and argument layouts. */
+static void add_signature_anchors(void)
+{
+	static const char *const methods[] = { "runtime.(*TypeAssertionError).Error",
+					       "runtime.boundsError.Error" };
+	struct binary_symbol found;
+	struct gc_function function;
+	struct gc_method method;
+
+	for (size_t i = 0; i < COUNT_OF(methods); i++) {
+		if (!binary_find_symbol(intact, methods[i], &found) ||
+		    !pclntab_function_at(intact->pclntab, found.address, &function) ||
+		    !gc_method_of(intact, binary_function_at(intact, found.address), &method))
+			abort();
+		add_anchor(binary_cursor(intact, method.receiver), 256);
+		add_anchor(binary_cursor(intact, method.parameters - 56), 80);
+		add_anchor(binary_cursor(intact, found.address), found.size);
+		add_anchor(binary_cursor(intact, pclntab_function_data(intact->pclntab, &function,
+								       GC_ARGUMENT_SHAPES)),
+			   24);
+	}
+}
+
 static void find_anchors(void)
 {
 	static const char *const sections[] = {
@@ -68,6 +95,8 @@ static void find_anchors(void)
 			add_anchor(binary_cursor(intact, found.address), found.size);
 	add_data_named_by("runtime.malg");
 	add_data_named_by("runtime.allgadd");
+	if (intact->pclntab)
+		add_signature_anchors();
 }
 
 static void write_copy(uint64_t offset, const void *bytes, size_t size)
@@ -164,6 +193,32 @@ static void plan_everything(struct binary *binary)
 	code_map_free(map);
 }
 
+static void plan_values(struct binary *binary, enum convention convention, uint8_t choice)
+{
+	struct type_pool pool = { 0 };
+	struct descriptor_types descriptors = { 0 };
+	struct dwarf_types types = { .pool = &pool, .descriptors = &descriptors };
+	struct program_settings settings = { .limits = { 128, 16, 256 } };
+	struct parameter_list parameters;
+	size_t count;
+	const struct code_function *functions = binary_functions(binary, &count);
+
+	descriptors.shared = &types;
+	descriptor_type_named(&descriptors, binary, "[]*runtime.g.m");
+	for (size_t i = 0; i < count; i++) {
+		struct prototype prototype = { 0 };
+
+		if ((i + choice) % 16 && !ends_with(functions[i].symbol, ".Error"))
+			continue;
+		stripped_function_read(&descriptors, binary, &functions[i], convention, &prototype);
+		program_build(&prototype.arguments, &settings, &pool, &parameters);
+		program_build(&prototype.results, &settings, &pool, &parameters);
+		prototype_free(&prototype);
+	}
+	descriptor_types_free(&descriptors);
+	type_pool_free(&pool);
+}
+
 static void ask_everything(struct binary *binary, uint8_t choice)
 {
 	address_list sites = { 0 };
@@ -188,7 +243,13 @@ static void ask_everything(struct binary *binary, uint8_t choice)
 		binary_import_at(binary, intact->plt_sections[0].address + offset);
 	binary_display_name(binary, "main.Point.Move");
 	binary_needs_library(binary, "libc");
-	go_runtime_read(binary, &error);
+
+	const struct go_runtime *runtime = go_runtime_read(binary, &error);
+
+	if (runtime && binary->pclntab)
+		plan_values(binary,
+			    runtime->register_abi ? CONVENTION_GO_REGISTERS : CONVENTION_GO_STACK,
+			    choice);
 	if (choice % 4 == 0)
 		binary_visit_inlined(binary, read_pair, NULL);
 }
