@@ -36,7 +36,8 @@ def test_every_signature_of_a_server_equals_its_dwarf(toolchain, flags):
     counts = json.loads(totals)
     assert not differences
     assert counts["typed_values"] > 1500 and counts["raw_words"] > 4000, counts
-    assert counts["incomparable"] < counts["functions"] / 20, counts
+    # Before Go 1.22, DWARF leaves out blank parameters and those of many wrappers.
+    assert counts["incomparable"] < (20 if toolchain.go_minor >= 22 else 1000), counts
 
 
 @on_each

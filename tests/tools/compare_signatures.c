@@ -11,6 +11,7 @@
 #include "utils/recording/capture/raw_words.h"
 #include "utils/recording/capture/stripped_function.h"
 
+/* Wrappers are compared too, but not counted as functions. */
 static struct {
 	size_t functions, typed_functions, typed_receivers, raw_functions, unplaced_functions;
 	size_t typed_values, raw_words, incomparable;
@@ -124,7 +125,8 @@ static void read_twice(struct descriptor_types *types, struct binary *binary,
 	stripped_function_read(types, binary, function, convention, &own);
 	if (is_whole && (!own.arguments.count || !is_typed(vector_last(&own.arguments))))
 		printf("%s: its signature was refused\n", function->symbol);
-	count(&own, is_whole);
+	if (!(function->flags & CODE_GENERATED))
+		count(&own, is_whole);
 	if (own.arguments.count &&
 	    dwarf_function_read(types->shared, binary, function, convention, &dwarf)) {
 		compare(function->symbol, "arg", &own.arguments, &dwarf.arguments, own.is_variadic);
@@ -154,7 +156,7 @@ int main(int argc, char **argv)
 	const struct code_function *functions = binary_functions(binary, &function_count);
 
 	for (size_t i = 0; i < function_count; i++)
-		if (!(functions[i].flags & (CODE_ASSEMBLY | CODE_RUNTIME | CODE_GENERATED)))
+		if (!(functions[i].flags & (CODE_ASSEMBLY | CODE_RUNTIME)))
 			read_twice(&descriptors, binary, &functions[i],
 				   runtime->register_abi ? CONVENTION_GO_REGISTERS
 							 : CONVENTION_GO_STACK);
