@@ -143,7 +143,7 @@ static void index_types(struct binary *binary, struct named_type_index *index)
 	struct go_descriptor header;
 
 	rest.left = MIN(rest.left, table->types_end - table->types);
-	for (; rest.left >= gc_format.header_size + WORD; cursor_take(&rest, WORD)) {
+	for (; rest.next && rest.left >= gc_format.header_size + WORD; cursor_take(&rest, WORD)) {
 		memcpy(&header, rest.next, sizeof(header));
 		if (header.size != WORD || header.align != WORD ||
 		    (header.kind & GO_KIND_MASK) != GO_KIND_POINTER)
