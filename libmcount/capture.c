@@ -4,25 +4,43 @@
  */
 #include "utils/protocol/capture.h"
 
+#include "libmcount/kept.h"
+#include "libmcount/maps.h"
 #include "libmcount/read.h"
+#include "libmcount/struct_fields.h"
 #include "machine/float_stack.h"
 #include "machine/memory.h"
 #include "utils/base/compiler.h"
 
 #define WORD 8
-#define MAX_FIELDS 256
+/* Of the contexts in one payload, beyond the usual depth. */
+#define MAX_LINKS 24
+#define LARGEST_SMALL 64
 
 typedef uint64_t __attribute__((aligned(1), may_alias)) loose_word;
 typedef uint32_t __attribute__((aligned(1), may_alias)) loose_half;
 typedef uint16_t __attribute__((aligned(1), may_alias)) loose_quarter;
 
+/* How a value that an interface holds is followed. */
+enum task_flag {
+	FOLLOWS_POINTERS = 1 << 0,
+	IS_UNWRAPPED = 1 << 1, /* it lies behind a pointer to a struct of just one pointer */
+	IN_CONTEXT = 1 << 2,   /* what it holds is followed one step past the deepest level */
+	STARTS_CONTEXT =
+		1 << 3,	     /* where a context has its parent, which is followed at any depth */
+	ONLY_SMALL = 1 << 4, /* on that one step, a pointer to a large struct is left */
+	IS_FAR_CONTEXT = 1 << 5, /* past that level: only its parent, key and value are followed */
+};
+
 /* Values in the payload whose pointers are yet to be followed. */
 struct __attribute__((may_alias)) task {
 	uint64_t type; /* the routine; or, if `depth` is not 0, a Go type descriptor */
 	uint16_t at, end;
-	uint16_t stride; /* of a routine's items */
-	uint8_t depth;
-	bool follows_pointers;
+	union {
+		uint16_t stride; /* of a routine's items */
+		uint16_t kind;	 /* of a descriptor */
+	};
+	uint8_t depth, flags;
 };
 
 _Static_assert(sizeof(struct task) == CAPTURE_TASK_SIZE, "the planner counts room with this");
@@ -30,7 +48,8 @@ _Static_assert(sizeof(struct task) == CAPTURE_TASK_SIZE, "the planner counts roo
 struct capture {
 	const struct capture_program *program;
 	uint8_t *payload;
-	uint32_t used, queue;		 /* the free room lies between them */
+	uint32_t used, queue; /* the free room lies between them */
+	uint32_t links;
 	struct go_descriptor descriptor; /* the last one read */
 	uint64_t word;			 /* likewise */
 };
@@ -56,6 +75,14 @@ static void enqueue(struct capture *capture, struct task task)
 		return;
 	capture->queue -= sizeof(task);
 	*(struct task *)(capture->payload + capture->queue) = task;
+}
+
+/* The value's descriptor was the last one read. */
+static void enqueue_described(struct capture *capture, struct task task)
+{
+	task.kind = capture->descriptor.kind & GO_KIND_MASK;
+	if (capture->descriptor.pointer_bytes)
+		enqueue(capture, task);
 }
 
 /* Where the next block's bytes go. */
@@ -141,9 +168,10 @@ static void follow_c_string(struct capture *capture, uint32_t at, uint32_t most)
 	end_block(capture, at, size ? size : CAPTURE_UNREADABLE, size);
 }
 
-static void follow_interface(struct capture *capture, uint32_t at, bool has_methods, uint32_t depth)
+static void follow_interface(struct capture *capture, uint32_t at, bool has_methods, uint32_t depth,
+			     uint32_t flags)
 {
-	struct task held = { .type = word_at(capture, at), .follows_pointers = true };
+	struct task held = { .type = word_at(capture, at), .flags = FOLLOWS_POINTERS };
 
 	if (!held.type)
 		return;
@@ -164,9 +192,16 @@ static void follow_interface(struct capture *capture, uint32_t at, bool has_meth
 				 MIN(capture->descriptor.size, capture->program->limits.bytes));
 		held.end = capture->used;
 	}
-	held.depth = depth + 1;
-	if (capture->descriptor.pointer_bytes && depth < CAPTURE_MAX_DEPTH)
-		enqueue(capture, held);
+	held.depth = MIN(depth + 1, CAPTURE_MAX_DEPTH);
+	if ((flags & STARTS_CONTEXT) && has_methods &&
+	    (depth < CAPTURE_MAX_DEPTH || capture->links++ < MAX_LINKS))
+		held.flags |= STARTS_CONTEXT | IN_CONTEXT |
+			      (depth == CAPTURE_MAX_DEPTH ? IS_FAR_CONTEXT : 0);
+	else if (depth == CAPTURE_MAX_DEPTH && (flags & IN_CONTEXT))
+		held.flags |= ONLY_SMALL;
+	else if (depth == CAPTURE_MAX_DEPTH)
+		return;
+	enqueue_described(capture, held);
 }
 
 /* Queues the first `count` items of `items`, whose type's descriptor was the last one read. */
@@ -175,11 +210,23 @@ static void enqueue_items(struct capture *capture, struct task items, uint64_t c
 	if (!capture->descriptor.pointer_bytes || items.depth > CAPTURE_MAX_DEPTH)
 		return;
 	for (count = MIN(count, capture->program->limits.items); count; count--) {
-		enqueue(capture, items);
+		enqueue_described(capture, items);
 		if (capture->descriptor.size >= (uint64_t)(items.end - items.at))
 			break;
 		items.at += capture->descriptor.size;
 	}
+}
+
+/* Whether to follow a pointer to the type last read. Sets how that is followed in turn. */
+static bool enters_pointer(const struct capture *capture, struct task *target)
+{
+	const struct go_descriptor *type = &capture->descriptor;
+
+	if (go_descriptor_is_wrapper(type) && !(target->flags & IS_UNWRAPPED))
+		target->flags |= IS_UNWRAPPED;
+	else
+		target->flags &= ~FOLLOWS_POINTERS;
+	return !(target->flags & ONLY_SMALL) || type->size <= LARGEST_SMALL;
 }
 
 /* The items of a slice or an array, or the one that a pointer points at. */
@@ -201,8 +248,8 @@ static void follow_elements(struct capture *capture, const struct task *task, en
 			count = size == 1 ? program->limits.string : program->limits.items;
 		if (kind == GO_KIND_SLICE)
 			count = MIN(count, word_at(capture, task->at + WORD));
-		else
-			items.follows_pointers = false;
+		else if (!enters_pointer(capture, &items))
+			return;
 		items.at = follow(capture, task->at, count * MIN(size, program->limits.bytes));
 		items.end = capture->used;
 		items.depth += kind == GO_KIND_SLICE;
@@ -210,52 +257,82 @@ static void follow_elements(struct capture *capture, const struct task *task, en
 	enqueue_items(capture, items, count);
 }
 
+/* Many a field is nil, and needs no turn in the queue. */
+static void enqueue_field(struct capture *capture, const struct task *owner,
+			  const struct pointer_field *field)
+{
+	uint32_t at = owner->at + field->offset, end = MIN(at + field->pointer_bytes, owner->end);
+	struct task member = { .type = field->type,
+			       .at = at,
+			       .end = owner->end,
+			       .kind = field->kind,
+			       .depth = owner->depth,
+			       .flags = owner->flags & ~(field->offset ? STARTS_CONTEXT : 0) };
+
+	if ((member.flags & IS_FAR_CONTEXT) && field->offset && field->kind != GO_KIND_INTERFACE)
+		return;
+	while (at + WORD <= end && !word_at(capture, at))
+		at += WORD;
+	if (at + WORD <= end)
+		enqueue(capture, member);
+}
+
 static void enqueue_fields(struct capture *capture, const struct task *task)
 {
 	const struct go_descriptor_layout *layout = &capture->program->descriptors;
-	uint64_t field = read_word(capture, task->type + layout->fields);
-	uint64_t count = read_word(capture, task->type + layout->fields + WORD);
+	const struct known_struct *known = find_struct(layout, task->type);
+	struct field_cursor rest = known ? known->rest : first_field(layout, task->type);
+	struct pointer_field field;
 
-	for (count = MIN(count, MAX_FIELDS); count; count--, field += layout->field_size) {
-		uint64_t offset = read_word(capture, field + layout->field_offset) >>
-				  layout->field_offset_shift;
-		struct task member = *task;
-
-		if (offset >= (uint64_t)(task->end - task->at))
-			break;
-		member.at += offset;
-		member.type = read_word(capture, field + layout->field_type);
-		if (read_descriptor(capture, member.type) && capture->descriptor.pointer_bytes)
-			enqueue(capture, member);
-	}
+	for (uint32_t i = 0; known && i < known->count; i++)
+		enqueue_field(capture, task, &known->fields[i]);
+	while (rest.count && next_pointer_field(layout, &rest, task->end - task->at, &field))
+		enqueue_field(capture, task, &field);
 }
 
 /* One value that an interface holds, or a part of one: only its descriptor tells its shape. */
 static void follow_described(struct capture *capture, const struct task *task)
 {
 	const struct capture_program *program = capture->program;
-
-	if (!read_descriptor(capture, task->type))
-		return;
-
-	enum go_kind kind = capture->descriptor.kind & GO_KIND_MASK;
+	enum go_kind kind = task->kind;
 	uint32_t words = (uint32_t)(task->end - task->at) / WORD;
 
 	if (kind == GO_KIND_STRUCT)
 		enqueue_fields(capture, task);
 	else if (kind == GO_KIND_ARRAY || (kind == GO_KIND_SLICE && words >= 2) ||
-		 (kind == GO_KIND_POINTER && words && task->follows_pointers))
+		 (kind == GO_KIND_POINTER && words && (task->flags & FOLLOWS_POINTERS)))
 		follow_elements(capture, task, kind);
 	else if (kind == GO_KIND_STRING && words >= 2)
 		follow_slice(capture, task->at, 1, program->limits.string);
 	else if (kind == GO_KIND_INTERFACE && words >= 2)
 		follow_interface(capture, task->at,
 				 read_word(capture, task->type + program->descriptors.method_count),
-				 task->depth);
+				 task->depth, task->flags);
 	else if ((kind == GO_KIND_MAP || kind == GO_KIND_CHANNEL) && words)
 		follow(capture, task->at, kind == GO_KIND_MAP ? WORD : 2 * WORD);
 	else if (kind == GO_KIND_FUNC && words)
 		follow_closure(capture, task->at);
+}
+
+/* Returns where the entries start; they end at capture->used. */
+static uint32_t follow_map(struct capture *capture, const struct capture_step *step, uint32_t at)
+{
+	const struct capture_program *program = capture->program;
+	const struct capture_map *layouts = (const void *)(program->steps + program->step_count);
+	uint32_t start = follow(capture, at, WORD);
+
+	if (capture->used - start != WORD)
+		return capture->used;
+
+	uint32_t room = (capture->queue - capture->used) / step->size;
+	uint32_t size =
+		step->size * copy_map_entries(&layouts[step->offset], word_at(capture, at),
+					      capture->payload + capture->used,
+					      MIN(word_at(capture, start), MIN(step->count, room)));
+
+	capture->used = start - sizeof(struct capture_block);
+	end_block(capture, at, WORD + size, WORD + size);
+	return start + WORD;
 }
 
 static void follow_step(struct capture *capture, const struct capture_step *step, uint32_t at)
@@ -272,7 +349,10 @@ static void follow_step(struct capture *capture, const struct capture_step *step
 		items.at = at;
 		items.end = at + step->count * step->size;
 	} else if (step->code == CAPTURE_INTERFACE) {
-		follow_interface(capture, at, step->offset, 0);
+		follow_interface(capture, at, step->offset, 0, step->count ? STARTS_CONTEXT : 0);
+	} else if (step->code == CAPTURE_MAP) {
+		items.at = follow_map(capture, step, at);
+		items.end = capture->used;
 	} else if (step->code == CAPTURE_C_STRING) {
 		follow_c_string(capture, at, step->count);
 	} else if (step->code == CAPTURE_CLOSURE) {
@@ -301,6 +381,7 @@ static __attribute__((noinline, flatten)) size_t follow_all(const struct capture
 
 	capture.program = program;
 	capture.payload = payload;
+	capture.links = 0;
 	capture.used = program->fixed_size;
 	capture.queue = program->max_payload;
 	enqueue(&capture, (struct task){ .type = routine,
@@ -320,13 +401,51 @@ static __attribute__((noinline, flatten)) size_t follow_flat(const struct captur
 							     const struct capture_step *step,
 							     uint8_t *payload)
 {
-	struct capture capture = { .payload = payload,
-				   .used = program->fixed_size,
-				   .queue = program->max_payload };
+	struct capture capture;
 
+	capture.payload = payload;
+	capture.used = program->fixed_size;
+	capture.queue = program->max_payload;
 	for (; step->code != CAPTURE_END; step++)
 		follow_slice(&capture, step->at, step->size, step->count);
 	return capture.used;
+}
+
+static void hold_element(uint64_t pair[2])
+{
+	struct go_descriptor type;
+
+	if (pair[0] && !pair[1]) {
+		pair[0] = 0;
+		pair[1] = CAPTURE_DISCARDED;
+	} else if (!pair[0] || !agent_read(&type, pair[0], sizeof(type)) ||
+		   (go_descriptor_is_direct(&type) && !agent_read(&pair[1], pair[1], WORD))) {
+		pair[0] = pair[1] = 0;
+	}
+}
+
+static __attribute__((noinline)) void
+change_pair(const struct capture_step *step, const struct registers *registers, uint8_t *payload)
+{
+	uint64_t *pair = (uint64_t *)(payload + step->at), first = *(const loose_word *)payload;
+
+	if (step->code == CAPTURE_CHANNEL) {
+		if (pair[0] && !agent_read(&pair[0], pair[0] + step->offset, WORD))
+			pair[0] = 0;
+	} else if (step->code == CAPTURE_KEEP) {
+		keep_words(registers, step->offset, pair);
+	} else if (step->code == CAPTURE_RECALL) {
+		recall_words(registers, step->offset, pair);
+	} else if (step->code == CAPTURE_CASE) {
+		if (!pair[0] || (int64_t)first < 0 ||
+		    !agent_read(pair, pair[0] + first * 2 * WORD, 2 * WORD))
+			pair[0] = pair[1] = 0;
+	} else if (step->code == CAPTURE_ELEMENT) {
+		hold_element(pair);
+	} else {
+		/* A count that is negative or too large says nothing of the buffer. */
+		pair[1] = first <= pair[1] ? first : 0;
+	}
 }
 
 size_t capture_run(const struct capture_program *program, const struct registers *registers,
@@ -351,6 +470,8 @@ size_t capture_run(const struct capture_program *program, const struct registers
 			*(loose_half *)to = step->offset;
 		} else if (step->code == CAPTURE_FLOAT_STACK) {
 			copy_float_stack(to, step->offset, step->size);
+		} else if (step->code <= CAPTURE_FILLED) {
+			change_pair(step, registers, payload);
 		} else if (program->is_flat) {
 			return follow_flat(program, step, payload);
 		} else {

@@ -9,6 +9,7 @@
 #include <sys/uio.h>
 
 #include "libmcount/hooks.h"
+#include "libmcount/struct_fields.h"
 
 /* Nothing is mapped below it. */
 #define LOWEST_ADDRESS 65536
@@ -70,6 +71,11 @@ static bool is_in_static_data(uint64_t from, size_t size)
 		if (range_holds(&agent.settings.static_data[i], from, size))
 			return true;
 	return false;
+}
+
+struct known_struct *known_structs_for(uint64_t type)
+{
+	return is_in_static_data(type, 1) ? agent_threads()->structs : NULL;
 }
 
 /* Of the mappings that were there at an attach, Go's heap is one that holds a goroutine's g. */

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "utils/protocol/go_descriptor.h"
 #include "utils/protocol/runtime.h"
 #include "utils/protocol/signal_triggers.h"
 
@@ -243,6 +244,13 @@ struct agent_thread {
 #define HEAP_CHUNK_SIZE ((uint64_t)4 << 20)
 #define HEAP_CHUNK_SLOTS 16384U
 
+#define KEPT_SLOTS 8192U
+
+/* See libmcount/kept.c. */
+struct kept_words {
+	uint64_t check, words[2];
+};
+
 /* Mapped so that a forked child finds it all zeros. */
 struct agent_threads {
 	struct agent_thread items[MAX_THREADS];
@@ -252,4 +260,6 @@ struct agent_threads {
 	uint16_t known[MAX_THREADS];
 	uint64_t met_goids[MET_GOIDS]; /* whose callers were noted, after an attach */
 	uint32_t heap_chunks[HEAP_CHUNK_SLOTS];
+	struct kept_words kept[KEPT_SLOTS];
+	struct known_struct structs[KNOWN_STRUCTS];
 };

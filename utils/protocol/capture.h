@@ -33,6 +33,9 @@ struct capture_block {
 /* How deep slices, pointers and interfaces are followed within one another. */
 #define CAPTURE_MAX_DEPTH 3
 
+/* The second word of a nil CAPTURE_ELEMENT, where the program did not ask for the value. */
+#define CAPTURE_DISCARDED 1
+
 enum capture_code {
 	CAPTURE_END,
 
@@ -42,13 +45,25 @@ enum capture_code {
 	CAPTURE_FLOAT_STACK, /* `size` bytes at `offset` in what copy_float_stack() reads */
 	CAPTURE_CONSTANT,    /* the four bytes of `offset` */
 
+	/* Change the two words at `at` in the fixed part. */
+	CAPTURE_CHANNEL, /* from a channel to its element type, which lies `offset` into it */
+	CAPTURE_KEEP,	 /* leave them for the call's return, under the tag `offset` */
+	CAPTURE_RECALL,	 /* to those that its entry left */
+	CAPTURE_CASE, /* from a select's cases to the one that the payload's first word numbers */
+	CAPTURE_ELEMENT, /* from a type and a value's address to an interface that holds the value
+			  */
+	CAPTURE_FILLED,	 /* from a slice to as much of it as the payload's first word says */
+
 	/* Follow the pointer at `at`, and leave each item that was copied to `routine`. */
 	CAPTURE_POINTER,   /* one item of `size` bytes, `offset` bytes further */
 	CAPTURE_SLICE,	   /* at most `count` items of `size` bytes; the next word says how many */
 	CAPTURE_C_STRING,  /* at most `count` bytes, up to and with the terminator */
-	CAPTURE_INTERFACE, /* a Go interface; `offset` is 1 if it has methods */
-	CAPTURE_CLOSURE,   /* a Go func: the address of its code */
-	CAPTURE_SYMBOL,	   /* the pointer itself, to be named */
+	CAPTURE_INTERFACE, /* a Go interface; `offset` is 1 if it has methods, `count` if contexts
+			    */
+	CAPTURE_MAP, /* its length and at most `count` entries; `offset` counts struct capture_map
+		      */
+	CAPTURE_CLOSURE, /* a Go func: the address of its code */
+	CAPTURE_SYMBOL,	 /* the pointer itself, to be named */
 
 	CAPTURE_ARRAY, /* leave the `count` items of `size` bytes at `at` to `routine` */
 };
@@ -59,6 +74,22 @@ struct capture_step {
 	uint32_t offset;
 };
 
+/* Where a map's keys, or its values, lie in a group of slots, and where in a copied entry. */
+struct capture_map_part {
+	uint16_t first, stride, size, at;
+};
+
+/* A Go map has an array of buckets, or since Go 1.24 a directory of tables. */
+struct capture_map {
+	uint16_t has_tables;
+	/* In the map: the buckets and their logarithm, or the directory and its length. */
+	uint16_t groups, size;
+	uint16_t old_groups;		   /* in the map, if it has buckets */
+	uint16_t table_groups, table_mask; /* in a table */
+	uint16_t group_size, entry_size;
+	struct capture_map_part key, value;
+};
+
 /* How much to copy of what an interface holds. */
 struct capture_limits {
 	uint16_t string, items, bytes;
@@ -66,6 +97,7 @@ struct capture_limits {
 
 struct capture_program {
 	uint32_t size;	       /* with the steps; a multiple of 8 */
+	uint16_t step_count;   /* the layouts of its maps follow the steps */
 	uint16_t max_payload;  /* capture_run() needs this much room, and uses all as scratch */
 	uint16_t fixed_size;   /* a multiple of 8 */
 	uint8_t needs_vectors; /* registers.vector must be filled */

@@ -18,7 +18,7 @@
 #include "utils/protocol/records.h"
 
 /* Changes with any layout that the recorder and libmcount share. */
-#define AGENT_VERSION 0x7472616365720004U
+#define AGENT_VERSION 0x7472616365720005U
 
 /* Names the descriptor of the session in a preloaded program. */
 #define SESSION_VARIABLE "TRACER_SESSION"

@@ -67,6 +67,32 @@ void go_add_field_name(struct binary *binary, uint64_t field, struct buffer *nam
 	add_without_paths(name, format->name(binary, pointer_at(binary, field)));
 }
 
+enum go_channel_operation go_channel_operation_of(const char *symbol)
+{
+	if (strcmp(symbol, "runtime.chansend1") == 0)
+		return GO_SENDS;
+	if (strcmp(symbol, "runtime.chanrecv1") == 0 || strcmp(symbol, "runtime.chanrecv2") == 0)
+		return GO_RECEIVES;
+	if (strcmp(symbol, "runtime.selectgo") == 0)
+		return GO_SELECTS;
+	return strcmp(symbol, "runtime.closechan") == 0 ? GO_CLOSES : 0;
+}
+
+bool gc_channel_element_type(struct binary *binary, uint64_t *offset)
+{
+	uint64_t channel = binary->pclntab
+				   ? gc_find_struct(binary, gc_code_of(binary, "runtime.makechan"),
+						    GO_CHANNEL_ELEMENT_TYPE)
+				   : 0;
+	struct go_field field;
+
+	if (!channel ||
+	    !go_type_find_field(binary, &gc_format, channel, GO_CHANNEL_ELEMENT_TYPE, &field))
+		return false;
+	*offset = field.offset;
+	return true;
+}
+
 uint32_t gc_argument_area(struct binary *binary, uint64_t address)
 {
 	struct gc_function function;

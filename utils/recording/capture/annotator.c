@@ -58,7 +58,8 @@ static uint64_t store(struct annotator *annotator, const struct value_annotation
 	struct buffer bytes = { 0 };
 
 	if (only.type) {
-		signature_encode(&(struct signature){ .arguments = { &only, 1, 0 } }, &bytes);
+		signature_encode(&(struct signature){ .arguments = { .items = &only, .count = 1 } },
+				 &bytes);
 		annotation->store(annotation->context, ++annotator->last_key,
 				  (struct bytes){ bytes.bytes, bytes.size });
 	}

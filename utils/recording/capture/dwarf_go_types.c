@@ -3,9 +3,9 @@
 #include "utils/program/go/runtime_names.h"
 #include "utils/recording/capture/die.h"
 #include "utils/recording/capture/dwarf_types.h"
+#include "utils/trace/values/go_records.h"
 
 #define DW_AT_GO_KIND 0x2900
-#define DW_AT_GO_ELEMENT 0x2902
 
 static bool become(struct value_type *type, enum value_kind kind, unsigned words)
 {
@@ -47,6 +47,9 @@ bool gc_type_convert(struct dwarf_types *types, Dwarf_Die *die, struct reach rea
 	case GO_KIND_SLICE:
 		return become_slice(types, die, DW_AT_GO_ELEMENT, reach, type);
 	case GO_KIND_MAP:
+		/* Behind a pointer, entries would cost much and seldom be shown. */
+		if (reach.depth == CAPTURE_MAX_DEPTH)
+			gc_map_add_entries(types, die, type);
 		return become(type, VALUE_MAP, 1);
 	case GO_KIND_CHANNEL:
 		return become(type, VALUE_CHANNEL, 1);
@@ -147,4 +150,40 @@ void go_time_adjust(struct dwarf_types *types, struct value_type *type)
 	members[2].type = cached_zone_of(types, members[2].type);
 	type->members = type_pool_copy(types->pool, members, sizeof(members));
 	type->name = "time.Time";
+}
+
+/* It is still spelled as an address, but what it points at is recorded. */
+static const struct value_type *followed_address(struct dwarf_types *types,
+						 const struct value_type *plain)
+{
+	Dwarf_Die *die = map_get_pointer(&types->entries, (uintptr_t)plain);
+	const struct value_type *pointer =
+		die ? dwarf_type_convert(types, die, (struct reach){ 2, true }) : plain;
+
+	if (pointer->kind != VALUE_POINTER)
+		return plain;
+
+	struct value_type *address = type_pool_copy(types->pool, pointer, sizeof(*pointer));
+
+	address->kind = VALUE_ADDRESS;
+	map_put_pointer(&types->entries, (uintptr_t)address, die);
+	return address;
+}
+
+void go_summary_adjust(struct dwarf_types *types, struct value_type *type)
+{
+	for (size_t i = 0; type->kind == VALUE_STRUCT && i < type->member_count; i++) {
+		const struct value_member *field = &type->members[i];
+
+		if (field->type->kind != VALUE_ADDRESS || field->type->element ||
+		    !go_summary_follows(type->name, field->name))
+			continue;
+
+		/* A typedef shares its members with the struct that it names. */
+		struct value_member *members = type_pool_copy(types->pool, type->members,
+							      type->member_count * sizeof(*field));
+
+		members[i].type = followed_address(types, field->type);
+		type->members = members;
+	}
 }

@@ -299,8 +299,10 @@ static const struct value_type *convert(struct dwarf_types *types, Dwarf_Die *di
 	if (!(types->dialect == DIALECT_GC && gc_type_convert(types, die, reach, &type)) &&
 	    !(types->dialect == DIALECT_GCCGO && gccgo_type_convert(types, die, reach, &type)))
 		convert_common(types, die, reach, &type);
-	if (types->dialect != DIALECT_C)
+	if (types->dialect != DIALECT_C) {
 		go_time_adjust(types, &type);
+		go_summary_adjust(types, &type);
+	}
 	if (stated_align && value_kind_has_fields(type.kind) && dwarf_tag(die) != DW_TAG_typedef)
 		type.align = MIN(stated_align, 4096);
 	type.nesting = nesting_of(&type);

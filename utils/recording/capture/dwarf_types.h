@@ -59,8 +59,16 @@ bool gc_type_convert(struct dwarf_types *types, Dwarf_Die *die, struct reach rea
 bool gccgo_type_convert(struct dwarf_types *types, Dwarf_Die *die, struct reach reach,
 			struct value_type *type);
 
+#define DW_AT_GO_ELEMENT 0x2902
+
+/* Has the map's first entries captured, if DWARF tells where they are. */
+void gc_map_add_entries(struct dwarf_types *types, Dwarf_Die *die, struct value_type *type);
+
 /* Names time.Time and time.Duration, and keeps of a Time only what printing it needs. */
 void go_time_adjust(struct dwarf_types *types, struct value_type *type);
+
+/* Has the pointers followed that the struct's summary needs. */
+void go_summary_adjust(struct dwarf_types *types, struct value_type *type);
 
 /* Finds std::string, and whether the class is passed by reference. */
 void cxx_class_adjust(Dwarf_Die *die, struct value_type *type);

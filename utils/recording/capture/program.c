@@ -1,12 +1,16 @@
 /* Lays out a payload for some values, and writes the capture program that fills it. */
 #include "utils/recording/capture/program.h"
 
+#include "utils/trace/values/go_records.h"
+
 #define MAX_STEPS 2048
 #define MAX_VISITS 65536
 #define BLOCK sizeof(struct capture_block)
 /* A payload has room for this many values of the largest size. */
 #define VALUES_IN_PAYLOAD 16
 #define SMALLEST_BUDGET 4096
+/* An entry is two values, and must be searched for. */
+#define ITEMS_FOR_AN_ENTRY 4
 
 typedef VECTOR(struct capture_step) step_list;
 
@@ -14,6 +18,7 @@ struct builder {
 	const struct capture_limits *limits;
 	uint32_t budget;    /* of the payload */
 	step_list routines; /* all but the first; a step's routine counts into these, from 1 */
+	VECTOR(struct capture_map) maps;
 	unsigned steps, visits;
 };
 
@@ -22,7 +27,7 @@ static uint64_t add_follows(struct builder *builder, step_list *steps,
 
 static uint64_t captured_size(const struct builder *builder, const struct value_type *type)
 {
-	return MIN(type->size, builder->limits->bytes);
+	return MIN(type->size, MAX(builder->limits->bytes, go_summary_bytes(type)));
 }
 
 static uint64_t add_step(struct builder *builder, step_list *steps, struct capture_step step,
@@ -86,13 +91,36 @@ static uint64_t add_array(struct builder *builder, step_list *steps, const struc
 	return room;
 }
 
+static uint64_t add_map(struct builder *builder, step_list *steps, const struct value_type *type,
+			uint64_t at)
+{
+	struct capture_step step = {
+		.code = CAPTURE_MAP,
+		.at = at,
+		.size = type->map->entry_size,
+		.count = (builder->limits->items + ITEMS_FOR_AN_ENTRY - 1) / ITEMS_FOR_AN_ENTRY,
+		.offset = builder->maps.count,
+	};
+
+	vector_push(&builder->maps, *type->map);
+
+	uint64_t room = BLOCK + VALUE_WORD + (uint64_t)step.size * step.count +
+			add_routine(builder, &step, type->element);
+
+	return add_step(builder, steps, step, room);
+}
+
 static uint64_t add_pointer(struct builder *builder, step_list *steps,
 			    const struct value_type *type, uint64_t at)
 {
 	const struct capture_limits *limits = builder->limits;
 	struct capture_step step = { .code = CAPTURE_POINTER, .at = at, .count = 1 };
 
+	if (type->map)
+		return add_map(builder, steps, type, at);
 	switch (type->kind) {
+	case VALUE_ADDRESS:
+		return type->element ? add_target(builder, steps, step, type->element) : 0;
 	case VALUE_POINTER:
 	case VALUE_REFERENCE:
 		step.offset = type->kind == VALUE_REFERENCE ? type->extent : 0;
@@ -147,10 +175,10 @@ static uint64_t add_follows(struct builder *builder, step_list *steps,
 			(struct capture_step){ CAPTURE_SLICE, at, 0, limits->items, 0, 0 },
 			type->element);
 	if (type->kind == VALUE_INTERFACE)
-		return add_step(
-			builder, steps,
-			(struct capture_step){ CAPTURE_INTERFACE, at, 0, 0, 0, type->extent },
-			builder->budget);
+		return add_step(builder, steps,
+				(struct capture_step){ CAPTURE_INTERFACE, at, 0,
+						       go_type_is_context(type), 0, type->extent },
+				builder->budget);
 	return room;
 }
 
@@ -182,6 +210,29 @@ static void add_copies(step_list *steps, struct place place, const struct parame
 	}
 }
 
+static void add_source(step_list *steps, const struct parameter *parameter)
+{
+	const struct value_source *source = &parameter->type->source;
+	const struct {
+		enum source_step step;
+		enum capture_code code;
+		uint32_t offset;
+	} order[] = {
+		{ SOURCE_RECALL, CAPTURE_RECALL, source->tag },
+		{ SOURCE_CASE, CAPTURE_CASE, 0 },
+		{ SOURCE_CHANNEL, CAPTURE_CHANNEL, source->offset },
+		{ SOURCE_KEEP, CAPTURE_KEEP, source->tag },
+		{ SOURCE_ELEMENT, CAPTURE_ELEMENT, 0 },
+		{ SOURCE_FILLED, CAPTURE_FILLED, 0 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(order) && parameter->size == 2 * VALUE_WORD; i++)
+		if (source->steps & order[i].step)
+			vector_push(steps, (struct capture_step){ .code = order[i].code,
+								  .at = parameter->at,
+								  .offset = order[i].offset });
+}
+
 static void note_registers(struct capture_program *program, size_t copies, bool follows)
 {
 	bool is_plain = !follows && copies <= COUNT_OF(program->registers) &&
@@ -209,11 +260,16 @@ static struct capture_program *assemble(struct builder *builder, step_list *step
 	vector_for_each(step, &builder->routines)
 		vector_push(steps, *step);
 
-	size_t size = ALIGN_UP(
-		sizeof(struct capture_program) + steps->count * sizeof(*steps->items), VALUE_WORD);
+	size_t maps = builder->maps.count * sizeof(*builder->maps.items);
+	size_t size = ALIGN_UP(sizeof(struct capture_program) +
+				       steps->count * sizeof(*steps->items) + maps,
+			       VALUE_WORD);
 	struct capture_program *program = xcalloc(1, size);
 
 	program->size = size;
+	program->step_count = steps->count;
+	if (maps)
+		memcpy(program->steps + steps->count, builder->maps.items, maps);
 	for (size_t i = 0; i < steps->count; i++) {
 		program->steps[i] = steps->items[i];
 		if (program->steps[i].routine)
@@ -253,6 +309,7 @@ const struct capture_program *program_build(const slot_list *slots,
 			MIN(size, ALIGN_DOWN(builder.budget / 4 * 3, VALUE_WORD) - fixed)
 		};
 		add_copies(&steps, slot->place, &items[i]);
+		add_source(&steps, &items[i]);
 		fixed += ALIGN_UP(items[i].size, VALUE_WORD);
 	}
 	/* An empty payload would mean that nothing was captured. */
@@ -261,7 +318,7 @@ const struct capture_program *program_build(const slot_list *slots,
 			   (struct place){ .count = 1,
 					   .pieces = { { PIECE_CONSTANT, 0, 0, VALUE_WORD } } },
 			   &(struct parameter){ .size = VALUE_WORD });
-	*parameters = (struct parameter_list){ items, slots->count, MAX(fixed, VALUE_WORD) };
+	*parameters = (struct parameter_list){ items, slots->count, MAX(fixed, VALUE_WORD), 0 };
 
 	size_t copies = steps.count;
 
@@ -282,14 +339,13 @@ const struct capture_program *program_build(const slot_list *slots,
 	program->max_payload = MIN(ALIGN_UP(room, VALUE_WORD), builder.budget);
 	vector_free(&steps);
 	vector_free(&builder.routines);
+	vector_free(&builder.maps);
 	return program;
 }
 
 bool program_stores_addresses(const struct capture_program *program)
 {
-	size_t count = program ? (program->size - sizeof(*program)) / sizeof(*program->steps) : 0;
-
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; program && i < program->step_count; i++) {
 		enum capture_code code = program->steps[i].code;
 
 		if (code == CAPTURE_INTERFACE || code == CAPTURE_CLOSURE || code == CAPTURE_SYMBOL)

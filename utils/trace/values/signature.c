@@ -209,7 +209,7 @@ static bool take_parameters(struct signature_reader *decoder, struct stored_list
 	struct parameter *items =
 		allocate(decoder, stored.count, sizeof(struct stored_parameter), sizeof(*items));
 
-	*list = (struct parameter_list){ items, stored.count, stored.fixed_size };
+	*list = (struct parameter_list){ items, stored.count, stored.fixed_size, 0 };
 	for (size_t i = 0; items && i < stored.count; i++) {
 		struct stored_parameter part;
 		const char *name = take_record(decoder, &part, sizeof(part));
@@ -220,6 +220,8 @@ static bool take_parameters(struct signature_reader *decoder, struct stored_list
 		items[i] = (struct parameter){ name, earlier_type(decoder, part.type), part.at,
 					       part.size };
 	}
+	for (; items && list->count && *items[list->count - 1].name == OPERAND_MARK; list->count--)
+		list->operands++;
 	return items;
 }
 

@@ -11,11 +11,26 @@ struct parameter {
 	uint32_t at, size; /* in the payload; less than the type's size if it was cut */
 };
 
+/*
+ * Parameters whose names start so come last, and are not the function's own: they hold what it
+ * reaches only through an untyped pointer, or writes behind one. A condition leaves out the mark.
+ */
+#define OPERAND_MARK '+'
+#define OPERAND_CHANNEL "+channel" /* alone, it is being closed */
+#define OPERAND_SENT "+sent"
+#define OPERAND_RECEIVING "+receiving" /* only says that the results will have the next */
+#define OPERAND_RECEIVED "+received"
+#define OPERAND_READING "+reading" /* likewise */
+#define OPERAND_READ "+read"
+#define OPERAND_SELECTING "+selecting" /* of either side: its second word counts the sends */
+#define OPERAND_SELECTED "+selected"
+
 /* Arguments, or results. */
 struct parameter_list {
 	const struct parameter *items;
 	size_t count;
 	uint32_t fixed_size; /* where the payload's blocks start */
+	size_t operands; /* once decoded, they follow the items and are not counted among them */
 };
 
 struct signature {

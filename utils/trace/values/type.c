@@ -87,3 +87,23 @@ void type_pool_free(struct type_pool *pool)
 		free(*allocation);
 	vector_free(&pool->allocations);
 }
+
+void value_map_set_entries(struct value_type *map, const struct value_type *key,
+			   const struct value_type *value, struct capture_map layout,
+			   struct type_pool *pool)
+{
+	/* No padding, for the probe would not fill it. */
+	struct value_member parts[] = { { .name = "key", .type = key },
+					{ .name = "value", .type = value, .offset = key->size } };
+	struct value_type *entry = type_pool_add(pool, VALUE_STRUCT, key->size + value->size, NULL);
+
+	if (!entry->size)
+		return;
+	entry->members = type_pool_copy(pool, parts, sizeof(parts));
+	entry->member_count = COUNT_OF(parts);
+	entry->nesting = MAX(key->nesting, value->nesting) + 1;
+	layout.entry_size = entry->size;
+	layout.value.at = key->size;
+	map->element = entry;
+	map->map = type_pool_copy(pool, &layout, sizeof(layout));
+}

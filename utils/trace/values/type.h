@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "utils/base/vector.h"
+#include "utils/protocol/capture.h"
 
 /* Stored in traces: add new kinds at the end. */
 enum value_kind {
@@ -20,13 +21,14 @@ enum value_kind {
 	VALUE_ENUM,  /* one of its members; `extent` is 1 if it is signed */
 	VALUE_FLAGS, /* several of its members */
 
-	VALUE_ADDRESS,	 /* a pointer that is not followed */
+	VALUE_ADDRESS,	 /* a pointer shown as a number; with an element, followed for summaries */
 	VALUE_SYMBOL,	 /* a pointer shown by the name of what it points at */
 	VALUE_POINTER,	 /* shown as &element */
 	VALUE_REFERENCE, /* shown as the element that lies `extent` bytes past its target */
 	VALUE_C_STRING,
 	VALUE_CLOSURE,
-	VALUE_MAP,
+	VALUE_MAP, /* an element is a struct of a key and a value, of which some follow its length
+		    */
 	VALUE_CHANNEL,
 
 	VALUE_FLOAT, /* 4 or 8 bytes; more is an 80-bit float */
@@ -54,6 +56,22 @@ struct value_member {
 	uint64_t mask; /* the bits of a bit field, or those a flag is held against; 0 for all */
 };
 
+/* How a pair of words becomes a value that is no argument or result, by the steps of these names.
+ */
+enum source_step {
+	SOURCE_RECALL = 1 << 0,
+	SOURCE_CHANNEL = 1 << 1,
+	SOURCE_KEEP = 1 << 2,
+	SOURCE_ELEMENT = 1 << 3,
+	SOURCE_FILLED = 1 << 4,
+	SOURCE_CASE = 1 << 5,
+};
+
+struct value_source {
+	uint16_t steps, offset;
+	uint32_t tag;
+};
+
 struct value_type {
 	enum value_kind kind;
 	const char *name; /* may be "" */
@@ -67,6 +85,8 @@ struct value_type {
 	uint32_t nesting;	  /* levels of types within it */
 	bool is_vector;		  /* a SIMD array */
 	bool passed_by_reference; /* a C++ class that may not be copied bit by bit */
+	struct value_source source;
+	const struct capture_map *map; /* of a map with an element */
 };
 
 static inline bool value_kind_is_integer(enum value_kind kind)
@@ -103,3 +123,8 @@ const char *type_pool_text(struct type_pool *pool, const char *text, size_t leng
 struct value_type *type_pool_add(struct type_pool *pool, enum value_kind kind, uint64_t size,
 				 const struct value_type *element);
 void type_pool_free(struct type_pool *pool);
+
+/* Has a map's first entries captured. `layout` need not say where they go in an entry. */
+void value_map_set_entries(struct value_type *map, const struct value_type *key,
+			   const struct value_type *value, struct capture_map layout,
+			   struct type_pool *pool);
