@@ -11,6 +11,7 @@
 #include "utils/recording/capture/annotator.h"
 #include "utils/recording/capture/dwarf_function.h"
 #include "utils/recording/capture/libc.h"
+#include "utils/recording/capture/operands.h"
 #include "utils/recording/capture/program.h"
 #include "utils/recording/capture/rules.h"
 #include "utils/recording/capture/selection.h"
@@ -265,6 +266,9 @@ static struct full_plan *plan_request(struct value_planner *planner, const struc
 			vector_push(&chosen[side],
 				    slot_made_direct(all[side]->items[i], &planner->pool));
 	}
+	if (selector.is_go && !request->specs.count &&
+	    (planner->automatic || (request->wants_all[0] && request->wants_all[1])))
+		operands_add(&planner->types, subject->binary, subject->symbol, convention, chosen);
 
 	struct full_plan *plan = build_plan(planner, subject, chosen, signature);
 
