@@ -19,6 +19,7 @@ struct reader {
 struct extent {
 	uint8_t depth;
 	bool follows_pointers;
+	bool may_be_wrapper; /* see go_descriptor_is_wrapper() */
 };
 
 static const struct value_type *convert(struct reader *reader, struct binary_address at,
@@ -143,7 +144,12 @@ static void convert_parts(struct reader *reader, struct binary_address at, enum 
 		type->kind = VALUE_POINTER;
 	extent.depth += type->kind == VALUE_SLICE;
 	extent.follows_pointers &= type->kind != VALUE_POINTER;
-	if (type->kind == VALUE_ARRAY || type->kind == VALUE_SLICE || type->kind == VALUE_POINTER)
+
+	bool is_wrapped = kind == GO_KIND_POINTER && extent.may_be_wrapper;
+
+	extent.may_be_wrapper = type->kind == VALUE_POINTER;
+	if (type->kind == VALUE_ARRAY || type->kind == VALUE_SLICE || type->kind == VALUE_POINTER ||
+	    is_wrapped)
 		type->element =
 			convert(reader, read_pointer(reader, at, reader->layout.element), extent);
 }
@@ -155,7 +161,8 @@ static const struct value_type *convert(struct reader *reader, struct binary_add
 
 	at = original_of(reader, at);
 
-	uint64_t key = binary_address_key(at.binary, at.address << 8 | extent.depth << 1 |
+	uint64_t key = binary_address_key(at.binary, at.address << 8 | extent.depth << 2 |
+							     extent.may_be_wrapper << 1 |
 							     extent.follows_pointers);
 	struct value_type *type = map_get_pointer(&reader->converted, key);
 
@@ -172,6 +179,7 @@ static const struct value_type *convert(struct reader *reader, struct binary_add
 	map_put_pointer(&reader->converted, key, (void *)&unknown_value_type);
 	type = type_pool_add(reader->pool, kind_of(kind, descriptor.size), descriptor.size, NULL);
 	type->name = read_name(reader, at, go_add_type_name);
+	extent.may_be_wrapper &= descriptor.size == VALUE_WORD;
 	reader->nesting++;
 	convert_parts(reader, at, kind, extent, type);
 	reader->nesting--;
@@ -190,7 +198,8 @@ const struct value_type *go_descriptor_holder(struct value_modules modules,
 	    !read_bytes(original_of(&reader, descriptor), 0, &header, sizeof(header)))
 		return NULL;
 
-	const struct value_type *type = convert(&reader, descriptor, (struct extent){ 0, true });
+	const struct value_type *type =
+		convert(&reader, descriptor, (struct extent){ .follows_pointers = true });
 
 	map_free(&reader.converted);
 	if (type->kind == VALUE_UNKNOWN || !*type->name)
