@@ -19,6 +19,8 @@ static const struct option_spec options[] = {
 	{ PROBE("json", 0, NULL, store_constant, form), "print JSON Lines", .constant = LIVE_JSON },
 	{ PROBE("arg-names", 0, NULL, store_flag, arg_names),
 	  "show the names of arguments and results" },
+	{ PROBE("full", 0, NULL, store_flag, full),
+	  "show all that was recorded of values, in place of summaries" },
 	{ PROBE("no-args", 0, NULL, store_flag, no_values), "hide arguments and results" },
 };
 

@@ -3,11 +3,14 @@
  * the registers and memory from which the specs are captured, and as a stored signature, a dynamic
  * type and a payload, each after its length.
  */
-#include "libmcount/capture.c" /* NOLINT(bugprone-suspicious-include): it is in no stage */
+#include "libmcount/capture.c"	     /* NOLINT(bugprone-suspicious-include): it is in no stage */
+#include "libmcount/maps.c"	     /* NOLINT(bugprone-suspicious-include) */
+#include "libmcount/struct_fields.c" /* NOLINT(bugprone-suspicious-include) */
 #include "tests/unit/check.h"
 #include "utils/base/escape.h"
 #include "utils/recording/capture/program.h"
 #include "utils/recording/capture/selection.h"
+#include "utils/show/text/short_paths.h"
 #include "utils/trace/values/condition.h"
 
 #define STACK_BYTES (1 << 20)
@@ -22,6 +25,23 @@ bool agent_read(void *to, uint64_t from, size_t size)
 	for (size_t i = 0; i < size; i++)
 		((uint8_t *)to)[i] = memory.data[(from + i) % memory.size];
 	return true;
+}
+
+static struct known_struct *known_structs;
+
+struct known_struct *known_structs_for(uint64_t type)
+{
+	return type % 3 ? known_structs : NULL;
+}
+
+void keep_words(const struct registers *registers UNUSED, uint32_t tag UNUSED,
+		const uint64_t words[2] UNUSED)
+{
+}
+
+void recall_words(const struct registers *registers UNUSED, uint32_t tag, uint64_t words[2])
+{
+	agent_read(words, tag, 2 * sizeof(*words));
 }
 
 static char *take_line(struct bytes *input)
@@ -67,6 +87,27 @@ static void check_printable(struct buffer *text)
 	}
 }
 
+static void shorten(void *paths, const char *name, struct buffer *text)
+{
+	short_paths_spell(paths, name, text);
+}
+
+static void spell_for_people(struct value_decoder *decoder, struct bytes payload,
+			     struct buffer *text)
+{
+	static const size_t widths[] = { 0, 20, 400 };
+	struct short_paths paths = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(widths); i++) {
+		struct value_style style = { widths[i], i % 2 * payload.size, shorten, &paths };
+
+		format_values(decoder, 1, payload, FORMAT_NAMES, &style, text);
+		format_values(decoder, 1, payload, FORMAT_RESULTS | FORMAT_GROUPED, &style, text);
+		format_channel_operation(decoder, 1, payload, &style, text);
+	}
+	short_paths_free(&paths);
+}
+
 static void read_payload(const struct bytes attachments[2], struct bytes payload,
 			 const struct condition *condition, bool is_sound)
 {
@@ -74,9 +115,10 @@ static void read_payload(const struct bytes attachments[2], struct bytes payload
 	struct call_values call = { 1, payload, payload };
 	struct buffer text = { 0 };
 
-	format_values(decoder, 1, payload, FORMAT_NAMES, &text);
+	format_values(decoder, 1, payload, FORMAT_NAMES, NULL, &text);
 	CHECK(!is_sound || strcmp(buffer_text(&text), "<damaged values>") != 0);
-	format_values(decoder, 1, payload, FORMAT_RESULTS | FORMAT_GROUPED, &text);
+	format_values(decoder, 1, payload, FORMAT_RESULTS | FORMAT_GROUPED, NULL, &text);
+	spell_for_people(decoder, payload, &text);
 	if (condition) {
 		condition_test(condition, decoder, &call);
 		value_path_format(condition_path(condition, 0), decoder, &call, &text);
@@ -111,6 +153,27 @@ static void choose_slots(char *line, enum convention convention, struct type_poo
 	vector_free(&sides);
 	vector_free(&prototype.arguments);
 	vector_free(&prototype.results);
+}
+
+/* No spec leads to a map's entries, a context or an operand, so types are made into those. */
+static void vary_slots(slot_list *slots, struct type_pool *pool)
+{
+	vector_for_each(slot, slots) {
+		struct value_type *type = type_pool_copy(pool, slot->type, sizeof(*type));
+		const struct value_type *text = type_pool_add(pool, VALUE_STRING, 16, NULL);
+		struct capture_map layout;
+
+		if (!agent_read(&layout, 0, sizeof(layout)) || layout.size % 2)
+			continue;
+		layout.key.size = layout.value.size = text->size;
+		layout.key.at = 0;
+		if (type->kind == VALUE_MAP)
+			value_map_set_entries(type, text, text, layout, pool);
+		if (type->kind == VALUE_INTERFACE)
+			type->name = "context.Context";
+		type->source.steps = layout.groups;
+		slot->type = type;
+	}
 }
 
 static void capture_and_read(const slot_list *slots, struct bytes dynamic_type,
@@ -155,10 +218,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	slot_list slots = { 0 };
 
 	memory = input;
+	known_structs = type_pool_keep(&pool, xcalloc(KNOWN_STRUCTS, sizeof(*known_structs)));
 	attachments[0] = take_counted(&input, &pool);
 	attachments[1] = take_counted(&input, &pool);
 	read_payload(attachments, take_counted(&input, &pool), condition, false);
 	choose_slots(specs, size % (CONVENTION_GO_STACK + 1), &pool, &slots);
+	vary_slots(&slots, &pool);
 	capture_and_read(&slots, attachments[1], condition, &pool);
 	vector_free(&slots);
 	condition_free(condition);

@@ -16,5 +16,8 @@ struct filter *where_add_filter(struct where *where, struct error *error);
 /* For the trace opened with the last filter. */
 void where_apply(struct where *where, const struct trace *trace);
 
+/* A sentence to free, if calls of the trace lacked a value that would have decided; or NULL. */
+char *where_describe_doubt(const struct where *where, const struct trace *trace);
+
 /* The values that the condition names; NULL past the last. */
 const char *where_path(const struct where *where, size_t index);

@@ -16,6 +16,9 @@
 /* Lines leave in whole, small writes, so that the program's own output cannot land inside one. */
 #define FLUSH_THRESHOLD (PIPE_BUF / 2)
 
+/* Of a call's arguments, and of its results. */
+#define WIDTH_OF_VALUES 64
+
 struct live_function {
 	char *name; /* NULL until a call of it is seen */
 	struct histogram durations;
@@ -68,13 +71,19 @@ static bool wants(void *context UNUSED, const struct function_info *function)
 static const char *values_text(struct live_view *view, const struct live_call *call, unsigned flags)
 {
 	struct bytes payload = flags & FORMAT_RESULTS ? call->results : call->args;
+	struct value_style style = {
+		.width = view->options.full ? 0 : WIDTH_OF_VALUES,
+		.now = (flags & FORMAT_RESULTS ? call->end : call->start) + view->wall_offset,
+	};
+	bool is_styled = view->options.full || view->options.form != LIVE_JSON;
 
 	if (!payload.size || view->options.no_values)
 		return NULL;
 	view->text.size = 0;
 	format_values(view->decoder, call->function, payload,
-		      flags | (view->options.arg_names ? FORMAT_NAMES : 0), &view->text);
-	return buffer_text(&view->text);
+		      flags | (view->options.arg_names ? FORMAT_NAMES : 0),
+		      is_styled ? &style : NULL, &view->text);
+	return view->text.size ? buffer_text(&view->text) : NULL;
 }
 
 static const char *time_of_day(struct live_view *view, uint64_t time)

@@ -15,7 +15,7 @@ struct live_view_options {
 	enum live_form form;
 	uint64_t interval;	       /* between histograms; 0 for one at the end */
 	struct filter_options filters; /* only -t and --where count */
-	bool no_values, arg_names;
+	bool no_values, arg_names, full;
 };
 
 struct live_view;

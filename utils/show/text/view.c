@@ -4,6 +4,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "utils/base/units.h"
+#include "utils/program/names/go_spelling.h"
+
+/* Of a line where there is no terminal, and of what stands before a call on it. */
+#define USUAL_WIDTH 120
+#define USUAL_MARGIN 24
+/* However long a name is, or deep a call, its values get this much. */
+#define LEAST_FOR_VALUES 48
+
 void view_note(struct view *view, const char *format, ...)
 {
 	char *note;
@@ -65,30 +74,122 @@ bool view_needs_times(const struct view *view, const char *what, struct error *e
 		    view->directory);
 }
 
-static const char *values_text(struct view *view, uint32_t function, struct bytes payload,
-			       unsigned flags)
+static void prepare(struct view *view)
 {
-	if (!payload.size || view->no_args)
-		return NULL;
-	view->value_text.size = 0;
-	format_values(view->values, function, payload, flags | (view->arg_names ? FORMAT_NAMES : 0),
-		      &view->value_text);
-	return buffer_text(&view->value_text);
+	if (likely(view->is_prepared))
+		return;
+
+	const struct trace_summary *summary = trace_summary(view->trace);
+	const char *offset = trace_fact(view->trace, CLOCK_OFFSET_FACT);
+
+	view->is_prepared = true;
+	view->has_values = trace_fact(view->trace, VALUES_FACT) && summary->has_goroutines;
+	if (summary->untimed || !offset || !parse_count(offset, &view->clock_offset))
+		view->clock_offset = 0;
+	for (uint32_t id = 1; view->has_values && id <= summary->functions; id++)
+		short_paths_add(&view->paths, trace_function(view->trace, id)->name);
 }
 
+const char *view_call_name(struct view *view, uint32_t function)
+{
+	const char *name = names_text(view->names, function);
+
+	prepare(view);
+	if (!view->has_values || view->full || view->no_args || view->is_for_programs ||
+	    !strchr(name, '/'))
+		return name;
+	view->name_text.size = 0;
+	short_paths_spell(&view->paths, name, &view->name_text);
+	return buffer_text(&view->name_text);
+}
+
+static void shorten(void *context, const char *name, struct buffer *text)
+{
+	struct view *view = context;
+	char *without_shapes = strstr(name, GO_SHAPE) ? go_short_name(name, true) : NULL;
+
+	name = without_shapes ? without_shapes : name;
+	if (view->has_values && strchr(name, '/'))
+		short_paths_spell(&view->paths, name, text);
+	else
+		buffer_add_text(text, name);
+	free(without_shapes);
+}
+
+/* `taken` is what else stands on the line, besides the call's name. */
+static struct value_style style_of(struct view *view, const struct call *call, uint64_t time,
+				   size_t taken)
+{
+	size_t width = view->out->width ? view->out->width : USUAL_WIDTH;
+
+	taken += USUAL_MARGIN + 2 * (size_t)call->depth + strlen("();") +
+		 strlen(view_call_name(view, call->function));
+	return (struct value_style){
+		.width = view->full ? 0 : MAX(width, taken + LEAST_FOR_VALUES) - taken,
+		.now = view->clock_offset ? time + view->clock_offset : 0,
+		.shorten = shorten,
+		.context = view,
+	};
+}
+
+static const char *values_text(struct view *view, const struct call *call, unsigned flags,
+			       size_t taken)
+{
+	struct bytes payload = flags & FORMAT_RESULTS ? call->results : call->args;
+	bool is_styled = view->full || !view->is_for_programs;
+	struct value_style style;
+
+	view->value_text.size = 0;
+	if (!payload.size || view->no_args)
+		return NULL;
+	if (is_styled)
+		style = style_of(view, call, flags & FORMAT_RESULTS ? call->end : call->start,
+				 taken);
+	format_values(view->values, call->function, payload,
+		      flags | (view->arg_names ? FORMAT_NAMES : 0), is_styled ? &style : NULL,
+		      &view->value_text);
+	return view->value_text.size ? buffer_text(&view->value_text) : NULL;
+}
+
+/* The arguments get what the results leave. */
 const char *view_arguments(struct view *view, const struct call *call)
 {
-	return values_text(view, call->function, call->args, 0);
+	bool shares_line = !view->full && !view->is_for_programs && call->args.size &&
+			   view_results(view, call);
+
+	return values_text(view, call, 0, shares_line ? view->value_text.size + strlen(" = ") : 0);
 }
 
 const char *view_results(struct view *view, const struct call *call)
 {
-	return values_text(view, call->function, call->results, FORMAT_RESULTS | FORMAT_GROUPED);
+	return values_text(view, call, FORMAT_RESULTS | FORMAT_GROUPED,
+			   call->args.size ? LEAST_FOR_VALUES : 0);
 }
 
 const char *view_result_list(struct view *view, const struct call *call)
 {
-	return values_text(view, call->function, call->results, FORMAT_RESULTS);
+	return values_text(view, call, FORMAT_RESULTS, 0);
+}
+
+const char *view_operation(struct view *view, const struct call *call)
+{
+	if (!call->args.size || view->no_args || view->is_for_programs)
+		return NULL;
+
+	struct value_style style = style_of(view, call, call->start, 0);
+
+	view->value_text.size = 0;
+	return format_channel_operation(view->values, call->function, call->args, &style,
+					&view->value_text)
+		       ? buffer_text(&view->value_text)
+		       : NULL;
+}
+
+void view_free_texts(struct view *view)
+{
+	buffer_free(&view->value_text);
+	buffer_free(&view->name_text);
+	short_paths_free(&view->paths);
 }
 
 uint64_t task_number(const struct trace_task *task)
@@ -135,11 +236,16 @@ const char *task_program(struct trace *trace, uint32_t task)
 
 void describe_call(struct view *view, const struct call *call, struct buffer *text)
 {
-	const char *values = view_arguments(view, call);
+	const char *values = view_operation(view, call);
 
-	buffer_add_text(text, names_text(view->names, call->function));
-	if (values || !names_has_brackets(view->names, call->function))
-		buffer_printf(text, "(%s)", values ? values : "");
+	if (values) {
+		buffer_add_text(text, values);
+	} else {
+		values = view_arguments(view, call);
+		buffer_add_text(text, view_call_name(view, call->function));
+		if (values || !names_has_brackets(view->names, call->function))
+			buffer_printf(text, "(%s)", values ? values : "");
+	}
 	if ((values = view_results(view, call)))
 		buffer_printf(text, " = %s", values);
 }

@@ -4,6 +4,7 @@
 #include "utils/show/analysis/names.h"
 #include "utils/show/analysis/values.h"
 #include "utils/show/text/numbers.h"
+#include "utils/show/text/short_paths.h"
 #include "utils/trace/filter/filter.h"
 
 struct view {
@@ -13,8 +14,13 @@ struct view {
 	const struct filter *filter; /* as the user gave it, for its marks */
 	struct output *out;
 	bool srcline, no_args, arg_names, show_noise;
+	bool full;	      /* every field and every path, in place of summaries */
+	bool is_for_programs; /* values keep the spelling that they read */
 	struct value_decoder *values;
-	struct buffer value_text;
+	struct buffer value_text, name_text;
+	struct short_paths paths;
+	uint64_t clock_offset; /* from the trace's times to dates; 0 if it is not known */
+	bool is_prepared, has_values;
 	bool came_out_empty; /* set by a view that found no call to show */
 	bool has_marked_times;
 	VECTOR(char *) notes; /* for standard error, once the output has ended */
@@ -45,6 +51,14 @@ bool view_needs_times(const struct view *view, const char *what, struct error *e
 const char *view_arguments(struct view *view, const struct call *call);
 const char *view_results(struct view *view, const struct call *call);
 const char *view_result_list(struct view *view, const struct call *call);
+
+/* A channel operation, to stand in place of its function and arguments; NULL for other calls. */
+const char *view_operation(struct view *view, const struct call *call);
+
+/* A function's name, for a line that may have values too. It lasts until the next is asked for. */
+const char *view_call_name(struct view *view, uint32_t function);
+
+void view_free_texts(struct view *view);
 
 /* The number that people know a task by: its goroutine's, or else its thread's. */
 uint64_t task_number(const struct trace_task *task);

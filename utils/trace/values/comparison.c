@@ -224,7 +224,7 @@ static enum order order_texts(const struct comparison *comparison, struct value 
 		return order_bytes(comparison, text);
 	if (!is_whole && !value_is_nil(value))
 		return ORDER_UNKNOWN;
-	if (!is_whole || !go_error_message(target, &spelling, &text.is_cut)) {
+	if (!is_whole || !go_error_message(target, false, &spelling, &text.is_cut)) {
 		bool is_character = is_whole && target.type->kind == VALUE_CHARACTER;
 
 		text.is_cut = false;
@@ -243,6 +243,15 @@ static enum order order_texts(const struct comparison *comparison, struct value 
 	return order;
 }
 
+static enum truth doubt(const struct comparison *comparison, struct value_decoder *decoder,
+			const struct found_value *found)
+{
+	if (found->gap)
+		*value_decoder_doubt(decoder) =
+			(struct value_doubt){ found->gap, comparison->path, found->is_result };
+	return TRUTH_UNSURE;
+}
+
 enum truth comparison_test(const struct comparison *comparison, struct value_decoder *decoder,
 			   const struct call_values *call)
 {
@@ -251,7 +260,8 @@ enum truth comparison_test(const struct comparison *comparison, struct value_dec
 	enum order order;
 
 	if (outcome != PATH_FOUND)
-		return outcome == PATH_UNRELATED ? TRUTH_UNRELATED : TRUTH_UNSURE;
+		return outcome == PATH_UNRELATED ? TRUTH_UNRELATED
+						 : doubt(comparison, decoder, &found);
 	if (comparison->kind == LITERAL_TEXT || comparison->accepted == ORDER_CONTAINS)
 		order = order_texts(comparison, found.value);
 	else if (value_is_nil(found.value))
@@ -262,7 +272,9 @@ enum truth comparison_test(const struct comparison *comparison, struct value_dec
 		order = found.value.type->kind == VALUE_HEX && !value_integer(found.value)
 				? ORDER_EQUAL
 				: ORDER_DIFFERENT;
-	if (order == ORDER_UNKNOWN)
-		return TRUTH_UNSURE;
-	return order & comparison->accepted ? TRUTH_TRUE : TRUTH_FALSE;
+	if (order != ORDER_UNKNOWN)
+		return order & comparison->accepted ? TRUTH_TRUE : TRUTH_FALSE;
+	if (value_dereference(&found.value))
+		found.gap = GAP_TEXT;
+	return doubt(comparison, decoder, &found);
 }

@@ -2,31 +2,58 @@
 #include "utils/trace/values/format.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 #include "utils/trace/values/go_library.h"
 #include "utils/trace/values/scalar.h"
 
-/* Types may share parts, so a small payload could otherwise spell without end. */
-#define MAX_TEXT (256 * 1024)
+#define SHORTEST_MESSAGE 64
+/* The mark of a cut takes about as much. */
+#define SMALLEST_CUT 8
 
-struct formatter {
-	struct buffer *text;
-	size_t limit; /* of text->size */
-	unsigned depth;
-	size_t skipped; /* fields, which cost time though they add no text */
-};
+const struct detail every_detail = { UINT_MAX, UINT_MAX, UINT_MAX, UINT_MAX, false };
 
 /* `label` is the name of the value's type where that is to be shown, else "". */
 static void add_value(struct formatter *formatter, struct value value, const char *label);
 
-static void add(struct formatter *formatter, const char *text)
+static bool summarises(const struct formatter *formatter)
 {
-	buffer_add_text(formatter->text, text);
+	return formatter->style && formatter->style->width;
 }
 
-static bool is_full(const struct formatter *formatter)
+static void add_name(struct formatter *formatter, const char *name)
 {
-	return formatter->text->size > formatter->limit || formatter->depth > 2 * VALUE_MAX_NESTING;
+	if (summarises(formatter) && formatter->style->shorten)
+		formatter->style->shorten(formatter->style->context, name, formatter->text);
+	else
+		formatter_add(formatter, name);
+}
+
+/* To about so many columns, of which an escaped byte takes four. */
+static struct value_text cut_text(struct value_text text, uint64_t columns)
+{
+	size_t kept = 0;
+
+	for (uint64_t used = 0; columns < UINT_MAX && kept < text.bytes.size && used < columns;
+	     kept++)
+		used += text.bytes.data[kept] < ' ' && text.bytes.data[kept] != '\n' ? 4 : 1;
+	if (!kept || kept + (text.is_cut ? 0 : SMALLEST_CUT) >= text.bytes.size)
+		return text;
+	if (text.missing || !text.is_cut)
+		text.missing += text.bytes.size - kept;
+	text.bytes.size = kept;
+	text.is_cut = true;
+	return text;
+}
+
+struct value_text formatter_cut_message(const struct formatter *formatter, struct value_text text)
+{
+	return cut_text(text, MAX(formatter->detail->text, SHORTEST_MESSAGE));
+}
+
+void formatter_add_message(struct formatter *formatter, struct value_text text)
+{
+	spell_text(formatter->text, formatter_cut_message(formatter, text));
 }
 
 static void add_address(struct formatter *formatter, uint64_t address)
@@ -42,46 +69,68 @@ static void add_unreadable(struct formatter *formatter, struct value pointer)
 static void add_items(struct formatter *formatter, struct value items,
 		      const struct value_type *type, uint64_t count)
 {
-	uint64_t shown = 0;
+	uint64_t shown = 0,
+		 most = MIN(items.payload->signature->max_items, formatter->detail->items);
 
-	add(formatter, "[");
-	for (; shown < MIN(count, items.payload->signature->max_items); shown++) {
+	formatter_add(formatter, "[");
+	for (; shown < MIN(count, most); shown++) {
 		struct value item = value_item(items, type, shown);
 
-		if (!value_is_captured(item) || type->kind == VALUE_UNKNOWN || is_full(formatter))
+		if (!value_is_captured(item) || type->kind == VALUE_UNKNOWN ||
+		    formatter_is_full(formatter))
 			break;
-		add(formatter, shown ? ", " : "");
+		formatter_add(formatter, shown ? ", " : "");
 		add_value(formatter, item, "");
 	}
 	if (shown < count)
 		buffer_printf(formatter->text, "%s...+%" PRIu64, shown ? ", " : "", count - shown);
-	add(formatter, "]");
+	formatter_add(formatter, "]");
+}
+
+static bool is_dull(struct value field)
+{
+	if (field.type->kind == VALUE_ADDRESS && !field.type->element)
+		return true;
+	for (size_t i = 0; i < value_captured(field); i++)
+		if (value_data(field)[i])
+			return false;
+	return true;
 }
 
 static void add_fields(struct formatter *formatter, struct value value)
 {
-	const char *separator = "";
+	const struct detail *detail = formatter->detail;
+	unsigned shown = 0, most = formatter->structs++ < detail->structs ? detail->fields : 0;
+	bool is_cut = false;
 
-	add(formatter, "{");
+	formatter->has_fields = true;
+	formatter_add(formatter, "{");
 	for (size_t i = 0; i < value.type->member_count; i++) {
 		const struct value_member *member = &value.type->members[i];
 		struct value field = value_member(value, member);
 
 		/* Go's blank fields hold nothing, and gccgo adds one of its own as padding. */
 		if (value.payload->signature->is_go && strcmp(member->name, "_") == 0 &&
-		    ++formatter->skipped <= MAX_TEXT)
+		    ++formatter->skipped <= MAX_VALUE_TEXT)
 			continue;
-		add(formatter, separator);
-		separator = ", ";
-		if (!value_is_captured(field) || is_full(formatter)) {
-			add(formatter, "...");
+		if (!value_is_captured(field) || formatter_is_full(formatter) || shown == most) {
+			is_cut = true;
 			break;
 		}
-		add(formatter, member->name);
-		add(formatter, *member->name ? ": " : "");
+		if (detail->omits_dull_fields && is_dull(field) &&
+		    (formatter->skipped += value_captured(field) + 1) <= MAX_VALUE_TEXT) {
+			is_cut = true;
+			continue;
+		}
+		formatter_add(formatter, shown++ ? ", " : "");
+		formatter_add(formatter, member->name);
+		formatter_add(formatter, *member->name ? ": " : "");
 		add_value(formatter, field, "");
 	}
-	add(formatter, "}");
+	if (is_cut)
+		formatter_add(formatter, shown ? ", ..." : "...");
+	formatter_add(formatter, "}");
+	formatter->structs--;
 }
 
 static void add_complex(struct formatter *formatter, struct value value)
@@ -89,9 +138,9 @@ static void add_complex(struct formatter *formatter, struct value value)
 	const struct value_type half = { .kind = VALUE_FLOAT, .size = value.type->size / 2 };
 	struct buffer *text = formatter->text;
 
-	add(formatter, "(");
+	formatter_add(formatter, "(");
 	spell_float(text, value_float(value_item(value, &half, 0)), half.size);
-	add(formatter, "+");
+	formatter_add(formatter, "+");
 
 	size_t start = text->size;
 
@@ -100,7 +149,7 @@ static void add_complex(struct formatter *formatter, struct value value)
 		memmove(text->bytes + start - 1, text->bytes + start, text->size - start);
 		text->size--;
 	}
-	add(formatter, "i)");
+	formatter_add(formatter, "i)");
 }
 
 static void add_interface(struct formatter *formatter, struct value interface)
@@ -111,15 +160,17 @@ static void add_interface(struct formatter *formatter, struct value interface)
 	bool is_cut;
 
 	if (state == TARGET_UNREADABLE) {
-		add(formatter, "<unreadable interface>");
+		formatter_add(formatter, "<unreadable interface>");
 	} else if (held.type == &unknown_value_type) {
-		add(formatter, state == TARGET_COPIED ? "interface(?)" : "interface(...)");
-	} else if (go_error_message(held, &message, &is_cut)) {
-		add(formatter, "error(");
-		spell_text(formatter->text,
-			   (struct value_text){
-				   { (uint8_t *)buffer_text(&message), message.size }, is_cut, 0 });
-		add(formatter, ")");
+		formatter_add(formatter,
+			      state == TARGET_COPIED ? "interface(?)" : "interface(...)");
+	} else if (go_error_message(held, summarises(formatter), &message, &is_cut)) {
+		formatter_add(formatter, "error(");
+		formatter_add_message(
+			formatter,
+			(struct value_text){
+				{ (uint8_t *)buffer_text(&message), message.size }, is_cut, 0 });
+		formatter_add(formatter, ")");
 	} else {
 		add_value(formatter, held, held.type->name);
 	}
@@ -140,8 +191,37 @@ static bool add_target(struct formatter *formatter, struct value pointer, bool i
 	if (!is_reference && (value_is_nil(pointer) || !value_is_captured(target) ||
 			      target.type->kind == VALUE_UNKNOWN))
 		return false;
-	add(formatter, is_reference ? "" : "&");
+	formatter_add(formatter, is_reference ? "" : "&");
 	add_value(formatter, target, is_labelled ? target.type->name : "");
+	return true;
+}
+
+/* Those that were recorded follow the length. False if there are none. */
+static bool add_entries(struct formatter *formatter, struct value header, const char *label)
+{
+	const struct value_type *entry = header.type;
+	uint64_t count = value_word(header, 0), shown = 0;
+
+	if (!formatter->style || entry->kind != VALUE_STRUCT || entry->member_count != 2 ||
+	    !entry->size || value_captured(header) <= VALUE_WORD)
+		return false;
+	header.at += VALUE_WORD;
+	add_name(formatter, label);
+	formatter_add(formatter, "{");
+	for (; shown < MIN(count, formatter->detail->items) && !formatter_is_full(formatter);
+	     shown++) {
+		struct value item = value_item(header, entry, shown);
+
+		if (value_captured(item) < entry->size)
+			break;
+		formatter_add(formatter, shown ? ", " : "");
+		add_value(formatter, value_member(item, &entry->members[0]), "");
+		formatter_add(formatter, ": ");
+		add_value(formatter, value_member(item, &entry->members[1]), "");
+	}
+	if (shown < count)
+		buffer_printf(formatter->text, "%s...+%" PRIu64, shown ? ", " : "", count - shown);
+	formatter_add(formatter, "}");
 	return true;
 }
 
@@ -153,17 +233,19 @@ static void add_container(struct formatter *formatter, struct value value, const
 
 	if (!*label)
 		label = is_map ? "map" : "chan";
-	add(formatter, label);
-	add(formatter, "(");
+	if (is_map && add_entries(formatter, header, label))
+		return;
+	add_name(formatter, label);
+	formatter_add(formatter, "(");
 	if (state == TARGET_UNREADABLE)
 		add_unreadable(formatter, value);
 	else if (value_captured(header) < (is_map ? 1 : 2) * VALUE_WORD)
-		add(formatter, "...");
+		formatter_add(formatter, "...");
 	else
 		buffer_printf(formatter->text,
 			      is_map ? "len %" PRIu64 : "len %" PRIu64 ", cap %" PRIu64,
 			      value_word(header, 0), value_word(header, 1));
-	add(formatter, ")");
+	formatter_add(formatter, ")");
 }
 
 static void add_sequence(struct formatter *formatter, struct value value)
@@ -173,7 +255,7 @@ static void add_sequence(struct formatter *formatter, struct value value)
 	struct value items;
 
 	if (value_text(value, &text))
-		spell_text(formatter->text, text);
+		spell_text(formatter->text, cut_text(text, formatter->detail->text));
 	else if (type->kind == VALUE_ARRAY)
 		add_items(formatter, value, type->element, type->extent);
 	else if (type->kind == VALUE_SLICE && value_word(value, 0) &&
@@ -192,8 +274,8 @@ static void add_symbol(struct formatter *formatter, struct value value)
 	if (value_follow(value, &code) == TARGET_UNREADABLE) {
 		add_unreadable(formatter, value);
 	} else if (name) {
-		add(formatter, value.type->kind == VALUE_SYMBOL ? "&" : "");
-		add(formatter, name);
+		formatter_add(formatter, value.type->kind == VALUE_SYMBOL ? "&" : "");
+		add_name(formatter, name);
 	} else {
 		add_address(formatter, address);
 	}
@@ -204,14 +286,14 @@ static void add_plain(struct formatter *formatter, struct value value)
 {
 	enum value_kind kind = value.type->kind;
 
-	if (!value_is_captured(value) || is_full(formatter))
-		add(formatter, "...");
+	if (!value_is_captured(value) || formatter_is_full(formatter))
+		formatter_add(formatter, "...");
 	else if (spell_go_time(formatter->text, value))
 		return;
 	else if (value_kind_is_integer(kind))
 		spell_integer(formatter->text, value);
 	else if (value_is_nil(value))
-		add(formatter, value.payload->signature->is_go ? "nil" : "NULL");
+		formatter_add(formatter, value.payload->signature->is_go ? "nil" : "NULL");
 	else if (value_kind_has_fields(kind))
 		add_fields(formatter, value);
 	else if (kind == VALUE_FLOAT)
@@ -228,7 +310,7 @@ static void add_plain(struct formatter *formatter, struct value value)
 	else if (value_kind_is_pointer(kind))
 		add_address(formatter, value_word(value, 0));
 	else
-		add(formatter, "?");
+		formatter_add(formatter, "?");
 }
 
 /* T{fields}, T(value), or (*T)(value). */
@@ -237,7 +319,9 @@ static void add_labelled(struct formatter *formatter, struct value value, const 
 	struct buffer *text = formatter->text;
 	bool needs_brackets = *label == '*' || strncmp(label, "func(", 5) == 0;
 
-	buffer_printf(text, needs_brackets ? "(%s)(" : "%s(", label);
+	formatter_add(formatter, needs_brackets ? "(" : "");
+	add_name(formatter, label);
+	formatter_add(formatter, needs_brackets ? ")(" : "(");
 
 	size_t start = text->size;
 
@@ -247,68 +331,82 @@ static void add_labelled(struct formatter *formatter, struct value value, const 
 		memmove(text->bytes + start - 1, text->bytes + start, text->size - start);
 		text->size--;
 	} else {
-		add(formatter, ")");
+		formatter_add(formatter, ")");
 	}
 }
 
-static void add_value(struct formatter *formatter, struct value value, const char *label)
+static bool is_followed(const struct formatter *formatter, const struct value_type *type)
+{
+	return type->kind == VALUE_POINTER || type->kind == VALUE_REFERENCE ||
+	       (type->kind == VALUE_ADDRESS && type->element && formatter->style);
+}
+
+/* A summary stands for a value and for a pointer to it alike. */
+static bool add_summary(struct formatter *formatter, struct value value)
+{
+	if (!summarises(formatter) || !value.payload->signature->is_go)
+		return false;
+	if (is_followed(formatter, value.type) &&
+	    (value_follow(value, &value) != TARGET_COPIED || !value_is_captured(value)))
+		return false;
+	return *value.type->name && go_summary_add(formatter, value);
+}
+
+static void add_unsummarised(struct formatter *formatter, struct value value, const char *label,
+			     bool is_whole)
 {
 	enum value_kind kind = value.type->kind;
-	bool is_whole = value_is_captured(value) && !is_full(formatter);
 
-	formatter->depth++;
 	if (is_whole && !*label && value_type_is_bytes(value.type) && !value_is_nil(value))
 		label = "[]byte";
 	if (is_whole && (kind == VALUE_MAP || kind == VALUE_CHANNEL) && !value_is_nil(value)) {
 		add_container(formatter, value, label);
-	} else if (!is_whole || (kind != VALUE_POINTER && kind != VALUE_REFERENCE) ||
+	} else if (!is_whole || !is_followed(formatter, value.type) ||
 		   !add_target(formatter, value, *label)) {
 		if (*label)
 			add_labelled(formatter, value, label);
 		else
 			add_plain(formatter, value);
 	}
+}
+
+static void add_value(struct formatter *formatter, struct value value, const char *label)
+{
+	bool is_whole = value_is_captured(value) && !formatter_is_full(formatter);
+
+	formatter->depth++;
+	if (!is_whole || !add_summary(formatter, value))
+		add_unsummarised(formatter, value, label, is_whole);
 	formatter->depth--;
+}
+
+void formatter_add_value(struct formatter *formatter, struct value value)
+{
+	add_value(formatter, value, "");
+}
+
+void formatter_add_literal(struct formatter *formatter, struct value value)
+{
+	static const char *const implied[] = { "string", "int", "bool", "struct {}" };
+	struct value held;
+
+	if (value.type->kind == VALUE_INTERFACE && value_is_captured(value) &&
+	    value_unwrap(value, &held) == TARGET_COPIED) {
+		/* A channel's element may itself be an interface. */
+		if (held.type->kind == VALUE_INTERFACE)
+			value = held;
+		for (size_t i = 0; i < COUNT_OF(implied); i++)
+			if (strcmp(held.type->name, implied[i]) == 0)
+				value = held;
+	}
+	add_value(formatter, value, "");
 }
 
 void format_value(struct buffer *text, struct value value)
 {
-	struct formatter formatter = { .text = text, .limit = text->size + MAX_TEXT };
+	struct formatter formatter = { .text = text,
+				       .limit = text->size + MAX_VALUE_TEXT,
+				       .detail = &every_detail };
 
 	add_value(&formatter, value, "");
-}
-
-void format_values(struct value_decoder *decoder, uint32_t function, struct bytes captured,
-		   unsigned flags, struct buffer *text)
-{
-	struct formatter formatter = { .text = text, .limit = text->size + MAX_TEXT };
-	struct payload payload;
-
-	if (!captured.size)
-		return;
-	if (!payload_open(&payload, decoder, value_decoder_signature(decoder, function),
-			  flags & FORMAT_RESULTS, captured)) {
-		add(&formatter, "<damaged values>");
-		return;
-	}
-
-	const struct parameter_list *list = payload.parameters;
-	bool is_grouped = (flags & FORMAT_GROUPED) && list->count > 1;
-	size_t shown = 0;
-
-	if (is_grouped)
-		add(&formatter, "(");
-	for (; shown < list->count && !is_full(&formatter); shown++) {
-		const struct parameter *parameter = &list->items[shown];
-
-		if (shown)
-			add(&formatter, ", ");
-		if ((flags & FORMAT_NAMES) && *parameter->name)
-			buffer_printf(text, "%s: ", parameter->name);
-		add_value(&formatter, payload_value(&payload, parameter), "");
-	}
-	if (shown < list->count || (payload.signature->is_variadic && !(flags & FORMAT_RESULTS)))
-		add(&formatter, shown ? ", ..." : "...");
-	if (is_grouped)
-		add(&formatter, ")");
 }

@@ -5,6 +5,8 @@
 #include "utils/trace/values/scalar.h"
 
 #define MAX_WRAPPING 8
+/* Joined errors may share parts. */
+#define MAX_ERRORS 256
 
 /* {Field} stands for a string or another error, and {"Field} for a quoted string. */
 static const struct {
@@ -27,8 +29,8 @@ static const struct {
 
 struct message {
 	struct buffer *text;
-	bool is_cut;
-	unsigned depth;
+	bool is_for_people, is_cut;
+	unsigned depth, errors;
 };
 
 static bool add_error(struct message *message, struct value error);
@@ -87,10 +89,59 @@ static bool add_template(struct message *message, struct value error, const char
 	return true;
 }
 
-static bool add_error(struct message *message, struct value error)
+static bool add_joined(struct message *message, struct value error)
 {
-	if (++message->depth > MAX_WRAPPING || !value_is_captured(error))
+	struct value list, items, held;
+
+	if (!value_field(error, "errs", &list) || list.type->kind != VALUE_SLICE ||
+	    list.type->element->kind != VALUE_INTERFACE)
 		return false;
+	value_follow(list, &items);
+	for (uint64_t i = 0; i < value_word(list, 1) && !message->is_cut; i++) {
+		struct value item = value_item(items, list.type->element, i);
+
+		if ((message->is_cut = !value_is_captured(item)))
+			return i;
+		buffer_add_text(message->text, i ? "\n" : "");
+		if (value_unwrap(item, &held) != TARGET_COPIED || !add_error(message, held))
+			return false;
+	}
+	return true;
+}
+
+/* A string or an address, with `before` it unless it is empty. */
+static bool add_optional(struct message *message, const char *before, struct value error,
+			 const char *name)
+{
+	struct value field;
+
+	if (!value_field(error, name, &field))
+		return false;
+	if (message->is_cut || !value_word(field, field.type->kind == VALUE_STRING))
+		return true;
+	buffer_add_text(message->text, before);
+	return field.type->kind == VALUE_STRING ? add_field(message, error, name)
+						: go_address_text(field, message->text);
+}
+
+static bool add_network_error(struct message *message, struct value error)
+{
+	struct value source;
+
+	if (strcmp(error.type->name, "net.DNSError") == 0)
+		return add_template(message, error, "lookup {Name}") &&
+		       add_optional(message, " on ", error, "Server") &&
+		       add_template(message, error, ": {Err}");
+	return strcmp(error.type->name, "net.OpError") == 0 &&
+	       value_field(error, "Source", &source) && add_field(message, error, "Op") &&
+	       add_optional(message, " ", error, "Net") &&
+	       add_optional(message, " ", error, "Source") &&
+	       add_optional(message, value_is_nil(source) ? " " : "->", error, "Addr") &&
+	       add_template(message, error, ": {Err}");
+}
+
+static bool add_known_error(struct message *message, struct value error)
+{
 	if (error.type->kind == VALUE_POINTER && value_follow(error, &error) != TARGET_COPIED &&
 	    error.type->size)
 		return false;
@@ -101,12 +152,25 @@ static bool add_error(struct message *message, struct value error)
 	for (size_t i = 0; i < COUNT_OF(templates); i++)
 		if (strcmp(error.type->name, templates[i].type) == 0)
 			return add_template(message, error, templates[i].message);
-	return false;
+	if (!message->is_for_people)
+		return false;
+	return strcmp(error.type->name, "errors.joinError") == 0
+		       ? add_joined(message, error)
+		       : add_network_error(message, error);
 }
 
-bool go_error_message(struct value held, struct buffer *text, bool *is_cut)
+static bool add_error(struct message *message, struct value error)
 {
-	struct message message = { .text = text };
+	bool is_known = ++message->depth <= MAX_WRAPPING && ++message->errors <= MAX_ERRORS &&
+			value_is_captured(error) && add_known_error(message, error);
+
+	message->depth--;
+	return is_known;
+}
+
+bool go_error_message(struct value held, bool is_for_people, struct buffer *text, bool *is_cut)
+{
+	struct message message = { .text = text, .is_for_people = is_for_people };
 	size_t start = text->size;
 	bool is_known = add_error(&message, held);
 

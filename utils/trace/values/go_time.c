@@ -24,7 +24,7 @@ static void spell_fraction(struct buffer *text, uint64_t fraction, uint64_t unit
 	}
 }
 
-static void spell_duration(struct buffer *text, int64_t duration)
+void spell_go_duration(struct buffer *text, int64_t duration)
 {
 	uint64_t length = duration < 0 ? -(uint64_t)duration : (uint64_t)duration;
 	uint64_t unit = NS_PER_SECOND, minutes = length / (60 * NS_PER_SECOND);
@@ -94,6 +94,26 @@ static void spell_offset(struct buffer *text, int64_t offset)
 		      minutes % 60);
 }
 
+static uint64_t seconds_since_1970(uint64_t wall, uint64_t extension)
+{
+	uint64_t since_year_1 = wall & HAS_MONOTONIC
+					? SECONDS_TO_1885 + (wall << 1 >> (NANOSECOND_BITS + 1))
+					: extension;
+
+	return since_year_1 - SECONDS_TO_1970;
+}
+
+bool go_time_nanoseconds(struct value time, __int128 *nanoseconds)
+{
+	int64_t wall, extension;
+
+	if (!integer_field(time, "wall", &wall) || !integer_field(time, "ext", &extension))
+		return false;
+	*nanoseconds = (__int128)(int64_t)seconds_since_1970(wall, extension) * NS_PER_SECOND +
+		       (wall & ((1U << NANOSECOND_BITS) - 1));
+	return true;
+}
+
 static bool spell_time(struct buffer *text, struct value time)
 {
 	int64_t packed, extension;
@@ -102,10 +122,7 @@ static bool spell_time(struct buffer *text, struct value time)
 		return false;
 
 	uint64_t wall = packed, nanoseconds = wall & ((1U << NANOSECOND_BITS) - 1);
-	uint64_t since_year_1 = wall & HAS_MONOTONIC
-					? SECONDS_TO_1885 + (wall << 1 >> (NANOSECOND_BITS + 1))
-					: (uint64_t)extension;
-	uint64_t seconds = since_year_1 - SECONDS_TO_1970;
+	uint64_t seconds = seconds_since_1970(wall, extension);
 	struct zone zone = zone_of(time, (int64_t)seconds);
 	time_t local = (time_t)(seconds + zone.offset);
 	struct tm date;
@@ -136,7 +153,7 @@ bool spell_go_time(struct buffer *text, struct value value)
 	if (*name != 't')
 		return false;
 	if (value.type->kind == VALUE_SIGNED && strcmp(name, "time.Duration") == 0) {
-		spell_duration(text, (int64_t)value_integer(value));
+		spell_go_duration(text, (int64_t)value_integer(value));
 		return true;
 	}
 	return strcmp(name, "time.Time") == 0 && spell_time(text, value);

@@ -72,10 +72,11 @@ struct root {
 static void offer_names(struct root *root, const char *path, const struct parameter_list *list,
 			bool is_result)
 {
-	for (size_t i = 0; i < list->count; i++) {
-		size_t length = strlen(list->items[i].name);
+	for (size_t i = 0; i < list->count + list->operands; i++) {
+		const char *name = list->items[i].name + (i >= list->count);
+		size_t length = strlen(name);
 
-		if (path + length > root->rest && strncmp(path, list->items[i].name, length) == 0 &&
+		if (path + length > root->rest && strncmp(path, name, length) == 0 &&
 		    strchr(".[)", path[length]))
 			*root = (struct root){ &list->items[i], is_result, path + length };
 	}
@@ -147,6 +148,15 @@ bool value_dereference(struct value *value)
 	return step_through(value, false);
 }
 
+bool value_enter(struct value *value)
+{
+	if (!value_dereference(value))
+		return false;
+	return value->type->kind != VALUE_ADDRESS ||
+	       (value->type->element && value_follow(*value, value) == TARGET_COPIED &&
+		value_dereference(value));
+}
+
 static enum path_outcome step_to_item(struct value *value, uint64_t index)
 {
 	const struct value_type *type = value->type;
@@ -162,14 +172,45 @@ static enum path_outcome step_to_item(struct value *value, uint64_t index)
 	return PATH_FOUND;
 }
 
-static enum path_outcome step_along(struct value *value, const char *rest)
+/* As against being nil or unreadable, which no recording would change. */
+static bool was_left_out(struct value value)
 {
+	enum target_state state = TARGET_COPIED;
+
+	for (unsigned depth = 0; depth < VALUE_MAX_NESTING && state == TARGET_COPIED; depth++) {
+		if (!value_is_captured(value))
+			return true;
+		if (value_is_nil(value))
+			return false;
+		if (value.type->kind == VALUE_INTERFACE)
+			state = value_unwrap(value, &value);
+		else if (value_kind_is_pointer(value.type->kind))
+			state = value_follow(value, &value);
+		else
+			return false;
+	}
+	return state == TARGET_NOT_COPIED;
+}
+
+static enum path_outcome step_along(struct found_value *found, const char *rest)
+{
+	enum value_gap gap = strchr(rest, '[') ? GAP_LIMIT : GAP_FIELD;
 	enum path_outcome outcome = PATH_FOUND;
+	struct value *value = &found->value;
 	struct value_member field;
 
-	while (outcome == PATH_FOUND && (*rest == '.' || *rest == '[')) {
-		if (!value_dereference(value))
+	while (outcome == PATH_FOUND) {
+		struct value before = *value;
+		bool is_last = *rest != '.' && *rest != '[';
+
+		if (!is_last && value->type->kind == VALUE_INTERFACE)
+			gap = GAP_LIMIT;
+		if (is_last ? !step_through(value, true) : !value_enter(value)) {
+			found->gap = was_left_out(before) ? gap : GAP_NONE;
 			return PATH_MISSING;
+		}
+		if (is_last)
+			break;
 		if (*rest++ == '[') {
 			outcome = step_to_item(value, strtoull(rest, NULL, 10));
 			rest += digits_length(rest) + 1;
@@ -180,7 +221,7 @@ static enum path_outcome step_along(struct value *value, const char *rest)
 			outcome = PATH_UNRELATED;
 		}
 	}
-	return outcome == PATH_FOUND && !step_through(value, true) ? PATH_MISSING : outcome;
+	return outcome;
 }
 
 enum path_outcome value_path_find(const char *path, struct value_decoder *decoder,
@@ -192,6 +233,8 @@ enum path_outcome value_path_find(const char *path, struct value_decoder *decode
 	const struct signature *signature = value_decoder_signature(decoder, call->function);
 	struct root root = find_root(operand_of(path), signature);
 
+	found->gap = GAP_NONE;
+	found->is_result = root.is_result;
 	if (!root.parameter)
 		return PATH_UNRELATED;
 	if (!payload_open(&found->payload, decoder, signature, root.is_result,
@@ -199,7 +242,7 @@ enum path_outcome value_path_find(const char *path, struct value_decoder *decode
 		return PATH_MISSING;
 	found->value = payload_value(&found->payload, root.parameter);
 
-	enum path_outcome outcome = step_along(&found->value, root.rest);
+	enum path_outcome outcome = step_along(found, root.rest);
 
 	if (outcome != PATH_FOUND || !is_length(path))
 		return outcome;

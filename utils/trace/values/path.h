@@ -29,6 +29,8 @@ struct found_value {
 	struct value value;
 	struct payload payload;
 	uint64_t length;
+	enum value_gap gap; /* of a missing one */
+	bool is_result;
 };
 
 enum path_outcome value_path_find(const char *path, struct value_decoder *decoder,
@@ -40,3 +42,6 @@ bool value_path_format(const char *path, struct value_decoder *decoder,
 
 /* Goes through pointers and interfaces to what they lead to. False if that was not captured. */
 bool value_dereference(struct value *value);
+
+/* The same, and also through a pointer that is spelled as an address, to reach a field. */
+bool value_enter(struct value *value);

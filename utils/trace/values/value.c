@@ -13,9 +13,10 @@ struct value_decoder {
 	attachment_lookup *lookup;
 	const void *context;
 	struct type_pool pool;
-	struct map signatures, annotations;
+	struct map signatures, annotations, summaries;
 	VECTOR(struct block_slot) slots; /* by origin */
 	uint64_t opening;
+	struct value_doubt doubt;
 };
 
 struct value_decoder *value_decoder_create(attachment_lookup *lookup, const void *context)
@@ -34,6 +35,7 @@ void value_decoder_free(struct value_decoder *decoder)
 	type_pool_free(&decoder->pool);
 	map_free(&decoder->signatures);
 	map_free(&decoder->annotations);
+	map_free(&decoder->summaries);
 	vector_free(&decoder->slots);
 	free(decoder);
 }
@@ -60,6 +62,16 @@ static const struct signature *attached(struct value_decoder *decoder, enum atta
 const struct signature *value_decoder_signature(struct value_decoder *decoder, uint32_t function)
 {
 	return attached(decoder, ATTACHMENT_SIGNATURE, function);
+}
+
+struct value_doubt *value_decoder_doubt(struct value_decoder *decoder)
+{
+	return &decoder->doubt;
+}
+
+struct map *value_decoder_summaries(struct value_decoder *decoder)
+{
+	return &decoder->summaries;
 }
 
 bool payload_open(struct payload *payload, struct value_decoder *decoder,
@@ -230,7 +242,8 @@ enum target_state value_follow(struct value value, struct value *target)
 		return TARGET_UNREADABLE;
 	target->at = block.at;
 	target->end = block.end;
-	if (value.type->kind == VALUE_POINTER || value.type->kind == VALUE_REFERENCE)
+	if (value.type->kind == VALUE_POINTER || value.type->kind == VALUE_REFERENCE ||
+	    value.type->kind == VALUE_ADDRESS)
 		*target = part_of(*target, 0, target->type);
 	return TARGET_COPIED;
 }

@@ -23,6 +23,9 @@ struct value {
 /* NULL if the function has none, or a malformed one. */
 const struct signature *value_decoder_signature(struct value_decoder *decoder, uint32_t function);
 
+/* For go_summary_add() to remember its choice for each type. */
+struct map *value_decoder_summaries(struct value_decoder *decoder);
+
 /* False if the bytes cannot be this signature's. */
 bool payload_open(struct payload *payload, struct value_decoder *decoder,
 		  const struct signature *signature, bool is_result, struct bytes bytes);
