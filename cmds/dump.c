@@ -94,6 +94,7 @@ static bool show_dump(struct reading *reading, struct view *view, struct error *
 		return fail(error, "--uftrace and --%s are two formats; choose one", name);
 	if (given->uftrace_directory && given->path)
 		return fail(error, "--uftrace names its own directory; leave out -o");
+	view->is_for_programs = true;
 	if (given->uftrace_directory || given->format != FORMAT_RAW)
 		names_spell_for_programs(view->names);
 	if (given->uftrace_directory)

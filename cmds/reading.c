@@ -17,7 +17,7 @@
 
 struct display_options {
 	enum name_style name_style;
-	bool srcline, no_args, arg_names, raw_times;
+	bool srcline, no_args, arg_names, full, raw_times;
 };
 
 static const char *const name_styles[] = { "simple", "full", "no", NULL };
@@ -31,6 +31,8 @@ static const struct option_spec display_options[] = {
 	  "C++ names without or with their parameters, or any name as its symbol", name_styles },
 	{ DISPLAY("arg-names", NULL, store_flag, arg_names),
 	  "show the names of arguments and results" },
+	{ DISPLAY("full", NULL, store_flag, full),
+	  "show all that was recorded of values, in place of summaries" },
 	{ DISPLAY("no-args", NULL, store_flag, no_args), "hide arguments and results" },
 	{ DISPLAY("raw-times", NULL, store_flag, raw_times),
 	  "give totals as they were clocked, with tracer's own cost in them" },
@@ -62,6 +64,7 @@ static struct view *open_view(struct reading *reading, const char *directory,
 			     .srcline = display.srcline,
 			     .no_args = display.no_args,
 			     .arg_names = display.arg_names,
+			     .full = display.full,
 			     .values = trace_value_decoder(trace),
 			     .show_noise = given_filters(reading->invocation).show_noise };
 
@@ -253,6 +256,9 @@ static void say_notes(const struct reading *reading)
 	vector_for_each(view, &reading->views) {
 		const char *fault = trace_selection_fault((*view)->trace);
 
+		if (reading->where)
+			view_note_and_free(*view,
+					   where_describe_doubt(reading->where, (*view)->trace));
 		if (fault)
 			say_about(reading, *view, fault);
 		else if ((*view)->came_out_empty && !is_explained)
@@ -279,7 +285,7 @@ static void close_view(struct view *view)
 		free(*note);
 	vector_free(&view->notes);
 	value_decoder_free(view->values);
-	buffer_free(&view->value_text);
+	view_free_texts(view);
 	names_free(view->names);
 	trace_close(view->trace);
 	free(view);
