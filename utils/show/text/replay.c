@@ -72,7 +72,7 @@ static void make_label(struct replay *replay, uint32_t id)
 	const char *library = replay->options.libname ? library_of(replay->view->trace, id) : "";
 	struct buffer text = { 0 };
 
-	buffer_add_printable(&text, names_text(replay->view->names, id));
+	buffer_add_printable(&text, view_call_name(replay->view, id));
 	if (*library) {
 		buffer_add_byte(&text, '@');
 		buffer_add_printable(&text, library);
@@ -185,12 +185,16 @@ static void print_entry(struct replay *replay, const struct step *step)
 	const struct call *call = &step->call;
 	const struct label *label = label_of(replay, call->function);
 	struct output *out = replay->out;
+	const char *operation = view_operation(replay->view, call);
 	bool is_whole = step->is_leaf && !replay->options.no_merge && call->exit != EXIT_OPEN;
 
 	if (unlikely(label->wants_backtrace))
 		print_backtrace(replay, step);
 	start_line(replay, step, is_whole ? call->end - call->start : NO_DURATION);
-	print_name_and_arguments(replay, label, call);
+	if (operation)
+		output_text(out, operation);
+	else
+		print_name_and_arguments(replay, label, call);
 	if (is_whole) {
 		print_results(replay, call);
 		output_char(out, ';');
