@@ -51,6 +51,50 @@ EITHER = signature(
     16, kind(FLAGS, 4, members=[("A", 0, 1), ("B", 0, 2)]), kind(CHARACTER, 1),
     kind(ARRAY, 4, element=2, extent=4), kind(SIGNED, 8, "time.Duration"),
     kind(UNION, 16, members=[("mode", 1, 0), ("name", 3, 4), ("", 4, 8)]))
+
+
+def named(name, *fields, parts=(INT, TEXT, ERROR)):
+    """A struct whose fields take 24 bytes each, as "name:type"."""
+    members = [(field.split(":")[0], int(field.split(":")[1]), 24 * i)
+               for i, field in enumerate(fields)]
+    return signature(24 * len(fields), *parts,
+                     kind(STRUCT, 24 * len(fields), name, members=members))
+
+
+def operands(*names):
+    """Arguments and results alike: two numbers, and then an interface for each name."""
+    parameters = b"".join(struct.pack("<III", 1 + (i > 1), 16 * i, 16) + name.encode() + b"\0"
+                          for i, name in enumerate(("n", "ok", *names)))
+    count = 2 + len(names)
+    return (struct.pack("<BBHIIIII", 1, 1, 16, 2, *[count, 16 * count] * 2) + INT + ERROR +
+            parameters * 2)
+
+
+BYTES = (INT, TEXT, kind(UNSIGNED, 1, "uint8"), kind(SLICE, 24, element=3))
+SUMMARISED = [
+    named("context.valueCtx", "Context:3", "key:3", "val:3", "err:3", "deadline:1"),
+    named("net/http.Request", "Method:2", "RequestURI:2", "ProtoMajor:1"),
+    named("url.URL", *[f"{name}:2" for name in
+                       "Scheme Opaque Host Path RawQuery Fragment ForceQuery".split()]),
+    named("net.TCPAddr", "IP:4", "Port:1", "Zone:2", parts=BYTES),
+    named("net.netFD", "net:2", "laddr:3", "raddr:3", "pfd:1"),
+    named("bytes.Buffer", "buf:4", "off:1", "lastRead:1", parts=BYTES),
+    named("big.Int", "abs:4", "neg:1", parts=BYTES),
+    named("sync.RWMutex", "readerCount:1", "readerWait:1", "writerSem:1"),
+    named("reflect.Value", "flag:1", "ptr:1"),
+    signature(8, INT, TEXT, kind(STRUCT, 24, members=[("key", 2, 0), ("value", 1, 16)]),
+              kind(MAP, 8, element=3)),
+    operands("+channel", "+sent", "+received"), operands("+selecting", "+selected"),
+    operands("+reading", "+read"),
+]
+WRAPPING = [
+    signature(8, ERROR, kind(SLICE, 24, element=1),
+              kind(STRUCT, 24, "errors.joinError", members=[("errs", 2, 0)]),
+              kind(POINTER, 8, "*errors.joinError", 3)),
+    PATH_ERROR.replace(b"fs.PathError", b"net.DNSError").replace(b"Path", b"Name"),
+    signature(8, ERROR, kind(STRUCT, 48, "context.valueCtx", members=[
+        ("Context", 1, 0), ("key", 1, 16), ("val", 1, 32)]), kind(POINTER, 8, "*", 2)),
+]
 HELD = words(1, 1) + block(0, words(FIRST_KEY), TYPE_ADDRESS)
 SEEDS = [
     seed("arg1/error,arg2/any,retval2/[]iface", 'v == "open" || v.Op ~ "\\x6f" && !(v != nil)',
@@ -66,6 +110,11 @@ SEEDS = [
          words(1, 3, 3) + block(0, struct.pack("<4d", 1.5, -2, 1e300, 5e-324))),
     seed("arg2/t24:pair,arg1/duration,arg9/f32,id", "v.mode == A", EITHER, b"",
          words(0x6261_00000007, 1500)),
+    *(seed("arg1/map,arg2/iface", "v.URL.Path == 1", each, each,
+           words(1, 4, 4, *[0] * 18)[:struct.unpack_from("<I", each, 12)[0]] +
+           block(0, b"\1\0\0\0" * 8)) for each in SUMMARISED),
+    *(seed("", "", signature(16, ERROR), each, HELD + block(8, words(1, 1, 1, 1, 1, 1)))
+      for each in WRAPPING),
     # Memory in which an interface holds a struct, whose descriptor leads back to itself.
     seed("arg1/any", "", b"") + words(*[64, 8, 25 << 56, 2, 2, 26, 0, 24 << 56, 16, 20 << 56] * 8),
 ]
