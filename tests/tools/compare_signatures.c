@@ -38,7 +38,8 @@ static const struct value_type *difference(const struct value_type *own,
 		return NULL;
 	if (own->kind != dwarf->kind || own->size != dwarf->size || own->extent != dwarf->extent ||
 	    own->member_count != dwarf->member_count || !own->element != !dwarf->element ||
-	    !has_same_name(own, dwarf))
+	    !has_same_name(own, dwarf) ||
+	    (own->map && memcmp(own->map, dwarf->map, sizeof(*own->map)) != 0))
 		return own;
 	if (own->element)
 		part = difference(own->element, dwarf->element);

@@ -263,6 +263,35 @@ bool gc_method_of(struct binary *binary, const struct code_function *function,
 	return true;
 }
 
+static uint64_t struct_made_by(struct binary *binary, const char *maker, const char *field)
+{
+	return gc_find_struct(binary, gc_code_of(binary, maker), field);
+}
+
+struct gc_map gc_map_of(struct binary *binary, uint64_t type)
+{
+	static const struct {
+		const char *maker, *field;
+	} headers[] = {
+		{ "internal/runtime/maps.NewMap", "dirPtr" },
+		{ "internal/runtime/maps.NewEmptyMap", "dirPtr" },
+		{ "runtime.makemap_small", "dirPtr" },
+		{ "runtime.makemap", "buckets" },
+		{ "runtime.makemap_small", "buckets" },
+	};
+	uint64_t parts = type + gc_format.header_size;
+	struct gc_map map = {
+		.key = pointer_at(binary, parts),
+		.value = pointer_at(binary, parts + WORD),
+		.group = pointer_at(binary, parts + 2 * WORD),
+		.table = struct_made_by(binary, "internal/runtime/maps.newTable", "groups"),
+	};
+
+	for (size_t i = 0; i < COUNT_OF(headers) && !map.header; i++)
+		map.header = struct_made_by(binary, headers[i].maker, headers[i].field);
+	return map;
+}
+
 /* Users write a path's last dots as they are, and gc escapes them. Returns 0 if it differs. */
 static size_t matched_length(const char *text, const char *name)
 {

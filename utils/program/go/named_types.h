@@ -19,6 +19,14 @@ bool gc_method_of(struct binary *binary, const struct code_function *function,
 /* Adds the name as DWARF has it, such as net/http.Request; or nothing, if the type has none. */
 void gc_add_declared_name(struct binary *binary, uint64_t type, struct buffer *name);
 
+/* The types that a map is made of; 0 for one that is not found. */
+struct gc_map {
+	uint64_t key, value, group;
+	uint64_t header, table; /* the runtime's own; it has tables since Go 1.24 */
+};
+
+struct gc_map gc_map_of(struct binary *binary, uint64_t type);
+
 struct gc_named_type {
 	uint64_t type, pointer;
 	size_t length;	/* of its name in the text */

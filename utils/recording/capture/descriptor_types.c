@@ -8,6 +8,7 @@
 #include "utils/program/go/values.h"
 #include "utils/recording/capture/annotator.h"
 #include "utils/recording/capture/go_descriptors.h"
+#include "utils/trace/values/go_records.h"
 
 #define MAX_FIELDS 1024
 #define LARGEST_TYPE (UINT64_C(1) << 40)
@@ -50,6 +51,24 @@ static const char *name_of(const struct conversion *from, uint64_t address,
 	return name.bytes ? type_pool_keep(from->types->shared->pool, buffer_text(&name)) : "";
 }
 
+/* The pointer is still spelled as an address, but what it points at is recorded. */
+static void follow_for_summary(const struct conversion *from, uint64_t at,
+			       struct value_member *member)
+{
+	const struct value_type *pointer = part_at(from, at, (struct reach){ 2, true });
+	struct descriptor_types *types = from->types;
+
+	if (member->type->kind != VALUE_ADDRESS || pointer->kind != VALUE_POINTER)
+		return;
+
+	struct value_type *address = type_pool_copy(types->shared->pool, pointer, sizeof(*pointer));
+
+	address->kind = VALUE_ADDRESS;
+	map_put_pointer(&types->origins, (uintptr_t)address,
+			map_get_pointer(&types->origins, (uintptr_t)pointer));
+	member->type = address;
+}
+
 static bool convert_fields(const struct conversion *from, struct value_type *type)
 {
 	const struct go_descriptor_layout *layout = &from->layout;
@@ -70,6 +89,8 @@ static bool convert_fields(const struct conversion *from, struct value_type *typ
 		member->type = part_at(from, field.address + layout->field_type, from->reach);
 		member->offset =
 			descriptor_word(field, layout->field_offset) >> layout->field_offset_shift;
+		if (go_summary_follows(type->name, member->name))
+			follow_for_summary(from, field.address + layout->field_type, member);
 		if (member->type->kind == VALUE_UNKNOWN || member->offset > type->size ||
 		    member->type->size > type->size - member->offset)
 			return false;
@@ -143,6 +164,9 @@ static bool convert_parts(const struct conversion *from, enum go_kind kind, stru
 	default:
 		if (kind == GO_KIND_POINTER)
 			convert_pointer(from, type);
+		if (kind == GO_KIND_MAP && from->reach.depth == CAPTURE_MAX_DEPTH)
+			descriptor_map_add_entries(from->types, from->at.binary, from->at.address,
+						   type);
 		return value_kind_is_integer(type->kind) ||
 		       (value_kind_is_pointer(type->kind) && type->size == VALUE_WORD);
 	}

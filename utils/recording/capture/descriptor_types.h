@@ -22,6 +22,10 @@ const struct value_type *descriptor_type(struct descriptor_types *types, struct 
 const struct value_type *descriptor_type_afresh(struct descriptor_types *types,
 						const struct value_type *type);
 
+/* In descriptor_maps.c. Has the map's first entries captured, if their places are found. */
+void descriptor_map_add_entries(struct descriptor_types *types, struct binary *binary,
+				uint64_t descriptor, struct value_type *type);
+
 struct named_type {
 	const struct value_type *type; /* NULL if there is a problem */
 	const char *problem;
