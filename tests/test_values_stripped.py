@@ -1,11 +1,15 @@
 """Values of gc programs without DWARF. test_values_signatures.py has the random ones."""
 import json
+import os
 import re
+import signal
 
 import pytest
 
 from harness.paths import BUILD, PROGRAMS
-from harness.process import run
+from harness.process import run, wait_until
+from harness.real_programs import caddy_serving, fetch
+from harness.service import Code, has_held_threads
 from harness.toolchains import GC_TOOLCHAINS, GCCGO, GO_NEW, GO_OLD, OTHER_GC_TOOLCHAINS
 
 SERVER = PROGRAMS / "values" / "server.go"
@@ -43,17 +47,21 @@ def test_every_signature_of_a_server_equals_its_dwarf(toolchain, flags):
 @on_each
 def test_a_server_shows_the_same_values_when_stripped(tracer, toolchain):
     methods = ["main.(*Shelf).Find", "main.(*Shelf).Add"]
-    traces = []
+    traces, summaries = [], []
     for flags in ((), (STRIP,)):
         tracer.record_unchanged(toolchain.build(SERVER, "-gcflags=all=-l", *flags), options=(
             "-a", "-P", r"^net/url\."))
         traces.append(tracer.dump())
+        summaries.append(re.findall(r"^ *(main\.(?:API\.ServeHTTP|.*\.Count)\(.*)",
+                                    tracer.output("replay", "-f", "none", "--no-event"), re.M))
     for name in (*methods, "net/url.(*URL).EscapedPath"):
         with_dwarf, stripped = ([re.sub(r"127\.0\.0\.1:\d+", "HOST", str(call))
                                  for call in without_addresses(shown(trace, name))]
                                 for trace in traces)
         assert len(stripped) >= 5 and sorted(stripped) == sorted(with_dwarf)
     assert shown(traces[1], methods[0])[-1][1] == 'nil, error("b8: not found")'
+    assert summaries[0] == summaries[1]
+    assert "GET /item/b8)" in summaries[1][-2] and 'map{"b8": 1}' in summaries[1][-1]
 
 
 @on_each
@@ -70,6 +78,22 @@ def test_fields_of_a_method_and_of_a_named_type(tracer, toolchain):
         (None, "nil, 0.5"), (None, 'error("b2: not found"), <unreadable 0>')]
     assert tracer.dump("--where", 'arg2.URL.Path == "/health"').count("main.health") == 1
     assert tracer.dump("--where", 'arg2.URL.Path == "/other"').count("main.health") == 0
+
+
+@pytest.mark.long
+def test_slow_names_the_request_of_attached_caddy(tracer):
+    handler = "github.com/caddyserver/caddy/v2/modules/caddyhttp.(*Server).ServeHTTP"
+    with caddy_serving(tracer.folder) as (server, port):
+        code = Code(server.pid)
+        with tracer.start("record", "-a", "-p", server.pid, "-P", "ServeHTTP") as recorder:
+            code.wait_for_patches(recorder)
+            wait_until(lambda: not has_held_threads(server.pid), "the attach's pause to end")
+            for _ in range(5):
+                assert fetch(port, "/index.html") == (200, b"<p></p>\n")
+            os.kill(recorder.pid, signal.SIGINT)
+            assert "has no DWARF" in recorder.finish().checked().stderr
+    lines = [line for line in tracer.output("slow", handler).splitlines() if "ServeHTTP(" in line]
+    assert "GET /index.html" in lines[0] and len(lines[0]) <= 120
 
 
 def test_a_type_may_be_named_with_dwarf_too(tracer):

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,6 +23,7 @@ type Item struct {
 type Catalog interface {
 	Find(name string, patience time.Duration) (*Item, error)
 	Add(item Item) (int, bool)
+	Count(ctx context.Context, wanted map[string]int)
 }
 
 type Shelf struct {
@@ -43,6 +45,8 @@ func (s *Shelf) Add(item Item) (int, bool) {
 	return len(s.items), true
 }
 
+func (s *Shelf) Count(ctx context.Context, wanted map[string]int) {}
+
 type API struct{ catalog Catalog }
 
 func (a API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -51,6 +55,8 @@ func (a API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		json.NewDecoder(r.Body).Decode(&item)
 		a.catalog.Add(item)
 	} else if item, err := a.catalog.Find(r.URL.Path[len("/item/"):], time.Second); err != nil {
+		a.catalog.Count(context.WithValue(context.Background(), "id", "abc"),
+			map[string]int{r.URL.Path[len("/item/"):]: 1})
 		http.Error(w, err.Error(), http.StatusNotFound)
 	} else {
 		json.NewEncoder(w).Encode(item)
