@@ -3,6 +3,7 @@
 
 #include "utils/program/go/values.h"
 #include "utils/recording/capture/annotator.h"
+#include "utils/trace/values/go_records.h"
 
 #define MAX_TYPES 512
 #define MAX_FIELDS 256
@@ -179,7 +180,8 @@ static const struct value_type *convert(struct reader *reader, struct binary_add
 	map_put_pointer(&reader->converted, key, (void *)&unknown_value_type);
 	type = type_pool_add(reader->pool, kind_of(kind, descriptor.size), descriptor.size, NULL);
 	type->name = read_name(reader, at, go_add_type_name);
-	extent.may_be_wrapper &= descriptor.size == VALUE_WORD;
+	extent.may_be_wrapper &=
+		descriptor.size == VALUE_WORD || go_summary_follows(type->name, "cancelCtx");
 	reader->nesting++;
 	convert_parts(reader, at, kind, extent, type);
 	reader->nesting--;
