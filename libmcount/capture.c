@@ -271,6 +271,10 @@ static void enqueue_field(struct capture *capture, const struct task *owner,
 
 	if ((member.flags & IS_FAR_CONTEXT) && field->offset && field->kind != GO_KIND_INTERFACE)
 		return;
+	/* In Go 1.20 a context with a deadline has the rest of itself behind a pointer. */
+	if ((member.flags & (STARTS_CONTEXT | IS_UNWRAPPED)) == STARTS_CONTEXT &&
+	    field->kind == GO_KIND_POINTER)
+		member.flags |= FOLLOWS_POINTERS | IS_UNWRAPPED;
 	while (at + WORD <= end && !word_at(capture, at))
 		at += WORD;
 	if (at + WORD <= end)
@@ -443,6 +447,8 @@ change_pair(const struct capture_step *step, const struct registers *registers, 
 	} else if (step->code == CAPTURE_ELEMENT) {
 		hold_element(pair);
 	} else {
+		if (step->offset && !agent_read(&first, first, WORD))
+			first = 0;
 		/* A count that is negative or too large says nothing of the buffer. */
 		pair[1] = first <= pair[1] ? first : 0;
 	}

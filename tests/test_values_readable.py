@@ -4,11 +4,13 @@ import re
 import pytest
 
 from harness.paths import PROGRAMS
-from harness.toolchains import GCCGO, GO_LATEST, GO_NEW, GO_OLD, GO_TOOLCHAINS
+from harness.toolchains import GC_TOOLCHAINS, GCCGO, GO_NEW, GO_TOOLCHAINS, OTHER_GC_TOOLCHAINS
 
 VALUES = PROGRAMS / "values"
-on_each = pytest.mark.parametrize(
-    "toolchain", [*GO_TOOLCHAINS, pytest.param(GO_LATEST, marks=pytest.mark.long)], ids=str)
+# Go 1.17's DWARF lacks results.
+OTHERS = [pytest.param(go, marks=pytest.mark.long)
+          for go in OTHER_GC_TOOLCHAINS if go.name != "go1.17"]
+on_each = pytest.mark.parametrize("toolchain", [*GO_TOOLCHAINS, *OTHERS], ids=str)
 
 
 def record(tracer, program, *options):
@@ -111,8 +113,9 @@ def test_summaries(tracer, toolchain):
     for name in ("Conn", "Address", "Fail", "Big"):
         assert arguments(calls, name) == re.findall(rf"(?m)^{name}\t(.+)", said) != []
     assert arguments(calls, "File") == ['file("/dev/stdin"), file("/dev/stderr")']
-    assert arguments(calls, "Locks") == ["Mutex(unlocked), RWMutex(unlocked), WaitGroup(0)",
-                                         "Mutex(locked), RWMutex(2 reading), WaitGroup(3)"]
+    if toolchain.name != "go1.16":  # where a WaitGroup's count has no fixed place
+        assert arguments(calls, "Locks") == ["Mutex(unlocked), RWMutex(unlocked), WaitGroup(0)",
+                                             "Mutex(locked), RWMutex(2 reading), WaitGroup(3)"]
     assert arguments(calls, "Reflected") == ["reflect.Value(struct)"]
     assert tracer.dump().named("main.Fail")[1].args.startswith("&net.DNSError{")
 
@@ -122,8 +125,7 @@ def test_summaries(tracer, toolchain):
     assert arguments(lines(tracer, "--full"), "Crowded") == [tracer.dump().one("main.Crowded").args]
 
 
-@pytest.mark.parametrize(
-    "toolchain", [GO_OLD, GO_NEW, pytest.param(GO_LATEST, marks=pytest.mark.long)], ids=str)
+@pytest.mark.parametrize("toolchain", [*GC_TOOLCHAINS, *OTHERS], ids=str)
 def test_maps_show_entries_that_they_have(tracer, toolchain):
     record(tracer, toolchain.build(VALUES / "summaries.go"))
     calls = lines(tracer)

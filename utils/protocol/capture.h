@@ -52,7 +52,8 @@ enum capture_code {
 	CAPTURE_CASE, /* from a select's cases to the one that the payload's first word numbers */
 	CAPTURE_ELEMENT, /* from a type and a value's address to an interface that holds the value
 			  */
-	CAPTURE_FILLED,	 /* from a slice to as much of it as the payload's first word says */
+	CAPTURE_FILLED,	 /* from a slice to as much of it as the first word says, or with `offset`
+			    its target */
 
 	/* Follow the pointer at `at`, and leave each item that was copied to `routine`. */
 	CAPTURE_POINTER,   /* one item of `size` bytes, `offset` bytes further */

@@ -28,10 +28,12 @@ type own struct {
 type Point struct{ X, Y int }
 
 type Wide struct {
-	Name    string
-	Unused  [4]int
-	Next    *Wide
-	Inner   struct{ Deep struct{ Deeper, Deepest string } }
+	Name   string
+	Unused [4]int
+	Next   *Wide
+	Inner  struct {
+		Deep struct{ Deeper, Deepest string }
+	}
 	Comment string
 }
 

@@ -121,9 +121,20 @@ static void add_buffer_operands(struct value_source source, slot_list values[2],
 {
 	const struct slot *buffer = NULL;
 
-	if (values[1].count < 2 || strcmp(values[1].items[0].type->name, "int") != 0 ||
-	    values[1].items[0].type->kind != VALUE_SIGNED ||
-	    vector_last(&values[1])->type->kind != VALUE_INTERFACE)
+	if (values[1].count < 2)
+		return;
+
+	/* gccgo returns so many words in memory. */
+	const struct value_type *count = values[1].items[0].type;
+	const struct value_type *error = vector_last(&values[1])->type;
+
+	source.offset = count->kind == VALUE_REFERENCE && !count->extent;
+	if (source.offset) {
+		count = target_of(count);
+		error = target_of(error);
+	}
+	if (count->kind != VALUE_SIGNED || count->size != VALUE_WORD ||
+	    error->kind != VALUE_INTERFACE)
 		return;
 	vector_for_each(argument, &values[0]) {
 		if (!value_type_is_bytes(argument->type))

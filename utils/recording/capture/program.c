@@ -223,7 +223,7 @@ static void add_source(step_list *steps, const struct parameter *parameter)
 		{ SOURCE_CHANNEL, CAPTURE_CHANNEL, source->offset },
 		{ SOURCE_KEEP, CAPTURE_KEEP, source->tag },
 		{ SOURCE_ELEMENT, CAPTURE_ELEMENT, 0 },
-		{ SOURCE_FILLED, CAPTURE_FILLED, 0 },
+		{ SOURCE_FILLED, CAPTURE_FILLED, source->offset },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(order) && parameter->size == 2 * VALUE_WORD; i++)

@@ -23,8 +23,10 @@ static bool summarises(const struct formatter *formatter)
 
 static void add_name(struct formatter *formatter, const char *name)
 {
-	if (summarises(formatter) && formatter->style->shorten)
-		formatter->style->shorten(formatter->style->context, name, formatter->text);
+	const struct value_style *style = formatter->style;
+
+	if (style && style->width && style->shorten)
+		style->shorten(style->context, name, formatter->text);
 	else
 		formatter_add(formatter, name);
 }

@@ -44,9 +44,17 @@ static bool read_chain(struct value link, struct chain *chain)
 	for (const struct link_type *type; (type = link_type_of(link.type));) {
 		if (!type->parent)
 			return true;
-		if (chain->count == MAX_LINKS || !value_dereference(&link) ||
-		    !value_field(link, type->parent, &parent) ||
-		    parent.type->kind != VALUE_INTERFACE)
+		if (chain->count == MAX_LINKS || !value_dereference(&link))
+			break;
+		/* In Go 1.20 a context with a deadline has the rest of itself behind a pointer. */
+		if (!value_field(link, type->parent, &parent)) {
+			chain->links[chain->count++] = link;
+			if (go_field(link, "cancelCtx", &link))
+				continue;
+			chain->count--;
+			break;
+		}
+		if (parent.type->kind != VALUE_INTERFACE)
 			break;
 		if (type->ends_cancellation)
 			chain->cancelling = MIN(chain->cancelling, chain->count);

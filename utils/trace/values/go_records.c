@@ -9,8 +9,12 @@
 static const struct {
 	const char *type, *field;
 } followed[] = {
-	{ "net/http.Request", "URL" }, { "os.File", "file" },	     { "net.conn", "fd" },
-	{ "net.TCPListener", "fd" },   { "net.UnixListener", "fd" },
+	{ "net/http.Request", "URL" },
+	{ "os.File", "file" },
+	{ "net.conn", "fd" },
+	{ "net.TCPListener", "fd" },
+	{ "context.timerCtx", "cancelCtx" },
+	{ "net.UnixListener", "fd" },
 };
 
 bool go_type_may_be(const char *name, const char *wanted)
