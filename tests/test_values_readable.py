@@ -54,7 +54,7 @@ def test_context_shows_its_deadline_and_values(tracer, toolchain):
     record(tracer, program)
     shown, = arguments(lines(tracer), "get")
     assert re.fullmatch(r'ctx\([\d.]+.?s (left|overdue), "request-id": "abc"\), 42', shown)
-    assert tracer.dump().one("main.get").args.startswith("&context.timerCtx{cancelCtx: {")
+    assert tracer.dump().one("main.get").args.startswith("&context.timerCtx{cancelCtx: ")
     record(tracer, program, "--clock", "none")
     assert arguments(lines(tracer), "get")[0].startswith("ctx(until 2")
 

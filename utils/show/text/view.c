@@ -98,8 +98,11 @@ const char *view_call_name(struct view *view, uint32_t function)
 	if (!view->has_values || view->full || view->no_args || view->is_for_programs ||
 	    !strchr(name, '/'))
 		return name;
-	view->name_text.size = 0;
-	short_paths_spell(&view->paths, name, &view->name_text);
+	if (view->named != function || !view->name_text.size) {
+		view->named = function;
+		view->name_text.size = 0;
+		short_paths_spell(&view->paths, name, &view->name_text);
+	}
 	return buffer_text(&view->name_text);
 }
 
@@ -173,7 +176,10 @@ const char *view_result_list(struct view *view, const struct call *call)
 
 const char *view_operation(struct view *view, const struct call *call)
 {
-	if (!call->args.size || view->no_args || view->is_for_programs)
+	const struct signature *signature =
+		call->args.size ? value_decoder_signature(view->values, call->function) : NULL;
+
+	if (!signature || !signature->arguments.operands || view->no_args || view->is_for_programs)
 		return NULL;
 
 	struct value_style style = style_of(view, call, call->start, 0);

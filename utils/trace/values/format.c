@@ -10,6 +10,7 @@
 #define SHORTEST_MESSAGE 64
 /* The mark of a cut takes about as much. */
 #define SMALLEST_CUT 8
+#define ESCAPE_WIDTH 4
 
 const struct detail every_detail = { UINT_MAX, UINT_MAX, UINT_MAX, UINT_MAX, false };
 
@@ -31,14 +32,17 @@ static void add_name(struct formatter *formatter, const char *name)
 		formatter_add(formatter, name);
 }
 
-/* To about so many columns, of which an escaped byte takes four. */
-static struct value_text cut_text(struct value_text text, uint64_t columns)
+/* To about so many columns. */
+static struct value_text cut_text(struct formatter *formatter, struct value_text text,
+				  uint64_t columns)
 {
 	size_t kept = 0;
 
+	formatter->longest_text = MAX(formatter->longest_text, ESCAPE_WIDTH * text.bytes.size);
 	for (uint64_t used = 0; columns < UINT_MAX && kept < text.bytes.size && used < columns;
 	     kept++)
-		used += text.bytes.data[kept] < ' ' && text.bytes.data[kept] != '\n' ? 4 : 1;
+		used += text.bytes.data[kept] < ' ' && text.bytes.data[kept] != '\n' ? ESCAPE_WIDTH
+										     : 1;
 	if (!kept || kept + (text.is_cut ? 0 : SMALLEST_CUT) >= text.bytes.size)
 		return text;
 	if (text.missing || !text.is_cut)
@@ -48,9 +52,9 @@ static struct value_text cut_text(struct value_text text, uint64_t columns)
 	return text;
 }
 
-struct value_text formatter_cut_message(const struct formatter *formatter, struct value_text text)
+struct value_text formatter_cut_message(struct formatter *formatter, struct value_text text)
 {
-	return cut_text(text, MAX(formatter->detail->text, SHORTEST_MESSAGE));
+	return cut_text(formatter, text, MAX(formatter->detail->text, SHORTEST_MESSAGE));
 }
 
 void formatter_add_message(struct formatter *formatter, struct value_text text)
@@ -74,6 +78,7 @@ static void add_items(struct formatter *formatter, struct value items,
 	uint64_t shown = 0,
 		 most = MIN(items.payload->signature->max_items, formatter->detail->items);
 
+	formatter->most_items = MAX(formatter->most_items, count);
 	formatter_add(formatter, "[");
 	for (; shown < MIN(count, most); shown++) {
 		struct value item = value_item(items, type, shown);
@@ -208,6 +213,7 @@ static bool add_entries(struct formatter *formatter, struct value header, const 
 	    !entry->size || value_captured(header) <= VALUE_WORD)
 		return false;
 	header.at += VALUE_WORD;
+	formatter->most_items = MAX(formatter->most_items, count);
 	add_name(formatter, label);
 	formatter_add(formatter, "{");
 	for (; shown < MIN(count, formatter->detail->items) && !formatter_is_full(formatter);
@@ -257,7 +263,7 @@ static void add_sequence(struct formatter *formatter, struct value value)
 	struct value items;
 
 	if (value_text(value, &text))
-		spell_text(formatter->text, cut_text(text, formatter->detail->text));
+		spell_text(formatter->text, cut_text(formatter, text, formatter->detail->text));
 	else if (type->kind == VALUE_ARRAY)
 		add_items(formatter, value, type->element, type->extent);
 	else if (type->kind == VALUE_SLICE && value_word(value, 0) &&

@@ -21,8 +21,10 @@ struct formatter {
 	const struct value_style *style; /* NULL for the spelling that programs read */
 	const struct detail *detail;
 	unsigned depth, structs;
-	size_t skipped;	 /* fields, which cost time though they add no text */
-	bool has_fields; /* some struct was spelled field by field */
+	size_t skipped; /* fields, which cost time though they add no text */
+	/* What it met, and so which other details would spell it otherwise. */
+	bool has_fields;
+	uint64_t most_items, longest_text;
 };
 
 /* In the spelling that programs read. */
@@ -35,7 +37,7 @@ void formatter_add_literal(struct formatter *formatter, struct value value);
 
 /* Quoted. A message or a path is cut less than other text. */
 void formatter_add_message(struct formatter *formatter, struct value_text text);
-struct value_text formatter_cut_message(const struct formatter *formatter, struct value_text text);
+struct value_text formatter_cut_message(struct formatter *formatter, struct value_text text);
 
 static inline void formatter_add(struct formatter *formatter, const char *text)
 {

@@ -153,6 +153,7 @@ static bool add_values(struct formatter *formatter, const struct chain *chain, s
 		    !value_field(chain->links[i], "val", &value) || is_key_of_server(key))
 			continue;
 		start_part(formatter, start);
+		formatter->most_items = MAX(formatter->most_items, shown + 1);
 		if (shown++ == formatter->detail->items || formatter_is_full(formatter) ||
 		    !is_recorded(key)) {
 			formatter_add(formatter, "...");

@@ -192,6 +192,7 @@ static bool summarise_big_int(struct formatter *formatter, struct value number)
 
 	uint64_t count = value_word(slice, 1);
 
+	formatter->longest_text = MAX(formatter->longest_text, count * 8);
 	value_follow(slice, &copied);
 	if (count > MIN(MAX_BIG_WORDS, value_captured(copied) / VALUE_WORD) ||
 	    count * 8 > formatter->detail->text) {

@@ -33,7 +33,7 @@ struct part {
 		AS_UNKNOWN,
 		AS_NOTHING,
 	} form;
-	unsigned level;
+	unsigned level, next_level; /* the next is the first that may make it shorter */
 	size_t width, weight;
 };
 
@@ -146,11 +146,22 @@ static void choose_parts(struct line *line)
 	}
 }
 
-/* Returns whether it holds a struct's fields. */
-static bool spell_part(const struct line *line, const struct part *part, size_t most)
+static unsigned next_level(const struct formatter *formatter, unsigned level)
 {
+	do
+		level++;
+	while (level < COUNT_OF(levels) && !formatter->has_fields &&
+	       formatter->most_items <= levels[level].items &&
+	       formatter->longest_text <= levels[level].text);
+	return level;
+}
+
+/* Spelling stops after `most` bytes, so a try costs no more than a line does. */
+static void spell_part(const struct line *line, struct part *part, size_t most)
+{
+	size_t start = line->text->size;
 	struct formatter formatter = { .text = line->text,
-				       .limit = line->text->size + most,
+				       .limit = start + most,
 				       .style = line->style,
 				       .detail = &levels[part->level] };
 	struct value_text bytes;
@@ -171,46 +182,14 @@ static bool spell_part(const struct line *line, const struct part *part, size_t 
 		formatter_add(&formatter, " ");
 		formatter_add_message(&formatter, bytes);
 	}
-	return formatter.has_fields;
-}
-
-/* Spelling stops once it is too wide, so a try costs no more than a line does. */
-static void measure(const struct line *line, struct part *part)
-{
-	size_t start = line->text->size;
-	bool has_fields = spell_part(line, part, line->style->width);
-
 	part->width = line->text->size - start;
-	part->weight = part->width * (has_fields ? WORTH_OF_PROSE : 1);
-	line->text->size = start;
+	part->weight = part->width * (formatter.has_fields ? WORTH_OF_PROSE : 1);
+	/* One that was stopped early has not shown all that it holds. */
+	part->next_level = formatter_is_full(&formatter) ? part->level + 1
+							 : next_level(&formatter, part->level);
 }
 
-/* Takes detail from the heaviest part, until they fit or all are at their shortest. */
-static void fit_parts(struct line *line)
-{
-	size_t width = 0;
-
-	for (size_t i = 0; i < line->count; i++) {
-		measure(line, &line->parts[i]);
-		width += line->parts[i].width + (i ? strlen(", ") : 0);
-	}
-	while (width > line->style->width) {
-		struct part *heaviest = NULL;
-
-		for (struct part *part = line->parts; part < line->parts + line->count; part++)
-			if (part->level + 1 < COUNT_OF(levels) &&
-			    (!heaviest || part->weight > heaviest->weight))
-				heaviest = part;
-		if (!heaviest)
-			break;
-		width -= heaviest->width;
-		heaviest->level++;
-		measure(line, heaviest);
-		width += heaviest->width;
-	}
-}
-
-static void spell_parts(const struct line *line, const char *separator, size_t most)
+static void spell_parts(struct line *line, const char *separator, size_t most)
 {
 	for (size_t i = 0; i < line->count; i++) {
 		buffer_add_text(line->text, i ? separator : "");
@@ -218,16 +197,36 @@ static void spell_parts(const struct line *line, const char *separator, size_t m
 	}
 }
 
-/* Most lines fit as they are, and are spelled only once. */
+static struct part *heaviest_part(struct line *line)
+{
+	struct part *heaviest = NULL;
+
+	for (struct part *part = line->parts; part < line->parts + line->count; part++)
+		if (part->next_level < COUNT_OF(levels) &&
+		    (!heaviest || part->weight > heaviest->weight))
+			heaviest = part;
+	return heaviest;
+}
+
+/* Takes detail from the heaviest part, until they fit or all are at their shortest. */
 static void spell_fitted(struct line *line, const char *separator)
 {
-	size_t start = line->text->size;
+	size_t start = line->text->size, room = line->style->width;
 
-	spell_parts(line, separator, line->style->width);
-	if (line->text->size - start <= line->style->width)
+	spell_parts(line, separator, room);
+
+	size_t width = line->text->size - start;
+
+	if (width <= room)
 		return;
+	for (struct part *part; width > room && (part = heaviest_part(line));) {
+		width -= part->width;
+		part->level = part->next_level;
+		line->text->size = start;
+		spell_part(line, part, room);
+		width += part->width;
+	}
 	line->text->size = start;
-	fit_parts(line);
 	spell_parts(line, separator, MAX_VALUE_TEXT);
 }
 
