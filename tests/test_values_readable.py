@@ -69,7 +69,7 @@ def test_request_shows_its_path_and_is_selected_by_it(tracer, toolchain):
     assert 'Path: "/api/x"' in arguments(lines(tracer, "--full"), "serve")[0]
     assert re.search(r'&\{Method: "GET", URL: 0x[0-9a-f]+, ', tracer.dump().one("main.serve").args)
     assert max(map(len, tracer.output("replay").splitlines())) <= 120
-    assert "GET /api/x)" in tracer.output("slow", "main.serve")
+    assert re.search(r"(?m)^.{,109}GET /api/x\)", tracer.output("slow", "main.serve"))
     assert "GET /api/x)" in tracer.output("html", "-o", "-")
     assert "GET /api/x)" in tracer.output("probe", "main.serve", program)
     assert "URL: 0x" in tracer.output("probe", "--json", "main.serve", program)

@@ -12,6 +12,8 @@
 #define USUAL_MARGIN 24
 /* However long a name is, or deep a call, its values get this much. */
 #define LEAST_FOR_VALUES 48
+/* A call that is described stands after more columns than one in replay does. */
+#define WIDER_MARGIN 16
 
 void view_note(struct view *view, const char *format, ...)
 {
@@ -128,7 +130,9 @@ static struct value_style style_of(struct view *view, const struct call *call, u
 	taken += USUAL_MARGIN + 2 * (size_t)call->depth + strlen("();") +
 		 strlen(view_call_name(view, call->function));
 	return (struct value_style){
-		.width = view->full ? 0 : MAX(width, taken + LEAST_FOR_VALUES) - taken,
+		.width = view->full
+				 ? 0
+				 : MAX(width, taken + LEAST_FOR_VALUES) - taken - view->more_margin,
 		.now = view->clock_offset ? time + view->clock_offset : 0,
 		.shorten = shorten,
 		.context = view,
@@ -242,6 +246,8 @@ const char *task_program(struct trace *trace, uint32_t task)
 
 void describe_call(struct view *view, const struct call *call, struct buffer *text)
 {
+	view->more_margin = WIDER_MARGIN;
+
 	const char *values = view_operation(view, call);
 
 	if (values) {
@@ -254,6 +260,7 @@ void describe_call(struct view *view, const struct call *call, struct buffer *te
 	}
 	if ((values = view_results(view, call)))
 		buffer_printf(text, " = %s", values);
+	view->more_margin = 0;
 }
 
 const char *const origin_marks[] = {

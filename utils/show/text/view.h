@@ -18,7 +18,8 @@ struct view {
 	bool is_for_programs; /* values keep the spelling that they read */
 	struct value_decoder *values;
 	struct buffer value_text, name_text;
-	uint32_t named; /* the function in name_text */
+	unsigned more_margin; /* than replay has */
+	uint32_t named;	      /* the function in name_text */
 	struct short_paths paths;
 	uint64_t clock_offset; /* from the trace's times to dates; 0 if it is not known */
 	bool is_prepared, has_values;

@@ -104,6 +104,29 @@ static bool is_dull(struct value field)
 	return true;
 }
 
+/* False, and adds nothing, where it would only say that a struct was cut. */
+static bool add_field(struct formatter *formatter, const char *name, struct value field,
+		      bool follows_another)
+{
+	struct buffer *text = formatter->text;
+	size_t start = text->size;
+
+	formatter_add(formatter, follows_another ? ", " : "");
+	formatter_add(formatter, name);
+	formatter_add(formatter, *name ? ": " : "");
+
+	size_t value = text->size;
+
+	add_value(formatter, field, "");
+	value += text->size > value && text->bytes[value] == '&';
+	if (!formatter->detail->omits_dull_fields ||
+	    strcmp(buffer_text(text) + value, "{...}") != 0 ||
+	    ++formatter->skipped > MAX_VALUE_TEXT)
+		return true;
+	text->size = start;
+	return false;
+}
+
 static void add_fields(struct formatter *formatter, struct value value)
 {
 	const struct detail *detail = formatter->detail;
@@ -129,10 +152,10 @@ static void add_fields(struct formatter *formatter, struct value value)
 			is_cut = true;
 			continue;
 		}
-		formatter_add(formatter, shown++ ? ", " : "");
-		formatter_add(formatter, member->name);
-		formatter_add(formatter, *member->name ? ": " : "");
-		add_value(formatter, field, "");
+		if (add_field(formatter, member->name, field, shown))
+			shown++;
+		else
+			is_cut = true;
 	}
 	if (is_cut)
 		formatter_add(formatter, shown ? ", ..." : "...");
@@ -261,9 +284,13 @@ static void add_sequence(struct formatter *formatter, struct value value)
 	const struct value_type *type = value.type;
 	struct value_text text;
 	struct value items;
+	unsigned columns = formatter->detail->text;
 
+	/* One long field must not crowd out the rest. */
+	if (formatter->structs && formatter->detail->omits_dull_fields)
+		columns /= 3;
 	if (value_text(value, &text))
-		spell_text(formatter->text, cut_text(formatter, text, formatter->detail->text));
+		spell_text(formatter->text, cut_text(formatter, text, columns));
 	else if (type->kind == VALUE_ARRAY)
 		add_items(formatter, value, type->element, type->extent);
 	else if (type->kind == VALUE_SLICE && value_word(value, 0) &&

@@ -12,6 +12,7 @@ static const struct detail levels[] = {
 	{ 2, 8, 8, 80, true },
 	{ 1, 6, 6, 64, true },
 	{ 1, 3, 4, 56, true },
+	{ 1, 2, 3, 48, true },
 	{ 1, 1, 3, 48, true },
 	{ 0, 0, 2, 40, true },
 };
