@@ -54,7 +54,7 @@ def test_context_shows_its_deadline_and_values(tracer, toolchain):
     record(tracer, program)
     shown, = arguments(lines(tracer), "get")
     assert re.fullmatch(r'ctx\([\d.]+.?s (left|overdue), "request-id": "abc"\), 42', shown)
-    assert tracer.dump().one("main.get").args.startswith("&context.timerCtx{cancelCtx: {")
+    assert tracer.dump().one("main.get").args.startswith("&context.timerCtx{cancelCtx: ")
     record(tracer, program, "--clock", "none")
     assert arguments(lines(tracer), "get")[0].startswith("ctx(until 2")
 
@@ -69,7 +69,7 @@ def test_request_shows_its_path_and_is_selected_by_it(tracer, toolchain):
     assert 'Path: "/api/x"' in arguments(lines(tracer, "--full"), "serve")[0]
     assert re.search(r'&\{Method: "GET", URL: 0x[0-9a-f]+, ', tracer.dump().one("main.serve").args)
     assert max(map(len, tracer.output("replay").splitlines())) <= 120
-    assert "GET /api/x)" in tracer.output("slow", "main.serve")
+    assert re.search(r"(?m)^.{,109}GET /api/x\)", tracer.output("slow", "main.serve"))
     assert "GET /api/x)" in tracer.output("html", "-o", "-")
     assert "GET /api/x)" in tracer.output("probe", "main.serve", program)
     assert "URL: 0x" in tracer.output("probe", "--json", "main.serve", program)
