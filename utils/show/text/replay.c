@@ -353,12 +353,15 @@ static void print_inlined_callers(struct replay *replay, const struct step *step
 		start_line(replay, &line, NO_DURATION);
 		output_char(replay->out, '}');
 		if (!replay->options.no_comment)
-			print_comment(replay->out, STYLE_GRAY, open->items[open->count].name);
+			print_comment(
+				replay->out, STYLE_GRAY,
+				view_inlined_name(replay->view, open->items[open->count].name));
 		output_char(replay->out, '\n');
 	}
 	for (size_t i = first_new; i < replay->callers.count; i++) {
 		start_line(replay, step, NO_DURATION);
-		output_printable(replay->out, replay->callers.items[i]);
+		output_printable(replay->out,
+				 view_inlined_name(replay->view, replay->callers.items[i]));
 		output_text(replay->out, "() {");
 		print_comment(replay->out, STYLE_GRAY, "inlined");
 		output_char(replay->out, '\n');

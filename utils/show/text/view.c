@@ -92,18 +92,32 @@ static void prepare(struct view *view)
 		short_paths_add(&view->paths, trace_function(view->trace, id)->name);
 }
 
+static bool shortens_path_of(struct view *view, const char *name)
+{
+	prepare(view);
+	return view->has_values && !view->full && !view->no_args && !view->is_for_programs &&
+	       strchr(name, '/');
+}
+
+const char *view_inlined_name(struct view *view, const char *name)
+{
+	if (!shortens_path_of(view, name))
+		return name;
+	view->named = 0;
+	view->name_text.size = 0;
+	short_paths_spell(&view->paths, name, &view->name_text);
+	return buffer_text(&view->name_text);
+}
+
 const char *view_call_name(struct view *view, uint32_t function)
 {
 	const char *name = names_text(view->names, function);
 
-	prepare(view);
-	if (!view->has_values || view->full || view->no_args || view->is_for_programs ||
-	    !strchr(name, '/'))
+	if (!shortens_path_of(view, name))
 		return name;
 	if (view->named != function || !view->name_text.size) {
+		view_inlined_name(view, name);
 		view->named = function;
-		view->name_text.size = 0;
-		short_paths_spell(&view->paths, name, &view->name_text);
 	}
 	return buffer_text(&view->name_text);
 }

@@ -59,6 +59,7 @@ const char *view_operation(struct view *view, const struct call *call);
 
 /* A function's name, for a line that may have values too. It lasts until the next is asked for. */
 const char *view_call_name(struct view *view, uint32_t function);
+const char *view_inlined_name(struct view *view, const char *name);
 
 void view_free_texts(struct view *view);
 
