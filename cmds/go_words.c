@@ -83,6 +83,8 @@ void go_words_parse(struct go_words *parsed, char *const *words)
 	parsed->verb = *words ? *words++ : "";
 	while (*words && is_flag(*words) && strcmp(read_flag(words).name, " args ") != 0)
 		words += take_flag(parsed, words);
+	if (*words && !strcmp(*words, "--") && strcmp(parsed->verb, "test") != 0)
+		vector_push(&parsed->rest, *words++);
 	for (; *words && words[0][0] != '-' && is_package(parsed, *words); words++) {
 		vector_push(&parsed->packages, *words);
 		vector_push(&parsed->rest, *words);

@@ -83,6 +83,8 @@ static bool show_report(struct reading *reading, struct view *view UNUSED, struc
 				!reading_check_value(reading, "--by", given->by_value, error)))
 		return false;
 	agree_on_names(reading, given->format);
+	for (size_t i = 0; given->diff && i <= count; i++)
+		names_keep_to_real_calls(reading->views.items[i]->names);
 	if (given->by_task ? !report_tasks(reading->views.items, count, given, error)
 			   : !report_functions(reading->views.items, count,
 					       given->diff ? reading->views.items[count] : NULL,

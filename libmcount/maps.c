@@ -10,11 +10,13 @@
 /* A slot's byte tells whether it is in use: in a table by its top bit, in a bucket by its size. */
 #define TABLE_SLOT_IS_FREE 0x80
 #define BUCKET_SLOT_IS_USED 5
+#define BUCKETS_ARE_WRITTEN 4
 
 struct harvest {
 	const struct capture_map *layout;
 	uint8_t *to;
 	uint32_t count, most;
+	bool has_changed; /* while it was read, under a lock that the probe does not hold */
 };
 
 static uint64_t map_word(uint64_t address)
@@ -31,6 +33,36 @@ static bool copy_part(uint8_t *entry, const struct capture_map_part *part, uint6
 	       agent_read(entry + part->at, group + part->first + slot * part->stride, part->size);
 }
 
+static bool is_unchanged(const uint8_t *copy, uint64_t address, size_t size)
+{
+	for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+		uint8_t now[sizeof(uint64_t)];
+		size_t part = MIN(size - at, sizeof(now));
+
+		if (!agent_read(now, address + at, part))
+			return false;
+		while (part--)
+			if (now[part] != copy[at + part])
+				return false;
+	}
+	return true;
+}
+
+/* A key that is there before its value is read, and still is afterwards, had that value. */
+static void copy_entry(struct harvest *harvest, uint64_t group, uint64_t slot, uint8_t state)
+{
+	const struct capture_map *layout = harvest->layout;
+	const struct capture_map_part *key = &layout->key;
+	uint8_t *entry = harvest->to + (size_t)harvest->count * layout->entry_size;
+
+	if (!copy_part(entry, key, group, slot) || !copy_part(entry, &layout->value, group, slot))
+		return;
+	harvest->count++;
+	harvest->has_changed |= !is_unchanged(entry + key->at,
+					      group + key->first + slot * key->stride, key->size) ||
+				!is_unchanged(&state, group + slot, sizeof(state));
+}
+
 static void copy_groups(struct harvest *harvest, uint64_t group, uint64_t groups)
 {
 	const struct capture_map *layout = harvest->layout;
@@ -44,14 +76,21 @@ static void copy_groups(struct harvest *harvest, uint64_t group, uint64_t groups
 			return;
 		for (uint64_t slot = 0; slot < GROUP_SLOTS && harvest->count < harvest->most;
 		     slot++, states >>= 8) {
-			uint8_t *entry = harvest->to + (size_t)harvest->count * layout->entry_size;
 			bool is_used = layout->has_tables ? !(states & TABLE_SLOT_IS_FREE)
 							  : (uint8_t)states >= BUCKET_SLOT_IS_USED;
 
-			harvest->count += is_used && copy_part(entry, &layout->key, group, slot) &&
-					  copy_part(entry, &layout->value, group, slot);
+			if (is_used)
+				copy_entry(harvest, group, slot, (uint8_t)states);
 		}
 	}
+}
+
+static bool is_being_written(const struct capture_map *layout, uint64_t map)
+{
+	uint8_t flags;
+
+	return !agent_read(&flags, map + layout->writing, sizeof(flags)) ||
+	       (layout->has_tables ? flags : flags & BUCKETS_ARE_WRITTEN);
 }
 
 uint32_t copy_map_entries(const struct capture_map *layout, uint64_t map, uint8_t *to,
@@ -61,6 +100,8 @@ uint32_t copy_map_entries(const struct capture_map *layout, uint64_t map, uint8_
 	uint64_t groups = map_word(map + layout->groups), size = map_word(map + layout->size);
 
 	harvest.to = to;
+	if (is_being_written(layout, map))
+		return 0;
 	if (!layout->has_tables) {
 		uint64_t buckets = (uint64_t)1 << (size & 63);
 
@@ -75,5 +116,5 @@ uint32_t copy_map_entries(const struct capture_map *layout, uint64_t map, uint8_
 	} else {
 		copy_groups(&harvest, groups, 1);
 	}
-	return harvest.count;
+	return harvest.has_changed || is_being_written(layout, map) ? 0 : harvest.count;
 }

@@ -65,8 +65,8 @@ def test_run_shows_every_call_with_its_values(shop, toolchain, package):
                    "-a", "it's")
     assert said.checked().stdout.startswith("32 none [-a it's]\n")
     called = re.findall(r"\| +(\S+)\(", said.stdout)
-    assert called == ["main.a", "main.b", "main.c", "shop/price.Of"]
-    assert "shop/price.Of(3) = 21;" in said.stdout and not shop.data.exists()
+    assert called == ["main.a", "main.b", "main.c", "price.Of"]
+    assert "price.Of(3) = 21;" in said.stdout and not shop.data.exists()
     assert said.stderr.count("allocation counts") == 1 and "inlining hides" not in said.stderr
 
 
@@ -101,7 +101,7 @@ def test_build_keeps_the_users_own_flags(shop, toolchain, flags, env):
 def test_a_workspaces_other_modules_are_the_users_own(shop):
     write(shop.folder, {"price/go.mod": "module shop/price\ngo 1.19\n",
                         "go.work": "go 1.19\nuse .\nuse ./price\n"})
-    with_go(shop, GO_NEW, TRACER, "record", "--go", "run", ".", GOWORK=None).checked()
+    with_go(shop, GO_NEW, TRACER, "record", "--go", "run", "--", ".", GOWORK=None).checked()
     assert chain(shop.dump()) == ["main.c", "main.b", "main.a", "main.main"]
 
 

@@ -80,8 +80,28 @@ def test_an_inlined_function_selects_its_calls(tracer):
         assert [call.args for call in tracer.dump("-F", pattern).named("main.real")] == wanted
     for pattern in ("fmt.Println", "fmt.Fprintln"):
         assert [call.name for call in tracer.dump("-F", pattern).calls] == ["fmt.Fprintln"]
-    assert [call.args for call in tracer.record("-a", "-F", "main.other", program).named(
-        "main.real")] == ["2"]
+    assert [call.args for call in tracer.dump("-N", "main.inner").named("main.real")] == ["2", "3"]
+    assert not tracer.dump("-H", "fmt.Println").named("fmt.Fprintln")
+    trace = tracer.record("-a", "-F", "main.other", "-D", 1, program)
+    assert [call.args for call in trace.calls] == ["2"]
+    tracer.run("record", program).checked()
+    assert "(inlined)" not in tracer.output("report", "--diff", "tracer.data")
+
+
+@on_gc
+@pytest.mark.parametrize("flags", [(), ("-ldflags=-s -w",)], ids=["plain", "stripped"])
+def test_a_wrapper_has_its_methods_arguments(tracer, toolchain, flags):
+    trace = tracer.record("-a", toolchain.build("""package main
+        import "os"
+        type value struct{ a, b int }
+        type outer struct{ x int; value }
+        func (v value) Add(x int) int { return v.a*os.Getppid() + x }
+        var adders = []interface{ Add(int) int }{value{1, 2}, &outer{7, value{1, 2}}}
+        var bound = value{1, 2}.Add
+        func main() { adders[0].Add(100); adders[1].Add(100); bound(100) }""", *flags))
+    shown = [call.args for call in trace.named("main.value.Add")]
+    assert len(shown) == 3 and "x: 7" not in str(shown)
+    assert all(re.fullmatch(r".+, (100|raw\(0x64\))", args) for args in shown if args), shown
 
 
 def test_values_stay_with_the_call_that_had_them(tracer):

@@ -22,6 +22,7 @@ def lines(tracer, *options):
     calls, entered = [], []
     text = tracer.output("replay", "-f", "none", "--no-event", "--by-goroutine", *options)
     for line in map(str.strip, text.splitlines()):
+        line = line.removesuffix(" /* inlined */")
         if line.endswith(" {"):
             entered.append(line[:-2])
         elif line.startswith("}"):
@@ -226,3 +227,33 @@ func main() { html.New("a"); text.New("b").Parse(""); url.Parse("c") }
         names = [call.partition('("')[0] for call in lines(tracer, *options)]
         assert "html/template.New" in names and parse in names
     assert tracer.dump("-F", "url.Parse").count("net/url.Parse") == 1
+
+
+@pytest.mark.parametrize("toolchain", GC_TOOLCHAINS, ids=str)
+def test_a_map_that_changes_meanwhile_shows_no_entry_that_it_never_had(tracer, toolchain):
+    tracer.run("record", "-A", "main.size", "-F", "main.size", "--no-libcall", toolchain.build("""
+        package main
+        import "sync"
+        var mu sync.Mutex
+        func size(m map[int]int) int { mu.Lock(); defer mu.Unlock(); return len(m) }
+        func main() {
+            m := map[int]int{}
+            go func() { for i := 1; ; i++ { mu.Lock(); m[i] = i; delete(m, i-2); mu.Unlock() } }()
+            for seen := 0; seen < 50000; { if size(m) > 0 { seen++ } }
+        }""")).checked()
+    entries = re.findall(r"(\d+): (\d+)", tracer.output("replay", "-f", "none", "--no-event"))
+    assert entries and not [pair for pair in entries if pair[1] not in (pair[0], "0")]
+
+
+def test_a_url_is_spelled_as_go_spells_it(tracer):
+    said = record(tracer, GO_NEW.build("""package main
+        import ("fmt"; "net/url")
+        func show(u *url.URL) { defer fmt.Println(u) }
+        func main() {
+            for _, text := range []string{"/a%3Fx=1", "/a?x=1", "/a%2Fb", "file:///x", "file:/x",
+                "http://a/?", "mailto:a@b"} {
+                parsed, _ := url.Parse(text)
+                show(parsed)
+            }
+        }"""))
+    assert re.findall(r'main.show\(url\("(.*)"\)', tracer.output("replay")) == said.split()

@@ -56,13 +56,14 @@ enum capture_code {
 			    its target */
 
 	/* Follow the pointer at `at`, and leave each item that was copied to `routine`. */
-	CAPTURE_POINTER,   /* one item of `size` bytes, `offset` bytes further */
-	CAPTURE_SLICE,	   /* at most `count` items of `size` bytes; the next word says how many */
-	CAPTURE_C_STRING,  /* at most `count` bytes, up to and with the terminator */
-	CAPTURE_INTERFACE, /* a Go interface; `offset` is 1 if it has methods, `count` if contexts
-			    */
-	CAPTURE_MAP, /* its length and at most `count` entries; `offset` counts struct capture_map
-		      */
+	CAPTURE_POINTER,  /* one item of `size` bytes, `offset` bytes further */
+	CAPTURE_SLICE,	  /* at most `count` items of `size` bytes; the next word says how many */
+	CAPTURE_C_STRING, /* at most `count` bytes, up to and with the terminator */
+	/* A Go interface: `offset` is 1 if it has methods, and `count` is 1 if it may be a context.
+	 */
+	CAPTURE_INTERFACE,
+	/* Its length, and at most `count` entries; `offset` counts struct capture_map. */
+	CAPTURE_MAP,
 	CAPTURE_CLOSURE, /* a Go func: the address of its code */
 	CAPTURE_SYMBOL,	 /* the pointer itself, to be named */
 
@@ -88,6 +89,7 @@ struct capture_map {
 	uint16_t old_groups;		   /* in the map, if it has buckets */
 	uint16_t table_groups, table_mask; /* in a table */
 	uint16_t group_size, entry_size;
+	uint16_t writing; /* in the map: the byte that tells whether it is being changed */
 	struct capture_map_part key, value;
 };
 

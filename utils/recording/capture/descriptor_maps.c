@@ -24,6 +24,7 @@ static bool find_groups(const struct value_type *header, const struct value_type
 {
 	if (find(header, "buckets", &layout->groups))
 		return find(header, "B", &layout->size) &&
+		       find(header, "flags", &layout->writing) &&
 		       find(header, "oldbuckets", &layout->old_groups);
 
 	const struct value_type *groups = find(table, "groups", &layout->table_groups);
@@ -31,6 +32,7 @@ static bool find_groups(const struct value_type *header, const struct value_type
 	layout->has_tables = true;
 	layout->table_mask = layout->table_groups;
 	return find(header, "dirPtr", &layout->groups) && find(header, "dirLen", &layout->size) &&
+	       find(header, "writing", &layout->writing) &&
 	       find(groups, "data", &layout->table_groups) &&
 	       find(groups, "lengthMask", &layout->table_mask);
 }

@@ -41,10 +41,12 @@ static bool find_group(Dwarf_Die map, struct capture_map *layout, Dwarf_Die *gro
 
 	if (find(map, "buckets", group, &layout->groups))
 		return find(map, "B", &field, &layout->size) &&
+		       find(map, "flags", &field, &layout->writing) &&
 		       find(map, "oldbuckets", &field, &layout->old_groups);
 	layout->has_tables = true;
 	if (!find(map, "dirPtr", &table, &layout->groups) ||
 	    !find(map, "dirLen", &field, &layout->size) ||
+	    !find(map, "writing", &field, &layout->writing) ||
 	    !find(table, "groups", &table, &layout->table_groups))
 		return false;
 	layout->table_mask = layout->table_groups;

@@ -3,6 +3,7 @@
 
 #include <xxhash.h>
 
+#include "utils/program/go/runtime.h"
 #include "utils/program/go/values.h"
 #include "utils/trace/values/signature.h"
 
@@ -116,7 +117,7 @@ static bool is_named_as_reader(const char *symbol)
 	return false;
 }
 
-static void add_buffer_operands(struct value_source source, slot_list values[2],
+static void add_buffer_operands(struct value_source source, slot_list values[2], bool is_method,
 				struct type_pool *pool)
 {
 	const struct slot *buffer = NULL;
@@ -137,7 +138,8 @@ static void add_buffer_operands(struct value_source source, slot_list values[2],
 	    error->kind != VALUE_INTERFACE)
 		return;
 	vector_for_each(argument, &values[0]) {
-		if (!value_type_is_bytes(argument->type))
+		if (!value_type_is_bytes(argument->type) ||
+		    (is_method && argument == values[0].items))
 			continue;
 		if (buffer)
 			return;
@@ -167,5 +169,7 @@ void operands_add(struct dwarf_types *types, struct binary *binary, const char *
 	else if (operation)
 		add_channel_operands(binary, operation, any, convention, values, types->pool);
 	else if (is_named_as_reader(symbol))
-		add_buffer_operands(any.source, values, types->pool);
+		add_buffer_operands(any.source, values,
+				    strchr(symbol + go_package_length(symbol) + 1, '.'),
+				    types->pool);
 }

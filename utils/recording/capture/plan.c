@@ -264,6 +264,45 @@ static struct full_plan *build_plan(struct value_planner *planner, const struct 
 		       : &no_plan;
 }
 
+/* Whether pkg.(*T).M wraps pkg.T.M, and not the method of a type that T embeds. */
+static bool wraps_own_method(const char *wrapper, const char *method)
+{
+	for (; *wrapper; wrapper++)
+		if (*wrapper == *method)
+			method++;
+		else if (!strchr("(*)", *wrapper))
+			return false;
+	return !*method;
+}
+
+/* A wrapper is shown as its method, whose receiver it may lack, or have only within another. */
+static void mend_receiver(const struct subject *subject, enum convention convention,
+			  slot_list *arguments)
+{
+	const struct slot unknown = { .name = "receiver", .type = &unknown_value_type };
+	struct value_type word = { VALUE_ADDRESS, "", VALUE_WORD, .align = VALUE_WORD };
+	struct slot first = { .name = "", .type = &word };
+
+	abi_place(convention, &(struct prototype){ .arguments = { &first, 1, 1 } });
+
+	const struct place *place = &arguments->items[0].place;
+	bool starts_later = place->count &&
+			    place->pieces[0].source == first.place.pieces[0].source &&
+			    place->pieces[0].from != first.place.pieces[0].from;
+	/* Some DWARF leaves out a wrapper's receiver. */
+	bool is_left_out =
+		starts_later ||
+		(strchr(subject->symbol, '*') &&
+		 !value_kind_is_pointer(arguments->items[0].type->kind) && place->count &&
+		 place->pieces[0].source != first.place.pieces[0].source);
+
+	if (is_left_out || ends_with(subject->symbol, "-fm"))
+		vector_insert(arguments, 0, unknown);
+	else if (!wraps_own_method(subject->symbol,
+				   binary_display_name(subject->binary, subject->symbol)))
+		arguments->items[0] = unknown;
+}
+
 static struct full_plan *plan_request(struct value_planner *planner, const struct subject *subject,
 				      struct request *request)
 {
@@ -298,7 +337,12 @@ static struct full_plan *plan_request(struct value_planner *planner, const struc
 		selector.recovered = &recovered;
 	}
 
-	const struct prototype *whole = selector.recovered ? &recovered : &prototype;
+	struct prototype *whole = selector.recovered ? &recovered : &prototype;
+
+	if (subject->function && (subject->function->flags & CODE_METHOD_BODY) &&
+	    whole->arguments.count)
+		mend_receiver(subject, convention, &whole->arguments);
+
 	const slot_list *all[] = { &whole->arguments, &whole->results };
 	size_t described[] = { all[0]->count, all[1]->count };
 	struct signature signature = { .is_go = selector.is_go,

@@ -49,8 +49,10 @@ struct plan_file {
 	struct stat identity;
 	bool is_program;
 	bool is_surveyed;
-	bool is_in_trace; /* left to the recorder */
-	bool lacks_hook;  /* the final check took one out */
+	bool filters_by_inlined; /* a -F names no real function, so any call may be one that it
+				    keeps */
+	bool is_in_trace;	 /* left to the recorder */
+	bool lacks_hook;	 /* the final check took one out */
 	const struct code_function *functions;
 	struct own_names *own_names; /* of a gc program, once inlined code was looked at */
 	struct code_map *map;	     /* of native code that was surveyed */

@@ -126,7 +126,7 @@ bool callee_is_wanted(const struct planner *planner, const struct callee *callee
 	const struct filter *filter = planner->options.filter;
 	bool is_unasked_noise = (callee->flags & FUNCTION_NOISE) && !planner->options.noise;
 
-	if (!filter)
+	if (!filter || (callee->file->filters_by_inlined && !is_unasked_noise))
 		return !is_unasked_noise;
 
 	/* Finding each function's source line is too slow to do for nothing. */

@@ -305,6 +305,26 @@ static void note_unknown_code(const struct survey *survey)
 				(size_t)(all - known) / 1024, file->name);
 }
 
+static bool filters_by_inlined(const struct survey *survey)
+{
+	const struct filter *filter = survey->planner->options.filter;
+	const struct plan_file *file = survey->file;
+
+	for (size_t i = 0; filter && i < filter_pattern_count(filter); i++) {
+		bool is_real = strcmp(filter_pattern_at(filter, i)->option, "-F") != 0;
+
+		for (size_t n = 0; !is_real && n < file->function_count; n++) {
+			struct function_info info =
+				function_as_named(survey->file, file->functions[n].symbol);
+
+			is_real = pattern_selects(filter_pattern_at(filter, i)->pattern, &info);
+		}
+		if (!is_real)
+			return true;
+	}
+	return false;
+}
+
 static bool survey_functions(struct survey *survey, struct error *error)
 {
 	struct plan_file *file = survey->file;
@@ -317,6 +337,8 @@ static bool survey_functions(struct survey *survey, struct error *error)
 		return false;
 	file->functions = binary_functions(file->binary, &file->function_count);
 	file->plans = xcalloc(file->function_count, sizeof(*file->plans));
+	file->filters_by_inlined =
+		survey->info->runtime == RUNTIME_GC && filters_by_inlined(survey);
 	find_hooked_functions(file, &survey->hooked);
 	/* Compiled Go is entered only at its start, and has no parts. */
 	if (survey->info->runtime != RUNTIME_GC)

@@ -50,8 +50,10 @@ static void *describe_files(void *context)
 		add_functions(catalogue->recording->writer, *file, binary);
 		find_inlined(binary, &inlined);
 		vector_for_each(function, &inlined)
-			trace_add_to_catalogue(catalogue->recording->writer, function->name,
-					       CATALOGUE_INLINED, buffer_text(&function->into));
+			if (function->is_hidden || binary_info(binary)->runtime != RUNTIME_GC)
+				trace_add_to_catalogue(catalogue->recording->writer, function->name,
+						       CATALOGUE_INLINED,
+						       buffer_text(&function->into));
 		if (binary_info(binary)->runtime == RUNTIME_GC)
 			catalogue->own_inlined += count_own_inlined(binary, &inlined);
 		package_names_encode(binary, &catalogue->packages);

@@ -10,7 +10,7 @@ struct names {
 	enum name_style style;
 	struct text_set texts, inlined;
 	struct short_names short_names;
-	bool has_short_names, is_for_programs;
+	bool has_short_names, is_for_programs, keeps_to_real_calls;
 	uint32_t *numbers;		  /* by function; 0 until asked for */
 	VECTOR(uint32_t) representatives; /* by number, less one */
 };
@@ -39,7 +39,12 @@ void names_free(struct names *names)
 
 void names_spell_for_programs(struct names *names)
 {
-	names->is_for_programs = true;
+	names->is_for_programs = names->keeps_to_real_calls = true;
+}
+
+void names_keep_to_real_calls(struct names *names)
+{
+	names->keeps_to_real_calls = true;
 }
 
 void names_keep_apart_from(struct names *names, const struct trace *trace)
@@ -69,7 +74,7 @@ bool names_is_as_source_calls(const struct names *names, uint32_t function)
 
 	/* Values are those of the real call, and so need its name. */
 	return (info->flags & FUNCTION_BEHIND_INLINED) && has_inlined_callers(info) &&
-	       !names->is_for_programs && names->style == NAME_SIMPLE &&
+	       !names->keeps_to_real_calls && names->style == NAME_SIMPLE &&
 	       !trace_attachment(names->trace, ATTACHMENT_SIGNATURE, function).size;
 }
 

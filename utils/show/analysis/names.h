@@ -20,6 +20,9 @@ void names_free(struct names *names);
 /* Call these before asking for a name. The first keeps Go's names as the linker spells them. */
 void names_spell_for_programs(struct names *names);
 
+/* Two traces may differ in whether they know of inlined callers. */
+void names_keep_to_real_calls(struct names *names);
+
 /* For a view of several traces: no short name will stand for another function of this one. */
 void names_keep_apart_from(struct names *names, const struct trace *trace);
 

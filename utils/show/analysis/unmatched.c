@@ -87,7 +87,8 @@ static bool describe(const struct trace *trace, const struct findings *findings,
 			      inlined->name, inlined->detail, flag_against_inlining(trace));
 	} else if (traced->name) {
 		buffer_printf(text,
-			      "%s was never called, unless the recording's filters left it out",
+			      "%s was never called, unless the recording's filters left it out or "
+			      "the compiler inlined it without a trace",
 			      traced->name);
 		return false;
 	} else if (unselected->name) {

@@ -8,7 +8,7 @@
 const struct filter default_filter = { .root.levels = UINT32_MAX, .limit_count = 1 };
 
 static bool selects_inlined_caller(const struct pattern_item *item,
-				   const struct function_info *function)
+				   const struct function_info *function, bool only_last)
 {
 	char *names = xstrdup(function->inlined_callers);
 	struct function_info caller = *function;
@@ -17,7 +17,7 @@ static bool selects_inlined_caller(const struct pattern_item *item,
 	caller.flags = 0;
 	for (char *rest = names; !is_selected && rest && *rest;) {
 		caller.name = caller.symbol = strsep(&rest, "\n");
-		is_selected = pattern_item_selects(item, &caller);
+		is_selected = !(only_last && rest && *rest) && pattern_item_selects(item, &caller);
 	}
 	free(names);
 	return is_selected;
@@ -30,9 +30,15 @@ static bool trigger_matches(const struct trigger *trigger, const struct function
 	if (trigger->source.is_location)
 		return *function->file && module_holds(item->suffix, function) &&
 		       pattern_matches(item->pattern, function->file);
+
+	/* These reach a function's callees, and so those of an inlined one. */
+	bool reaches_callees =
+		trigger->rule.flags == RULE_ONLY || trigger->rule.flags == RULE_NOTRACE;
+
 	return pattern_item_selects(item, function) ||
-	       (has_inlined_callers(function) && trigger->rule.flags == RULE_ONLY &&
-		selects_inlined_caller(item, function));
+	       (has_inlined_callers(function) &&
+		(reaches_callees || (function->flags & FUNCTION_BEHIND_INLINED)) &&
+		selects_inlined_caller(item, function, !reaches_callees));
 }
 
 static void add_rule(struct function_rule *rule, const struct function_rule *added)

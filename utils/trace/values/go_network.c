@@ -53,12 +53,55 @@ static void add_word(struct formatter *formatter, struct value_text text)
 	formatter_add(formatter, shown.is_cut ? "..." : "");
 }
 
+/* As it was sent. The field is decoded, so what would read as another part is encoded again. */
+static bool join_path(struct joined *joined, struct value url)
+{
+	struct value_text raw;
+	struct joined path = { .is_cut = joined->is_cut };
+
+	if (go_text_field(url, "RawPath", &raw) && raw.bytes.size)
+		return join(joined, "", url, "RawPath", "");
+	if (!join(&path, "", url, "Path", ""))
+		return false;
+	for (size_t i = 0; i < path.bytes.size; i++)
+		if (memchr("?#%", path.bytes.bytes[i], 3))
+			buffer_printf(&joined->bytes, "%%%02X", path.bytes.bytes[i]);
+		else
+			buffer_add_byte(&joined->bytes, path.bytes.bytes[i]);
+	joined->is_cut = path.is_cut;
+	buffer_free(&path.bytes);
+	return true;
+}
+
+static bool is_set(struct value url, const char *field)
+{
+	int64_t flag;
+
+	return go_integer_field(url, field, &flag) && flag;
+}
+
 /* Without the user and the password. */
 static bool join_url(struct joined *joined, struct value url)
 {
-	return join(joined, "", url, "Scheme", ":") && join(joined, "", url, "Opaque", "") &&
-	       join(joined, "//", url, "Host", "") && join(joined, "", url, "Path", "") &&
-	       join(joined, "?", url, "RawQuery", "") && join(joined, "#", url, "Fragment", "");
+	if (!join(joined, "", url, "Scheme", ":"))
+		return false;
+
+	size_t scheme = joined->bytes.size;
+
+	if (!join(joined, "", url, "Opaque", "") || !join(joined, "//", url, "Host", ""))
+		return false;
+	if (scheme && joined->bytes.size == scheme && !joined->is_cut && !is_set(url, "OmitHost"))
+		buffer_add_text(&joined->bytes, "//");
+	if (!join_path(joined, url))
+		return false;
+
+	size_t before_query = joined->bytes.size;
+
+	if (!join(joined, "?", url, "RawQuery", ""))
+		return false;
+	if (joined->bytes.size == before_query && !joined->is_cut && is_set(url, "ForceQuery"))
+		buffer_add_byte(&joined->bytes, '?');
+	return join(joined, "#", url, "Fragment", "");
 }
 
 bool summarise_url(struct formatter *formatter, struct value url)
