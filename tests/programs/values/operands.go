@@ -85,8 +85,7 @@ func Buffers() {
 // The collector shrinks the stack while it waits.
 //
 //go:noinline
-func Receive(numbers chan int, ready, done *sync.WaitGroup) (number int) {
-	defer done.Done()
+func Receive(numbers chan int, ready *sync.WaitGroup) (number int) {
 	grow(200)
 	ready.Done()
 	return <-numbers
@@ -101,7 +100,7 @@ func main() {
 	for i := 0; i < 50; i++ {
 		ready.Add(1)
 		done.Add(1)
-		go Receive(numbers, &ready, &done)
+		go func() { Receive(numbers, &ready); done.Done() }()
 	}
 	ready.Wait()
 	runtime.GC()
