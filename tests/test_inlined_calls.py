@@ -123,3 +123,28 @@ def test_a_wait_stands_under_its_inlined_caller_without_its_library_call(tracer)
         func main() { nap() }""")).checked()
     assert re.search(r"main.nap\(\) { /\* inlined \*/\n.*\|     /\* .* sleep.*\n.*} /\* main.nap",
                      tracer.output("replay"))
+
+
+@on_gc
+def test_every_register_outlasts_the_probes_in_inlined_code(tracer, toolchain):
+    """Copies call routines that spare all registers, and the callees are in a different one each."""
+    names = [f"v{number}" for number in range(13)]
+    kinds = [", ".join(names[:count]) for count in range(1, 10)]
+    parts = [f"""
+        var hook{n} = func({kind} int) int {{ return v0 + v{n} }}
+        func call{n}({kind} int) int {{ return hook{n}({kind}) }}""" for n, kind in enumerate(kinds)]
+    tracer.record_unchanged(toolchain.build(f"""package main
+        import ("fmt"; "os"; "regexp")
+        type big struct{{ words [40]int }}
+        func copied(from *big) big {{ return *from }}
+        {"".join(parts)}
+        func mix(from, to *big) int {{
+            {"; ".join(f"{name} := from.words[{n}] + len(os.Args)" for n, name in enumerate(names))}
+            *to = copied(from)
+            sum := {" ^ ".join(f"{name}*{n + 3}" for n, name in enumerate(names))}
+            return sum + {" + ".join(f"call{n}({kind})" for n, kind in enumerate(kinds))}
+        }}
+        func main() {{
+            from := big{{[40]int{{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13}}}}
+            fmt.Println(mix(&from, new(big)), regexp.MustCompile(`(?i)^(\\s*):(\\S+):\\s*$`))
+        }}"""), options=("-P", "."))

@@ -200,7 +200,7 @@ def sampling(bench: Bench) -> Figure:
     command: list[Word] = [GO_NEW.program("starved"), bench.size(2000, 50)]
     runs = [[bench.once([*TO_NULL, TRACER, "record", *options, *command])
              for options in ((), ("--no-samples", "--no-event"))] for _ in range(bench.size(9, 1))]
-    ours, theirs = (1000 * statistics.median(seconds) for seconds in zip(*runs))
+    ours, theirs = (1000 * min(seconds) for seconds in zip(*runs))
     return Figure(ours, "without", theirs)
 
 

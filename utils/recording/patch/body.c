@@ -164,6 +164,7 @@ struct transfer body_describe_transfer(const struct body *body, uint32_t index)
 	const struct instruction *instruction = &body->code.items[index];
 	struct transfer transfer = { .instruction = index, .address = instruction->address };
 
+	transfer.is_indirect = !(instruction->shape.flags & HAS_TARGET);
 	if (!(instruction->shape.flags & (HAS_TARGET | PC_RELATIVE)))
 		return transfer;
 

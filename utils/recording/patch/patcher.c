@@ -196,7 +196,10 @@ bool patcher_probe_around(struct patcher *patcher, const struct transfer *call, 
 {
 	struct windows_mark mark = windows_mark(&patcher->windows);
 	bool returns = may_return(&patcher->body, call->instruction);
+	const struct instruction *instruction = &patcher->body.code.items[call->instruction];
 
+	if (patcher->body.is_gc && !gc_call_outlasts_probe(instruction->shape, instruction->bytes))
+		return false;
 	/* Such a probe needs more stack than gc guarantees in a function without a check. */
 	if (returns && patcher->body.is_gc && !patcher->body.entry &&
 	    is_jumped_to(&patcher->body.code.items[call->instruction + 1]))

@@ -42,6 +42,7 @@ struct transfer {
 	uint64_t address;
 	const struct code_function *callee; /* if it goes straight to the start of one */
 	const char *import;		    /* if it goes through the PLT or the GOT */
+	bool is_indirect;		    /* through a register or memory */
 };
 
 struct probe {

@@ -264,7 +264,8 @@ static void mark_if_inlined(const struct placing *placing, const struct transfer
 	struct site site = { .kind = SITE_WATCH, .file = placing->file, .address = call->address };
 	struct buffer callers = { 0 };
 
-	if (call->callee && (!plan->site || plan->jumps_out))
+	/* The runtime has routines that are entered in their middle, and keep every register. */
+	if (!call->is_indirect && (!plan || !plan->site || plan->jumps_out))
 		return;
 	planner_inlined_callers(placing->file, call->address, false, &callers);
 	/* An indirect call may lead to no traced function, so its end must be told too. */
