@@ -127,12 +127,13 @@ def test_a_wait_stands_under_its_inlined_caller_without_its_library_call(tracer)
 
 @on_gc
 def test_every_register_outlasts_the_probes_in_inlined_code(tracer, toolchain):
-    """Copies call routines that spare all registers, and the callees are in a different one each."""
+    """Copies call routines that spare all registers, and each callee is in another one."""
     names = [f"v{number}" for number in range(13)]
     kinds = [", ".join(names[:count]) for count in range(1, 10)]
     parts = [f"""
         var hook{n} = func({kind} int) int {{ return v0 + v{n} }}
-        func call{n}({kind} int) int {{ return hook{n}({kind}) }}""" for n, kind in enumerate(kinds)]
+        func call{n}({kind} int) int {{ return hook{n}({kind}) }}"""
+             for n, kind in enumerate(kinds)]
     tracer.record_unchanged(toolchain.build(f"""package main
         import ("fmt"; "os"; "regexp")
         type big struct{{ words [40]int }}

@@ -64,7 +64,7 @@ static bool join_path(struct joined *joined, struct value url)
 	if (!join(&path, "", url, "Path", ""))
 		return false;
 	for (size_t i = 0; i < path.bytes.size; i++)
-		if (memchr("?#%", path.bytes.bytes[i], 3))
+		if (path.bytes.bytes[i] && strchr("?#%", path.bytes.bytes[i]))
 			buffer_printf(&joined->bytes, "%%%02X", path.bytes.bytes[i]);
 		else
 			buffer_add_byte(&joined->bytes, path.bytes.bytes[i]);
