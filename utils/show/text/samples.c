@@ -242,7 +242,7 @@ void samples_print_split(const struct profile *profile, enum table_format format
 			print_call_for_programs(view->out, format, &calls.items[i]);
 	}
 	if (!calls.count)
-		view_note(view, "no sample fell in these calls; one is taken each millisecond that "
+		view_note(view, "no sample fell in these calls; one is taken for each 1.3 ms that "
 				"the program runs, unless it is recorded with --no-event");
 	vector_free(&calls);
 }

@@ -31,7 +31,7 @@
 #define QUOTA_FACT "cpu quota"
 
 /* The processor time that a sample stands for. It is odd, to beat with no timer of the program. */
-#define SAMPLE_PERIOD 1009000
+#define SAMPLE_PERIOD 1297000
 
 /* One program image of one process: an exec starts a new one under the same pid. */
 struct process_info {
