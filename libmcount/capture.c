@@ -400,21 +400,6 @@ static __attribute__((noinline, flatten)) size_t follow_all(const struct capture
 	return capture.used;
 }
 
-/* The common case needs no queue, and so keeps its state in registers. */
-static __attribute__((noinline, flatten)) size_t follow_flat(const struct capture_program *program,
-							     const struct capture_step *step,
-							     uint8_t *payload)
-{
-	struct capture capture;
-
-	capture.payload = payload;
-	capture.used = program->fixed_size;
-	capture.queue = program->max_payload;
-	for (; step->code != CAPTURE_END; step++)
-		follow_slice(&capture, step->at, step->size, step->count);
-	return capture.used;
-}
-
 static void hold_element(uint64_t pair[2])
 {
 	struct go_descriptor type;
@@ -478,8 +463,6 @@ size_t capture_run(const struct capture_program *program, const struct registers
 			copy_float_stack(to, step->offset, step->size);
 		} else if (step->code <= CAPTURE_FILLED) {
 			change_pair(step, registers, payload);
-		} else if (program->is_flat) {
-			return follow_flat(program, step, payload);
 		} else {
 			return follow_all(program, step - program->steps, payload);
 		}

@@ -81,7 +81,7 @@ static enum gauge_failure read_memory(const struct agent_thread *thread, int64_t
 void read_gauges(const struct agent_thread *thread, uint32_t gauges, bool is_exit,
 		 struct gauge_record *record)
 {
-	record->head = (struct record){ agent_clock(), site_word(RECORD_GAUGES, gauges) };
+	record->head = (struct record){ site_word(RECORD_GAUGES, gauges), agent_clock() };
 	/* Faults are read nearest to the call, so that those of asking for the memory stay out. */
 	for (uint32_t i = 0; i < GAUGE_COUNT; i++) {
 		enum gauge gauge = is_exit ? GAUGE_COUNT - 1 - i : i;

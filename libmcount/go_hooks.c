@@ -1,4 +1,5 @@
 /* Hooks in Go's runtime, gc's or gccgo's: goroutines that start, wait, wake, recover and end. */
+#include "libmcount/gates.h"
 #include "libmcount/hooks.h"
 #include "utils/protocol/go_status.h"
 
@@ -27,12 +28,6 @@ static void note_about(const struct writing *writing, enum note_type type, uint6
 {
 	write_note_about(writing, type, agent_clock(),
 			 (struct note){ .a = goid_of(g), .b = b, .c = c });
-}
-
-static bool is_frame_of(uint64_t g, uint64_t frame)
-{
-	return frame >= field_of(g, LAYOUT.g_stack_low) &&
-	       frame <= field_of(g, LAYOUT.g_stack_high) - 2 * sizeof(uint64_t);
 }
 
 void note_callers(const struct writing *writing, uint64_t g, const struct registers *registers)
@@ -69,6 +64,17 @@ static void find_callers(uint64_t g, struct park_place *place)
 	}
 	while (count < PARK_DEPTH)
 		place->callers[count++] = 0;
+}
+
+/* Behind a closed gate the recorder knows no call that could be named as a waker or a parent. */
+static void note_place(const struct writing *writing, uint64_t g)
+{
+	if (agent.settings.scheduler != RUNTIME_GC || !goid_of(g) || !gate_is_closed(writing, g) ||
+	    !writing->thread || !stream_reserve(writing->thread, note_length(NOTE_PLACE)))
+		return;
+	find_callers(g, note_fill(writing->thread->next, NOTE_PLACE, agent_clock(),
+				  (struct note){ .a = goid_of(g) }));
+	stream_commit(writing->thread, note_length(NOTE_PLACE));
 }
 
 static void park(const struct writing *writing, uint64_t g, uint64_t reason)
@@ -108,6 +114,7 @@ static void change_status(const struct writing *writing, const struct registers 
 		    (caller >= agent.settings.park_start && caller < agent.settings.park_end))
 			park(writing, g, (uint8_t)field_of(g, LAYOUT.g_wait_reason));
 	} else if (from == STATUS_WAITING && to == STATUS_RUNNABLE) {
+		note_place(writing, user_g());
 		note_about(writing, NOTE_READY, g, goid_of(user_g()),
 			   caller >= agent.settings.ready_start &&
 				   caller < agent.settings.ready_end);
@@ -152,6 +159,8 @@ static void create(const struct writing *writing)
 	thread->new_g = 0;
 	if (agent.settings.is_attached)
 		*met_goid(goid_of(g)) = goid_of(g);
+	gate_begin(writing, g, user_g());
+	note_place(writing, user_g());
 	write_task_note(writing, goid_of(user_g()), NOTE_CREATE,
 			(struct note){ goid_of(g), field_of(g, LAYOUT.g_go_pc),
 				       field_of(g, LAYOUT.g_start_pc), thread->new_g_is_parked });
@@ -162,6 +171,8 @@ static void recover(const struct writing *writing, uint64_t g)
 {
 	uint64_t high = field_of(g, LAYOUT.g_stack_high);
 
+	gate_unwind(writing, g, field_of(g, LAYOUT.g_stack_low) - high,
+		    field_of(g, LAYOUT.g_sched_sp) - high);
 	write_task_note(writing, goid_of(g), NOTE_UNWIND,
 			(struct note){ .a = frame_key(field_of(g, LAYOUT.g_stack_low) - high),
 				       .b = frame_key(field_of(g, LAYOUT.g_sched_sp) - high) });
@@ -182,6 +193,7 @@ void run_go_hook(enum hook hook, const struct registers *registers, const struct
 	} else if (hook == HOOK_CREATED) {
 		create(writing);
 	} else if (hook == HOOK_GOROUTINE_END) {
+		gate_end(writing, user_g());
 		write_switch(writing, NOTE_GOROUTINE_END, agent_clock(), goid_of(user_g()),
 			     LOST_END);
 	} else if (hook == HOOK_RECOVERY) {

@@ -32,6 +32,12 @@ static inline bool has_unknown_callers(uint64_t goid)
 	       *met_goid(goid) != goid;
 }
 
+static inline bool is_frame_of(uint64_t g, uint64_t frame)
+{
+	return frame >= field_of(g, agent.settings.go.g_stack_low) &&
+	       frame <= field_of(g, agent.settings.go.g_stack_high) - 2 * sizeof(uint64_t);
+}
+
 void note_callers(const struct writing *writing, uint64_t g, const struct registers *registers);
 
 /* True if the signal was the agent's own, and the runtime's handler must not see it. */

@@ -1,4 +1,5 @@
 /* Hooks in libc and libgcc: how C leaves calls or changes stacks without returning. */
+#include "libmcount/gates.h"
 #include "libmcount/hooks.h"
 
 /* More than any stack, and well within the range in which keys compare. */
@@ -9,17 +10,21 @@ static void unwind_range(const struct writing *writing, uint64_t low, uint64_t h
 {
 	struct agent_thread *host = writing->host;
 
+	/* Behind a closed gate, the returns of the unwinder's callees would be waited for in vain.
+	 */
+	if (gate_unwind(writing, current_g(), low, high))
+		unwinder = 0;
 	write_task_note(writing, goid_of(current_g()), NOTE_UNWIND,
 			(struct note){ .a = frame_key(low),
 				       .b = frame_key(high),
 				       .c = frame_key(unwinder) });
 	/* A handler that interrupted a probe is leaving it for good. */
 	if (host && !host->is_vforking &&
-	    (high - low > UINT32_MAX || host->busy - (uint32_t)low < high - low)) {
+	    (high - low > UINT32_MAX || host->pass - low < high - low)) {
 		host->goid = NO_GOID;
-		host->busy = 0;
+		end_busy(host);
 		if (host->guest)
-			host->guest->busy = 0;
+			end_busy(host->guest);
 	}
 }
 
@@ -51,6 +56,7 @@ static void note_context(const struct writing *writing, enum note_type type, uin
 
 	if (type == NOTE_MAKE_CONTEXT)
 		note = (struct note){ .a = stack, .b = stack + context->uc_stack.ss_size };
+	hold_gates_open();
 	write_task_note(writing, 0, type, note);
 }
 
@@ -83,6 +89,7 @@ void run_libc_hook(enum hook hook, const struct registers *registers, struct wri
 	} else if (hook == HOOK_FORK || hook == HOOK_VFORK) {
 		announce_fork(writing, goid_of(current_g()), hook == HOOK_VFORK);
 	} else if (hook == HOOK_THREAD_EXIT) {
+		gate_end(writing, current_g());
 		write_task_note(writing, 0, NOTE_THREAD_EXIT, (struct note){ 0 });
 	} else if (hook == HOOK_MAKE_CONTEXT) {
 		note_context(writing, NOTE_MAKE_CONTEXT, first);

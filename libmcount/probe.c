@@ -1,6 +1,7 @@
 /* Where a probe goes when its fast path will not do: to switch tasks, copy values or run a hook. */
 #include <link.h>
 
+#include "libmcount/gates.h"
 #include "libmcount/gauges.h"
 #include "libmcount/hooks.h"
 #include "libmcount/read.h"
@@ -13,51 +14,37 @@ static bool is_forking(uint64_t g)
 	       field_of(g, agent.settings.go.g_stack_high + 8) == GC_STACK_FORK;
 }
 
-static uint32_t write_values(struct record *room, const struct capture_program *program,
-			     const struct registers *registers)
+static uint32_t write_values(struct record *room, const struct probed_call *call)
 {
-	size_t size = program->register_count * sizeof(uint64_t);
+	size_t size = capture_run(call->program, call->registers, values_of(room));
 
-	if (size) {
-		room[1].stamp = registers->general[program->registers[0]];
-		room[1].word = registers->general[program->registers[1]];
-	} else {
-		size = capture_run(program, registers, (uint8_t *)(room + 1));
-	}
 	room->word = site_word(RECORD_VALUES, (uint32_t)size);
-	return 1 + records_for(size);
+	return values_length(size);
 }
 
 /* Fills in a call's records after `spare` others, and returns its own; NULL if they are dropped. */
 static inline __attribute__((always_inline)) struct record *
-fill_call(const struct writing *writing, uint64_t g, const struct registers *registers,
-	  const uint8_t *site, uint32_t spare)
+fill_call(const struct writing *writing, const struct probed_call *call, uint32_t spare)
 {
-	uint32_t word = site_operand(site, 0);
-	const struct capture_program *program =
-		word & SITE_HAS_VALUES ? (const void *)(site + (int32_t)site_operand(site, 1))
-				       : NULL;
-	uint64_t goid = goid_of(g);
+	const struct capture_program *program = call->program;
+	uint64_t goid = goid_of(call->g);
 	uint64_t stamp = agent.settings.untimed ? 0 : agent_clock();
-	enum loss_kind kind = record_kind(word) == RECORD_ENTER ? LOST_ENTRY : LOST_EXIT;
+	enum loss_kind kind = record_kind(call->word) == RECORD_ENTER ? LOST_ENTRY : LOST_EXIT;
 
-	if (unlikely(!writing->thread || writing->thread->goid != goid) &&
+	if (unlikely(!stream_is_of(writing->thread, goid)) &&
 	    !write_switch(writing, NOTE_SWITCH, stamp ? stamp : agent_clock(), goid, kind))
 		return NULL;
 
 	struct record *room = writing_reserve(
-		writing, spare + (program ? 2 + records_for(program->max_payload) : 1), goid, kind);
+		writing, spare + 1 + (program ? values_length(program->max_payload) : 0), goid,
+		kind);
 
 	if (unlikely(!room))
 		return NULL;
 	room += spare;
-	room += program ? write_values(room, program, registers) : 0;
-
-	uint64_t stack = stack_pointer(registers);
-
-	if (agent.settings.scheduler == RUNTIME_GC)
-		stack -= field_of(g, agent.settings.go.g_stack_high);
-	*room = (struct record){ stamp, frame_key(stack) | (word & RECORD_SITE_MASK) };
+	room += program ? write_values(room, call) : 0;
+	*room = (struct record){ frame_key(address_of_call(call)) | (call->word & RECORD_SITE_MASK),
+				 stamp };
 	return room;
 }
 
@@ -67,36 +54,35 @@ static inline void commit_call(const struct writing *writing, const struct recor
 		stream_commit(writing->thread, (uint32_t)(call + 1 - writing->thread->next));
 }
 
-static uint32_t gauges_of(const uint8_t *site)
+static uint32_t gauges_of(const struct probed_call *call)
 {
-	return site_operand(site, 0) >> SITE_GAUGES_SHIFT & ALL_GAUGES;
+	return call->word >> SITE_GAUGES_SHIFT & ALL_GAUGES;
 }
 
 /*
  * Gauges are read after an entry's records are written and before an exit's, so that the pages of
  * those do not count. The call's time leaves out the reading.
  */
-static __attribute__((noinline)) void record_gauged_call(const struct writing *writing, uint64_t g,
-							 const struct registers *registers,
-							 const uint8_t *site)
+static __attribute__((noinline)) void record_gauged_call(const struct writing *writing,
+							 const struct probed_call *probed)
 {
-	bool is_exit = record_kind(site_operand(site, 0)) == RECORD_EXIT;
+	bool is_exit = record_kind(probed->word) == RECORD_EXIT;
 	union {
 		struct gauge_record gauges;
 		struct record records[GAUGE_RECORD_LENGTH];
 	} read;
 
 	if (is_exit)
-		read_gauges(writing->thread, gauges_of(site), true, &read.gauges);
+		read_gauges(writing->thread, gauges_of(probed), true, &read.gauges);
 
-	struct record *call = fill_call(writing, g, registers, site, GAUGE_RECORD_LENGTH);
+	struct record *call = fill_call(writing, probed, GAUGE_RECORD_LENGTH);
 
 	if (call) {
 		volatile struct record *room = writing->thread->next;
 
 		room->word = 0;
 		if (!is_exit)
-			read_gauges(writing->thread, gauges_of(site), false, &read.gauges);
+			read_gauges(writing->thread, gauges_of(probed), false, &read.gauges);
 		for (size_t i = 0; i < GAUGE_RECORD_LENGTH; i++) {
 			room[i].stamp = read.records[i].stamp;
 			room[i].word = read.records[i].word;
@@ -152,27 +138,35 @@ static bool run_hook(enum hook hook, struct registers *registers)
 	return false;
 }
 
-/* `site` is the probe's return address. True makes the probed function return at once. */
-__attribute__((visibility("default"))) bool tracer_probe(struct registers *registers,
-							 const uint8_t *site)
+static void record_call(const struct writing *writing, const struct probed_call *call)
 {
-	uint32_t word = site_operand(site, 0);
+	if (unlikely(has_unknown_callers(goid_of(call->g))))
+		note_callers(writing, call->g, call->registers);
+	if (unlikely(gauges_of(call)) && writing->thread)
+		record_gauged_call(writing, call);
+	else
+		commit_call(writing, fill_call(writing, call, 0));
+}
 
-	if (record_kind(word) == RECORD_NOTE)
-		return run_hook((enum hook)record_id(word), registers);
+/* `site` is as in protocol/agent.h. True makes the probed function return at once. */
+__attribute__((visibility("default"))) bool tracer_probe(struct registers *registers, uint64_t site,
+							 const uint8_t *region)
+{
+	if (record_kind(site) == RECORD_NOTE)
+		return run_hook((enum hook)record_id(site), registers);
 
-	uint64_t g = current_g();
+	uint64_t values = site >> SITE_VALUES_SHIFT;
+	const struct probed_call call = { current_g(), registers, (uint32_t)site,
+					  values ? (const void *)(region + values) : NULL };
 	struct writing writing;
 
-	if (unlikely(agent.stopped || is_forking(g)))
+	if (unlikely(agent.stopped || is_forking(call.g)))
 		return false;
-	writing_begin(&writing, g, stack_pointer(registers));
-	if (unlikely(has_unknown_callers(goid_of(g))))
-		note_callers(&writing, g, registers);
-	if (unlikely(gauges_of(site)) && writing.thread)
-		record_gauged_call(&writing, g, registers, site);
-	else
-		commit_call(&writing, fill_call(&writing, g, registers, site, 0));
+	writing_begin(&writing, call.g, stack_pointer(registers));
+	if (!agent.settings.gates.mark || gate_admits(&writing, &call))
+		record_call(&writing, &call);
+	if (agent.settings.gates.mark)
+		gate_direct_probes(&writing, call.g);
 	writing_end(&writing);
 	return false;
 }

@@ -2,15 +2,16 @@
 #include "libmcount/hooks.h"
 #include "libmcount/signal_triggers.h"
 
-static void fix(enum fixup_kind kind, uint64_t *pc)
+static bool fix(enum fixup_kind kind, uint64_t *pc)
 {
 	for (uint32_t i = 0; i < agent.settings.region_count; i++) {
 		const struct agent_region *region = &agent.settings.regions[i];
 
 		if (apply_fixup(pointer_to(region->address + region->fixups), region->fixup_count,
 				region->address, kind, pc))
-			return;
+			return true;
 	}
+	return false;
 }
 
 bool on_signal(const struct registers *registers)
@@ -31,6 +32,8 @@ bool on_signal(const struct registers *registers)
 		*pc = (uintptr_t)guarded_copy_failed;
 		return true;
 	}
+	if (is_fault && fix(FIXUP_CAPTURE, pc))
+		return true;
 	fix(is_fault ? FIXUP_FAULT : FIXUP_ISLAND, pc);
 	return take_go_trigger(number, info);
 }

@@ -53,7 +53,7 @@ static int32_t claim_chunk(struct agent_thread *waiter, bool *has_waited)
 	return -1;
 }
 
-/* Each chunk keeps room for the notes of a stall, and for the one that ends it. */
+/* Each chunk keeps room for the notes of a stall, for the one that ends it, and for its link. */
 static void enter_chunk(struct agent_thread *thread, int32_t chunk)
 {
 	/* Where signals cannot be blocked, a handler may jump away between any two of these. */
@@ -62,14 +62,53 @@ static void enter_chunk(struct agent_thread *thread, int32_t chunk)
 	thread->next = &agent_session()->chunks[(size_t)chunk * CHUNK_RECORDS];
 	atomic_signal_fence(memory_order_seq_cst);
 	thread->limit = thread->next + CHUNK_RECORDS - note_length(NOTE_NEXT_CHUNK) -
-			2 * (size_t)note_length(NOTE_STALL);
+			2 * (size_t)note_length(NOTE_STALL) - 1;
 	stream_commit(thread, 0);
+}
+
+static uint32_t present_chunk(const struct agent_thread *thread)
+{
+	return (uint32_t)((thread->next - agent_session()->chunks) / CHUNK_RECORDS);
+}
+
+static void move_to_chunk(struct agent_thread *thread, int32_t chunk)
+{
+	*chunk_link(agent_session(), present_chunk(thread)) = (uint64_t)chunk;
+	note_fill(thread->next, NOTE_NEXT_CHUNK, 0, (struct note){ .a = (uint64_t)chunk });
+	enter_chunk(thread, chunk);
+}
+
+static void strike_first_spare(struct shared_stream *header, uint32_t chunk)
+{
+	header->spares = (uint32_t)*chunk_link(agent_session(), chunk) & ~SPARES_IN_USE;
+}
+
+/* No signal is blocked. If a handler jumps out of this, the next call finishes its work. */
+static bool move_to_spare(struct agent_thread *thread)
+{
+	struct shared_stream *header = stream_header(thread);
+	uint32_t spares = header->spares;
+
+	if ((spares & SPARES_IN_USE) && first_spare(spares) == present_chunk(thread)) {
+		strike_first_spare(header, first_spare(spares));
+		spares = header->spares;
+	}
+	do {
+		if (!spares || first_spare(spares) >= agent.settings.chunk_count ||
+		    !recorder_is_listening())
+			return false;
+	} while (!atomic_compare_exchange_weak(&header->spares, &spares, spares | SPARES_IN_USE));
+	move_to_chunk(thread, (int32_t)first_spare(spares));
+	strike_first_spare(header, first_spare(spares));
+	return true;
 }
 
 bool stream_advance(struct agent_thread *thread)
 {
 	struct session *session = agent_session();
 
+	if (move_to_spare(thread))
+		return true;
 	/* Dropping is cheap, or an overloaded program would be slowed further. */
 	if (agent.settings.is_attached && session->backlog >= agent.settings.backlog_limit) {
 		recorder_is_listening();
@@ -84,9 +123,8 @@ bool stream_advance(struct agent_thread *thread)
 	if (has_waited)
 		stream_note_stall(thread, false);
 	if (chunk >= 0) {
-		note_fill(thread->next, NOTE_NEXT_CHUNK, 0, (struct note){ .a = (uint64_t)chunk });
 		session->backlog++;
-		enter_chunk(thread, chunk);
+		move_to_chunk(thread, chunk);
 	}
 	restore_signals(mask);
 	return chunk >= 0;
@@ -126,7 +164,7 @@ bool stream_open(struct agent_thread *thread, const struct agent_thread *outer, 
 	header->origin.key = thread->key;
 	header->origin.image = agent.settings.image;
 	header->origin.outer = outer ? outer->stream : 0;
-	header->origin.fork_token = fork_token;
+	header->origin.fork_token = (uint32_t)fork_token;
 	header->origin.start = agent_clock();
 	atomic_store_explicit(&header->ready, 1, memory_order_release);
 	return true;

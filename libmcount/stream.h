@@ -8,6 +8,19 @@
 /* Makes the thread's next record start with a NOTE_SWITCH. */
 #define NO_GOID UINT64_MAX
 
+/* With a goid: the next record needs no such note, but its probe must come to the agent. */
+#define GOID_OFF_PATH ((uint64_t)1 << 63)
+
+static inline bool stream_is_of(const struct agent_thread *thread, uint64_t goid)
+{
+	return thread && (thread->goid & ~GOID_OFF_PATH) == goid;
+}
+
+static inline struct shared_stream *stream_header(const struct agent_thread *thread)
+{
+	return &agent_session()->streams[thread->stream - 1];
+}
+
 /* `outer` is the thread whose probe this stream's records interrupt. */
 bool stream_open(struct agent_thread *thread, const struct agent_thread *outer,
 		 uint64_t fork_token);
@@ -45,7 +58,7 @@ static inline void *note_fill(struct record *record, enum note_type type, uint64
 {
 	struct note *body = (struct note *)(record + 1);
 
-	*record = (struct record){ stamp, site_word(RECORD_NOTE, type) };
+	*record = (struct record){ site_word(RECORD_NOTE, type), stamp };
 	body->a = note.a;
 	body->b = note.b;
 	body->c = note.c;

@@ -6,15 +6,25 @@
 
 #include <errno.h>
 
-/* Unlike the table, this survives a fork. By thread pointer, which the child keeps. */
-static uint64_t fork_tokens[251];
+#include "libmcount/gates.h"
 
-static uint64_t *fork_token_slot(void)
+/* Stands for the stack pointer where no handler can jump out. No thread has this key. */
+#define BUSY UINT64_MAX
+
+struct bequest {
+	uint64_t fork_token;
+	struct gate gate;
+};
+
+/* Unlike the table, this survives a fork. By thread pointer, which the child keeps. */
+static struct bequest bequests[251];
+
+static struct bequest *bequest(void)
 {
 	/* gc's threads have no thread pointer of libc's kind, and its forks are not announced. */
 	uint64_t thread = agent.settings.scheduler == RUNTIME_GC ? 0 : thread_pointer();
 
-	return &fork_tokens[thread % COUNT_OF(fork_tokens)];
+	return &bequests[thread % COUNT_OF(bequests)];
 }
 
 /*
@@ -53,7 +63,7 @@ static void release_if_dead(struct agent_thread *thread)
 	if (thread->guest)
 		thread->guest->stream = 0;
 	stream_close(thread);
-	thread->key = 0;
+	thread->pass = thread->key = 0;
 }
 
 /* No hook sees every thread end, so each new thread looks at a few old ones. */
@@ -107,7 +117,7 @@ static struct agent_thread *add_thread(uint32_t key)
 
 	opened.key = key;
 	/* Outside the lock, since it may wait for the recorder. */
-	if (!stream_open(&opened, NULL, *fork_token_slot()))
+	if (!stream_open(&opened, NULL, bequest()->fork_token))
 		return NULL;
 	if (!lock_table(key)) {
 		stream_close(&opened);
@@ -119,7 +129,9 @@ static struct agent_thread *add_thread(uint32_t key)
 	struct agent_thread *thread = find_thread(key) ? NULL : free_entry_for(key);
 
 	if (thread) {
-		thread->busy = 0;
+		/* The first thread of a process may be a forked child's. */
+		thread->gate = threads->known_count ? (struct gate){ 0 } : bequest()->gate;
+		thread->sample_pick = 0;
 		thread->is_vforking = false;
 		thread->goid = opened.goid;
 		thread->next = opened.next;
@@ -129,6 +141,7 @@ static struct agent_thread *add_thread(uint32_t key)
 		thread->tid = opened.tid;
 		thread->stream = opened.stream;
 		thread->key = key;
+		end_busy(thread);
 		if (!thread->is_known)
 			threads->known[threads->known_count++] =
 				(uint16_t)(thread - threads->items);
@@ -150,7 +163,6 @@ static bool open_guest(struct agent_thread *host, uint32_t pid)
 	if (guest->pid == host->pid)
 		stream_close(guest);
 	guest->stream = 0;
-	guest->key = host->key;
 	return stream_open(guest, pid == host->pid ? host : NULL, host->fork_token);
 }
 
@@ -179,13 +191,14 @@ static struct agent_thread *take_guest(struct agent_thread *host, uint32_t pid)
 
 	struct agent_thread *guest = host->guest;
 
-	if (!guest || guest->busy)
+	if (!guest || is_busy(guest))
 		return NULL;
-	guest->busy = 1;
+	guest->pass = BUSY;
+	guest->key = host->key;
 	atomic_signal_fence(memory_order_seq_cst);
 	if (open_guest(host, pid) && (pid != host->pid || note_interruption(host)))
 		return guest;
-	guest->busy = 0;
+	end_busy(guest);
 	return NULL;
 }
 
@@ -197,7 +210,7 @@ void leave_fast_path(void)
 		thread->goid = NO_GOID;
 }
 
-void writing_begin_slowly(struct writing *writing, uint32_t busy)
+void writing_begin_slowly(struct writing *writing, uint64_t stack)
 {
 	writing->thread = NULL;
 	/* gc starts its first goroutine before it has stored the thread's id. */
@@ -218,9 +231,9 @@ void writing_begin_slowly(struct writing *writing, uint32_t busy)
 
 	uint32_t pid = thread->is_vforking ? own_pid() : thread->pid;
 
-	if (pid == thread->pid && (!thread->busy || thread->is_vforking)) {
+	if (pid == thread->pid && (!is_busy(thread) || thread->is_vforking)) {
 		thread->is_vforking = false;
-		thread->busy = busy;
+		thread->pass = stack;
 		writing->thread = thread;
 		return;
 	}
@@ -267,14 +280,14 @@ void note_stall(bool begins)
 	uint32_t key = thread_key(current_g());
 	struct agent_thread *thread = key && !agent.stopped ? find_thread(key) : NULL;
 
-	if (!thread || thread->busy)
+	if (!thread || is_busy(thread))
 		return;
-	thread->busy = 1;
+	thread->pass = BUSY;
 	atomic_signal_fence(memory_order_seq_cst);
 	if (stream_reserve(thread, note_length(NOTE_STALL)))
 		stream_note_stall(thread, begins);
 	atomic_signal_fence(memory_order_seq_cst);
-	thread->busy = 0;
+	end_busy(thread);
 }
 
 void write_task_note(const struct writing *writing, uint64_t goid, enum note_type type,
@@ -282,7 +295,7 @@ void write_task_note(const struct writing *writing, uint64_t goid, enum note_typ
 {
 	uint64_t stamp = agent_clock();
 
-	if ((!writing->thread || writing->thread->goid != goid) &&
+	if (!stream_is_of(writing->thread, goid) &&
 	    !write_switch(writing, NOTE_SWITCH, stamp, goid, LOST_EVENT))
 		return;
 
@@ -296,11 +309,11 @@ void write_task_note(const struct writing *writing, uint64_t goid, enum note_typ
 
 void announce_fork(struct writing *writing, uint64_t goid, bool shares_memory)
 {
-	uint64_t token = ++agent_session()->fork_count;
+	uint32_t token = ++agent_session()->fork_count;
 	struct agent_thread *thread = writing->thread;
 
 	write_task_note(writing, goid, NOTE_FORK, (struct note){ .a = token });
-	*fork_token_slot() = token;
+	*bequest() = (struct bequest){ token, gate_for_child(writing) };
 	if (!shares_memory || !thread || writing->host)
 		return;
 	/* Without its id the child passes for its parent, whose open calls are then in doubt. */

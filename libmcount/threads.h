@@ -12,22 +12,31 @@ struct writing {
 	uint32_t key;
 };
 
-void writing_begin_slowly(struct writing *writing, uint32_t busy);
+static inline bool is_busy(const struct agent_thread *thread)
+{
+	return thread->pass != thread->key;
+}
+
+static inline void end_busy(struct agent_thread *thread)
+{
+	thread->pass = thread->key;
+}
+
+void writing_begin_slowly(struct writing *writing, uint64_t stack);
 
 /* Every writing_begin() needs its writing_end(). */
 static inline void writing_begin(struct writing *writing, uint64_t g, uint64_t stack)
 {
 	uint32_t key = thread_key(g);
 	struct agent_thread *thread = &agent_threads()->items[key % THREAD_BUCKETS];
-	uint32_t busy = (uint32_t)stack | 1;
 
 	writing->host = NULL;
 	writing->key = key;
-	if (likely(thread->key == key && !thread->busy && key)) {
-		thread->busy = busy;
+	if (likely(thread->pass == key && key)) {
+		thread->pass = stack;
 		writing->thread = thread;
 	} else {
-		writing_begin_slowly(writing, busy);
+		writing_begin_slowly(writing, stack);
 	}
 	atomic_signal_fence(memory_order_seq_cst);
 }
@@ -36,7 +45,7 @@ static inline void writing_end(const struct writing *writing)
 {
 	atomic_signal_fence(memory_order_seq_cst);
 	if (likely(writing->thread))
-		writing->thread->busy = 0;
+		end_busy(writing->thread);
 	if (unlikely(writing->host))
 		restore_signals(writing->signal_mask);
 }
@@ -85,6 +94,8 @@ static inline bool write_switch(const struct writing *writing, enum note_type ty
 		take_losses(writing, &note);
 	note_fill(room, type, stamp, note);
 	stream_commit(writing->thread, note_length(type));
+	/* Only the agent knows whether that goroutine's gate is open. */
+	goid |= agent.settings.gates.mark ? GOID_OFF_PATH : 0;
 	writing->thread->goid = type == NOTE_GOROUTINE_END ? NO_GOID : goid;
 	return true;
 }

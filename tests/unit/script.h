@@ -3,7 +3,7 @@
 
 #include "tests/unit/check.h"
 #include "utils/base/vector.h"
-#include "utils/trace/write/burst.h"
+#include "utils/trace/write/call_run.h"
 
 #define SCRIPT_FUNCTIONS 12
 #define SCRIPT_START 1000000
@@ -180,37 +180,46 @@ static inline bool is_call_action(const struct action *action)
 	return action->kind == DO_ENTER || action->kind == DO_EXIT;
 }
 
-/* Returns how many actions it took. `entered` flags the functions that a burst may enter. */
-static inline size_t write_burst(struct task_writer *task, const struct action *actions,
-				 size_t limit, const bool *entered, bool untimed)
+/* Returns how many actions it took. */
+static inline size_t write_run(const struct trace_writer *writer, struct task_writer *task,
+			       const struct action *actions, size_t limit, bool untimed)
 {
-	const size_t most = MIN(limit, 256);
-	struct burst_limits limits;
-	struct burst burst;
-	size_t count = 0;
+	enum {
+		MOST = 256
+	};
+	uint8_t marks[MOST], extras[MOST * (RUN_RECORD_BYTES + sizeof(actions->value))];
+	uint16_t codes[MOST];
+	struct loose_end returns[MOST], entries[MOST];
+	struct call_run run = { .start = { marks, extras, codes, untimed ? 0 : actions->time },
+				.returns = returns,
+				.entries = entries };
+	size_t count = 0, most_returns = 0;
 
-	if (!burst_begin(task, most * (BURST_RECORD_BYTES + sizeof(actions->value)), &burst,
-			 &limits))
+	if (!task_takes_runs(task, &most_returns) || run.start.time < task_writer_time(task))
 		return 0;
-	for (; count < MIN(most, limits.records); count++) {
+	for (run.end = run.start; count < MIN(limit, MOST); count++) {
 		const struct action *action = &actions[count];
-		uint64_t time = untimed ? burst.time : action->time;
+		struct loose_end end = { untimed ? 0 : action->time, value_bytes(&action->value),
+					 action->function };
 
-		if (action->task != actions->task || time < burst.time)
+		if (action->task != actions->task || end.time < run.end.time)
 			break;
-		if (action->kind == DO_ENTER && limits.deeper && entered[action->function]) {
-			burst_enter(&burst, time, action->function, value_bytes(&action->value));
-			limits.deeper--;
-			limits.higher++;
-		} else if (action->kind == DO_EXIT && limits.higher && action->how == EXIT_RETURN) {
-			burst_return(&burst, time, value_bytes(&action->value));
-			limits.deeper++;
-			limits.higher--;
+		if (action->kind == DO_ENTER && runs_take_function(writer, action->function)) {
+			run_enter(&run.end, end.time, action->function, end.values);
+			entries[run.entry_count++] = end;
+		} else if (action->kind == DO_EXIT && action->how == EXIT_RETURN &&
+			   (run.entry_count || run.return_count < most_returns)) {
+			run_return(&run.end, end.time, end.values);
+			if (run.entry_count)
+				run.entry_count--;
+			else
+				returns[run.return_count++] = end;
 		} else {
 			break;
 		}
 	}
-	burst_end(task, &burst);
+	if (count)
+		task_add_run(task, &run);
 	return count;
 }
 
@@ -255,7 +264,6 @@ static inline struct trace_writer *write_script(const struct script *script,
 						struct trace_writer_options options)
 {
 	struct task_writer **tasks = xcalloc(script->tasks + 1, sizeof(*tasks));
-	bool entered[SCRIPT_FUNCTIONS + 1] = { false };
 	struct error error;
 	struct trace_writer *writer = trace_writer_create(&options, &error);
 
@@ -267,13 +275,11 @@ static inline struct trace_writer *write_script(const struct script *script,
 		size_t left = script->actions.count - next, taken = 0;
 
 		if (is_call_action(action))
-			taken = task_has_filter(task)
-					? write_steps(task, action, left)
-					: write_burst(task, action, left, entered, options.untimed);
-		if (!taken) {
+			taken = write_run(writer, task, action, left, options.untimed);
+		if (is_call_action(action) && !taken && task_has_filter(task))
+			taken = write_steps(task, action, left);
+		if (!taken)
 			write_action(writer, &tasks[action->task], action);
-			entered[action->function] |= action->kind == DO_ENTER;
-		}
 		next += MAX(taken, 1);
 	}
 	free(tasks);

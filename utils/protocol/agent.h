@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "utils/protocol/gates.h"
 #include "utils/protocol/go_descriptor.h"
 #include "utils/protocol/runtime.h"
 #include "utils/protocol/signal_triggers.h"
@@ -71,16 +72,21 @@ enum hook {
 	HOOK_COUNT,
 };
 
-/* Set in a probe's site word if a capture program goes with it. */
-#define SITE_HAS_VALUES 0x80000000U
-
-/* The bits below that one are a set of gauges, which the probe reads. */
+/*
+ * What a probe hands to the agent. Above its site word come its enum gate_role, the set of gauges
+ * that it reads, SITE_LEAVES, and the offset of its capture program in the region, or 0.
+ */
+#define SITE_ROLE_SHIFT 27
+#define SITE_ROLE_MASK 3U
 #define SITE_GAUGES_SHIFT 29
+#define SITE_LEAVES 0x80000000U /* a tail jump that may lead to code without probes */
+#define SITE_VALUES_SHIFT 32
 
 enum fixup_kind {
 	FIXUP_ISLAND, /* a jump of ours where the runtime expects other code: go on at its target */
 	FIXUP_FAULT,  /* a moved instruction that may fault: blame the original */
 	FIXUP_INSIDE, /* an instruction that a patch overwrote: go on at its copy */
+	FIXUP_CAPTURE, /* a probe's own read that may fault: go on where it gives up */
 };
 
 /* Offsets from the start of the region. A region's fixups are sorted by `from`, then by kind. */
@@ -134,7 +140,7 @@ struct agent_region {
 struct agent_go_layout {
 	int32_t g_place; /* for read_current_g() */
 	int32_t g_goid, g_m, g_wait_reason, g_go_pc, g_start_pc, g_waiting;
-	int32_t g_stack_low, g_stack_high, g_sched_sp, g_sched_frame;
+	int32_t g_stack_low, g_stack_high, g_gate, g_sched_sp, g_sched_frame;
 	int32_t m_g0, m_current_g, m_thread_id;
 	int32_t sudog_channel;
 };
@@ -174,6 +180,7 @@ struct agent_settings {
 	uint64_t forbidden_calls; /* by the sandbox that the agent was put into */
 	int32_t thread_id_offset; /* from the thread pointer */
 	struct agent_go_layout go;
+	struct gate_settings gates;
 	uint64_t trigger_signals; /* those of --signal */
 	uint64_t runtime_bias;
 	uint64_t ready_start, ready_end; /* of runtime.ready */
@@ -210,22 +217,23 @@ struct agent {
 	_Atomic uint64_t
 		forbidden_calls; /* by the sandboxes that the agent saw the program enter */
 	_Atomic uint32_t calls_under_way;
+	_Atomic bool has_contexts; /* so no gate can follow its calls, and all are held open */
 	struct agent_settings settings;
 	struct raised_limit address_limit;
 	struct signal_action program_actions[LAST_SIGNAL]; /* for trigger_signals, from signal 1 */
 };
 
-/*
- * A thread's private state. Probes find it at `key` modulo THREAD_BUCKETS and take their fast path
- * if `key` and `busy`, read as one word, equal the key alone.
- */
+/* A thread's private state. Probes find it at `key` modulo THREAD_BUCKETS. */
 struct agent_thread {
-	_Alignas(128) uint32_t key; /* the thread id as libc or the runtime stores it */
-	uint32_t busy;		    /* the low half of the stack pointer of a running probe */
-	uint64_t goid;		    /* of the last record */
+	/* Its key, which lets a probe take the fast path; or the stack pointer of a running probe.
+	 */
+	_Alignas(256) uint64_t pass;
+	uint64_t goid; /* of the last record, perhaps with GOID_OFF_PATH */
 	struct record *next, *limit;
 	_Atomic uint32_t *position;
-	uint64_t spill[2];
+	uint32_t key;	   /* the thread id as libc or the runtime stores it */
+	uint32_t gate_key; /* a record with this key may close the gate */
+	uint64_t spill[5];
 
 	struct agent_thread *next_in_bucket, *guest;
 	uint32_t pid, tid;
@@ -233,7 +241,9 @@ struct agent_thread {
 	bool is_vforking, is_known, new_g_is_parked;
 	uint64_t semaphore, semaphore_goid;
 	uint64_t fork_token;
-	uint64_t new_g; /* that has no id yet; or in a switch of coroutines, the id that yields */
+	uint64_t new_g;	  /* that has no id yet; or in a switch of coroutines, the id that yields */
+	struct gate gate; /* while it runs no goroutine */
+	uint64_t sample_position, sample_pick;
 };
 
 #define THREAD_BUCKETS 4096U
@@ -262,4 +272,6 @@ struct agent_threads {
 	uint32_t heap_chunks[HEAP_CHUNK_SLOTS];
 	struct kept_words kept[KEPT_SLOTS];
 	struct known_struct structs[KNOWN_STRUCTS];
+	_Atomic uint64_t closed[1U << CLOSED_SLOT_BITS];
+	struct gate_slot gates[GATE_SLOTS];
 };

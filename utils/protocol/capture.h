@@ -104,10 +104,10 @@ struct capture_program {
 	uint16_t max_payload;  /* capture_run() needs this much room, and uses all as scratch */
 	uint16_t fixed_size;   /* a multiple of 8 */
 	uint8_t needs_vectors; /* registers.vector must be filled */
-	uint8_t is_flat;       /* it follows only strings, and slices of what leads nowhere */
-	/* If not 0, the payload is just this many general registers, eight bytes each. */
-	uint8_t register_count;
-	uint8_t registers[2];
+	/* It only copies, and follows pointers to what leads nowhere, and there is room for all. */
+	uint8_t is_flat;
+	uint8_t follows;    /* any pointer */
+	uint32_t condition; /* the offset of its struct probe_condition, or 0 */
 	struct capture_limits limits;
 	struct go_descriptor_layout descriptors;
 	_Alignas(8) struct capture_step steps[];

@@ -1,6 +1,7 @@
 /* The records that probes store and the recorder reads. They never reach the disk. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "machine/memory.h"
@@ -11,9 +12,12 @@
  * call's address on the stack, or in gc that less the stack's top, which survives a move.
  */
 struct record {
-	uint64_t stamp;
 	uint64_t word;
+	uint64_t stamp;
 };
+
+/* The stamp of a record that only says something of the next. */
+#define NO_STAMP 0
 
 /* Writer and reader are on different cores, so each asks for a record's line this far ahead. */
 #define PREFETCHED_RECORDS 64
@@ -23,7 +27,7 @@ enum record_kind {
 	RECORD_ENTER = 1,
 	RECORD_EXIT,
 	RECORD_TAIL,   /* the call goes on in another function, by a jump */
-	RECORD_VALUES, /* the id is a length; so many bytes follow, then their record */
+	RECORD_VALUES, /* the id is a length; so many bytes follow the word, then their record */
 	RECORD_NOTE,   /* the id is a note_type; `stamp` is set even when calls are untimed */
 	RECORD_GAUGES, /* the id is a set of them; see struct gauge_record */
 };
@@ -65,6 +69,17 @@ static inline uint32_t records_for(uint64_t bytes)
 	return (uint32_t)((bytes + sizeof(struct record) - 1) / sizeof(struct record));
 }
 
+/* Of a RECORD_VALUES with so many bytes. */
+static inline uint32_t values_length(uint64_t bytes)
+{
+	return records_for(sizeof(uint64_t) + bytes);
+}
+
+static inline uint8_t *values_of(const struct record *head)
+{
+	return (uint8_t *)head + sizeof(uint64_t);
+}
+
 /* It is followed by the values, if any, and then the record that both are for. */
 struct gauge_record {
 	struct record head; /* stamped when reading began, even when calls are untimed */
@@ -74,7 +89,7 @@ struct gauge_record {
 
 #define GAUGE_RECORD_LENGTH ((uint32_t)(sizeof(struct gauge_record) / sizeof(struct record)))
 
-/* A note is a record, then a struct note, and for NOTE_PARK also a struct park_place. */
+/* A note is a record, then a struct note, and for some a struct park_place. */
 enum note_type {
 	NOTE_NEXT_CHUNK,   /* a: the chunk in which the stream goes on */
 	NOTE_STREAM_END,   /* its thread is gone */
@@ -90,6 +105,7 @@ enum note_type {
 	NOTE_FORK,   /* a: the token that the child will show */
 	NOTE_CALLER, /* a call from before the attach; a: a return address in it; b: its key; c: 1
 			if last */
+	NOTE_PLACE,  /* where the goroutine is that causes the next note, if its gate is closed */
 	NOTE_THREAD_EXIT,
 	NOTE_MAKE_CONTEXT, /* a, b: the bounds of its stack */
 	NOTE_SET_CONTEXT,  /* a: the stack pointer to go on from */
@@ -120,14 +136,19 @@ struct park_place {
 	uint32_t callers[PARK_DEPTH];
 };
 
+static inline bool note_has_place(enum note_type type)
+{
+	return type == NOTE_PARK || type == NOTE_PLACE;
+}
+
 /* With the leading record. */
 static inline uint32_t note_length(enum note_type type)
 {
 	return 1 + records_for(sizeof(struct note) +
-			       (type == NOTE_PARK ? sizeof(struct park_place) : 0));
+			       (note_has_place(type) ? sizeof(struct park_place) : 0));
 }
 
-/* A note as the recorder has read it. `place` is set for NOTE_PARK only. */
+/* A note as the recorder has read it. `place` is set if it has one. */
 struct stamped_note {
 	enum note_type type;
 	uint64_t time;

@@ -18,7 +18,7 @@
 #include "utils/protocol/records.h"
 
 /* Changes with any layout that the recorder and libmcount share. */
-#define AGENT_VERSION 0x7472616365720005U
+#define AGENT_VERSION 0x7472616365720006U
 
 /* Names the descriptor of the session in a preloaded program. */
 #define SESSION_VARIABLE "TRACER_SESSION"
@@ -42,7 +42,7 @@ struct stream_origin {
 	uint32_t pid_namespace; /* the inode of PID_NAMESPACE_PATH, or 0 */
 	uint32_t image;
 	uint32_t outer; /* 1 + the stream whose probe a signal interrupted, or 0 */
-	uint64_t fork_token;
+	uint32_t fork_token;
 	uint64_t start;
 };
 
@@ -50,8 +50,29 @@ struct shared_stream {
 	/* The low half of the writer's next address. Stored after the records; read before them. */
 	_Alignas(64) _Atomic uint32_t position;
 	_Atomic uint32_t ready; /* released once the origin is set; the recorder acquires it */
+	/* Its list of spare chunks. The recorder's release of a link pairs with the writer's load.
+	 */
+	_Atomic uint32_t spares;
+	_Atomic uint32_t passed_over; /* calls that were not chosen, modulo 2^32 */
 	struct stream_origin origin;
 };
+
+/*
+ * A chunk that has been read goes back to its stream, so that busy threads share no counter. A
+ * list's word is 0, or holds its length above its first chunk, whose link is the word of the rest.
+ */
+#define SPARES_LENGTH_SHIFT 16
+#define SPARES_IN_USE 0x80000000U /* the writer is taking the first, and the recorder keeps off */
+
+static inline uint32_t first_spare(uint32_t spares)
+{
+	return spares % (1U << SPARES_LENGTH_SHIFT);
+}
+
+static inline uint32_t spare_count(uint32_t spares)
+{
+	return (spares & ~SPARES_IN_USE) >> SPARES_LENGTH_SHIFT;
+}
 
 enum request {
 	REQUEST_MODULES,     /* plan what is loaded now */
@@ -64,6 +85,7 @@ enum news {
 	NEWS_VALUES_UNREAD = 1 << 0,
 	NEWS_CLOCK_FORBIDDEN = 1 << 1,
 	NEWS_DROPPED_IN_SANDBOX = 1 << 2,
+	NEWS_GATES_HELD_OPEN = 1 << 3,
 };
 
 /* What the recorder asks of a thread that made a request. */
@@ -129,20 +151,27 @@ struct session {
 	 * it die. */
 	_Atomic uint32_t recorder;
 	_Atomic uint32_t doorbell; /* 1 while the recorder dozes */
-	_Atomic uint32_t backlog;  /* full chunks that were not read yet */
+	_Atomic uint32_t backlog;  /* chunks that are full and unread, or spare */
 	_Atomic uint32_t waiters;  /* threads that wait for the backlog to fall */
 	_Atomic uint32_t news;
 	call_set inherited_forbidden_calls; /* by the sandbox that tracer itself runs in */
-	_Atomic uint64_t fork_count;
+	_Atomic uint32_t fork_count;
 	_Atomic uint64_t used_chunks[MAX_CHUNKS / 64]; /* set by agents, cleared by the recorder */
 	_Atomic uint64_t used_streams[MAX_STREAMS / 64];
 	_Alignas(64) struct loss_totals losses; /* read at every change of goroutine */
+	_Atomic uint64_t sample_share;		/* in parts of SAMPLE_ALL */
 	_Alignas(64) struct signal_log signals;
 	struct mailbox mailbox;
 	struct questions questions;
 	struct shared_stream streams[MAX_STREAMS];
 	_Alignas(SMALLEST_PAGE) struct record chunks[];
 };
+
+/* In a full chunk this says which follows, without a search for its last note. */
+static inline uint64_t *chunk_link(struct session *session, uint32_t chunk)
+{
+	return &session->chunks[(size_t)chunk * CHUNK_RECORDS + CHUNK_RECORDS - 1].stamp;
+}
 
 #define SESSION_BYTES_PER_CHUNK (CHUNK_SIZE + LOSS_WINDOWS_PER_CHUNK * sizeof(struct loss_window))
 

@@ -64,19 +64,6 @@ static inline uint64_t read_current_g(int32_t place)
 	return thread_word(place);
 }
 
-/* A probe's call is followed by no-ops with its site word and its capture program's offset. */
-#define SITE_NOP_SIZE 7
-#define SITE_NOP_OPERAND 3
-
-static inline uint32_t site_operand(const uint8_t *site, size_t index)
-{
-	uint32_t operand;
-
-	__builtin_memcpy(&operand, site + index * SITE_NOP_SIZE + SITE_NOP_OPERAND,
-			 sizeof(operand));
-	return operand;
-}
-
 static inline uint64_t stack_pointer(const struct registers *registers)
 {
 	return registers->general[REGISTER_RSP];

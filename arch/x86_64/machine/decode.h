@@ -42,7 +42,7 @@ struct shape {
 	uint16_t writes;	/* a bit for each general register, by its number in instructions */
 };
 
-/* Whether a call in gc still finds its target after a probe, which overwrites r12 and r13. */
+/* Whether a call in gc still finds its target after a probe, which overwrites r12 to r14. */
 static inline bool gc_call_outlasts_probe(struct shape call, const uint8_t *bytes)
 {
 	uint8_t modrm = bytes[call.size - 1];
@@ -50,7 +50,7 @@ static inline bool gc_call_outlasts_probe(struct shape call, const uint8_t *byte
 	if (call.operation != OP_INDIRECT_CALL)
 		return true;
 	return call.operand_offset == call.size && modrm >> 6 == 3 &&
-	       !(call.size > 2 && (bytes[0] & 1) && (modrm & 6) == 4);
+	       !(call.size > 2 && (bytes[0] & 1) && (modrm & 4) && (modrm & 7) != 7);
 }
 
 #define IS_SHAPE 0x80000000U

@@ -1,8 +1,8 @@
 /* Writes a function's trampolines, and the patches that lead to them. */
 #pragma once
 
+#include "machine/routines.h"
 #include "machine/windows.h"
-#include "utils/base/map.h"
 
 /* When, around one instruction, a probe runs. */
 enum probe_moment {
@@ -17,6 +17,7 @@ struct placed_probe {
 	uint32_t instruction;
 	enum probe_moment moment;
 	struct probe probe;
+	struct routine_use routine; /* left to the emitter */
 };
 
 struct labels {
@@ -26,10 +27,8 @@ struct labels {
 /* Four bytes in the trampolines that are filled once the function's code is all there. */
 struct reference {
 	uint32_t at;
-	uint32_t instruction; /* whose label it leads to, if not NONE */
+	uint32_t instruction; /* whose label it leads to */
 	bool is_past_entry;
-	const struct capture_program *values;
-	uint32_t site; /* from which the values are addressed */
 };
 
 typedef VECTOR(uint32_t) offset_list;
@@ -47,7 +46,7 @@ struct emitter {
 	bool probes_entry;
 	VECTOR(struct labels) labels;
 	VECTOR(struct reference) references;
-	struct map copied_values, fitted_routines;
+	struct routines routines;
 };
 
 void emit_function(struct emitter *emitter, const struct windows *windows);

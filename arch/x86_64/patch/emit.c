@@ -4,7 +4,7 @@
  */
 #include "machine/emit.h"
 
-#include "machine/routines.h"
+#include "patch/routine.h"
 
 enum opcode {
 	OPCODE_IGNORED_PREFIX = 0x2e,
@@ -50,42 +50,14 @@ static void emit_stack_shift(struct emitter *emitter, int8_t bytes)
 	EMIT(emitter, 0x48, 0x8d, 0x64, 0x24, (uint8_t)bytes); /* lea rsp, which keeps the flags */
 }
 
-/* A copy is appended on first use, which emit_function() sees to before it emits any code. */
-static uint32_t routines_of(struct emitter *emitter, struct probe probe)
+static void emit_probe(struct emitter *emitter, const struct placed_probe *placed)
 {
-	if (!needs_fitted_routine(probe, emitter->options->settings))
-		return 0;
+	bool has_g_register =
+		emitter->windows->body->keeps_g && !emitter->options->settings->stack_arguments;
+	uint32_t call =
+		put_probe(&emitter->routines, placed->probe, placed->routine, has_g_register);
 
-	const struct capture_program *values = probe.values;
-	uint64_t key =
-		values->register_count << 16 | values->registers[1] << 8 | values->registers[0];
-
-	if (!map_get(&emitter->fitted_routines, key))
-		map_put(&emitter->fitted_routines, key,
-			routines_copy_for(&emitter->module.trampolines, emitter->options, values));
-	return (uint32_t)map_get(&emitter->fitted_routines, key);
-}
-
-static void emit_probe(struct emitter *emitter, struct probe probe)
-{
-	vector_push(&emitter->module.probe_calls, (struct probe_call){ probe.word, here(emitter) });
-	EMIT(emitter, OPCODE_CALL);
-	emit_word(emitter, routines_of(emitter, probe) + routine_for(probe, emitter->options) -
-				   here(emitter) - 4);
-
-	uint32_t site = here(emitter);
-
-	EMIT(emitter, 0x0f, 0x1f, 0x80);
-	emit_word(emitter, probe.word | probe.gauges << SITE_GAUGES_SHIFT |
-				   (probe.values ? SITE_HAS_VALUES : 0));
-	if (!probe.values)
-		return;
-	EMIT(emitter, 0x0f, 0x1f, 0x80);
-	vector_push(&emitter->references, (struct reference){ .at = here(emitter),
-							      .instruction = NONE,
-							      .values = probe.values,
-							      .site = site });
-	emit_word(emitter, 0);
+	vector_push(&emitter->module.probe_calls, (struct probe_call){ placed->probe.word, call });
 }
 
 static bool has_probe(const struct emitter *emitter, uint32_t instruction, enum probe_moment moment)
@@ -101,29 +73,30 @@ static bool has_probe(const struct emitter *emitter, uint32_t instruction, enum 
  * registers; but if it never returns, the code after it is reached only by jumps, with all live.
  */
 static void emit_return_probe(struct emitter *emitter, const struct instruction *next,
-			      struct probe probe)
+			      const struct placed_probe *placed)
 {
-	bool keeps_registers = emitter->windows->body->is_gc;
+	struct buffer *code = &emitter->module.trampolines;
+	unsigned last_kept = emitter->windows->body->is_gc ? GC_G : 0;
 
 	if (!is_jumped_to(next)) {
 		emit_stack_shift(emitter, -8);
-		emit_probe(emitter, probe);
+		emit_probe(emitter, placed);
 		emit_stack_shift(emitter, 8);
 		return;
 	}
 	EMIT(emitter, OPCODE_PUSH_FLAGS);
-	if (keeps_registers) /* r12 to [rsp - 16], r13 to [rsp - 24] */
-		EMIT(emitter, 0x4c, 0x89, 0x64, 0x24, 0xf0, 0x4c, 0x89, 0x6c, 0x24, 0xe8);
-	emit_probe(emitter, probe);
-	if (keeps_registers)
-		EMIT(emitter, 0x4c, 0x8b, 0x64, 0x24, 0xf0, 0x4c, 0x8b, 0x6c, 0x24, 0xe8);
+	for (unsigned kept = GC_SITE; kept <= last_kept; kept++)
+		put(code, DO_STORE, kept, in_memory(REGISTER_RSP, -16 - 8 * (int)(kept - GC_SITE)));
+	emit_probe(emitter, placed);
+	for (unsigned kept = GC_SITE; kept <= last_kept; kept++)
+		put(code, DO_LOAD, kept, in_memory(REGISTER_RSP, -16 - 8 * (int)(kept - GC_SITE)));
 	EMIT(emitter, OPCODE_POP_FLAGS);
 }
 
 static void emit_probes(struct emitter *emitter, uint32_t instruction, enum probe_moment moment)
 {
 	while (has_probe(emitter, instruction, moment)) {
-		struct probe probe = emitter->probes.items[emitter->next_probe++].probe;
+		const struct placed_probe *probe = &emitter->probes.items[emitter->next_probe++];
 
 		if (moment == ON_RETURN_HERE)
 			emit_return_probe(emitter, &emitter->windows->body->code.items[instruction],
@@ -369,36 +342,24 @@ static void patch_nop(struct emitter *emitter, const struct instruction *call)
 	       sizeof(nop));
 }
 
-static uint32_t copy_of_values(struct emitter *emitter, const struct capture_program *values)
-{
-	uint32_t offset = (uint32_t)map_get(&emitter->copied_values, (uintptr_t)values);
-
-	if (offset)
-		return offset;
-	while (here(emitter) % 8)
-		EMIT(emitter, OPCODE_BREAKPOINT);
-	offset = here(emitter);
-	map_put(&emitter->copied_values, (uintptr_t)values, offset);
-	buffer_add(&emitter->module.trampolines, values, values->size);
-	return offset;
-}
-
 static void resolve_references(struct emitter *emitter)
 {
 	vector_for_each(reference, &emitter->references) {
-		uint32_t distance = 0;
+		struct labels labels = emitter->labels.items[reference->instruction];
+		uint32_t target = reference->is_past_entry ? labels.past_entry : labels.start;
 
-		if (reference->values) {
-			distance = copy_of_values(emitter, reference->values) - reference->site;
-		} else {
-			struct labels labels = emitter->labels.items[reference->instruction];
-
-			distance = (reference->is_past_entry ? labels.past_entry : labels.start) -
-				   reference->at - 4;
-		}
-		set_word(&emitter->module.trampolines, reference->at, distance);
+		set_word(&emitter->module.trampolines, reference->at, target - reference->at - 4);
 	}
 	emitter->references.count = 0;
+}
+
+static bool precedes_return(const struct emitter *emitter, const struct placed_probe *probe)
+{
+	const struct instruction *next = &emitter->windows->body->code.items[probe->instruction];
+
+	return probe->moment == ON_EXECUTE && next->bytes[0] == OPCODE_RETURN &&
+	       (probe == vector_last(&emitter->probes) ||
+		probe[1].instruction != probe->instruction);
 }
 
 static int compare_probes(const void *left, const void *right)
@@ -420,11 +381,12 @@ void emit_function(struct emitter *emitter, const struct windows *windows)
 	emitter->windows = windows;
 	emitter->next_probe = 0;
 	emitter->probes_entry = false;
+	vector_sort(&emitter->probes, compare_probes);
 	vector_for_each(probe, &emitter->probes) {
 		emitter->probes_entry |= probe->moment == ON_ENTRY;
-		routines_of(emitter, probe->probe);
+		probe->routine = routine_for(&emitter->routines, probe->probe,
+					     precedes_return(emitter, probe));
 	}
-	vector_sort(&emitter->probes, compare_probes);
 	vector_reserve(&emitter->labels, body->code.count);
 	for (uint32_t i = 0; i < body->code.count; i++)
 		if (windows->start_of.items[i] == i) {
@@ -474,7 +436,8 @@ void emit_place(struct emitter *emitter, uint64_t trampolines_address)
 	vector_for_each(fixup, &emitter->module.fixups) {
 		int32_t *in_module = fixup->kind == FIXUP_FAULT ? &fixup->to : &fixup->from;
 
-		*in_module = (int32_t)((uint32_t)*in_module - shift);
+		if (fixup->kind != FIXUP_CAPTURE)
+			*in_module = (int32_t)((uint32_t)*in_module - shift);
 	}
 	vector_sort(&emitter->module.fixups, compare_fixups);
 }
@@ -493,6 +456,5 @@ void emitter_free(struct emitter *emitter)
 	vector_free(&emitter->exits);
 	vector_free(&emitter->labels);
 	vector_free(&emitter->references);
-	map_free(&emitter->copied_values);
-	map_free(&emitter->fitted_routines);
+	routines_free(&emitter->routines);
 }

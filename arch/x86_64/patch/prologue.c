@@ -28,6 +28,17 @@ static uint32_t call_from(const struct body *body, uint32_t index)
 	return NONE;
 }
 
+/* Code that follows the older convention, or calls such code, must load g for itself. */
+static bool reads_thread_storage(const struct body *body)
+{
+	const uint8_t prefix = 0x64;
+
+	vector_for_each(instruction, &body->code)
+		if (instruction->bytes[0] == prefix)
+			return true;
+	return false;
+}
+
 static void find_gc_entry(struct body *body)
 {
 	for (uint32_t i = 0; i < MIN(body->code.count - 1, MAX_CHECK_LENGTH); i++) {
@@ -46,6 +57,7 @@ static void find_gc_entry(struct body *body)
 	}
 	for (uint32_t i = 0; i < body->entry; i++)
 		body->code.items[i].marks |= IN_PROLOGUE;
+	body->keeps_g = !reads_thread_storage(body);
 }
 
 /* A comparison with the limit at fs:0x70, or the stc that gold puts in its place. */

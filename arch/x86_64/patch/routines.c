@@ -1,134 +1,221 @@
-/* Fits the routines of routines.S to one process, and picks the one for a probe. */
-#include "machine/routines.h"
+/* Writes each probe, and the first time that one of its kind is met, the routine that it calls. */
+#include <xxhash.h>
 
+#include "patch/routine.h"
 #include "utils/protocol/records.h"
 
-#define CHECK_OFFSET(type, field, offset) _Static_assert(offsetof(type, field) == (offset), #field)
-
-CHECK_OFFSET(struct agent_thread, key, THREAD_KEY);
-CHECK_OFFSET(struct agent_thread, busy, THREAD_BUSY);
-CHECK_OFFSET(struct agent_thread, goid, THREAD_GOID);
-CHECK_OFFSET(struct agent_thread, next, THREAD_NEXT);
-CHECK_OFFSET(struct agent_thread, limit, THREAD_LIMIT);
-CHECK_OFFSET(struct agent_thread, position, THREAD_POSITION);
-CHECK_OFFSET(struct agent_thread, spill, THREAD_SPILL);
-CHECK_OFFSET(struct registers, vector, REGISTERS_VECTORS);
-_Static_assert(sizeof(struct registers) == REGISTERS_SIZE, "registers");
-_Static_assert(sizeof(struct agent_thread) == 1 << THREAD_SIZE_SHIFT, "thread size");
-_Static_assert(THREAD_BUCKETS == THREAD_BUCKET_MASK + 1, "buckets");
-_Static_assert(RECORD_KEY_SHIFT == KEY_SHIFT + 3 && RECORD_SITE_MASK == SITE_MASK, "key");
-
-extern const uint8_t routines_start[], routines_end[];
-extern const uint8_t routine_threads_timed[], routine_threads_untimed[];
-extern const uint8_t routine_gccgo_timed[], routine_gccgo_untimed[];
-extern const uint8_t routine_gc_timed[], routine_gc_untimed[];
-extern const uint8_t routine_native_full[], routine_native_vectors[];
-extern const uint8_t routine_gc_full[], routine_gc_vectors[];
-
-extern const uint8_t routine_threads_values[], routine_gccgo_values[], routine_gc_values[];
-extern const uint8_t stores_of_threads[], stores_of_gccgo[], stores_of_gc[];
-
 #define ROUTINE_ALIGNMENT 64
-#define VALUE_STORE_SIZE 5
 
-static const struct {
-	const uint8_t *timed, *untimed, *full, *vectors, *values, *value_stores;
-} routines[] = {
-	[RUNTIME_C] = { routine_threads_timed, routine_threads_untimed, routine_native_full,
-			routine_native_vectors, routine_threads_values, stores_of_threads },
-	[RUNTIME_GCCGO] = { routine_gccgo_timed, routine_gccgo_untimed, routine_native_full,
-			    routine_native_vectors, routine_gccgo_values, stores_of_gccgo },
-	[RUNTIME_GC] = { routine_gc_timed, routine_gc_untimed, routine_gc_full, routine_gc_vectors,
-			 routine_gc_values, stores_of_gc },
-};
-
-static uint32_t offset_of_label(const uint8_t *label)
+void routines_begin(struct routines *routines, const struct patcher_options *options,
+		    struct buffer *code)
 {
-	return (uint32_t)((uintptr_t)label - (uintptr_t)routines_start);
-}
-
-static void fill_copy(uint8_t *copy, const struct patcher_options *options, uint32_t values_word)
-{
-	const struct agent_settings *settings = options->settings;
-	const uint64_t addresses[] = { options->agent_entry, settings->threads,
-				       options->agent + offsetof(struct agent, stopped) };
-	const int32_t parameters[] = {
-		[PARAMETER_THREAD_ID - PARAMETER_BASE] = settings->thread_id_offset,
-		[PARAMETER_G - PARAMETER_BASE] = settings->go.g_place,
-		[PARAMETER_G_GOID - PARAMETER_BASE] = settings->go.g_goid,
-		[PARAMETER_G_M - PARAMETER_BASE] = settings->go.g_m,
-		[PARAMETER_G_STACK_LOW - PARAMETER_BASE] = settings->go.g_stack_low,
-		[PARAMETER_G_STACK_HIGH - PARAMETER_BASE] = settings->go.g_stack_high,
-		[PARAMETER_G_SCHED_SP - PARAMETER_BASE] = settings->go.g_sched_sp,
-		[PARAMETER_M_G0 - PARAMETER_BASE] = settings->go.m_g0,
-		[PARAMETER_M_THREAD_ID - PARAMETER_BASE] = settings->go.m_thread_id,
-		[PARAMETER_VALUES_WORD - PARAMETER_BASE] = (int32_t)values_word,
+	uint64_t threads = options->settings->threads;
+	uint64_t static_data = options->agent + offsetof(struct agent, settings.static_data);
+	const struct routine_addresses addresses = {
+		.agent_entry = options->agent_entry,
+		.threads = threads,
+		.stopped = options->agent + offsetof(struct agent, stopped),
+		.closed = threads + offsetof(struct agent_threads, closed),
+		.heap_chunks = threads + offsetof(struct agent_threads, heap_chunks),
+		.static_data = static_data,
+		.static_data_end = static_data + sizeof(options->settings->static_data),
 	};
 
-	memcpy(copy, routines_start, offset_of_label(routines_end));
-	for (size_t at = 0; at + sizeof(uint32_t) <= offset_of_label(routines_end); at++) {
-		uint32_t word = 0;
+	*routines = (struct routines){ .options = options, .code = code };
+	buffer_add(code, &addresses, sizeof(addresses));
+}
 
-		memcpy(&word, routines_start + at, sizeof(word));
-		if (word - PARAMETER_BASE < COUNT_OF(parameters))
-			memcpy(copy + at, &parameters[word - PARAMETER_BASE], sizeof(word));
+void routines_free(struct routines *routines)
+{
+	map_free(&routines->by_kind);
+	map_free(&routines->agent_calls);
+	map_free(&routines->programs_by_address);
+	map_free(&routines->programs_by_bytes);
+	vector_free(&routines->faults);
+}
+
+static bool is_hook(struct probe probe)
+{
+	return record_kind(probe.word) == RECORD_NOTE;
+}
+
+static bool is_in_gc(const struct routines *routines, struct probe probe)
+{
+	return routines->options->runtime == RUNTIME_GC && !probe.in_c_convention;
+}
+
+/* Functions with the same signature share one copy, and so one routine. */
+static uint32_t copy_of_program(struct routines *routines, const struct capture_program *program)
+{
+	uint64_t offset = map_get(&routines->programs_by_address, (uintptr_t)program);
+
+	if (offset)
+		return (uint32_t)offset;
+
+	uint64_t key = XXH3_64bits(program, program->size);
+
+	offset = map_get(&routines->programs_by_bytes, key);
+	if (!offset || offset + program->size > routines->code->size ||
+	    memcmp(routines->code->bytes + offset, program, program->size) != 0) {
+		put_alignment(routines->code, sizeof(uint64_t));
+		offset = routines->code->size;
+		buffer_add(routines->code, program, program->size);
+		map_put(&routines->programs_by_bytes, key, offset);
 	}
-	memcpy(copy, addresses, sizeof(addresses));
+	map_put(&routines->programs_by_address, (uintptr_t)program, offset);
+	return (uint32_t)offset;
 }
 
-void routines_copy(struct buffer *trampolines, const struct patcher_options *options)
+static uint32_t agent_call_for(struct routines *routines, struct probe probe)
 {
-	fill_copy(buffer_room(trampolines, offset_of_label(routines_end)), options, 0);
-	trampolines->size += offset_of_label(routines_end);
-}
+	bool is_gc = is_in_gc(routines, probe);
+	bool with_vectors = probe.values && probe.values->needs_vectors;
+	uint64_t key = (uint64_t)(is_gc << 2 | with_vectors << 1);
 
-uint32_t routines_copy_for(struct buffer *trampolines, const struct patcher_options *options,
-			   const struct capture_program *values)
-{
-	while (trampolines->size % ROUTINE_ALIGNMENT)
-		buffer_add_byte(trampolines, 0);
+	if (!map_get(&routines->agent_calls, key)) {
+		struct agent_call call = put_agent_call(routines->code, routines->options->settings,
+							is_gc, with_vectors);
 
-	uint32_t offset = (uint32_t)trampolines->size;
-	uint8_t *copy = buffer_room(trampolines, offset_of_label(routines_end));
-	uint8_t *store = copy + offset_of_label(routines[options->runtime].value_stores);
-
-	fill_copy(copy, options,
-		  site_word(RECORD_VALUES, values->register_count * sizeof(uint64_t)));
-	for (size_t i = 0; i < values->register_count; i++, store += VALUE_STORE_SIZE) {
-		store[0] |= values->registers[i] >> 3 << 2; /* REX.R */
-		store[2] |= (values->registers[i] & 7) << 3;
+		map_put(&routines->agent_calls, key, call.checked);
+		map_put(&routines->agent_calls, key + 1, call.unchecked);
 	}
-	trampolines->size += offset_of_label(routines_end);
-	return offset;
+	/* Some hooks are needed for as long as the patches are there. */
+	return (uint32_t)map_get(&routines->agent_calls, key + is_hook(probe));
 }
 
-/* The routine cannot see the stack pointer as a capture does, nor in gc its own two registers. */
-bool needs_fitted_routine(struct probe probe, const struct agent_settings *settings)
+static bool has_fast_path(const struct routines *routines, struct probe probe)
 {
-	const struct capture_program *values = probe.values;
+	const struct agent_settings *settings = routines->options->settings;
 
-	if (!values || !values->register_count || probe.gauges || settings->untimed ||
-	    settings->clock != CLOCK_KIND_COUNTER)
+	/* Where gates are held open, an opener's call must still be chosen. */
+	if (settings->gates.may_pass_over && probe.gate == GATE_OPENER &&
+	    record_kind(probe.word) == RECORD_ENTER)
 		return false;
-	for (size_t i = 0; i < values->register_count; i++)
-		if (values->registers[i] == REGISTER_RSP || values->registers[i] >= REGISTER_R12)
-			return false;
-	return true;
+	return !probe.gauges && (settings->untimed || settings->clock == CLOCK_KIND_COUNTER) &&
+	       (!probe.values || capture_can_be_compiled(probe.values, routines->options->runtime));
 }
 
-uint32_t routine_for(struct probe probe, const struct patcher_options *options)
+static struct routine routine_of(struct routines *routines, struct probe probe, bool returns)
 {
-	const struct agent_settings *settings = options->settings;
-	enum runtime runtime = probe.in_c_convention ? RUNTIME_C : options->runtime;
+	bool is_gc = is_in_gc(routines, probe);
 
-	if (needs_fitted_routine(probe, settings))
-		return offset_of_label(routines[runtime].values);
-	if (probe.values && probe.values->needs_vectors)
-		return offset_of_label(routines[runtime].vectors);
-	if (probe.values || probe.gauges || record_kind(probe.word) == RECORD_NOTE)
-		return offset_of_label(routines[runtime].full);
-	if (settings->untimed)
-		return offset_of_label(routines[runtime].untimed);
-	return offset_of_label(settings->clock == CLOCK_KIND_COUNTER ? routines[runtime].timed
-								     : routines[runtime].full);
+	return (struct routine){ .all = routines,
+				 .code = routines->code,
+				 .settings = routines->options->settings,
+				 .probe = probe,
+				 .is_gc = is_gc,
+				 .call = returns ? 0 : sizeof(uint64_t),
+				 .thread = is_gc ? GC_SPARE : REGISTER_RCX,
+				 .record = is_gc ? GC_SITE : REGISTER_RSI,
+				 .source = REGISTER_RDI,
+				 .cursor = REGISTER_R8 };
+}
+
+static void put_way_to_agent(const struct routine *routine, uint64_t site_bits, uint32_t agent_call)
+{
+	struct buffer *code = routine->code;
+	int64_t site = routine->call + NATIVE_SITE;
+
+	if (routine->is_gc && site_bits) {
+		put_constant(code, GC_SPARE, site_bits);
+		put(code, DO_OR, GC_SITE, in_register(GC_SPARE));
+	} else if (site_bits) {
+		put_on(code, DO_OR_NUMBER32, in_memory(REGISTER_RSP, site), (int32_t)site_bits);
+		put_on(code, DO_SET32, in_memory(REGISTER_RSP, site + 4),
+		       (int64_t)(site_bits >> 32));
+	}
+	put_jump(code, routine->call ? JUMP_ALWAYS : JUMP_AS_CALL, agent_call);
+	if (!routine->call)
+		put_return(code);
+}
+
+struct routine_use routine_for(struct routines *routines, struct probe probe, bool precedes_return)
+{
+	if (is_hook(probe))
+		return (struct routine_use){ agent_call_for(routines, probe), false };
+
+	uint64_t values = probe.values ? copy_of_program(routines, probe.values) : 0;
+	uint64_t site_bits = values << SITE_VALUES_SHIFT | (probe.leaves ? SITE_LEAVES : 0) |
+			     (uint64_t)probe.gauges << SITE_GAUGES_SHIFT |
+			     (uint64_t)probe.gate << SITE_ROLE_SHIFT;
+	bool is_fast = has_fast_path(routines, probe);
+	bool returns = is_fast && precedes_return;
+	uint64_t kind = site_bits | (uint64_t)(is_fast << 2 | probe.needs_no_time << 1 | returns);
+	uint32_t offset = (uint32_t)map_get(&routines->by_kind, kind);
+
+	if (offset)
+		return (struct routine_use){ offset, returns };
+
+	uint32_t agent_call = agent_call_for(routines, probe);
+	struct routine routine = routine_of(routines, probe, returns);
+
+	put_alignment(routines->code, is_fast ? ROUTINE_ALIGNMENT : 1);
+	offset = (uint32_t)routines->code->size;
+	map_put(&routines->by_kind, kind, offset);
+	if (is_fast)
+		put_fast_path(&routine);
+	put_way_to_agent(&routine, site_bits, agent_call);
+	return (struct routine_use){ offset, returns };
+}
+
+/* Each sets the flags as for equality if the gate is closed. */
+static void put_gc_gate_test(const struct routines *routines)
+{
+	const struct agent_settings *settings = routines->options->settings;
+
+	put_on(routines->code, DO_COMPARE_NUMBER32,
+	       in_memory(GC_G, settings->go.g_gate + (int64_t)offsetof(struct gate, mark)),
+	       (int32_t)(settings->gates.mark + GATE_CLOSED));
+}
+
+static void put_native_gate_test(const struct routines *routines)
+{
+	const struct agent_settings *settings = routines->options->settings;
+	struct buffer *code = routines->code;
+	bool is_c = routines->options->runtime == RUNTIME_C;
+	struct operand id = in_thread(is_c ? settings->thread_id_offset : settings->go.g_place);
+	struct operand rax = in_register(REGISTER_RAX), kept = in_memory(REGISTER_RSP, NATIVE_SITE);
+
+	put(code, DO_STORE, REGISTER_RAX, kept);
+	put_with_both(code, DO_MULTIPLY32, REGISTER_RAX, id, (int32_t)CLOSED_SLOT_FACTOR);
+	put_on(code, DO_SHIFT_RIGHT, rax, 32 - CLOSED_SLOT_BITS);
+	put_on(code, DO_SHIFT_LEFT, rax, __builtin_ctz(sizeof(uint64_t)));
+	put(code, DO_ADD, REGISTER_RAX, ADDRESS_OF(closed));
+	put(code, DO_LOAD, REGISTER_RAX, in_memory(REGISTER_RAX, 0));
+	put(code, is_c ? DO_COMPARE32 : DO_COMPARE, REGISTER_RAX, id);
+	put(code, DO_LOAD, REGISTER_RAX, kept);
+}
+
+uint32_t put_probe(const struct routines *routines, struct probe probe, struct routine_use routine,
+		   bool has_g_register)
+{
+	struct buffer *code = routines->code;
+	bool is_gc = is_in_gc(routines, probe);
+	bool is_gated = routines->options->settings->gates.mark && !is_hook(probe) &&
+			probe.gate == GATE_INSIDE;
+	size_t skip = 0;
+
+	if (is_gc && !has_g_register && !is_hook(probe))
+		put(code, DO_LOAD, GC_G, in_thread(routines->options->settings->go.g_place));
+	if (is_gated && is_gc)
+		put_gc_gate_test(routines);
+	else if (is_gated)
+		put_native_gate_test(routines);
+	if (is_gated)
+		skip = put_skip(code, routine.returns ? IF_NOT_EQUAL : IF_EQUAL);
+	if (is_gated && routine.returns) {
+		put_return(code);
+		end_skip(code, skip);
+	}
+	if (is_gc)
+		put_constant(code, GC_SITE, probe.word);
+	else
+		put_on(code, DO_SET, in_memory(REGISTER_RSP, NATIVE_SITE), probe.word);
+
+	uint32_t call = (uint32_t)code->size;
+
+	put_jump(code, routine.returns ? JUMP_ALWAYS : JUMP_AS_CALL, routine.offset);
+	if (is_gated && !routine.returns)
+		end_skip(code, skip);
+	return call;
 }

@@ -36,6 +36,7 @@ static const struct wanted_field {
 	{ "trackingSeq", AT(g_runs), INTEGER, 1, OPTIONAL },
 	{ "stack.lo", AT(g_stack_low), INTEGER, 8, GC_ONLY },
 	{ "stack.hi", AT(g_stack_high), INTEGER, 8, GC_ONLY },
+	{ "stackguard1", AT(g_system_guard), INTEGER, 8, GC_ONLY },
 	{ "sched.sp", AT(g_sched_sp), INTEGER, 8, GC_ONLY },
 	{ "sched.pc", AT(g_sched_pc), INTEGER, 8, GC_ONLY },
 	{ "sched.bp", AT(g_sched_bp), INTEGER, 8, GC_ONLY },

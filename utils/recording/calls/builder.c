@@ -10,6 +10,7 @@
 
 struct call_builder {
 	struct task_registry registry;
+	struct runs runs;
 	const struct installer *installer;
 	const struct timeline *timeline;
 	uint32_t pid_namespace; /* tracer's own */
@@ -25,7 +26,7 @@ struct call_builder {
 struct call_builder *builder_create(const struct installer *installer,
 				    const struct timeline *timeline, struct trace_writer *writer,
 				    const struct call_observer *observer,
-				    const time_limit_list *time_limits)
+				    const time_limit_list *time_limits, struct workers *workers)
 {
 	struct call_builder *builder = xcalloc(1, sizeof(*builder));
 	struct task_registry *registry = &builder->registry;
@@ -39,6 +40,9 @@ struct call_builder *builder_create(const struct installer *installer,
 						     .writer = writer,
 						     .observer = observer,
 						     .time_limits = time_limits };
+	builder->runs = (struct runs){ .sites = &registry->calls.sites,
+				       .workers = workers,
+				       .timeline = installer->untimed ? NULL : timeline };
 	registry->channel = installer->channel;
 	registry->is_attached = installer->is_attached;
 	registry->texts.starting = trace_add_text(writer, "starting");
@@ -57,22 +61,13 @@ void builder_free(struct call_builder *builder)
 {
 	if (!builder)
 		return;
-
-	struct site_table *sites = builder_sites(builder);
-
 	for (size_t i = 0; i < REMEMBERED_FORKS; i++)
 		vector_free(&builder->registry.forks[i].frames);
 	map_free(&builder->registry.processes);
-	vector_free(&sites->states);
-	vector_free(&sites->functions);
-	map_free(&sites->dropped);
-	map_free(&sites->sampled_lines);
-	vector_free(&sites->inlined_ways);
-	map_free(&sites->ways_by_name);
-	map_free(&sites->ways_by_site);
+	sites_free(builder_sites(builder));
+	runs_free(&builder->runs);
 	tallies_free(&builder->registry.meter.tallies);
 	vector_free(&builder->registry.ended_losers);
-	buffer_free(&sites->values);
 	vector_free(&builder->threads);
 	vector_free(&builder->ended);
 	vector_free(&builder->early_notices);
@@ -86,12 +81,9 @@ struct site_table *builder_sites(struct call_builder *builder)
 
 void builder_begin_round(struct call_builder *builder, uint64_t now, uint64_t end)
 {
-	struct site_table *sites = builder_sites(builder);
-
 	builder->now = now;
 	builder->end = end;
-	while (sites->states.count < sites->planner->sites.count)
-		vector_push(&sites->states, (struct site_state){ 0 });
+	sites_grow(builder_sites(builder), workers_employed(builder->runs.workers));
 }
 
 struct thread *builder_add_thread(struct call_builder *builder, const struct stream_origin *origin)
@@ -226,14 +218,14 @@ static const struct record *take_slowly(struct call_builder *builder, struct thr
 	struct bytes values = { 0 };
 
 	if (record_kind(record.word) == RECORD_VALUES) {
-		values = (struct bytes){ (const uint8_t *)(next + 1), record_id(record.word) };
-		if (values.size > CAPTURE_MAX_PAYLOAD || end - next < 2 + records_for(values.size))
+		values = (struct bytes){ values_of(next), record_id(record.word) };
+		if (values.size > CAPTURE_MAX_PAYLOAD || end - next <= values_length(values.size))
 			return NULL;
-		next += 1 + records_for(values.size);
+		next += values_length(values.size);
 		record = *next;
 	}
 
-	uint64_t time = builder->installer->untimed
+	uint64_t time = builder->installer->untimed || record.stamp == NO_STAMP
 				? task->last_time
 				: timeline_time(builder->timeline, record.stamp);
 
@@ -271,24 +263,87 @@ static const struct record *take_with_gauges(struct call_builder *builder, struc
 	return next;
 }
 
+bool builder_can_prepare(const struct call_builder *builder)
+{
+	return workers_employed(builder->runs.workers) > 1 &&
+	       writer_takes_runs(builder->registry.calls.sites.writer);
+}
+
+void builder_prepare_calls(struct call_builder *builder, struct thread *thread,
+			   const struct record *first, const struct record *end)
+{
+	const struct kernel_log *log = &thread->kernel_log;
+
+	if (!thread->prepared.first) {
+		thread->prepared.breaks.count = 0;
+		for (size_t i = log->next; i < log->items.count; i++)
+			vector_push(&thread->prepared.breaks, log_item_due(&log->items.items[i]));
+	}
+	runs_prepare(&builder->runs, &thread->prepared, first, end);
+}
+
+void builder_leave_chunk(struct call_builder *builder, struct thread *thread,
+			 const struct record *chunk)
+{
+	if (prepared_chunks_start_in(&thread->prepared, chunk))
+		runs_drop_oldest(&builder->runs, &thread->prepared);
+}
+
+void builder_end_preparation(struct call_builder *builder)
+{
+	vector_for_each(thread, &builder->threads)
+		while ((*thread)->prepared.first)
+			runs_drop_oldest(&builder->runs, &(*thread)->prepared);
+}
+
+static uint64_t latest_for(const struct call_builder *builder, const struct thread *thread)
+{
+	return MIN(kernel_log_due(&thread->kernel_log),
+		   MIN(builder->now + IMPOSSIBLE_LEAD, builder->end));
+}
+
+/* Returns the first record that needs more thought than these ways give it. */
+static const struct record *take_ordinary(struct call_builder *builder, struct thread *thread,
+					  struct task *task, const struct record *next,
+					  const struct record *end)
+{
+	struct runs *runs = &builder->runs;
+	bool can_run = task_can_run(task);
+	const struct encoded_run *prepared =
+		can_run ? runs_prepared_at(runs, &thread->prepared, next) : NULL;
+
+	if (prepared && prepared->start.time < MIN(builder->now + IMPOSSIBLE_LEAD, builder->end))
+		write_kernel_log(builder, thread, prepared->start.time);
+
+	struct run_bounds bounds = { next, end, latest_for(builder, thread) };
+	const struct record *stop =
+		prepared ? runs_take_prepared(runs, &thread->prepared, task, bounds) : next;
+
+	if (stop > next)
+		return stop;
+	if (can_run && is_run_worthwhile(next, end))
+		return runs_take(runs, task, bounds);
+	/* Under -F, runs can take over after the next entry. */
+	if (!can_run && writer_takes_runs(runs->sites->writer) && !task->frames.count)
+		return next;
+	return calls_take_quickly(runs->sites, task, runs->timeline, next, end, bounds.latest);
+}
+
 const struct record *builder_take_calls(struct call_builder *builder, struct thread *thread,
 					const struct record *next, const struct record *end)
 {
 	struct task *task =
 		thread_task(&builder->registry, thread, MIN(thread->switch_time, builder->end));
-	const struct timeline *timeline = builder->installer->untimed ? NULL : builder->timeline;
-	uint64_t last_possible = MIN(builder->now + IMPOSSIBLE_LEAD, builder->end);
 	struct probe_tallies *tallies = &builder->registry.meter.tallies;
 
 	while (next && next < end && record_kind(next->word) != RECORD_NOTE) {
 		if (tallies->until_look <= 0)
-			tallies_look(tallies, builder->timeline, task, next, timeline ? end : next);
+			tallies_look(tallies, builder->timeline, task, next,
+				     builder->runs.timeline ? end : next);
 
 		const struct record *first = next;
-		uint64_t latest = MIN(kernel_log_due(&thread->kernel_log), last_possible);
 
-		next = calls_take_quickly(builder_sites(builder), task, timeline, first,
-					  first + MIN(end - first, tallies->until_look), latest);
+		next = take_ordinary(builder, thread, task, first, end);
 		if (next == first && record_kind(first->word) == RECORD_GAUGES)
 			next = take_with_gauges(builder, thread, task, first, end);
 		else if (next == first)
@@ -331,6 +386,7 @@ void builder_forget_ended(struct call_builder *builder)
 		}
 		kernel_log_free(&thread->kernel_log);
 		vector_free(&thread->callers);
+		vector_free(&thread->prepared.breaks);
 		free(thread);
 	}
 	builder->threads.count = kept;

@@ -15,7 +15,7 @@ struct thread;
 struct call_builder *builder_create(const struct installer *installer,
 				    const struct timeline *timeline, struct trace_writer *writer,
 				    const struct call_observer *observer,
-				    const time_limit_list *time_limits);
+				    const time_limit_list *time_limits, struct workers *workers);
 void builder_free(struct call_builder *builder);
 
 /* ---- For the stage that drains the threads' streams ---- */
@@ -37,6 +37,18 @@ bool thread_process_has_ended(const struct thread *thread);
 /* A signal handler's notes may change the goroutine, which must then be put back. */
 uint64_t thread_goid(const struct thread *thread);
 void thread_set_goid(struct thread *thread, uint64_t goid);
+
+/*
+ * For a round with several workers: has them look at the part of each chunk that the round will
+ * take, in the order of each thread's chunks. That lasts until builder_leave_chunk() or the round's
+ * end.
+ */
+bool builder_can_prepare(const struct call_builder *builder);
+void builder_prepare_calls(struct call_builder *builder, struct thread *thread,
+			   const struct record *first, const struct record *end);
+void builder_leave_chunk(struct call_builder *builder, struct thread *thread,
+			 const struct record *chunk);
+void builder_end_preparation(struct call_builder *builder);
 
 /* Returns the first note, or `end`; NULL if the records make no sense. */
 const struct record *builder_take_calls(struct call_builder *builder, struct thread *thread,

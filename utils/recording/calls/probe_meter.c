@@ -244,13 +244,11 @@ void meter_state_costs(struct probe_meter *meter, uint32_t tolerance)
 			state_cost(meter, (uint32_t)id, function->cost, &function->stated,
 				   tolerance);
 	}
-	/* Like what follows an exit, the probes that announce a call are in its caller's time. */
 	vector_for_each(way, &meter->tallies.sites->inlined_ways) {
 		struct call_cost cost = way->plain_id < meter->tallies.functions.count
 						? meter->tallies.functions.items[way->plain_id].cost
 						: usual->call;
 
-		cost.after_exit += way->marks * usual->call.after_entry;
 		state_cost(meter, way->id, cost, &way->stated, tolerance);
 	}
 }

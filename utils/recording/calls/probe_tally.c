@@ -1,9 +1,11 @@
 /* Counts the samples and the gaps between records, by the function that they belong to. */
 #include "utils/recording/calls/probe_tally.h"
 
+#include "utils/recording/calls/run_encoder.h"
+
 /* So many records are looked at in so many; the latter beats with no chunk. */
 #define RECORDS_LOOKED_AT 64
-#define RECORDS_BETWEEN_LOOKS 3001
+#define RECORDS_BETWEEN_LOOKS 12007
 
 /* A longer gap has an interrupt in it, or much work. */
 #define LONGEST_GAP (4 * NS_PER_US)
@@ -114,9 +116,8 @@ void tallies_look(struct probe_tallies *tallies, const struct timeline *timeline
 	tallies->until_look = RECORDS_BETWEEN_LOOKS;
 	*top = open_call(tallies, task, depth);
 	for (int seen = 0; seen < RECORDS_LOOKED_AT && next < end; next++, seen++) {
-		if (record_kind(next->word) == RECORD_VALUES &&
-		    1 + records_for(record_id(next->word)) < end - next)
-			next += 1 + records_for(record_id(next->word));
+		if ((next = past_values(next, end)) == end)
+			break;
 
 		struct record record = *next;
 		enum record_kind kind = record_kind(record.word);
@@ -153,7 +154,7 @@ void tallies_look(struct probe_tallies *tallies, const struct timeline *timeline
 
 static enum probe_kind kind_of(const struct callee *callee, const struct capture_program *values)
 {
-	if (callee->gauges || (values && !values->register_count))
+	if (callee->gauges || (values && (!values->is_flat || values->follows)))
 		return PROBE_CAPTURE;
 	return values ? PROBE_REGISTERS : PROBE_PLAIN;
 }
@@ -165,8 +166,7 @@ void tallies_count_calls(struct probe_tallies *tallies)
 	while (tallies->counted_calls.count < sites->states.count)
 		vector_push(&tallies->counted_calls, 0);
 	for (uint32_t site = 1; site < sites->states.count; site++) {
-		uint32_t calls =
-			sites->states.items[site].calls - tallies->counted_calls.items[site];
+		uint32_t calls = site_calls(sites, site) - tallies->counted_calls.items[site];
 		uint32_t id = calls ? function_at(tallies, site_word(RECORD_ENTER, site)) : 0;
 
 		tallies->counted_calls.items[site] += calls;

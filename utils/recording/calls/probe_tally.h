@@ -11,8 +11,8 @@
 
 enum probe_kind {
 	PROBE_PLAIN,
-	PROBE_REGISTERS, /* it copies a value or two by itself */
-	PROBE_CAPTURE,	 /* it calls the agent */
+	PROBE_REGISTERS, /* it copies values, and follows no pointer */
+	PROBE_CAPTURE,
 	PROBE_HOOK,
 	PROBE_KINDS,
 };

@@ -3,6 +3,7 @@
 
 #include "utils/recording/calls/kernel_log.h"
 #include "utils/recording/calls/probe_meter.h"
+#include "utils/recording/calls/runs.h"
 #include "utils/recording/calls/shadow_stack.h"
 
 struct period_of_stall {
@@ -26,6 +27,12 @@ struct thread {
 	struct period_of_stall last_stall;
 	struct task *own_task;
 	struct kernel_log kernel_log;
+	struct prepared_chunks prepared;
+	/* From a NOTE_PLACE, until the next note. */
+	struct {
+		uint64_t goid;
+		uint32_t function;
+	} place;
 	frame_list callers; /* from NOTE_CALLERs, until the last of them */
 	bool is_sampled;    /* in the program, since its last call record */
 	bool has_ended;

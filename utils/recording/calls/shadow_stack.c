@@ -216,8 +216,10 @@ static void take_entry(struct shadow_stacks *stacks, struct task *task, uint64_t
 	if (task->frames.count && (top_frame(task) & FRAME_LEFT) &&
 	    (task->tail_target == record_id(word) || key_distance(word, top_frame(task)) == 0))
 		frame |= FRAME_CHAINED | (top_frame(task) & FRAME_WATCHED);
-	stacks->sites.states.items[record_id(word)].calls++;
+	stacks->sites.calls[0].items[record_id(word)]++;
 	enter(stacks, task, time, frame, ORIGIN_ENTERED, args);
+	if (task->watched_key)
+		site_offer_to_runs(&stacks->sites, task->watch_site);
 	task->watched_key = task->tail_target = 0;
 }
 
@@ -268,7 +270,9 @@ static void take_exit(struct shadow_stacks *stacks, struct task *task, uint64_t 
 		task->is_at_watch = false;
 	} else if (return_to(stacks, task, time, frame_of(word))) {
 		leave(stacks, task, time, EXIT_RETURN, results);
-	} else if (kind == SITE_FUNCTION && task->has_unseen_entries) {
+	} else if (kind == SITE_FUNCTION && task->has_unseen_entries &&
+		   !(stacks->sites.planner->options.choice.is_asked &&
+		     site_of_word(&stacks->sites, word)->callee->gate == GATE_OPENER)) {
 		enter(stacks, task, task->last_time, frame_of(word), ORIGIN_UNDER_WAY, no_values);
 		leave(stacks, task, time, EXIT_RETURN, results);
 	}
@@ -326,6 +330,7 @@ void calls_take(struct shadow_stacks *stacks, struct task *task, uint64_t time, 
 		take_exit(stacks, task, time, word, values);
 	else
 		take_tail_jump(stacks, task, time, word, values);
+	site_offer_to_runs(&stacks->sites, record_id(word));
 	if (task->landing.unwinder)
 		calls_land_when_due(stacks, task, time);
 	task->last_time = MAX(time, task->last_time);

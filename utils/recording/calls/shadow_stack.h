@@ -17,7 +17,7 @@ void calls_take(struct shadow_stacks *stacks, struct task *task, uint64_t time, 
 		struct bytes values);
 
 /*
- * In quick_calls.c: the same for a run of ordinary records, none of them later than `latest`.
+ * In quick_calls.c: the same for several ordinary records, none of them later than `latest`.
  * Returns the first that it did not take. Without a timeline they are untimed.
  */
 const struct record *calls_take_quickly(struct site_table *sites, struct task *task,

@@ -3,6 +3,82 @@
 
 #include <xxhash.h>
 
+#include "utils/trace/write/call_run.h"
+
+static uint64_t quick_flags(const struct site *site)
+{
+	const struct value_plan *values = site->callee ? site->callee->values : NULL;
+
+	return (values && values->needs_annotation ? QUICK_NEEDS_NAMES : 0) |
+	       (site->kind == SITE_LIBRARY_CALL || site->marks ? QUICK_HAS_IDLE_EXITS : 0);
+}
+
+void sites_grow(struct site_table *sites, unsigned workers)
+{
+	size_t count = sites->planner->sites.count;
+
+	vector_reserve(&sites->quick, count);
+	for (size_t id = sites->states.count; id < count; id++) {
+		vector_push(&sites->states, (struct site_state){ 0 });
+		atomic_init(&sites->quick.items[sites->quick.count++],
+			    quick_flags(&sites->planner->sites.items[id]));
+	}
+	for (unsigned worker = 0;
+	     worker < MAX_WORKERS && (worker < workers || sites->calls[worker].count); worker++)
+		while (sites->calls[worker].count < count)
+			vector_push(&sites->calls[worker], 0);
+}
+
+void sites_free(struct site_table *sites)
+{
+	vector_free(&sites->states);
+	vector_free(&sites->quick);
+	for (unsigned worker = 0; worker < MAX_WORKERS; worker++)
+		vector_free(&sites->calls[worker]);
+	vector_free(&sites->functions);
+	map_free(&sites->dropped);
+	map_free(&sites->sampled_lines);
+	vector_free(&sites->inlined_ways);
+	map_free(&sites->ways_by_name);
+	map_free(&sites->ways_by_site);
+	buffer_free(&sites->values);
+}
+
+uint32_t site_calls(const struct site_table *sites, uint32_t id)
+{
+	uint32_t calls = 0;
+
+	for (unsigned worker = 0; worker < MAX_WORKERS && sites->calls[worker].count; worker++)
+		calls += sites->calls[worker].items[id];
+	return calls;
+}
+
+static uint64_t quick_function(const struct site_table *sites, uint32_t function)
+{
+	return runs_take_function(sites->writer, function) ? function : 0;
+}
+
+void site_offer_to_runs(struct site_table *sites, uint32_t id)
+{
+	struct site_state state = sites->states.items[id];
+	uint64_t quick = quick_function(sites, state.function) |
+			 (quick_site(sites, id) & (QUICK_NEEDS_NAMES | QUICK_HAS_IDLE_EXITS));
+
+	if (state.last_callee && sites->states.items[state.last_callee].function)
+		quick |= quick_function(sites, state.last_way) << QUICK_WAY_SHIFT |
+			 (uint64_t)site_word(RECORD_ENTER, state.last_callee) << QUICK_ENTRY_SHIFT;
+	/* A store would take the line from every worker. */
+	if (quick != quick_site(sites, id))
+		atomic_store_explicit(&sites->quick.items[id], quick, memory_order_relaxed);
+}
+
+void site_drop(struct site_table *sites, uint32_t id)
+{
+	map_put(&sites->dropped, id, 1);
+	sites->states.items[id].function = 0;
+	site_offer_to_runs(sites, id);
+}
+
 static void store_attachment(struct site_table *sites, enum attachment_kind kind, uint64_t key,
 			     struct bytes bytes)
 {
@@ -87,8 +163,7 @@ static uint32_t add_inlined_way(struct site_table *sites, struct callee *callee,
 		info.flags |= is_behind ? FUNCTION_BEHIND_INLINED : 0;
 		vector_push(&sites->inlined_ways,
 			    (struct inlined_way){ .id = add_function(sites, callee, &info),
-						  .plain_id = plain,
-						  .marks = from->marks });
+						  .plain_id = plain });
 		map_put(&sites->ways_by_name, key, vector_last(&sites->inlined_ways)->id);
 	}
 	buffer_free(&callers);
@@ -125,14 +200,24 @@ uint32_t function_of_site(struct site_table *sites, uint32_t id)
 	if (site->kind != SITE_TAIL_JUMP && !state->observed_name && !state->time_limit &&
 	    !map_get(&sites->dropped, id))
 		sites->states.items[id].function = function;
-	sites->states.items[id].has_plain_values =
-		site->callee->values && !site->callee->values->needs_annotation;
 	return function;
 }
 
 static void store_type(void *sites, uint64_t key, struct bytes attachment)
 {
 	store_attachment(sites, ATTACHMENT_TYPE, key, attachment);
+}
+
+void annotate_values(struct site_table *sites, struct value_modules modules, uint64_t word,
+		     uint8_t *payload, size_t size)
+{
+	value_annotate(sites->planner->values, site_of_word(sites, word)->callee->values,
+		       &(struct value_annotation){ .modules = modules,
+						   .is_result = record_kind(word) == RECORD_EXIT,
+						   .payload = payload,
+						   .size = size,
+						   .store = store_type,
+						   .context = sites });
 }
 
 struct bytes annotated_values(struct site_table *sites, struct value_modules modules, uint64_t word,
@@ -146,12 +231,6 @@ struct bytes annotated_values(struct site_table *sites, struct value_modules mod
 		return payload;
 	sites->values.size = 0;
 	buffer_add(&sites->values, payload.data, payload.size);
-	value_annotate(sites->planner->values, site->callee->values,
-		       &(struct value_annotation){ .modules = modules,
-						   .is_result = record_kind(word) == RECORD_EXIT,
-						   .payload = sites->values.bytes,
-						   .size = payload.size,
-						   .store = store_type,
-						   .context = sites });
+	annotate_values(sites, modules, word, sites->values.bytes, payload.size);
 	return (struct bytes){ sites->values.bytes, payload.size };
 }

@@ -16,6 +16,9 @@
 /* A larger error comes from a suspend or a migration, and is corrected at once. */
 #define LARGEST_STEERED_SHARE 100
 
+/* In ticks: few enough that the product with the scale fits in a word. */
+#define LONGEST_SPAN (1U << 24)
+
 static bool names_clock_source(const char *list, const char *source)
 {
 	char path[128];
@@ -105,4 +108,16 @@ void timeline_calibrate(struct timeline *timeline)
 	timeline->measured_time = time;
 	timeline->time = is_steered ? shown : time;
 	timeline->scale = (int64_t)(is_steered ? scale * (1 + correction) : scale);
+}
+
+struct time_span timeline_span(const struct timeline *timeline, uint64_t stamp, uint64_t latest)
+{
+	struct time_span span = { stamp, timeline_time(timeline, stamp), (uint64_t)timeline->scale,
+				  LONGEST_SPAN };
+
+	if (span.time > latest)
+		span.ticks = 0;
+	else if (latest - span.time < LONGEST_SPAN * span.scale >> TIMELINE_SCALE_BITS)
+		span.ticks = ((latest - span.time) << TIMELINE_SCALE_BITS) / span.scale;
+	return span;
 }

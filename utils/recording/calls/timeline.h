@@ -33,3 +33,12 @@ static inline uint64_t timeline_time(const struct timeline *timeline, uint64_t s
 	       (uint64_t)((__int128)(int64_t)(stamp - timeline->stamp) * timeline->scale >>
 			  TIMELINE_SCALE_BITS);
 }
+
+/* Stamps from one on, which convert with a single multiplication. */
+struct time_span {
+	uint64_t stamp, time, scale;
+	uint64_t ticks; /* no stamp this far ahead is in the span */
+};
+
+/* It ends no later than `latest`. */
+struct time_span timeline_span(const struct timeline *timeline, uint64_t stamp, uint64_t latest);

@@ -233,22 +233,21 @@ static void add_source(step_list *steps, const struct parameter *parameter)
 								  .offset = order[i].offset });
 }
 
-static void note_registers(struct capture_program *program, size_t copies, bool follows)
+static void describe_steps(struct capture_program *program, size_t copies)
 {
-	bool is_plain = !follows && copies <= COUNT_OF(program->registers) &&
-			program->fixed_size == copies * VALUE_WORD;
-
-	for (size_t i = 0; i < copies; i++) {
-		const struct capture_step *step = &program->steps[i];
-		bool is_register = step->code == CAPTURE_REGISTER;
-
-		program->needs_vectors |= is_register && register_is_vector(step->offset);
-		is_plain &= is_register && register_general_number(step->offset) >= 0 &&
-			    step->at == i * VALUE_WORD;
+	for (const struct capture_step *step = program->steps; step < program->steps + copies;
+	     step++) {
+		program->needs_vectors |=
+			step->code == CAPTURE_REGISTER && register_is_vector(step->offset);
+		program->is_flat &= step->code == CAPTURE_REGISTER || step->code == CAPTURE_STACK ||
+				    step->code == CAPTURE_CONSTANT;
 	}
-	program->register_count = is_plain ? copies : 0;
-	for (size_t i = 0; is_plain && i < MIN(copies, COUNT_OF(program->registers)); i++)
-		program->registers[i] = register_general_number(program->steps[i].offset);
+	for (const struct capture_step *step = program->steps + copies; step->code != CAPTURE_END;
+	     step++) {
+		program->follows = true;
+		program->is_flat &= !step->routine &&
+				    (step->code == CAPTURE_SLICE || step->code == CAPTURE_POINTER);
+	}
 }
 
 static struct capture_program *assemble(struct builder *builder, step_list *steps)
@@ -330,13 +329,10 @@ const struct capture_program *program_build(const slot_list *slots,
 	program->fixed_size = parameters->fixed_size;
 	program->limits = settings->limits;
 	program->descriptors = settings->descriptors;
-	note_registers(program, copies, room);
-	program->is_flat = !builder.routines.count;
-	for (const struct capture_step *step = program->steps + copies; step->code != CAPTURE_END;
-	     step++)
-		program->is_flat &= step->code == CAPTURE_SLICE;
 	room += program->fixed_size + (room ? CAPTURE_TASK_SIZE : VALUE_WORD);
 	program->max_payload = MIN(ALIGN_UP(room, VALUE_WORD), builder.budget);
+	program->is_flat = room <= program->max_payload;
+	describe_steps(program, copies);
 	vector_free(&steps);
 	vector_free(&builder.routines);
 	vector_free(&builder.maps);

@@ -7,6 +7,13 @@
 
 #define NO_POSITION UINT32_MAX
 
+/* A worker keeps up with about so many threads that do nothing but calls. */
+#define THREADS_FOR_A_WORKER 4
+
+/* Beyond that need, a recorder that is this many chunks behind takes a few idle processors. */
+#define CHUNKS_BEHIND 32
+#define MOST_SPARE_WORKERS 4
+
 /* A thread's records. Signal handlers that interrupt its probes write to a second stream. */
 struct stream {
 	uint32_t index;
@@ -15,6 +22,8 @@ struct stream {
 	uint32_t cursor, end;	     /* records in the session's chunks */
 	uint64_t next_stamp;
 	uint32_t interrupted_at; /* of that: where in the thread's its next records belong */
+	uint32_t prepared;	 /* how far the workers have been given its records */
+	uint32_t passed_over;	 /* as last read */
 	struct stream *handlers;
 	bool has_started, has_ended;
 };
@@ -24,6 +33,8 @@ struct drain {
 	struct channel *channel;
 	struct timeline *timeline;
 	struct call_builder *builder;
+	struct staffing staffing;
+	unsigned processors;
 	VECTOR(struct stream *) streams;
 	VECTOR(struct stream *) ready; /* a heap by next_stamp */
 	uint64_t known_streams[MAX_STREAMS / 64];
@@ -32,12 +43,14 @@ struct drain {
 };
 
 struct drain *drain_create(const struct installer *installer, struct timeline *timeline,
-			   struct call_builder *builder)
+			   struct call_builder *builder, struct staffing staffing)
 {
 	struct drain drain = { .installer = installer,
 			       .channel = installer->channel,
 			       .timeline = timeline,
-			       .builder = builder };
+			       .builder = builder,
+			       .staffing = staffing,
+			       .processors = usable_processors() };
 
 	return xmemdup(&drain, sizeof(drain));
 }
@@ -120,6 +133,11 @@ static void read_ends(struct drain *drain, bool of_handlers)
 
 		if (is_of_handlers(stream) != of_handlers)
 			continue;
+
+		uint32_t passed_over = drain->channel->session->streams[stream->index].passed_over;
+
+		drain->counts.passed_over += passed_over - stream->passed_over;
+		stream->passed_over = passed_over;
 		stream->end = stored_end(drain, stream);
 		drain->channel->is_damaged |=
 			stream->end >= drain->channel->chunk_count * CHUNK_RECORDS;
@@ -140,7 +158,11 @@ static bool follow_chain(struct drain *drain, struct stream *stream, uint64_t ch
 {
 	if (chunk >= drain->channel->chunk_count || chunk == stream->cursor / CHUNK_RECORDS)
 		return false;
-	channel_free_chunk(drain->channel, stream->cursor / CHUNK_RECORDS, true);
+	if (stream->thread)
+		builder_leave_chunk(drain->builder, stream->thread,
+				    &drain->channel->session
+					     ->chunks[ALIGN_DOWN(stream->cursor, CHUNK_RECORDS)]);
+	channel_recycle_chunk(drain->channel, stream->index, stream->cursor / CHUNK_RECORDS);
 	stream->cursor = (uint32_t)chunk * CHUNK_RECORDS;
 	return ++drain->counts.chunks_this_round <= drain->channel->chunk_count;
 }
@@ -179,7 +201,7 @@ static enum take_result take_one_note(struct drain *drain, struct stream *stream
 		return record.stamp > drain->watermark + IMPOSSIBLE_LEAD ? TAKE_DAMAGED
 									 : TAKE_WAITS;
 	}
-	if (note.type == NOTE_PARK)
+	if (note_has_place(note.type))
 		note.place = memcpy(&place, (const struct note *)(shared + 1) + 1, sizeof(place));
 	note.time = timeline_time(drain->timeline, record.stamp);
 	stream->cursor += note_length(note.type);
@@ -312,9 +334,10 @@ void drain_forget_ended(struct drain *drain, bool all)
 		}
 		if (stream->thread)
 			builder_end_thread(drain->builder, stream->thread);
-		if (stream->cursor / CHUNK_RECORDS < drain->channel->chunk_count)
-			channel_free_chunk(drain->channel, stream->cursor / CHUNK_RECORDS, false);
-		channel_free_stream(drain->channel, stream->index);
+		drain->counts.passed_over +=
+			drain->channel->session->streams[stream->index].passed_over -
+			stream->passed_over;
+		channel_free_stream(drain->channel, stream->index, stream->cursor / CHUNK_RECORDS);
 		drain->known_streams[stream->index / 64] &= ~(1ULL << stream->index % 64);
 		free(stream);
 	}
@@ -322,17 +345,65 @@ void drain_forget_ended(struct drain *drain, bool all)
 	builder_forget_ended(drain->builder);
 }
 
+static unsigned workers_wanted(const struct drain *drain)
+{
+	unsigned busy = 0, idle_processors = 0;
+
+	if (drain->staffing.count)
+		return drain->staffing.count;
+	vector_for_each(stream, &drain->streams)
+		busy += (*stream)->cursor / CHUNK_RECORDS != (*stream)->end / CHUNK_RECORDS;
+	if (drain->counts.chunks_this_round >= CHUNKS_BEHIND && busy < drain->processors)
+		idle_processors = MIN(drain->processors - busy, MOST_SPARE_WORKERS);
+	return MAX(MIN(1 + busy / THREADS_FOR_A_WORKER, drain->processors), idle_processors);
+}
+
+/* Gives the workers the stream's next chunk, if this round will take one. */
+static bool prepare_chunk(struct drain *drain, struct stream *stream)
+{
+	struct session *session = drain->channel->session;
+	uint32_t chunk = stream->prepared / CHUNK_RECORDS;
+	bool is_last = stream->end / CHUNK_RECORDS == chunk;
+
+	if (stream->prepared == stream->end || chunk >= drain->channel->chunk_count)
+		return false;
+	builder_prepare_calls(
+		drain->builder, stream->thread, &session->chunks[stream->prepared],
+		&session->chunks[is_last ? stream->end : (chunk + 1) * CHUNK_RECORDS]);
+	stream->prepared =
+		is_last ? stream->end
+			: (uint32_t)MIN(*chunk_link(session, chunk), MAX_CHUNKS) * CHUNK_RECORDS;
+	return true;
+}
+
+/* The threads' chunks take turns, as they will roughly be needed. */
+static void prepare_round(struct drain *drain)
+{
+	/* A chain that the program has written over may be a ring. */
+	uint32_t left = drain->channel->is_damaged ? 0 : drain->channel->chunk_count;
+
+	vector_for_each(stream, &drain->ready)
+		(*stream)->prepared = (*stream)->cursor;
+	for (uint32_t before = 0; left != before;) {
+		before = left;
+		vector_for_each(stream, &drain->ready)
+			left -= left && prepare_chunk(drain, *stream);
+		workers_wake(drain->staffing.workers);
+	}
+}
+
 uint64_t drain_begin_round(struct drain *drain)
 {
 	timeline_calibrate(drain->timeline);
 	drain->watermark = timeline_now(drain->timeline);
-	drain->counts.chunks_this_round = 0;
 	drain->channel->is_damaged |= !channel_is_intact(drain->channel);
 	/* Handlers last, so that whatever interrupted a record is seen no later than it. */
 	for (int of_handlers = 0; of_handlers < 2 && !drain->channel->is_damaged; of_handlers++) {
 		discover(drain);
 		read_ends(drain, of_handlers);
 	}
+	workers_employ(drain->staffing.workers, workers_wanted(drain));
+	drain->counts.chunks_this_round = 0;
 	return timeline_time(drain->timeline, drain->watermark);
 }
 
@@ -359,7 +430,14 @@ void drain_finish_round(struct drain *drain, bool has_questions)
 		    (!stream->has_started || has_records(stream) || stream->handlers))
 			vector_push(&drain->ready, stream);
 	}
+	if (builder_can_prepare(drain->builder))
+		prepare_round(drain);
 	merge(drain);
+	builder_end_preparation(drain->builder);
+	/* The recorder is about to doze, and is woken by a count that spares would spoil. */
+	if (!drain->counts.chunks_this_round || channel_lacks_chunks(drain->channel))
+		vector_for_each(stream, &drain->streams)
+			channel_free_spares(drain->channel, (*stream)->index);
 	vector_for_each(stream, &drain->streams)
 		if ((*stream)->has_started && !has_records(*stream) &&
 		    !(has_questions && may_have_asked(drain, *stream)))

@@ -5,9 +5,14 @@
 
 struct drain;
 
+struct staffing {
+	struct workers *workers;
+	unsigned count; /* 0 for as many as the threads that are busy need */
+};
+
 /* All that these point to must outlive it. */
 struct drain *drain_create(const struct installer *installer, struct timeline *timeline,
-			   struct call_builder *builder);
+			   struct call_builder *builder, struct staffing staffing);
 void drain_free(struct drain *drain);
 
 /* Finds how far each thread has come by now, and returns the time. */
@@ -21,6 +26,7 @@ void drain_forget_ended(struct drain *drain, bool all);
 
 struct drain_counts {
 	uint64_t records, notes;
+	uint64_t passed_over; /* calls that no gate opened for, by chance */
 	uint32_t chunks_this_round;
 };
 

@@ -106,6 +106,7 @@ static struct agent_go_layout agent_layout(const struct go_layout *layout)
 					 .g_waiting = layout->g_waiting,
 					 .g_stack_low = layout->g_stack_low,
 					 .g_stack_high = layout->g_stack_high,
+					 .g_gate = layout->g_system_guard,
 					 .g_sched_sp = layout->g_sched_sp,
 					 .g_sched_frame = layout->g_sched_bp,
 					 .m_g0 = layout->m_g0,

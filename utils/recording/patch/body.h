@@ -48,6 +48,7 @@ struct body {
 	address_list addresses;	  /* scratch */
 	uint32_t entry;		  /* the first instruction of a call that will not be restarted */
 	bool is_instrumented, has_frame_pointer, has_landing_pads, knows_exits;
+	bool keeps_g; /* gc: if the calling convention has a register for g, it is always there */
 	bool has_labels, jumps_to_labels, uses_red_zone;
 };
 

@@ -1,6 +1,5 @@
 /* Takes probes for one function at a time, and accepts each only once it has room. */
 #include "machine/emit.h"
-#include "machine/routines.h"
 #include "utils/program/go/runtime_names.h"
 
 /* Where one function's patches and fixups end among all. */
@@ -65,7 +64,8 @@ struct patcher *patcher_create(const struct patcher_options *options, struct err
 	patcher->body.is_running = options->is_running;
 	patcher->windows.fixes_faults = options->settings->scheduler != RUNTIME_C;
 	patcher->emitter.options = &patcher->options;
-	routines_copy(&patcher->emitter.module.trampolines, options);
+	routines_begin(&patcher->emitter.routines, &patcher->options,
+		       &patcher->emitter.module.trampolines);
 	return patcher;
 }
 
@@ -128,7 +128,9 @@ bool patcher_knows_exits(const struct patcher *patcher)
 static void place(struct patcher *patcher, uint32_t instruction, enum probe_moment moment,
 		  struct probe probe)
 {
-	vector_push(&patcher->emitter.probes, (struct placed_probe){ instruction, moment, probe });
+	vector_push(&patcher->emitter.probes, (struct placed_probe){ .instruction = instruction,
+								     .moment = moment,
+								     .probe = probe });
 }
 
 /* In gc the loop must pass through the program's own code, or it could never be preempted. */
@@ -284,7 +286,13 @@ void patcher_verify(struct patcher *patcher, withdrawal_list *withdrawals)
 
 struct patched_module *patcher_result(struct patcher *patcher)
 {
-	return &patcher->emitter.module;
+	struct emitter *emitter = &patcher->emitter;
+
+	/* Routines outlast a function that is withdrawn, so theirs were kept apart. */
+	while (emitter->routines.faults.count)
+		vector_push(&emitter->module.fixups,
+			    emitter->routines.faults.items[--emitter->routines.faults.count]);
+	return &emitter->module;
 }
 
 void patcher_place(struct patcher *patcher, uint64_t trampolines_address)

@@ -48,7 +48,10 @@ struct transfer {
 struct probe {
 	uint32_t word; /* see site_word(); 0 for no probe */
 	const struct capture_program *values;
-	uint8_t gauges;	      /* the set of those that it reads */
+	uint8_t gauges; /* the set of those that it reads */
+	enum gate_role gate;
+	bool leaves;	      /* as SITE_LEAVES */
+	bool needs_no_time;   /* it only says something of the next record */
 	bool in_c_convention; /* a hook in gc that the kernel calls, with no g to rely on */
 };
 
@@ -152,6 +155,6 @@ typedef VECTOR(struct withdrawal) withdrawal_list;
 /* Has all that was committed verified, and takes back every patch of a function that fails. */
 void patcher_verify(struct patcher *patcher, withdrawal_list *withdrawals);
 
-/* What was committed so far. It is ready to be written only after patcher_place(). */
+/* Once all is committed and verified. It is ready to be written only after patcher_place(). */
 struct patched_module *patcher_result(struct patcher *patcher);
 void patcher_place(struct patcher *patcher, uint64_t trampolines_address);

@@ -14,11 +14,18 @@
 /* Enough for binary_frames_at(). */
 #define MAX_INLINE_DEPTH 16
 
+/* Which calls of the -F functions are traced. */
+struct call_choice {
+	bool is_asked;	    /* by --sample or --where */
+	bool may_pass_over; /* by those, or for a budget */
+};
+
 struct plan_options {
 	text_list patch, unpatch; /* -P, -U */
 	const char *match;
 	const struct filter *filter; /* may be NULL */
 	struct value_options values;
+	struct call_choice choice;
 	uint64_t trigger_signals; /* that the agent is to catch */
 	bool only_patched;	  /* nothing but what -P names */
 	bool library_calls, events, noise;
@@ -90,7 +97,8 @@ struct callee {
 	bool is_wanted;
 	uint32_t traced_site; /* of an import that another module's probes already see */
 	const struct value_plan *values;
-	uint8_t gauges;	   /* the set that is read at its calls */
+	uint8_t gauges; /* the set that is read at its calls */
+	enum gate_role gate;
 	uint32_t trace_id; /* left to the recorder */
 };
 

@@ -276,7 +276,7 @@ static void mark_if_inlined(const struct placing *placing, const struct transfer
 
 	bool is_new = !map_get(&placing->file->site_of_transfer, site.address);
 	uint32_t id = site_id(placing, site);
-	struct probe before = probe_of(RECORD_ENTER, id, NULL);
+	struct probe before = { .word = site_word(RECORD_ENTER, id), .needs_no_time = true };
 	bool has_room = call->callee ? patcher_probe_call(placing->patcher, call, before)
 				     : patcher_probe_around(placing->patcher, call, before,
 							    probe_of(RECORD_EXIT, id, NULL));

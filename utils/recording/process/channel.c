@@ -13,10 +13,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "utils/base/workers.h"
+
 /* Each thread holds one chunk. Only the pages that are written take memory. */
 #define USUAL_CHUNKS 4096U
 #define FEWEST_CHUNKS 16U
-#define USUAL_BACKLOG_LIMIT 256U
+#define LEAST_BACKLOG_LIMIT 256U
+#define BACKLOG_FOR_A_PROCESSOR 64U
+#define MOST_SPARES 16U
 
 /* Of the address space that a limit leaves to the program. */
 #define ADDRESS_SPACE_SHARE 16
@@ -80,6 +84,8 @@ bool channel_open(struct channel *channel, int descriptor, uint32_t chunk_count,
 		  struct error *error)
 {
 	uint64_t size = session_size(chunk_count);
+	uint32_t backlog_limit =
+		MAX(LEAST_BACKLOG_LIMIT, BACKLOG_FOR_A_PROCESSOR * usable_processors());
 	void *memory = MAP_FAILED;
 	struct stat status;
 
@@ -104,7 +110,7 @@ bool channel_open(struct channel *channel, int descriptor, uint32_t chunk_count,
 	}
 	*channel = (struct channel){ .session = memory,
 				     .chunk_count = chunk_count,
-				     .backlog_limit = MIN(USUAL_BACKLOG_LIMIT, chunk_count / 2),
+				     .backlog_limit = MIN(backlog_limit, chunk_count / 2),
 				     .descriptor = descriptor,
 				     .inode = status.st_ino };
 	channel_announce_recorder(channel);
@@ -193,7 +199,7 @@ void channel_ring(struct channel *channel)
 		futex_wake_all(&channel->session->doorbell);
 }
 
-void channel_free_chunk(struct channel *channel, uint32_t chunk, bool was_full)
+static void free_chunk(struct channel *channel, uint32_t chunk, bool was_full)
 {
 	struct session *session = channel->session;
 
@@ -204,8 +210,53 @@ void channel_free_chunk(struct channel *channel, uint32_t chunk, bool was_full)
 		futex_wake_all(&session->backlog);
 }
 
-void channel_free_stream(struct channel *channel, uint32_t stream)
+bool channel_lacks_chunks(const struct channel *channel)
 {
+	return channel->session->waiters || channel->session->backlog > channel->backlog_limit / 2;
+}
+
+void channel_recycle_chunk(struct channel *channel, uint32_t stream, uint32_t chunk)
+{
+	_Atomic uint32_t *list = &channel->session->streams[stream].spares;
+	uint32_t spares = *list;
+
+	*chunk_link(channel->session, chunk) = spares;
+	if ((spares & SPARES_IN_USE) || spare_count(spares) >= MOST_SPARES ||
+	    channel_lacks_chunks(channel) ||
+	    !atomic_compare_exchange_strong(
+		    list, &spares, (spare_count(spares) + 1) << SPARES_LENGTH_SHIFT | chunk))
+		free_chunk(channel, chunk, true);
+}
+
+static void free_list(struct channel *channel, uint32_t spares, uint32_t spared_chunk)
+{
+	for (uint32_t left = MIN(spare_count(spares), MOST_SPARES); left; left--) {
+		uint32_t chunk = first_spare(spares);
+
+		if (chunk >= channel->chunk_count)
+			return;
+		spares = (uint32_t)*chunk_link(channel->session, chunk);
+		if (chunk != spared_chunk)
+			free_chunk(channel, chunk, true);
+	}
+}
+
+void channel_free_spares(struct channel *channel, uint32_t stream)
+{
+	_Atomic uint32_t *list = &channel->session->streams[stream].spares;
+	uint32_t spares = *list;
+
+	if (spares && !(spares & SPARES_IN_USE) && atomic_compare_exchange_strong(list, &spares, 0))
+		free_list(channel, spares, UINT32_MAX);
+}
+
+void channel_free_stream(struct channel *channel, uint32_t stream, uint32_t chunk)
+{
+	/* The thread may have ended just as it took a spare. */
+	free_list(channel, atomic_exchange(&channel->session->streams[stream].spares, 0), chunk);
+	if (chunk < channel->chunk_count)
+		free_chunk(channel, chunk, false);
+	channel->session->streams[stream].passed_over = 0;
 	channel->session->streams[stream].ready = 0;
 	channel->session->used_streams[stream / 64] &= ~(1ULL << stream % 64);
 }

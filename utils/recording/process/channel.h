@@ -54,8 +54,15 @@ bool channel_is_intact(const struct channel *channel);
 void channel_doze(struct channel *channel, uint64_t nanoseconds);
 void channel_ring(struct channel *channel);
 
-void channel_free_chunk(struct channel *channel, uint32_t chunk, bool was_full);
-void channel_free_stream(struct channel *channel, uint32_t stream);
+/* For a full chunk that has been read: gives it back to its stream, or else frees it. */
+void channel_recycle_chunk(struct channel *channel, uint32_t stream, uint32_t chunk);
+
+/* True if chunks are short, so that no stream should keep any spare. */
+bool channel_lacks_chunks(const struct channel *channel);
+void channel_free_spares(struct channel *channel, uint32_t stream);
+
+/* With `chunk`, which is its last, and its spares. */
+void channel_free_stream(struct channel *channel, uint32_t stream, uint32_t chunk);
 
 /* A thread that waits in its agent for the recorder's orders. */
 struct caller {

@@ -108,8 +108,7 @@ static void drop(struct recording *recording, struct site_table *table,
 		const struct code_function *caller =
 			binary_function_at(site->file->binary, site->address);
 
-		map_put(&table->dropped, sites[i].id, 1);
-		table->states.items[sites[i].id].function = 0;
+		site_drop(table, sites[i].id);
 		buffer_printf(&sentence, "%s %s", i ? "," : "", callee_describe(site->callee).name);
 		if (site->kind == SITE_LIBRARY_CALL && caller)
 			buffer_printf(&sentence, " (a call in %s)",
@@ -122,7 +121,7 @@ static void drop(struct recording *recording, struct site_table *table,
 
 void budget_begin_round(struct budget *budget)
 {
-	budget->round_start = clock_time(CLOCK_THREAD_CPUTIME_ID);
+	budget->round_start = clock_time(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 /* Returns the nanoseconds that the recorder spends on a record or a note. */
@@ -132,7 +131,7 @@ static double time_round(struct budget *budget, struct drain_counts counts)
 
 	if (read - budget->read >= LEAST_RECORDS_TO_TIME) {
 		budget->timed += read - budget->read;
-		budget->timed_time += clock_time(CLOCK_THREAD_CPUTIME_ID) - budget->round_start;
+		budget->timed_time += clock_time(CLOCK_PROCESS_CPUTIME_ID) - budget->round_start;
 	}
 	budget->read = read;
 	return budget->timed ? (double)budget->timed_time / (double)budget->timed : 0;
@@ -151,7 +150,7 @@ static double find_hot_sites(struct budget *budget, struct call_builder *builder
 		vector_push(&budget->calls, 0);
 	for (uint32_t id = 1; id < sites->states.count; id++) {
 		const struct site_state *site = &sites->states.items[id];
-		uint32_t calls = site->calls - budget->calls.items[id];
+		uint32_t calls = site_calls(sites, id) - budget->calls.items[id];
 
 		if (!calls)
 			continue;
@@ -160,7 +159,7 @@ static double find_hot_sites(struct budget *budget, struct call_builder *builder
 			calls * (meter_cost_of_site(builder_meter(builder), id) + 2 * record_cost);
 
 		all += cost;
-		budget->calls.items[id] = site->calls;
+		budget->calls.items[id] += calls;
 		/* What is observed was asked for by name. */
 		if (site->function)
 			vector_push(hot, (struct hot_site){ id, cost });
@@ -220,15 +219,16 @@ void budget_hint(const struct recording *recording, struct call_builder *builder
 {
 	const struct site_table *sites = builder_sites(builder);
 	uint64_t calls = 0;
-	size_t hottest = 0;
+	uint32_t hottest = 0;
 	double cost = 0;
 
 	meter_update(builder_meter(builder));
 	for (uint32_t id = 1; id < sites->states.count; id++) {
-		calls += sites->states.items[id].calls;
-		cost += sites->states.items[id].calls *
-			meter_cost_of_site(builder_meter(builder), id);
-		if (sites->states.items[id].calls > sites->states.items[hottest].calls)
+		uint32_t own = site_calls(sites, id);
+
+		calls += own;
+		cost += own * meter_cost_of_site(builder_meter(builder), id);
+		if (own > site_calls(sites, hottest))
 			hottest = id;
 	}
 	if (cost < HINT_LEAST_COST || cost < (double)processor_time * HINT_LEAST_SHARE)

@@ -65,16 +65,18 @@ static bool begin_trace(struct recorder *recorder, struct error *error)
 	struct recording *recording = &recorder->recording;
 	struct trace_writer_options options = recording->options->trace;
 
+	options.workers = recorder->workers = workers_create();
 	options.untimed = recording->installer.untimed;
 	options.may_be_switched = recording->options->signals.on | recording->options->signals.off;
 	recording->writer = trace_writer_create(&options, error);
 	if (!recording->writer)
 		return false;
-	recorder->builder =
-		builder_create(&recording->installer, &recorder->timeline, recording->writer,
-			       recording->options->observer, &recorder->snapshots.limits);
+	recorder->builder = builder_create(&recording->installer, &recorder->timeline,
+					   recording->writer, recording->options->observer,
+					   &recorder->snapshots.limits, recorder->workers);
 	recorder->drain =
-		drain_create(&recording->installer, &recorder->timeline, recorder->builder);
+		drain_create(&recording->installer, &recorder->timeline, recorder->builder,
+			     (struct staffing){ recorder->workers, recording->options->workers });
 	return true;
 }
 
@@ -252,6 +254,7 @@ static void release(struct run *run)
 		close(recorder->kept.program);
 	drain_free(recorder->drain);
 	builder_free(recorder->builder);
+	workers_free(recorder->workers);
 	budget_free(&recorder->budget);
 	snapshots_free(&recorder->snapshots);
 	buffer_free(&recorder->switching.history);

@@ -28,6 +28,7 @@ struct kept_pid {
 struct recorder {
 	struct recording recording;
 	struct timeline timeline;
+	struct workers *workers;
 	struct drain *drain;
 	struct call_builder *builder;
 	struct kernel_events kernel_events;

@@ -17,11 +17,13 @@ struct call_filter {
 	const struct filter *filter;
 	VECTOR(struct function_rule) rules;   /* by function id */
 	VECTOR(struct trace_switch) switches; /* the latest, by time */
-	bool may_hold, may_switch;
+	bool may_hold, may_switch, only_selects;
 	bool on_before_switches;
 	uint64_t finish;  /* NEVER until a trigger sets it */
 	struct map tasks; /* the live ones by id, for --follow */
 	size_t held_events;
+	bool (*test)(void *context, uint32_t function, struct bytes args);
+	void *test_context;
 };
 
 struct held_call {
@@ -50,6 +52,7 @@ struct filtered_task {
 	VECTOR(struct held_event) events;
 	struct buffer values;
 	uint32_t decided, released_events;
+	uint32_t selected_depth; /* with the outermost -F function, while one is open */
 };
 
 struct call_filter *call_filter_create(const struct filter *filter, struct filter_output output)
@@ -62,6 +65,7 @@ struct call_filter *call_filter_create(const struct filter *filter, struct filte
 	stage->may_hold = filter->root.time_limit || filter->used & (RULE_TIME | RULE_CALLER);
 	stage->may_switch =
 		filter->starts_off || filter->used & (RULE_TRACE_ON | RULE_TRACE_OFF | RULE_FINISH);
+	stage->only_selects = filter_only_selects(filter);
 	stage->on_before_switches = !filter->starts_off;
 	vector_push(&stage->rules, (struct function_rule){ 0 });
 	return stage;
@@ -124,6 +128,7 @@ static void add_switch(struct call_filter *stage, struct trace_switch added)
 void call_filter_switch(struct call_filter *stage, uint64_t time, bool on)
 {
 	stage->may_switch = true;
+	stage->only_selects = false;
 	add_switch(stage, (struct trace_switch){ time, on });
 }
 
@@ -138,6 +143,25 @@ static void pull_triggers(struct call_filter *stage, unsigned flags, uint64_t ti
 HOT struct scope current_scope(const struct filtered_task *task)
 {
 	return task->calls.count ? vector_last(&task->calls)->scope : task->root;
+}
+
+void call_filter_test_selection(struct call_filter *stage,
+				bool (*test)(void *context, uint32_t function, struct bytes args),
+				void *context)
+{
+	stage->test = test;
+	stage->test_context = context;
+}
+
+bool call_filter_only_selects(const struct call_filter *stage)
+{
+	return stage->only_selects;
+}
+
+bool call_filter_passes_all(const struct filtered_task *task, size_t *returns)
+{
+	*returns = task->calls.count - MIN(task->selected_depth, task->calls.count);
+	return task->stage->only_selects && !current_scope(task).outside;
 }
 
 static void follow(const struct filtered_task *parent, struct filtered_task *child)
@@ -263,9 +287,17 @@ HOT bool admit_entry(struct filtered_task *task, uint64_t time, uint32_t functio
 {
 	struct call_filter *stage = task->stage;
 	const struct filter *filter = stage->filter;
-	const struct function_rule rule = stage->rules.items[function];
+	struct function_rule rule = stage->rules.items[function];
 	const bool holds_nothing = !call_filter_is_holding(task);
 	struct scope scope = current_scope(task);
+
+	if (unlikely(rule.flags & RULE_ONLY) && scope.outside) {
+		task->selected_depth = (uint32_t)task->calls.count + 1;
+		if (stage->test && !scope.blocked &&
+		    !stage->test(stage->test_context, function, values))
+			rule.flags &= ~RULE_ONLY;
+	}
+
 	enum admission admission = scope_enter(filter, &scope, &rule);
 
 	if (unlikely(stage->may_switch) && !is_on_after_triggers(stage, rule.flags, scope, time))

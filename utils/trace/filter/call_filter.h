@@ -26,6 +26,17 @@ void call_filter_add_function(struct call_filter *stage, const struct function_i
 /* As a trace_on or trace_off trigger at `time`. */
 void call_filter_switch(struct call_filter *stage, uint64_t time, bool on);
 
+/* An -F function outside of any other is then one only if its call passes the test. */
+void call_filter_test_selection(struct call_filter *stage,
+				bool (*test)(void *context, uint32_t function, struct bytes args),
+				void *context);
+
+/* True if it is just -F, or less, so that it passes all within a call that it has passed. */
+bool call_filter_only_selects(const struct call_filter *stage);
+
+/* True if it does so now, and need not see whole calls. Sets how many returns that lasts for. */
+bool call_filter_passes_all(const struct filtered_task *task, size_t *returns);
+
 struct filtered_task *call_filter_begin_task(struct call_filter *stage, uint32_t id,
 					     uint32_t parent, void *owner);
 void call_filter_end_task(struct filtered_task *task);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "utils/protocol/gates.h"
 #include "utils/trace/filter/pattern.h"
 #include "utils/trace/model/model.h"
 
@@ -40,6 +41,13 @@ void filter_free(struct filter *filter);
 
 /* False if the function can never be shown and never affects what is: it need not be patched. */
 bool filter_needs_function(const struct filter *filter, const struct function_info *function);
+
+/* Whether it has -F, and --follow. */
+bool filter_has_only(const struct filter *filter);
+bool filter_follows(const struct filter *filter);
+
+/* Under -F: what the function's calls mean outside of every -F function. */
+enum gate_role filter_gate_role(const struct filter *filter, const struct function_info *function);
 
 /* The options that leave calls out of a recording, as text to free; "" if none do. */
 char *filter_spell(const struct filter *filter);

@@ -129,6 +129,32 @@ bool filter_changes_recording(const struct filter *filter)
 	       filter->root.time_limit || filter->root.levels != UINT32_MAX;
 }
 
+bool filter_only_selects(const struct filter *filter)
+{
+	return !(filter->used & ~RULE_ONLY) && !hides_some_functions(filter) &&
+	       !filter->starts_off && !filter->root.time_limit && filter->root.levels == UINT32_MAX;
+}
+
+bool filter_has_only(const struct filter *filter)
+{
+	return filter->root.outside;
+}
+
+bool filter_follows(const struct filter *filter)
+{
+	return filter->follow;
+}
+
+enum gate_role filter_gate_role(const struct filter *filter, const struct function_info *function)
+{
+	unsigned flags = filter_rule(filter, function).flags;
+
+	if (flags & RULE_ONLY)
+		return GATE_OPENER;
+	return flags & (RULE_NOTRACE | RULE_TRACE_ON | RULE_TRACE_OFF | RULE_FINISH) ? GATE_ALWAYS
+										     : GATE_INSIDE;
+}
+
 bool filter_suits_untimed(const struct filter *filter, struct error *error)
 {
 	if (filter->root.time_limit || filter->used & RULE_TIME || filter->from.is_set ||

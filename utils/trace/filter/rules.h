@@ -80,6 +80,9 @@ struct function_rule filter_rule(const struct filter *filter, const struct funct
 /* False if it leaves every call and event of a recording as it is. */
 bool filter_changes_recording(const struct filter *filter);
 
+/* True if it leaves out no call but those outside every -F function. */
+bool filter_only_selects(const struct filter *filter);
+
 /* Refuses a filter that needs times. */
 bool filter_suits_untimed(const struct filter *filter, struct error *error);
 

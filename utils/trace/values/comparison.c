@@ -9,16 +9,6 @@
 #include "utils/trace/values/format.h"
 #include "utils/trace/values/go_library.h"
 
-/* How a value may stand to a literal; an operator accepts a set of these. */
-enum order {
-	ORDER_LESS = 1 << 0,
-	ORDER_EQUAL = 1 << 1,
-	ORDER_GREATER = 1 << 2,
-	ORDER_DIFFERENT = 1 << 3,
-	ORDER_CONTAINS = 1 << 4,
-	ORDER_UNKNOWN = 0,
-};
-
 static const struct {
 	const char *token;
 	unsigned accepted;
@@ -168,7 +158,7 @@ const char *comparison_path(const struct comparison *comparison)
 	return comparison->path;
 }
 
-static enum order order_numbers(const struct comparison *comparison, struct value value)
+static enum value_order order_numbers(const struct comparison *comparison, struct value value)
 {
 	long double number, literal = comparison->number;
 
@@ -191,7 +181,7 @@ static enum order order_numbers(const struct comparison *comparison, struct valu
 	return number > literal ? ORDER_GREATER : ORDER_EQUAL;
 }
 
-static enum order order_bytes(const struct comparison *comparison, struct value_text text)
+static enum value_order order_bytes(const struct comparison *comparison, struct value_text text)
 {
 	const struct buffer *literal = &comparison->text;
 
@@ -213,7 +203,7 @@ static enum order order_bytes(const struct comparison *comparison, struct value_
 }
 
 /* A string by its bytes, an error by its message, anything else by its spelling. */
-static enum order order_texts(const struct comparison *comparison, struct value value)
+static enum value_order order_texts(const struct comparison *comparison, struct value value)
 {
 	struct buffer spelling = { 0 };
 	struct value_text text = { 0 };
@@ -237,7 +227,7 @@ static enum order order_texts(const struct comparison *comparison, struct value 
 	}
 	text.bytes = (struct bytes){ (uint8_t *)buffer_text(&spelling), spelling.size };
 
-	enum order order = order_bytes(comparison, text);
+	enum value_order order = order_bytes(comparison, text);
 
 	buffer_free(&spelling);
 	return order;
@@ -257,7 +247,7 @@ enum truth comparison_test(const struct comparison *comparison, struct value_dec
 {
 	struct found_value found;
 	enum path_outcome outcome = value_path_find(comparison->path, decoder, call, &found);
-	enum order order;
+	enum value_order order;
 
 	if (outcome != PATH_FOUND)
 		return outcome == PATH_UNRELATED ? TRUTH_UNRELATED

@@ -1,14 +1,8 @@
 /* One comparison of a --where condition: a path, an operator and a literal. */
 #pragma once
 
+#include "utils/protocol/comparison.h"
 #include "utils/trace/values/path.h"
-
-enum truth {
-	TRUTH_FALSE,
-	TRUTH_UNSURE, /* too little of the value was captured */
-	TRUTH_TRUE,
-	TRUTH_UNRELATED, /* the function has no such value */
-};
 
 struct comparison;
 

@@ -1,18 +1,10 @@
 /* Parses a --where condition into postfix order, and evaluates that. */
 #include "utils/trace/values/condition.h"
 
-#define MAX_COMPARISONS 64
 #define MAX_NESTING 32
 
-enum operation {
-	OPERATION_COMPARE, /* the next comparison */
-	OPERATION_NOT,
-	OPERATION_AND,
-	OPERATION_OR,
-};
-
 struct condition {
-	VECTOR(enum operation) operations;
+	VECTOR(enum condition_operation) operations;
 	VECTOR(struct comparison *) comparisons;
 };
 
@@ -22,7 +14,7 @@ struct parser {
 	unsigned depth;
 };
 
-static bool parse_joined(struct parser *parser, enum operation operation);
+static bool parse_joined(struct parser *parser, enum condition_operation operation);
 
 static bool expect(struct parser *parser, bool holds, const char *expected)
 {
@@ -44,7 +36,7 @@ static bool parse_comparison(struct parser *parser)
 	if (!comparison)
 		return false;
 	vector_push(&condition->comparisons, comparison);
-	vector_push(&condition->operations, OPERATION_COMPARE);
+	vector_push(&condition->operations, CONDITION_COMPARE);
 	return true;
 }
 
@@ -56,9 +48,9 @@ static bool parse_operand(struct parser *parser)
 		return false;
 	if (skip_token(&parser->next, "!")) {
 		parsed = parse_operand(parser);
-		vector_push(&parser->condition->operations, OPERATION_NOT);
+		vector_push(&parser->condition->operations, CONDITION_NOT);
 	} else if (skip_token(&parser->next, "(")) {
-		parsed = parse_joined(parser, OPERATION_OR) &&
+		parsed = parse_joined(parser, CONDITION_OR) &&
 			 expect(parser, skip_token(&parser->next, ")"), "&&, || or )");
 	} else {
 		parsed = parse_comparison(parser);
@@ -67,13 +59,13 @@ static bool parse_operand(struct parser *parser)
 	return parsed;
 }
 
-static bool parse_joined(struct parser *parser, enum operation operation)
+static bool parse_joined(struct parser *parser, enum condition_operation operation)
 {
-	bool is_or = operation == OPERATION_OR;
+	bool is_or = operation == CONDITION_OR;
 
 	for (bool first = true; first || skip_token(&parser->next, is_or ? "||" : "&&");
 	     first = false) {
-		if (!(is_or ? parse_joined(parser, OPERATION_AND) : parse_operand(parser)))
+		if (!(is_or ? parse_joined(parser, CONDITION_AND) : parse_operand(parser)))
 			return false;
 		if (!first)
 			vector_push(&parser->condition->operations, operation);
@@ -88,7 +80,7 @@ struct condition *condition_parse(const text_list *texts, struct error *error)
 	vector_for_each(text, texts) {
 		struct parser parser = { .condition = condition, .next = *text };
 
-		if (!parse_joined(&parser, OPERATION_OR) ||
+		if (!parse_joined(&parser, CONDITION_OR) ||
 		    !expect(&parser, !*parser.next, "&& or ||")) {
 			error_set(error, "--where '%.400s': expected %s at %s%.40s%s", *text,
 				  parser.expected, *parser.next ? "'" : "the end", parser.next,
@@ -97,7 +89,7 @@ struct condition *condition_parse(const text_list *texts, struct error *error)
 			return NULL;
 		}
 		if (text > texts->items)
-			vector_push(&condition->operations, OPERATION_AND);
+			vector_push(&condition->operations, CONDITION_AND);
 	}
 	return condition;
 }
@@ -121,11 +113,11 @@ const char *condition_path(const struct condition *condition, size_t index)
 }
 
 /* A function is concerned if it has all the values of &&, or any of those of ||. */
-static enum truth combine(enum operation operation, enum truth left, enum truth right)
+static enum truth combine(enum condition_operation operation, enum truth left, enum truth right)
 {
 	if (left != TRUTH_UNRELATED && right != TRUTH_UNRELATED)
-		return operation == OPERATION_AND ? MIN(left, right) : MAX(left, right);
-	return operation == OPERATION_AND ? TRUTH_UNRELATED : MIN(left, right);
+		return operation == CONDITION_AND ? MIN(left, right) : MAX(left, right);
+	return operation == CONDITION_AND ? TRUTH_UNRELATED : MIN(left, right);
 }
 
 enum truth condition_test(const struct condition *condition, struct value_decoder *decoder,
@@ -135,10 +127,10 @@ enum truth condition_test(const struct condition *condition, struct value_decode
 	size_t top = 0, compared = 0;
 
 	vector_for_each(operation, &condition->operations) {
-		if (*operation == OPERATION_COMPARE) {
+		if (*operation == CONDITION_COMPARE) {
 			stack[++top] = comparison_test(condition->comparisons.items[compared++],
 						       decoder, call);
-		} else if (*operation != OPERATION_NOT) {
+		} else if (*operation != CONDITION_NOT) {
 			top--;
 			stack[top] = combine(*operation, stack[top], stack[top + 1]);
 		} else if (stack[top] != TRUTH_UNRELATED) {

@@ -32,14 +32,23 @@ static struct bytes storable(struct trace_writer *writer, struct bytes values)
 	return (struct bytes){ 0 };
 }
 
-void encode_detail(struct task_writer *task, uint32_t depth, enum call_origin origin,
-		   struct bytes values)
+static void add_detail(struct task_writer *task, enum call_origin origin, struct bytes values)
 {
 	if (!task->details)
 		task->details = xcalloc(1, sizeof(*task->details));
-	vector_push(&task->details->list, (struct call_detail){ depth, values.size, origin });
+	vector_push(&task->details->list, (struct call_detail){ task->depth, values.size, origin });
 	buffer_add(&task->details->values, values.data, values.size);
 	task->writer->open_values += values.size;
+}
+
+HOT void open_call(struct task_writer *task, uint64_t start, uint32_t function)
+{
+	if (task->depth + 1 == task->capacity) {
+		task->capacity += task->capacity / 2;
+		task->calls = xreallocarray(task->calls, task->capacity, sizeof(*task->calls));
+	}
+	task->calls[task->depth++] =
+		(struct open_call){ .start = start, .function = function, .tid = task->tid };
 }
 
 void encode_entry(struct task_writer *task, uint64_t time, uint32_t function,
@@ -59,25 +68,21 @@ void encode_entry(struct task_writer *task, uint64_t time, uint32_t function,
 		add_record(task, function, time);
 	}
 	if (has_detail)
-		encode_detail(task, task->depth, origin, values);
-	if (task->depth + 1 == task->capacity) {
-		task->capacity += task->capacity / 2;
-		task->calls = xreallocarray(task->calls, task->capacity, sizeof(*task->calls));
-	}
-	task->calls[task->depth++] =
-		(struct open_call){ .start = task->time, .function = function, .tid = task->tid };
+		add_detail(task, origin, values);
+	open_call(task, task->time, function);
 	task->description.calls += origin != ORIGIN_INHERITED;
 	writer->draft.header.calls += origin != ORIGIN_INHERITED;
 	writer->called.bytes[function] = true;
 }
 
 /* Lets a reader at the call's entry learn its end without decoding all that lies between. */
-static void add_closing(struct task_writer *task, enum call_exit how, struct bytes values)
+static void add_closing(struct task_writer *task, uint64_t time, enum call_exit how,
+			struct bytes values)
 {
 	struct block_draft *draft = &task->writer->draft;
 	const struct open_call *call = &task->calls[task->depth];
-	const uint64_t fields[] = { call->block, task->id,   task->depth, task->time - call->start,
-				    how,	 values.size };
+	const uint64_t fields[] = { call->block,	task->id, task->depth,
+				    time - call->start, how,	  values.size };
 
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		buffer_add_varint(&draft->closings, fields[i]);
@@ -88,9 +93,22 @@ static void add_closing(struct task_writer *task, enum call_exit how, struct byt
 	task->writer->open_calls--;
 }
 
-void encode_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values)
+HOT void close_call(struct task_writer *task, uint64_t time, enum call_exit how,
+		    struct bytes values)
 {
 	const struct call_detail *detail = task_last_detail(task);
+
+	if (--task->depth < task->settled)
+		add_closing(task, time, how, values);
+	if (detail && detail->depth == task->depth) {
+		task->writer->open_values -= detail->size;
+		task->details->values.size -= detail->size;
+		task->details->list.count--;
+	}
+}
+
+void encode_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values)
+{
 	struct trace_writer *writer = task->writer;
 
 	if (!task->depth)
@@ -104,13 +122,52 @@ void encode_exit(struct task_writer *task, uint64_t time, enum call_exit how, st
 	} else {
 		add_record(task, CODE_RETURN, time);
 	}
-	if (--task->depth < task->settled)
-		add_closing(task, how, values);
-	if (detail && detail->depth == task->depth) {
-		writer->open_values -= detail->size;
-		task->details->values.size -= detail->size;
-		task->details->list.count--;
+	close_call(task, task->time, how, values);
+}
+
+/* Only the delay of a run's first record depends on what came before. */
+static void add_columns(struct block_draft *draft, const struct call_run *run, uint64_t delay)
+{
+	struct columns *columns = &draft->columns;
+	size_t count = (size_t)(run->end.mark - run->start.mark);
+	size_t codes = (size_t)(run->end.code - run->start.code);
+
+	memcpy(columns->marks + columns->count, run->start.mark, count);
+	columns->marks[columns->count] |= MIN(delay, LONG_DELAY) << DELAY_SHIFT;
+	columns->count += count;
+	memcpy(columns->codes + columns->code_count, run->start.code, codes * sizeof(uint16_t));
+	columns->code_count += codes;
+	if (delay >= LONG_DELAY)
+		buffer_add_varint(&columns->extras, delay);
+	buffer_add(&columns->extras, run->start.extra, (size_t)(run->end.extra - run->start.extra));
+}
+
+void encode_run(struct task_writer *task, const struct call_run *run)
+{
+	struct block_draft *draft = &task->writer->draft;
+	size_t count = (size_t)(run->end.mark - run->start.mark);
+	uint32_t entries = (uint32_t)((count + run->entry_count - run->return_count) / 2);
+
+	if (draft->columns.count + count > MAX_BLOCK_RECORDS)
+		section_store_block(task->writer);
+
+	/* Without a clock, the writer's own time stands for the run's. */
+	uint64_t shift = prepare_record(task, run->start.time) - run->start.time;
+
+	add_columns(draft, run, run->start.time + shift - task->time);
+	for (const struct loose_end *end = run->returns; end < run->returns + run->return_count;
+	     end++)
+		close_call(task, end->time + shift, EXIT_RETURN, end->values);
+	for (const struct loose_end *end = run->entries; end < run->entries + run->entry_count;
+	     end++) {
+		if (end->values.size)
+			add_detail(task, ORIGIN_ENTERED, end->values);
+		open_call(task, end->time + shift, end->function);
 	}
+	task->time = run->end.time + shift;
+	task->description.calls += entries;
+	draft->header.calls += entries;
+	draft->header.high = MAX(draft->header.high, task->time);
 }
 
 void encode_event(struct task_writer *task, const struct task_event *event, bool hidden)

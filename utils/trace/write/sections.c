@@ -15,11 +15,7 @@ static void store_draft(struct trace_writer *writer, enum chunk_kind kind)
 	draft->header.block = ++writer->blocks;
 	draft->header.functions = writer_function_count(writer);
 	draft->header.tasks = writer->task_count;
-	if (writer->sink.stop_cause)
-		writer->sink.lost_calls += draft->header.calls;
-	else
-		writer_store(writer, draft_pack(draft, &writer->chunk));
-	draft_clear(draft);
+	writer_store_draft(writer);
 }
 
 /* From here on the task's open calls belong to an earlier block. */

@@ -6,8 +6,15 @@
 #include "utils/base/map.h"
 #include "utils/trace/layout/fields.h"
 #include "utils/trace/write/block.h"
-#include "utils/trace/write/burst.h"
+#include "utils/trace/write/call_run.h"
+#include "utils/trace/write/packer.h"
 #include "utils/trace/write/ring.h"
+
+struct open_call {
+	uint64_t start;
+	uint32_t function, tid;
+	uint32_t block; /* that it was entered in; set when that block is stored */
+};
 
 /* What only some open calls have. Their arguments lie in a row in `values`. */
 struct call_detail {
@@ -45,6 +52,7 @@ struct trace_writer {
 	struct sink sink;
 	struct ring ring; /* in use if it has a capacity */
 	struct chunk_builder chunk;
+	struct packer packer;
 	struct call_filter *filter; /* NULL without a filter */
 	bool untimed;
 	uint64_t latest; /* time; when untimed, the counter that stands for it */
@@ -73,6 +81,9 @@ struct trace_writer {
 /* writer.c */
 void writer_store(struct trace_writer *writer, struct bytes chunk);
 
+/* Leaves the draft empty. */
+void writer_store_draft(struct trace_writer *writer);
+
 /* describe.c */
 void describe_init(struct trace_writer *writer);
 void describe_task(struct trace_writer *writer, const struct task_writer *task);
@@ -87,8 +98,7 @@ void encode_entry(struct task_writer *task, uint64_t time, uint32_t function,
 void encode_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values);
 void encode_event(struct task_writer *task, const struct task_event *event, bool hidden);
 void encode_hidden_calls(struct task_writer *task, uint64_t time, uint64_t count);
-void encode_detail(struct task_writer *task, uint32_t depth, enum call_origin origin,
-		   struct bytes values);
+void encode_run(struct task_writer *task, const struct call_run *run);
 
 /* sections.c */
 void section_store_block(struct trace_writer *writer);

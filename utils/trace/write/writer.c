@@ -28,6 +28,7 @@ static struct trace_writer *create(const struct trace_writer_options *options, s
 	writer->sink = sink;
 	writer->sink.flags = options->untimed ? CHUNK_UNTIMED : 0;
 	writer->ring.capacity = options->ring_size;
+	writer->packer.workers = options->workers;
 	writer->untimed = options->untimed;
 	if (options->filter &&
 	    (options->may_be_switched || filter_changes_recording(options->filter)))
@@ -59,6 +60,7 @@ struct trace_writer *trace_writer_create_in_memory(struct memory_trace *memory)
 
 static void writer_free(struct trace_writer *writer)
 {
+	packer_free(&writer->packer);
 	describe_free(writer);
 	draft_free(&writer->draft);
 	call_filter_free(writer->filter);
@@ -67,7 +69,7 @@ static void writer_free(struct trace_writer *writer)
 	free(writer);
 }
 
-void writer_store(struct trace_writer *writer, struct bytes chunk)
+static void store_now(struct trace_writer *writer, struct bytes chunk)
 {
 	if (writer->ring.capacity)
 		ring_add(&writer->ring, chunk);
@@ -75,10 +77,37 @@ void writer_store(struct trace_writer *writer, struct bytes chunk)
 		sink_add(&writer->sink, chunk);
 }
 
+static void store_packed(struct trace_writer *writer, bool waits)
+{
+	for (struct bytes chunk; (chunk = packer_take(&writer->packer, waits)).size;)
+		store_now(writer, chunk);
+}
+
+void writer_store(struct trace_writer *writer, struct bytes chunk)
+{
+	if (packer_is_empty(&writer->packer))
+		store_now(writer, chunk);
+	else
+		packer_add_chunk(&writer->packer, chunk);
+}
+
+void writer_store_draft(struct trace_writer *writer)
+{
+	if (writer->sink.stop_cause)
+		writer->sink.lost_calls += writer->draft.header.calls;
+	else if (workers_employed(writer->packer.workers) > 1)
+		packer_add_block(&writer->packer, &writer->draft);
+	else
+		writer_store(writer, draft_pack(&writer->draft, &writer->chunk));
+	draft_clear(&writer->draft);
+	store_packed(writer, false);
+}
+
 void trace_writer_flush(struct trace_writer *writer)
 {
 	section_store_block(writer);
 	describe_store_catalogue(writer);
+	store_packed(writer, true);
 }
 
 static uint64_t end_time(const struct trace_writer *writer, uint64_t time)
@@ -228,4 +257,9 @@ void task_write_event(struct task_writer *task, const struct task_event *event)
 void trace_writer_switch(struct trace_writer *writer, uint64_t time, bool on)
 {
 	call_filter_switch(writer->filter, time, on);
+}
+
+void trace_writer_test_selection(struct trace_writer *writer, selection_test *test, void *context)
+{
+	call_filter_test_selection(writer->filter, test, context);
 }

@@ -12,6 +12,7 @@
 struct filter;
 struct trace_writer;
 struct task_writer;
+struct workers;
 
 struct trace_writer_options {
 	const char *directory;
@@ -20,6 +21,7 @@ struct trace_writer_options {
 	bool may_be_switched;	     /* by trace_writer_switch(); it needs a filter */
 	uint64_t max_size;	     /* bytes on disk; 0 for no limit */
 	uint64_t ring_size;	     /* if not 0, keep this much in memory for snapshots instead */
+	struct workers *workers; /* that help to compress, or NULL; they must outlive the writer */
 };
 
 /* Renames an earlier trace to DIRECTORY.old; refuses a directory that is not a trace. */
@@ -42,6 +44,10 @@ void trace_writer_discard(struct trace_writer *writer);
 
 /* As a trace_on or trace_off trigger at `time`. It bears only on calls that are written later. */
 void trace_writer_switch(struct trace_writer *writer, uint64_t time, bool on);
+
+/* Has the calls that would begin what -F selects judged first. It needs such a filter. */
+typedef bool selection_test(void *context, uint32_t function, struct bytes args);
+void trace_writer_test_selection(struct trace_writer *writer, selection_test *test, void *context);
 
 /* Puts what is buffered on disk, so that it survives the recorder. */
 void trace_writer_flush(struct trace_writer *writer);
@@ -81,7 +87,7 @@ uint32_t task_writer_id(const struct task_writer *task);
  */
 void task_end(struct task_writer *task, uint64_t time, bool finished);
 
-/* Empty `values` means none were captured. burst.h is quicker for many calls in a row. */
+/* Empty `values` means none were captured. call_run.h is quicker for many calls in a row. */
 void task_enter(struct task_writer *task, uint64_t time, uint32_t function, enum call_origin origin,
 		struct bytes values);
 void task_exit(struct task_writer *task, uint64_t time, enum call_exit how, struct bytes values);
