@@ -10,13 +10,15 @@
 
 struct storage_options {
 	uint64_t max_size, ring_size;
-	text_list snapshot_rules;
+	text_list snapshot_rules, where;
 	bool noise;
 };
 
 static const struct storage_options defaults = { .max_size = DEFAULT_MAX_SIZE };
 
 static const struct option_spec options[] = {
+	{ OPTION("where", 0, "CONDITION", store_list, struct storage_options, where),
+	  "trace only those calls that -F selects whose arguments are so: 'id == 42'" },
 	{ OPTION("max-size", 0, "SIZE", store_size, struct storage_options, max_size),
 	  "stop writing at this size, or with 0 never (default: 8G); the program runs on" },
 	{ OPTION("ring", 0, "SIZE", store_size, struct storage_options, ring_size),
@@ -47,7 +49,7 @@ static bool add_storage(const struct storage_options *storage, struct record_opt
 	if (storage->snapshot_rules.count && recording->clock == RECORD_CLOCK_NONE)
 		return fail(error, "--snapshot-on needs the times that --clock none leaves out; "
 				   "drop one of the two");
-	return true;
+	return recording_add_where(&storage->where, recording, error);
 }
 
 static int run_record(const struct invocation *invocation)
@@ -84,6 +86,7 @@ const struct command record_command = {
 		{ "tracer record -a -P net/http. ./server", "with values, and the inside of a package" },
 		{ "tracer record -a --go test ./...", "trace your tests, with no call inlined away" },
 		{ "tracer record -p 1234 --duration 10s --budget 5%", "look at a running service" },
+		{ "tracer record -p 1234 -P . -F main.handle --sample 1/100 --follow", "some of its requests, whole" },
 		{ "tracer record --ring 64M --snapshot-on 'main.handle>50ms' ./server", "catch a rare slow call" },
 	},
 	.run = run_record,

@@ -13,7 +13,9 @@
 #include "cmds/filter_options.h"
 #include "cmds/value_options.h"
 #include "utils/base/units.h"
+#include "utils/base/workers.h"
 #include "utils/recording/install/launch.h"
+#include "utils/trace/values/condition.h"
 
 #define SIGNAL_STATUS_BASE 128
 
@@ -98,6 +100,7 @@ const struct option_group target_group = {
 struct control_options {
 	struct signal_triggers signals;
 	bool keeps_pid;
+	uint64_t sample, workers;
 };
 
 static bool store_signals(const struct option_spec *option UNUSED, const char *value, void *field,
@@ -106,11 +109,43 @@ static bool store_signals(const struct option_spec *option UNUSED, const char *v
 	return signal_triggers_add(field, value, error);
 }
 
+static bool store_sample(const struct option_spec *option UNUSED, const char *value, void *field,
+			 struct error *error)
+{
+	char *end = NULL;
+	double share = strtod(value, &end);
+
+	if (end != value && *end == '/')
+		share /= strtod(end + 1, &end);
+	else if (end != value && skip_token((const char **)&end, "%"))
+		share /= 100;
+	if (*end || !(share * SAMPLE_ALL >= 1 && share <= 1))
+		return fail(error,
+			    "'%s' is not a share above 0 and up to 1; write one like 1/100 or 1%%",
+			    value);
+	/* Rounded up, so that N calls at 1/N are sure to have one chosen. */
+	*(uint64_t *)field = SAMPLE_ALL - (uint64_t)((1 - share) * SAMPLE_ALL);
+	return true;
+}
+
+static bool store_workers(const struct option_spec *option UNUSED, const char *value, void *field,
+			  struct error *error)
+{
+	uint64_t *count = field;
+
+	return (parse_count(value, count) && *count > 0 && *count <= MAX_WORKERS) ||
+	       fail(error, "'%s' is not a number of threads; give 1 to %d", value, MAX_WORKERS);
+}
+
 static const struct option_spec control_options[] = {
+	{ OPTION("sample", 0, "SHARE", store_sample, struct control_options, sample),
+	  "trace only this share of the calls that -F selects, such as 1/100, each whole" },
 	{ OPTION("signal", 0, "SIG@ACTION", store_signals, struct control_options, signals),
 	  "trace_on, trace_off or finish when the program or tracer gets this signal" },
 	{ OPTION("keep-pid", 0, NULL, store_flag, struct control_options, keeps_pid),
 	  "run the program with tracer's own process id, and record from another process" },
+	{ OPTION("workers", 0, "N", store_workers, struct control_options, workers),
+	  "record on this many threads (default: as many as the program keeps busy)" },
 };
 
 const struct option_group control_group = {
@@ -159,6 +194,14 @@ static bool add_control(const struct control_options *control, struct record_opt
 {
 	options->signals = control->signals;
 	options->keeps_pid = control->keeps_pid;
+	options->workers = (unsigned)control->workers;
+	if (control->sample) {
+		options->plan.choice = (struct call_choice){ true, true, control->sample };
+		if (!filter_has_only(options->trace.filter))
+			return fail(error,
+				    "--sample chooses among the calls that -F selects; name the "
+				    "function that serves a request, as in -F main.handle");
+	}
 	if (control->keeps_pid && options->pid)
 		return fail(error, "--keep-pid is for a program that tracer starts; a process "
 				   "named by -p keeps its pid anyway");
@@ -166,6 +209,31 @@ static bool add_control(const struct control_options *control, struct record_opt
 		return fail(error, "--signal needs the times that --clock none leaves out; drop "
 				   "one of the two");
 	return true;
+}
+
+bool recording_add_where(const text_list *texts, struct record_options *options,
+			 struct error *error)
+{
+	if (!texts->count)
+		return true;
+	if (!filter_has_only(options->trace.filter))
+		return fail(error,
+			    "--where chooses among the calls that -F selects; name their function, "
+			    "or record with -a and give --where when reading");
+	options->where = *texts;
+	options->plan.choice.is_asked = options->plan.choice.may_pass_over = true;
+	options->plan.values.tested = options->trace.filter;
+	options->plan.values.condition = condition_parse(texts, error);
+	return options->plan.values.condition;
+}
+
+/* There is no choice among the calls of a program's main function. */
+static bool selects_requests(const struct filter *filter, const struct filter_options *filters)
+{
+	vector_for_each(pattern, &filters->only)
+		if (strcmp(*pattern, "main") == 0 || strcmp(*pattern, "main.main") == 0)
+			return false;
+	return filter && filter_has_only(filter);
 }
 
 /* A program that cannot be found is refused later, with the reason. */
@@ -211,6 +279,11 @@ bool recording_options(const struct invocation *invocation, char **argv,
 					    .say = command_say };
 	options->plan.match = filters.match;
 	options->plan.filter = selects_functions(&filters) ? options->trace.filter : NULL;
+	options->plan.choice =
+		(struct call_choice){ .may_pass_over =
+					      target->budget > 0 &&
+					      selects_requests(options->trace.filter, &filters),
+				      .share = SAMPLE_ALL };
 	options->plan.library_calls = !filters.no_libcall;
 	/* The budget could not turn their probes off. */
 	options->plan.hides_inlined_callers |= target->budget > 0;
@@ -287,6 +360,7 @@ int recording_run(const struct record_options *options, bool *has_run)
 	int status = record(options, &outcome, &error) ? EXIT_SUCCESS : command_fail(&error);
 
 	filter_free((struct filter *)options->trace.filter);
+	condition_free((struct condition *)options->plan.values.condition);
 	if (has_run)
 		*has_run = outcome.has_run;
 	return outcome.has_wait_status ? shell_status(outcome.wait_status) : status;

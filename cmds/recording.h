@@ -48,3 +48,7 @@ int recording_run(const struct record_options *options, bool *has_run);
 /* A private directory for a trace that is not kept. The caller frees the trace's path. */
 char *temporary_trace_create(struct error *error);
 void temporary_trace_remove(char *directory);
+
+/* For `record`, whose --where the probes obey. After recording_options(). */
+bool recording_add_where(const text_list *texts, struct record_options *options,
+			 struct error *error);

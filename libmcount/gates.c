@@ -116,7 +116,7 @@ static enum gate_role role_of(const struct probed_call *call)
 
 static bool is_opening(const struct probed_call *call)
 {
-	return role_of(call) == GATE_OPENER && record_kind(call->word) == RECORD_ENTER;
+	return gate_role_opens(role_of(call), record_kind(call->word) == RECORD_ENTER);
 }
 
 static bool admits_when_closed(const struct writing *writing, const struct probed_call *call,
@@ -136,10 +136,12 @@ static bool admits_when_closed(const struct writing *writing, const struct probe
 		       (role_of(call) == GATE_OPENER && SETTINGS.takes_calls_under_way);
 
 	enum choice choice = choose_call(writing, call);
+	bool is_jump = role_of(call) == GATE_JUMP_OPENER;
 
-	if (choice != CHOICE_MISMATCH)
-		set_gate(writing, call->g, gate, choice == CHOICE_TAKEN ? GATE_OPEN : GATE_CLOSED,
-			 key);
+	if (choice == CHOICE_TAKEN)
+		set_gate(writing, call->g, gate, is_jump ? GATE_LEFT : GATE_OPEN, key);
+	else if (choice == CHOICE_PASSED_OVER && !is_jump)
+		gate->key = key;
 	return choice == CHOICE_TAKEN;
 }
 

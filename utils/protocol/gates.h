@@ -11,8 +11,14 @@
 enum gate_role {
 	GATE_INSIDE, /* records while the gate is open */
 	GATE_OPENER,
-	GATE_ALWAYS, /* the filter must see it wherever it is */
+	GATE_ALWAYS,	  /* the filter must see it wherever it is */
+	GATE_JUMP_OPENER, /* a tail jump that begins a library call which -F selects */
 };
+
+static inline bool gate_role_opens(enum gate_role role, bool is_entry)
+{
+	return role == GATE_JUMP_OPENER || (role == GATE_OPENER && is_entry);
+}
 
 enum gate_state {
 	GATE_CLOSED,

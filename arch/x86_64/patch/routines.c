@@ -88,8 +88,8 @@ static bool has_fast_path(const struct routines *routines, struct probe probe)
 	const struct agent_settings *settings = routines->options->settings;
 
 	/* Where gates are held open, an opener's call must still be chosen. */
-	if (settings->gates.may_pass_over && probe.gate == GATE_OPENER &&
-	    record_kind(probe.word) == RECORD_ENTER)
+	if (settings->gates.may_pass_over &&
+	    gate_role_opens(probe.gate, record_kind(probe.word) == RECORD_ENTER))
 		return false;
 	return !probe.gauges && (settings->untimed || settings->clock == CLOCK_KIND_COUNTER) &&
 	       (!probe.values || capture_can_be_compiled(probe.values, routines->options->runtime));

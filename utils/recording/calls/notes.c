@@ -117,24 +117,60 @@ static void end_goroutine(struct task_registry *registry, struct thread *thread,
 	task_finish(registry, task, note->time);
 }
 
+/* The traced function that a return address in the program's file lies in, or 0. */
+static uint32_t site_returned_to(const struct thread *thread, uint64_t address)
+{
+	const struct plan_file *program = thread->process->image->modules.items[0].file;
+	const struct function_plan *plan =
+		plan_of(program, binary_function_at(program->binary, address - 1));
+
+	return plan ? plan->site : 0;
+}
+
+static void take_place(struct task_registry *registry, struct thread *thread,
+		       const struct stamped_note *note)
+{
+	uint32_t site = 0;
+
+	for (size_t i = 0; !site && i < PARK_DEPTH && note->place->callers[i]; i++)
+		site = site_returned_to(thread, note->place->callers[i]);
+	thread->place.goid = site ? note->note.a : 0;
+	thread->place.function = site ? function_of_site(&registry->calls.sites, site) : 0;
+}
+
+/* Leaves the calls whose exits will be recorded. */
+static void drop_gated_callers(const struct site_table *sites, frame_list *callers)
+{
+	bool is_open = !sites->planner->has_gates;
+	size_t kept = 0;
+
+	vector_for_each(frame, callers) {
+		enum gate_role role = site_of_word(sites, *frame)->callee->gate;
+
+		is_open |= role == GATE_OPENER && !sites->planner->options.choice.is_asked;
+		if (is_open || role == GATE_ALWAYS)
+			callers->items[kept++] = *frame;
+	}
+	callers->count = kept;
+}
+
 /* The calls that a goroutine was in when it was first seen, innermost first. */
 static void add_caller(struct task_registry *registry, struct thread *thread,
 		       const struct stamped_note *note)
 {
-	const struct loaded_module *program = &thread->process->image->modules.items[0];
-	const struct code_function *function =
-		binary_function_at(program->file->binary, note->note.a - program->bias - 1);
-	const struct function_plan *plan = plan_of(program->file, function);
+	uint32_t site = site_returned_to(
+		thread, note->note.a - thread->process->image->modules.items[0].bias);
 	frame_list *callers = &thread->callers;
 
-	if (plan && plan->site && !map_get(&registry->calls.sites.dropped, plan->site)) {
+	if (site && !map_get(&registry->calls.sites.dropped, site)) {
 		vector_reserve(callers, callers->count + 1);
 		memmove(callers->items + 1, callers->items,
 			callers->count++ * sizeof(callers->items[0]));
-		callers->items[0] = record_key(note->note.b) | site_word(0, plan->site);
+		callers->items[0] = record_key(note->note.b) | site_word(0, site);
 	}
 	if (!note->note.c && callers->count < MAX_CALLERS)
 		return;
+	drop_gated_callers(&registry->calls.sites, callers);
 
 	struct task *task = callers->count ? thread_task(registry, thread, note->time) : NULL;
 
@@ -170,6 +206,9 @@ void take_note(struct task_registry *registry, struct thread *thread,
 	case NOTE_STALL:
 		thread_take_stall_note(registry, thread, note);
 		return;
+	case NOTE_PLACE:
+		take_place(registry, thread, note);
+		return;
 	case NOTE_UNWIND:
 		unwind(registry, thread, note);
 		break;
@@ -195,6 +234,7 @@ void take_note(struct task_registry *registry, struct thread *thread,
 	default:
 		if (note->note.a && thread->process->image->go)
 			take_scheduler_note(registry, thread, note);
+		thread->place.goid = 0;
 	}
 	if (note->type != NOTE_CALLER && thread->process->image->go)
 		thread_charge_hook(registry, thread, note->time);

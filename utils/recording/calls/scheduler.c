@@ -28,23 +28,30 @@ static struct task *goroutine(struct task_registry *registry, struct thread *thr
 	return process_goroutine(registry, thread->process, goid, thread->origin.tid, time);
 }
 
+static uint32_t present_function(struct task_registry *registry, const struct thread *thread,
+				 const struct task *task)
+{
+	return thread->place.goid == task->id ? thread->place.function
+					      : innermost_function(&registry->calls.sites, task);
+}
+
 static void create(struct task_registry *registry, struct thread *thread,
 		   const struct stamped_note *note)
 {
 	struct process *process = thread->process;
 	struct task *parent =
 		thread->goid ? thread_task(registry, thread, thread->switch_time) : NULL;
-	struct task_info info = {
-		.kind = TASK_GOROUTINE,
-		.tid = thread->origin.tid,
-		.goid = note->note.a,
-		.start = note->time,
-		.parent = parent ? task_writer_id(parent->writer) : 0,
-		.parent_call = parent ? innermost_function(&registry->calls.sites, parent) : 0,
-		.created_at = parent ? location_of_go_statement(&registry->calls.sites, process,
-								note->note.b)
-				     : 0
-	};
+	struct task_info info = { .kind = TASK_GOROUTINE,
+				  .tid = thread->origin.tid,
+				  .goid = note->note.a,
+				  .start = note->time,
+				  .parent = parent ? task_writer_id(parent->writer) : 0,
+				  .parent_call =
+					  parent ? present_function(registry, thread, parent) : 0,
+				  .created_at =
+					  parent ? location_of_go_statement(&registry->calls.sites,
+									    process, note->note.b)
+						 : 0 };
 
 	if (map_get(&process->tasks, info.goid))
 		return;
@@ -100,7 +107,7 @@ static void wake(struct task_registry *registry, struct thread *thread, struct t
 					 waker, note->note.c);
 	if (waker && task->wait.cause == WAKE_TASK) {
 		task->wait.waker = task_writer_id(waker->writer);
-		task->wait.waker_call = innermost_function(&registry->calls.sites, waker);
+		task->wait.waker_call = present_function(registry, thread, waker);
 	} else if (has_waker_ended && thread->last_ended.task) {
 		task->wait.cause = WAKE_TASK;
 		task->wait.waker = thread->last_ended.task;

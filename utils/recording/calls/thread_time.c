@@ -63,6 +63,12 @@ static void write_switched_out(struct task_registry *registry, struct task *task
 	registry->stalls.time += item->held;
 }
 
+/* Behind a closed gate probes run that leave no record, and so are no call's cost. */
+static bool may_be_gated(const struct task_registry *registry, const struct task *task)
+{
+	return registry->calls.sites.planner->has_gates && (!task || !task->frames.count);
+}
+
 static void take_sample(struct task_registry *registry, struct thread *thread, struct task *task,
 			const struct log_item *item)
 {
@@ -73,11 +79,14 @@ static void take_sample(struct task_registry *registry, struct thread *thread, s
 
 	if (item->pc && !pc) {
 		meter->probe_samples++;
-		if (task || record_kind(thread->last_word) != RECORD_NOTE)
+		if (!may_be_gated(registry, task) &&
+		    (task || record_kind(thread->last_word) != RECORD_NOTE))
 			tallies_add_probe_sample(&meter->tallies, thread->last_word);
 		return;
 	}
-	tallies_add_program_sample(&meter->tallies, task, thread->last_word, !thread->is_sampled);
+	if (!may_be_gated(registry, task))
+		tallies_add_program_sample(&meter->tallies, task, thread->last_word,
+					   !thread->is_sampled);
 	thread->is_sampled = true;
 	/* Without events it is not known when a goroutine leaves its thread. */
 	if (!task || !registry->calls.sites.planner->options.events)
@@ -229,7 +238,7 @@ void thread_charge_hook(struct task_registry *registry, struct thread *thread, u
 {
 	struct task *task = registry->is_timed ? running_task(thread) : NULL;
 
-	if (!task)
+	if (!task || may_be_gated(registry, task))
 		return;
 	registry->meter.tallies.hooks++;
 	if (++task->unpaid_hooks < HOOKS_PER_EVENT)

@@ -16,6 +16,8 @@
 #include "utils/recording/capture/rules.h"
 #include "utils/recording/capture/selection.h"
 #include "utils/recording/capture/stripped_function.h"
+#include "utils/recording/capture/tested.h"
+#include "utils/trace/filter/filter.h"
 
 struct full_plan {
 	struct value_plan plan;
@@ -31,6 +33,8 @@ struct value_planner {
 	struct dwarf_types types;
 	struct descriptor_types descriptors;
 	struct annotator annotator;
+	const struct filter *filter_to_test;
+	struct tested_paths tested;
 	struct map plans;
 	text_list notices;
 	size_t notices_given;
@@ -53,6 +57,7 @@ struct request {
 	VECTOR(struct rule_spec *) specs;
 	side_spec_list sides; /* one for each of those */
 	bool has_formats[2];
+	bool is_tested; /* by --where */
 };
 
 static struct full_plan no_plan;
@@ -72,6 +77,8 @@ struct value_planner *value_planner_create(const struct value_options *options, 
 	struct capture_limits *limits = &planner->limits;
 
 	planner->automatic = options->automatic;
+	planner->filter_to_test = options->tested;
+	planner->tested.condition = options->condition;
 	planner->types.pool = &planner->pool;
 	planner->types.descriptors = &planner->descriptors;
 	planner->descriptors.shared = &planner->types;
@@ -146,9 +153,13 @@ static void gather_request(struct value_planner *planner, const struct subject *
 	struct function_info info = { .name = subject->name,
 				      .symbol = subject->symbol,
 				      .module = binary_info(subject->binary)->base_name,
+				      .file = "",
 				      .flags = subject->caller ? FUNCTION_LIBRARY : 0,
 				      .packages = binary_package_names(subject->binary) };
 
+	request->is_tested = planner->tested.condition &&
+			     filter_gate_role(planner->filter_to_test, &info) == GATE_OPENER;
+	request->wants_all[0] = request->is_tested;
 	vector_for_each(rule, &planner->rules.rules) {
 		if (!pattern_selects(rule->pattern, &info) ||
 		    !is_in_module(subject, &info, rule->module))
@@ -247,14 +258,20 @@ static void select_values(struct value_planner *planner, const struct subject *s
 }
 
 static struct full_plan *build_plan(struct value_planner *planner, const struct subject *subject,
-				    const slot_list chosen[2], struct signature signature)
+				    slot_list chosen[2], struct signature signature,
+				    const struct selector *tested)
 {
 	struct program_settings settings = { .limits = planner->limits };
 	struct full_plan made = { .signature = signature };
 
 	go_descriptor_layout(subject->binary, &settings.descriptors);
+	if (tested)
+		tested_add_arguments(&planner->tested, tested, &settings, &chosen[0]);
 	made.plan.entry =
 		program_build(&chosen[0], &settings, &planner->pool, &made.signature.arguments);
+	if (tested)
+		made.plan.entry = tested_program(&planner->tested, subject->name, made.plan.entry,
+						 &made.signature, &planner->pool);
 	made.plan.exit =
 		program_build(&chosen[1], &settings, &planner->pool, &made.signature.results);
 	made.plan.needs_annotation = program_stores_addresses(made.plan.entry) ||
@@ -360,11 +377,12 @@ static struct full_plan *plan_request(struct value_planner *planner, const struc
 			vector_push(&chosen[side],
 				    slot_made_direct(all[side]->items[i], &planner->pool));
 	}
-	if (selector.is_go && !request->specs.count &&
+	if (selector.is_go && !request->specs.count && !request->is_tested &&
 	    (planner->automatic || (request->wants_all[0] && request->wants_all[1])))
 		operands_add(&planner->types, subject->binary, subject->symbol, convention, chosen);
 
-	struct full_plan *plan = build_plan(planner, subject, chosen, signature);
+	struct full_plan *plan = build_plan(planner, subject, chosen, signature,
+					    request->is_tested ? &selector : NULL);
 
 	vector_free(&chosen[0]);
 	vector_free(&chosen[1]);
@@ -403,8 +421,9 @@ const struct value_plan *value_plan_function(struct value_planner *planner, stru
 					     bool is_library_call)
 {
 	struct subject subject = {
-		.name = planner->rules.rules.count ? binary_display_name(binary, function->symbol)
-						   : "",
+		.name = planner->rules.rules.count || planner->tested.condition
+				? binary_display_name(binary, function->symbol)
+				: "",
 		.symbol = function->symbol,
 		.binary = binary,
 		.function = function,
@@ -481,6 +500,11 @@ const char *value_planner_next_notice(struct value_planner *planner, bool finish
 	if (planner->notices_given == planner->notices.count)
 		return NULL;
 	return planner->notices.items[planner->notices_given++];
+}
+
+bool value_planner_check_condition(const struct value_planner *planner, struct error *error)
+{
+	return tested_check(&planner->tested, error);
 }
 
 struct bytes value_plan_signature(struct value_planner *planner, const struct value_plan *plan)

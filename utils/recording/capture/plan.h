@@ -7,6 +7,7 @@
 #include "utils/protocol/capture.h"
 #include "utils/trace/model/model.h"
 
+struct condition;
 struct filter;
 
 /* All zeros asks for no values. A limit of 0 stands for its default. */
@@ -17,13 +18,16 @@ struct value_options {
 	char program[NAME_MAX + 1];   /* its file's base name, which they may give as a module */
 	const struct filter
 		*triggers; /* NULL unless its -T names values; it must outlive a planner */
+	/* Of `record --where`, and the filter whose -F functions it is for; or NULL. Likewise. */
+	const struct condition *condition;
+	const struct filter *tested;
 	uint64_t max_string, max_items, max_bytes;
 };
 
 static inline bool value_options_ask_for_values(const struct value_options *options)
 {
 	return options->automatic || options->arguments.count || options->results.count ||
-	       options->triggers;
+	       options->triggers || options->condition;
 }
 
 struct value_module {
@@ -65,6 +69,9 @@ const struct value_plan *value_plan_import(struct value_planner *planner, struct
  * `finished` when the recording ends, to hear also of patterns that matched nothing.
  */
 const char *value_planner_next_notice(struct value_planner *planner, bool finished);
+
+/* Refuses a --where that the -F functions which were planned so far cannot meet. */
+bool value_planner_check_condition(const struct value_planner *planner, struct error *error);
 
 /* To be stored as the function's ATTACHMENT_SIGNATURE. Lives as long as the planner. */
 struct bytes value_plan_signature(struct value_planner *planner, const struct value_plan *plan);

@@ -6,6 +6,7 @@
 #include <errno.h>
 
 #include "utils/recording/plan/confinement.h"
+#include "utils/recording/plan/gates.h"
 
 struct update {
 	struct installer *installer;
@@ -270,6 +271,10 @@ static bool prepare(struct update *update, struct code_runs *runs, struct error 
 		if (!is_c_in_gc && !planner_survey(installer->planner, module->file, error))
 			return false;
 	}
+
+	if (!earlier)
+		gates_describe(installer->planner, image->modules.items, installer->is_attached,
+			       &update->settings.gates);
 
 	bool is_done = planner_check_modules(installer->planner, &image->modules, error);
 

@@ -182,5 +182,9 @@ bool describe_runtime(const struct installer *installer, struct target *target,
 	settings->trigger_signals = installer->planner->options.trigger_signals;
 	settings->chunk_count = installer->channel->chunk_count;
 	settings->backlog_limit = installer->channel->backlog_limit;
+	/* A budget may have lowered it since. */
+	if (!installer->channel->session->sample_share)
+		installer->channel->session->sample_share =
+			installer->planner->options.choice.share;
 	return true;
 }

@@ -1,6 +1,7 @@
 /* Says, before a program is touched, what -P names in vain, and if nothing would be traced. */
 #include "utils/base/near.h"
 #include "utils/program/go/runtime.h"
+#include "utils/recording/plan/gates.h"
 #include "utils/recording/plan/hooks.h"
 #include "utils/recording/plan/rules.h"
 
@@ -133,7 +134,7 @@ static bool check_selection(const struct planner *planner, const struct plan_fil
 bool planner_check_program(struct planner *planner, struct plan_file *file, struct error *error)
 {
 	if ((file_holds_go_runtime(file) && !go_runtime_read(file->binary, error)) ||
-	    !planner_survey(planner, file, error))
+	    !planner_survey(planner, file, error) || !gates_check(planner, file, error))
 		return false;
 	/* It may only be the launcher of the program that is meant. */
 	if (planner->options.force)

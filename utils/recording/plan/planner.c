@@ -28,6 +28,7 @@ struct planner *planner_create(const struct plan_options *options, struct error 
 
 	planner->options = *options;
 	planner->options.values.glob = syntax == PATTERN_GLOB;
+	planner->has_gates = options->filter && filter_has_only(options->filter);
 	vector_push(&planner->sites, (struct site){ 0 });
 	if (is_valid && value_options_ask_for_values(&options->values)) {
 		planner->values = value_planner_create(&planner->options.values, error);
@@ -71,6 +72,8 @@ void planner_free(struct planner *planner)
 	vector_free(&planner->callees);
 	vector_free(&planner->caveats);
 	vector_free(&planner->sites);
+	vector_free(&planner->observed);
+	map_free(&planner->inlined_gates);
 	pattern_list_free(&planner->patch);
 	pattern_list_free(&planner->unpatch);
 	free(planner);

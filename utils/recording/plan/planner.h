@@ -18,6 +18,7 @@
 struct call_choice {
 	bool is_asked;	    /* by --sample or --where */
 	bool may_pass_over; /* by those, or for a budget */
+	uint64_t share;	    /* that --sample asks for, in parts of SAMPLE_ALL */
 };
 
 struct plan_options {
@@ -116,7 +117,7 @@ struct site {
 	struct plan_file *file;
 	uint64_t address;
 	uint8_t marks; /* of a watch on a call in inlined code: how many probes it has for that */
-	uint32_t from, to; /* for a tail jump, the traced functions at its ends, or 0 */
+	uint32_t from, to; /* the traced functions at the ends of a tail jump or a watch, or 0 */
 };
 
 struct caveat {
@@ -128,6 +129,9 @@ struct caveat {
 struct planner {
 	struct plan_options options;
 	pattern_list patch, unpatch;
+	bool has_gates;
+	pattern_list observed;	  /* functions whose every call the recorder must see; borrowed */
+	struct map inlined_gates; /* 1 + the role, by a hash of a call's inlined callers */
 	struct value_planner *values; /* NULL if none are wanted */
 	VECTOR(struct plan_file *) files;
 	VECTOR(struct callee *) callees;

@@ -4,6 +4,7 @@
 #include "utils/program/go/runtime.h"
 #include "utils/program/go/runtime_names.h"
 #include "utils/protocol/records.h"
+#include "utils/recording/plan/gates.h"
 #include "utils/recording/plan/gauges.h"
 #include "utils/recording/plan/hooks.h"
 #include "utils/recording/plan/objections.h"
@@ -22,7 +23,8 @@ static struct probe probe_of(enum record_kind kind, uint32_t site, const struct 
 {
 	const struct value_plan *values = callee ? callee->values : NULL;
 	struct probe probe = { .word = site_word(kind, site),
-			       .gauges = callee ? callee->gauges : 0 };
+			       .gauges = callee ? callee->gauges : 0,
+			       .gate = callee ? callee->gate : GATE_INSIDE };
 
 	if (values)
 		probe.values = kind == RECORD_EXIT ? values->exit : values->entry;
@@ -108,6 +110,7 @@ static struct callee *library_callee(const struct placing *placing, const struct
 	if (callee->is_wanted && placing->planner->values &&
 	    !is_call_into_c(file, callee->function))
 		plan_library_values(placing, callee);
+	callee->gate = gate_of_callee(placing->planner, callee);
 	return callee;
 }
 
@@ -161,6 +164,15 @@ static uint32_t site_id(const struct placing *placing, struct site site)
 	return id;
 }
 
+static struct probe probe_of_jump(const struct placing *placing, struct site jump)
+{
+	struct probe probe = probe_of(RECORD_TAIL, site_id(placing, jump), jump.callee);
+
+	probe.gate = gate_of_tail_jump(placing->planner, &jump);
+	probe.leaves = !jump.to;
+	return probe;
+}
+
 /* Without a `placing`, only tries whether the probes would fit. */
 static enum patch_verdict probe_function(struct patcher *patcher, const struct placing *placing)
 {
@@ -185,7 +197,7 @@ static enum patch_verdict probe_function(struct patcher *patcher, const struct p
 
 			jump.kind = SITE_TAIL_JUMP;
 			jump.from = id;
-			probe = probe_of(RECORD_TAIL, site_id(placing, jump), jump.callee);
+			probe = probe_of_jump(placing, jump);
 		}
 		if (!patcher_probe_before(patcher, transfer, probe))
 			return PATCH_NO_ROOM_AT_RETURN;
@@ -215,6 +227,21 @@ static struct probe probe_after(const struct planner *planner, struct site site,
 	return probe;
 }
 
+static bool probe_around(const struct placing *placing, const struct transfer *call,
+			 struct site site, bool may_wait)
+{
+	uint32_t id = site_id(placing, site);
+	struct call_gates gates = gates_of_call(placing->planner, &site, may_wait);
+	struct probe before = probe_of(RECORD_ENTER, id, site.callee);
+	struct probe after = probe_after(placing->planner, site, id);
+
+	before.gate = gates.before;
+	before.needs_no_time = site.marks;
+	after.gate = gates.after;
+	return site.marks == 1 ? patcher_probe_call(placing->patcher, call, before)
+			       : patcher_probe_around(placing->patcher, call, before, after);
+}
+
 static void probe_call(const struct placing *placing, const struct transfer *transfer)
 {
 	struct site site = site_of(placing, transfer);
@@ -231,12 +258,9 @@ static void probe_call(const struct placing *placing, const struct transfer *tra
 	if (is_jump)
 		site.kind = SITE_TAIL_JUMP;
 
-	uint32_t id = site_id(placing, site);
 	bool has_room = is_jump ? patcher_probe_before(placing->patcher, transfer,
-						       probe_of(RECORD_TAIL, id, site.callee))
-				: patcher_probe_around(placing->patcher, transfer,
-						       probe_of(RECORD_ENTER, id, site.callee),
-						       probe_after(placing->planner, site, id));
+						       probe_of_jump(placing, site))
+				: probe_around(placing, transfer, site, may_wait);
 
 	if (!has_room && site.callee && is_new)
 		vector_push(&placing->file->untraced_calls, site.callee->symbol);
@@ -250,11 +274,7 @@ static void watch_for_jump(const struct placing *placing, const struct transfer 
 
 	if (call->import || (plan && (plan->site || !plan->jumps_out)))
 		return;
-
-	uint32_t id = site_id(placing, site);
-
-	patcher_probe_around(placing->patcher, call, probe_of(RECORD_ENTER, id, NULL),
-			     probe_of(RECORD_EXIT, id, NULL));
+	probe_around(placing, call, site, false);
 }
 
 /* A callee cannot tell who called it, so a call from inlined code announces itself. */
@@ -275,13 +295,9 @@ static void mark_if_inlined(const struct placing *placing, const struct transfer
 		return;
 
 	bool is_new = !map_get(&placing->file->site_of_transfer, site.address);
-	uint32_t id = site_id(placing, site);
-	struct probe before = { .word = site_word(RECORD_ENTER, id), .needs_no_time = true };
-	bool has_room = call->callee ? patcher_probe_call(placing->patcher, call, before)
-				     : patcher_probe_around(placing->patcher, call, before,
-							    probe_of(RECORD_EXIT, id, NULL));
 
-	placing->file->unmarked_calls += is_new && !has_room;
+	site.to = plan ? plan->site : 0;
+	placing->file->unmarked_calls += !probe_around(placing, call, site, false) && is_new;
 }
 
 static bool marks_inlined_calls(const struct placing *placing)

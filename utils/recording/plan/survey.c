@@ -1,4 +1,5 @@
 /* Decides which functions of a file are traced: those selected, wanted and safe to patch. */
+#include "utils/recording/plan/gates.h"
 #include "utils/recording/plan/hooks.h"
 #include "utils/recording/plan/nesting.h"
 #include "utils/recording/plan/objections.h"
@@ -117,6 +118,7 @@ static void give_site(struct survey *survey, const struct callee *wanted,
 		callee->values = value_plan_function(
 			planner->values, survey->file->binary,
 			declared_function(survey->file->binary, callee->function), false);
+	callee->gate = gate_of_function(planner, callee, survey->patcher);
 	plan->site =
 		planner_add_site(planner, (struct site){ .kind = SITE_FUNCTION,
 							 .callee = callee,

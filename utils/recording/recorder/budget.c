@@ -1,6 +1,7 @@
 /*
  * Holds tracing to a share of the program's processor time, by turning off the probes that ran
- * most often. That takes one atomic write for each, so the program need not stop.
+ * most often. That takes one atomic write for each, so the program need not stop. Under -F it has
+ * fewer calls chosen instead, so that those stay whole.
  */
 #include "utils/recording/recorder/budget.h"
 
@@ -13,6 +14,12 @@
 
 /* Scheduler notes cannot be turned off, but must not take all of the budget either. */
 #define LEAST_SHARE_FOR_CALLS 0.25
+
+/* Of the sums, at each look. */
+#define KEPT_SHARE 0.9
+
+/* A call of an -F function that lasts longer, with no other beginning, is no request. */
+#define LONGEST_REQUEST NS_PER_SECOND
 
 #define HINT_LEAST_COST (100 * NS_PER_MS)
 #define HINT_LEAST_SHARE 0.25
@@ -161,15 +168,48 @@ static double find_hot_sites(struct budget *budget, struct call_builder *builder
 		all += cost;
 		budget->calls.items[id] += calls;
 		/* What is observed was asked for by name. */
-		if (site->function)
+		if (site->function && sites->planner->sites.items[id].callee->gate == GATE_INSIDE)
 			vector_push(hot, (struct hot_site){ id, cost });
 	}
 	vector_sort(hot, compare_hot_sites);
 	return all;
 }
 
+/* What has happened since the last look. */
+struct look {
+	uint64_t now, chosen, passed_over;
+	double cost, allowed;
+};
+
+/* False if no choice among calls can keep the budget. */
+static bool set_share(struct budget_sampling *sampling, struct recording *recording,
+		      struct look look)
+{
+	uint64_t chosen = look.chosen - sampling->chosen;
+	uint64_t requests = chosen + look.passed_over - sampling->passed_over;
+	double fading = chosen ? KEPT_SHARE : 1;
+
+	sampling->chosen = look.chosen;
+	sampling->passed_over = look.passed_over;
+	sampling->last_request = requests ? look.now : sampling->last_request;
+	sampling->allowed = sampling->allowed * KEPT_SHARE + look.allowed;
+	sampling->requests = sampling->requests * KEPT_SHARE + (double)requests;
+	sampling->cost = sampling->cost * fading + look.cost;
+	sampling->traced_requests = sampling->traced_requests * fading + (double)chosen;
+	if (sampling->allowed > 0 && sampling->cost > 0 && sampling->traced_requests > 0 &&
+	    sampling->requests > 0) {
+		double share = sampling->allowed * sampling->traced_requests / sampling->cost /
+			       sampling->requests;
+
+		recording->channel.session->sample_share = (uint64_t)MAX(
+			MIN(share * SAMPLE_ALL, (double)recording->options->plan.choice.share), 1);
+	}
+	return sampling->last_request && look.now < sampling->last_request + LONGEST_REQUEST;
+}
+
 void budget_enforce(struct budget *budget, struct recording *recording,
-		    struct call_builder *builder, struct drain_counts counts, uint64_t now)
+		    struct call_builder *builder, struct drain_counts counts, uint64_t chosen,
+		    uint64_t now)
 {
 	struct site_table *sites = builder_sites(builder);
 	struct probe_meter *meter = builder_meter(builder);
@@ -198,6 +238,11 @@ void budget_enforce(struct budget *budget, struct recording *recording,
 	allowed = MAX(allowed - cost_of_notes, allowed * LEAST_SHARE_FOR_CALLS);
 	budget->processor_time = processor_time;
 	budget->notes_read = counts.notes;
+	if (recording->options->plan.choice.may_pass_over &&
+	    set_share(&budget->sampling, recording,
+		      (struct look){ now, chosen, counts.passed_over, cost,
+				     is_first_look ? 0 : allowed }))
+		hot.count = 0;
 	for (; !is_first_look && dropped < hot.count && cost > allowed; dropped++)
 		cost -= hot.items[dropped].cost;
 	if (dropped && turn_off(recording, hot.items, dropped)) {

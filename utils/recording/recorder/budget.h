@@ -4,10 +4,19 @@
 #include "utils/recording/drain/drain.h"
 #include "utils/recording/recorder/recording.h"
 
+/* Under -F. The sums fade, so that they follow a change of load. */
+struct budget_sampling {
+	uint64_t chosen, passed_over; /* when it last looked */
+	uint64_t last_request;	      /* when one was last seen to begin, or 0 */
+	double allowed, requests;
+	double cost, traced_requests;
+};
+
 struct budget {
 	/* What it saw when it last looked. */
 	uint64_t due, processor_time, notes_read;
 	VECTOR(uint32_t) calls; /* by site */
+	struct budget_sampling sampling;
 
 	/* The recorder's own pace: the records and notes of its busy rounds, and their time. */
 	uint64_t round_start, read, timed, timed_time;
@@ -15,9 +24,13 @@ struct budget {
 
 void budget_begin_round(struct budget *budget);
 
-/* After each round: turns off the probes that cost most, if it is time to look. */
+/*
+ * After each round, if it is time to look: turns off the probes that cost most, or under -F has
+ * fewer calls chosen. `chosen` counts those so far.
+ */
 void budget_enforce(struct budget *budget, struct recording *recording,
-		    struct call_builder *builder, struct drain_counts counts, uint64_t now);
+		    struct call_builder *builder, struct drain_counts counts, uint64_t chosen,
+		    uint64_t now);
 void budget_free(struct budget *budget);
 
 /* After a recording without a budget: says so if one would have helped. */

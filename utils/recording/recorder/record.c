@@ -54,6 +54,8 @@ static bool prepare(struct run *run, struct error *error)
 	if (!recording->planner || !snapshots_parse(&recorder->snapshots, options, error) ||
 	    !agent_file_open(&recording->installer.agent_file, options->libmcount_path, error))
 		return false;
+	vector_for_each(limit, &recorder->snapshots.limits)
+		vector_push(&recording->planner->observed, limit->functions);
 	if (!options->argv)
 		return attach_check(&run->attachment, options->pid, recording->planner, error);
 	return launch_check(&run->launch, recording->planner, error) &&
@@ -71,9 +73,10 @@ static bool begin_trace(struct recorder *recorder, struct error *error)
 	recording->writer = trace_writer_create(&options, error);
 	if (!recording->writer)
 		return false;
-	recorder->builder = builder_create(&recording->installer, &recorder->timeline,
-					   recording->writer, recording->options->observer,
-					   &recorder->snapshots.limits, recorder->workers);
+	recorder->builder =
+		builder_create(&recording->installer, &recorder->timeline, recording->writer,
+			       sampling_start(&recorder->sampling, recording),
+			       &recorder->snapshots.limits, recorder->workers);
 	recorder->drain =
 		drain_create(&recording->installer, &recorder->timeline, recorder->builder,
 			     (struct staffing){ recorder->workers, recording->options->workers });
@@ -256,6 +259,7 @@ static void release(struct run *run)
 	builder_free(recorder->builder);
 	workers_free(recorder->workers);
 	budget_free(&recorder->budget);
+	sampling_free(&recorder->sampling);
 	snapshots_free(&recorder->snapshots);
 	buffer_free(&recorder->switching.history);
 	installer_free(&recording->installer);

@@ -25,6 +25,7 @@ struct record_options {
 	uint64_t duration;	  /* in nanoseconds; 0 for as long as the program runs */
 	double budget;		  /* a share of the program's processor time; 0 for none */
 	unsigned workers;	  /* the recorder's threads; 0 for as many as it needs */
+	text_list where;	  /* as typed; plan.values has it parsed */
 	text_list snapshot_rules; /* PATTERN>TIME */
 	struct signal_triggers signals;
 	const struct call_observer *observer;

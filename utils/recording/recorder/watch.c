@@ -88,6 +88,8 @@ static void flush(struct recorder *recorder)
 
 	builder_write_standing_waits(recorder->builder, recording->round_time - LONG_WAIT, false);
 	meter_state_costs(builder_meter(recorder->builder), COST_TOLERANCE);
+	sampling_describe(&recorder->sampling, recording,
+			  drain_counts(recorder->drain).passed_over);
 	trace_writer_flush(recording->writer);
 }
 
@@ -242,7 +244,8 @@ static void do_chores(struct watch *watch)
 		watch->has_left_errors = true;
 	}
 	if (recording->options->budget > 0)
-		budget_enforce(&recorder->budget, recording, recorder->builder, counts, watch->now);
+		budget_enforce(&recorder->budget, recording, recorder->builder, counts,
+			       recorder->sampling.chosen, watch->now);
 	if (recording->options->trace.ring_size && recording->options->keeps_trace)
 		take_snapshots(recorder, watch->now);
 	if (watch->now >= watch->next_flush) {
@@ -315,6 +318,7 @@ void watch_finish(struct recorder *recorder, const struct program_end *end)
 	builder_end_all_processes(recorder->builder, recording->round_time);
 	drain_forget_ended(recorder->drain, true);
 	meter_state_costs(builder_meter(recorder->builder), FINAL_COST_TOLERANCE);
+	sampling_finish(&recorder->sampling, recording, drain_counts(recorder->drain).passed_over);
 
 	struct shortfalls shortfalls = builder_shortfalls(recorder->builder);
 

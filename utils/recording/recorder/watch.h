@@ -8,6 +8,7 @@
 #include "utils/recording/recorder/budget.h"
 #include "utils/recording/recorder/job_control.h"
 #include "utils/recording/recorder/kernel_events.h"
+#include "utils/recording/recorder/sampling.h"
 #include "utils/recording/recorder/snapshots.h"
 #include "utils/recording/recorder/switching.h"
 
@@ -35,6 +36,7 @@ struct recorder {
 	struct switching switching;
 	struct snapshots snapshots;
 	struct budget budget;
+	struct sampling sampling;
 	struct answerer answerer;
 	struct job job; /* if the program is a child */
 	struct kept_pid kept;

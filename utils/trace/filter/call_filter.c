@@ -293,7 +293,7 @@ HOT bool admit_entry(struct filtered_task *task, uint64_t time, uint32_t functio
 
 	if (unlikely(rule.flags & RULE_ONLY) && scope.outside) {
 		task->selected_depth = (uint32_t)task->calls.count + 1;
-		if (stage->test && !scope.blocked &&
+		if (stage->test && !scope.blocked && origin == ORIGIN_ENTERED &&
 		    !stage->test(stage->test_context, function, values))
 			rule.flags &= ~RULE_ONLY;
 	}

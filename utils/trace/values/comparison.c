@@ -98,7 +98,7 @@ static bool parse_literal(const char **text, struct comparison *comparison)
 {
 	comparison->kind = LITERAL_TEXT;
 	if (**text == '"' || **text == '\'')
-		return parse_quoted(text, &comparison->text);
+		return parse_quoted(text, &comparison->text) && buffer_text(&comparison->text);
 	buffer_add(&comparison->text, *text, strcspn(*text, " \t\n()&|=!<>~\"'"));
 
 	const char *word = buffer_text(&comparison->text);
@@ -267,4 +267,63 @@ enum truth comparison_test(const struct comparison *comparison, struct value_dec
 	if (value_dereference(&found.value))
 		found.gap = GAP_TEXT;
 	return doubt(comparison, decoder, &found);
+}
+
+static void test_number(struct probe_test *test, long double number, bool is_signed, uint64_t size)
+{
+	long double least = is_signed ? INT64_MIN : 0;
+	long double most = is_signed ? (long double)INT64_MAX : (long double)UINT64_MAX;
+
+	if (size > VALUE_WORD || !(number >= least && number <= most))
+		return;
+	test->literal = is_signed ? (uint64_t)(int64_t)number : (uint64_t)number;
+	test->size = (uint16_t)size;
+	if (number ==
+	    (is_signed ? (long double)(int64_t)test->literal : (long double)test->literal))
+		test->comparison = is_signed ? COMPARES_SIGNED : COMPARES_UNSIGNED;
+}
+
+static void test_text(struct probe_test *test, const struct comparison *comparison,
+		      enum value_kind kind, struct buffer *texts)
+{
+	const struct buffer *text = &comparison->text;
+	bool is_true = strcmp((const char *)text->bytes, "true") == 0;
+
+	if (kind == VALUE_BOOL && comparison->accepted != ORDER_CONTAINS &&
+	    (is_true || strcmp((const char *)text->bytes, "false") == 0) &&
+	    text->size == strlen((const char *)text->bytes))
+		test_number(test, is_true, false, 1);
+	if ((kind != VALUE_STRING && kind != VALUE_C_STRING) || text->size > CAPTURE_MAX_PAYLOAD)
+		return;
+	test->comparison = kind == VALUE_STRING ? COMPARES_STRING : COMPARES_C_STRING;
+	test->literal = texts->size;
+	test->size = (uint16_t)text->size;
+	buffer_add(texts, text->bytes, text->size);
+}
+
+struct probe_test comparison_for_probe(const struct comparison *comparison,
+				       const struct path_place *place, struct buffer *texts)
+{
+	struct probe_test test = { .operation = CONDITION_COMPARE,
+				   .accepted = (uint8_t)comparison->accepted,
+				   .hop_count = place->hop_count };
+	enum value_kind kind = place->type && !place->is_result ? place->type->kind : VALUE_UNKNOWN;
+	bool is_by_text =
+		comparison->kind == LITERAL_TEXT || comparison->accepted == ORDER_CONTAINS;
+	bool is_by_number = !is_by_text && comparison->kind == LITERAL_NUMBER;
+
+	memcpy(test.offsets, place->offsets, sizeof(test.offsets));
+	if (place->is_length) {
+		if (!is_by_number || (kind != VALUE_STRING && kind != VALUE_SLICE))
+			return test;
+		test.offsets[test.hop_count] += VALUE_WORD;
+		test_number(&test, comparison->number, false, VALUE_WORD);
+	} else if (is_by_text) {
+		test_text(&test, comparison, kind, texts);
+	} else if (is_by_number && kind >= VALUE_SIGNED && kind <= VALUE_OCTAL) {
+		test_number(&test, comparison->number, kind == VALUE_SIGNED, place->type->size);
+	} else if (!is_by_number && (value_kind_is_pointer(kind) || kind == VALUE_INTERFACE)) {
+		test.comparison = COMPARES_NIL;
+	}
+	return test;
 }

@@ -14,5 +14,9 @@ const char *comparison_path(const struct comparison *comparison);
 enum truth comparison_test(const struct comparison *comparison, struct value_decoder *decoder,
 			   const struct call_values *call);
 
+/* The same as far as a probe can decide it. A literal text is added to `texts`. */
+struct probe_test comparison_for_probe(const struct comparison *comparison,
+				       const struct path_place *place, struct buffer *texts);
+
 /* Skips blanks, and then `token` if it comes next. */
 bool skip_token(const char **text, const char *token);

@@ -139,3 +139,30 @@ enum truth condition_test(const struct condition *condition, struct value_decode
 	}
 	return stack[top];
 }
+
+void condition_for_probe(const struct condition *condition, const struct signature *signature,
+			 size_t most_bytes, struct buffer *bytes)
+{
+	struct probe_condition head = { condition->operations.count };
+	struct buffer texts = { 0 };
+	size_t compared = 0;
+
+	buffer_add(bytes, &head, sizeof(head));
+	vector_for_each(operation, &condition->operations) {
+		struct probe_test test = { .operation = *operation };
+
+		if (*operation == CONDITION_COMPARE) {
+			const struct comparison *comparison =
+				condition->comparisons.items[compared++];
+			struct path_place place = value_path_place(comparison_path(comparison),
+								   signature, most_bytes);
+
+			test = comparison_for_probe(comparison, &place, &texts);
+		}
+		if (test.comparison == COMPARES_STRING || test.comparison == COMPARES_C_STRING)
+			test.literal += sizeof(head) + head.count * sizeof(test);
+		buffer_add(bytes, &test, sizeof(test));
+	}
+	buffer_add(bytes, texts.bytes, texts.size);
+	buffer_free(&texts);
+}

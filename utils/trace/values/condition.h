@@ -14,3 +14,7 @@ const char *condition_path(const struct condition *condition, size_t index);
 
 enum truth condition_test(const struct condition *condition, struct value_decoder *decoder,
 			  const struct call_values *call);
+
+/* Adds a struct probe_condition for the arguments of this signature. See value_path_place(). */
+void condition_for_probe(const struct condition *condition, const struct signature *signature,
+			 size_t most_bytes, struct buffer *bytes);

@@ -125,6 +125,58 @@ bool value_path_applies(const char *path, struct value_decoder *decoder, uint32_
 	return find_root(operand_of(path), value_decoder_signature(decoder, function)).parameter;
 }
 
+struct bytes value_path_stem(const char *path)
+{
+	return (struct bytes){ (const uint8_t *)operand_of(path), strcspn(operand_of(path), "[)") };
+}
+
+/* Returns the type that it comes to, or NULL. */
+static const struct value_type *place_fields(struct path_place *place,
+					     const struct value_type *type, const char *rest,
+					     size_t most_bytes)
+{
+	uint64_t at = 0;
+
+	for (struct value_member field; type && *rest != '[';) {
+		bool is_last = *rest != '.';
+
+		if (type->kind == VALUE_REFERENCE ||
+		    (!is_last && (type->kind == VALUE_POINTER || type->kind == VALUE_ADDRESS))) {
+			if (place->hop_count++ == MAX_TEST_HOPS || at + VALUE_WORD > most_bytes)
+				return NULL;
+			type = type->element;
+			at = 0;
+		} else if (is_last) {
+			return at + type->size <= most_bytes && type->kind != VALUE_UNKNOWN ? type
+											    : NULL;
+		} else if (value_type_find_field(type, rest + 1, name_length(rest + 1), &field) &&
+			   !field.mask) {
+			at += field.offset;
+			place->offsets[place->hop_count] += (uint16_t)field.offset;
+			type = field.type;
+			rest += 1 + name_length(rest + 1);
+		} else {
+			break;
+		}
+	}
+	return NULL;
+}
+
+struct path_place value_path_place(const char *path, const struct signature *signature,
+				   size_t most_bytes)
+{
+	struct root root = find_root(operand_of(path), signature);
+	struct path_place place = { .has_root = root.parameter,
+				    .is_result = root.is_result,
+				    .is_length = is_length(path) };
+
+	if (!root.parameter || root.parameter->size < MIN(root.parameter->type->size, most_bytes))
+		return place;
+	place.offsets[0] = (uint16_t)root.parameter->at;
+	place.type = place_fields(&place, root.parameter->type, root.rest, most_bytes);
+	return place;
+}
+
 static bool step_through(struct value *value, bool references_only)
 {
 	for (unsigned depth = 0; depth < VALUE_MAX_NESTING && value_is_captured(*value); depth++) {

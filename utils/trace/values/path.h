@@ -2,6 +2,7 @@
 #pragma once
 
 #include "utils/base/error.h"
+#include "utils/protocol/condition.h"
 #include "utils/trace/values/value.h"
 
 struct call_values {
@@ -17,6 +18,21 @@ bool value_path_check(const char *path, struct error *error);
 
 /* Whether the function has the argument or result that the path starts from. */
 bool value_path_applies(const char *path, struct value_decoder *decoder, uint32_t function);
+
+/* Where a path leads in any payload of a signature. */
+struct path_place {
+	bool has_root, is_result, is_length;
+	const struct value_type *type; /* NULL if that depends on the values, or is not captured */
+	uint8_t hop_count;
+	uint16_t offsets[MAX_TEST_HOPS + 1]; /* as in struct probe_test */
+};
+
+/* `most_bytes` are sure to be captured of any struct. */
+struct path_place value_path_place(const char *path, const struct signature *signature,
+				   size_t most_bytes);
+
+/* The part of a path that -A could name. */
+struct bytes value_path_stem(const char *path);
 
 enum path_outcome {
 	PATH_UNRELATED, /* the function has no such value */
