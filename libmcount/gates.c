@@ -30,8 +30,11 @@ static struct gate *gate_in_table(uint64_t g)
 /* NULL where nothing can be held back. */
 static struct gate *gate_of(const struct writing *writing, uint64_t g)
 {
-	struct agent_thread *thread = writing->host ? writing->host : writing->thread;
+	struct agent_thread *thread = writing->thread;
 
+	/* A signal handler shares its thread's gate, but a child of vfork() has its own. */
+	if (writing->host && !(thread && thread->pid != writing->host->pid))
+		thread = writing->host;
 	if (!SETTINGS.mark || agent.has_contexts)
 		return NULL;
 	if (g && agent.settings.scheduler == RUNTIME_GCCGO)
@@ -198,7 +201,7 @@ void gate_direct_probes(const struct writing *writing, uint64_t g)
 	const struct gate *gate = gate_of(writing, g);
 	enum gate_state state = gate ? state_of(gate) : GATE_OPEN;
 
-	if (state == GATE_CLOSED)
+	if (state == GATE_CLOSED && !writing->host)
 		silence_probes(writing, g);
 	if (!stream_is_of(thread, goid_of(g)))
 		return;

@@ -35,7 +35,7 @@ bool gate_is_closed(const struct writing *writing, uint64_t g);
 /* The calls from `low` up to `high` are gone. True if that closes the gate. */
 bool gate_unwind(const struct writing *writing, uint64_t g, uint64_t low, uint64_t high);
 
-/* For a goroutine that `parent` starts, and for a goroutine or thread that ends. */
+/* For a goroutine that `parent` starts, and for one that ends. */
 void gate_begin(const struct writing *writing, uint64_t g, uint64_t parent);
 void gate_end(const struct writing *writing, uint64_t g);
 

@@ -89,7 +89,6 @@ void run_libc_hook(enum hook hook, const struct registers *registers, struct wri
 	} else if (hook == HOOK_FORK || hook == HOOK_VFORK) {
 		announce_fork(writing, goid_of(current_g()), hook == HOOK_VFORK);
 	} else if (hook == HOOK_THREAD_EXIT) {
-		gate_end(writing, current_g());
 		write_task_note(writing, 0, NOTE_THREAD_EXIT, (struct note){ 0 });
 	} else if (hook == HOOK_MAKE_CONTEXT) {
 		note_context(writing, NOTE_MAKE_CONTEXT, first);

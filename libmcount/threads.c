@@ -163,6 +163,7 @@ static bool open_guest(struct agent_thread *host, uint32_t pid)
 	if (guest->pid == host->pid)
 		stream_close(guest);
 	guest->stream = 0;
+	guest->gate = bequest()->gate;
 	return stream_open(guest, pid == host->pid ? host : NULL, host->fork_token);
 }
 

@@ -95,8 +95,7 @@ static void say_sample(const struct recording *recording)
 			      *condition);
 	buffer_add_text(&text, ", each whole; counts and totals are of these alone");
 	trace_add_caveat(recording->writer, buffer_text(&text));
-	if (!options->plan.choice.is_asked)
-		options->say("%s", buffer_text(&text));
+	options->say("%s", buffer_text(&text));
 	buffer_free(&text);
 }
 

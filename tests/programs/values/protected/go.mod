@@ -1,0 +1,3 @@
+module protected
+
+go 1.18
