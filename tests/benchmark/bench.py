@@ -1,6 +1,7 @@
 """Times commands in a scratch folder, and keeps the recordings that several rows read."""
 import dataclasses
 import functools
+import resource
 import shutil
 import time
 from pathlib import Path
@@ -26,6 +27,12 @@ class Usage:
     seconds: float
     cores: float
     megabytes: float
+
+
+def children_seconds() -> float:
+    """Their processor time: finer than the hundredths that /usr/bin/time prints."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def fib_calls(n: int) -> int:

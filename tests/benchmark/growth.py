@@ -1,10 +1,9 @@
 """Rows for how time and memory grow when one size of the job is made ten times as large."""
 import dataclasses
-import resource
 from pathlib import Path
 from typing import Callable, Sequence
 
-from benchmark.bench import OWN_PROGRAMS, Bench
+from benchmark.bench import OWN_PROGRAMS, Bench, children_seconds
 from benchmark.table import Figure, Rows, Target
 from harness.paths import TRACER
 from harness.process import Word
@@ -44,12 +43,6 @@ class Job:
 class Cost:
     seconds: float  # of CPU time
     megabytes: float
-
-
-def children_seconds() -> float:
-    """Finer than the hundredths that /usr/bin/time prints."""
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def cost(bench: Bench, job: Job, name: str, trace: str) -> Cost:

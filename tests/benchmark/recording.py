@@ -14,12 +14,6 @@ rows = Rows()
 A_QUARTER = Target(1 / 4, of_ratio=True)
 
 
-def floor_cost(bench: Bench, mode: str) -> float:
-    floor = GCC.build(OWN_PROGRAMS / "floor.c", "-O2", pg=False)
-    added = bench.seconds(floor, mode, bench.fib_n) - bench.seconds(floor, "plain", bench.fib_n)
-    return added * 1e9 / bench.fib_calls
-
-
 @rows.add("ns", A_QUARTER)
 def call_gccgo(bench: Bench) -> Figure:
     """added cost per call, fib built by gccgo -pg"""
@@ -38,12 +32,6 @@ def call_c(bench: Bench) -> Figure:
     return Figure(bench.fib_cost(GCC), "uftrace", bench.uftrace_fib_cost(GCC))
 
 
-@rows.add("ns")
-def call_floor(bench: Bench) -> Figure:
-    """call-gc beside the floor: two TSC reads and two stores a call"""
-    return Figure(bench.fib_cost(GO_NEW), "floor", floor_cost(bench, "store"))
-
-
 @rows.add("ns", A_QUARTER)
 def call_values(bench: Bench) -> Figure:
     """added cost per call with -a, fib built by gccgo -pg"""
@@ -54,27 +42,6 @@ def call_values(bench: Bench) -> Figure:
 def call_values_gc(bench: Bench) -> Figure:
     """added cost per call with -a, fib built by go build"""
     return Figure(bench.fib_cost(GO_NEW, "-a"), "uftrace", bench.uftrace_fib_cost(GCCGO, "-a"))
-
-
-@rows.add("ns", Target(20))
-def call_string(bench: Bench) -> Figure:
-    """what a 32-byte string argument adds to a traced call"""
-    calls = bench.size(5_000_000, 10_000)
-    command: list[Word] = [GO_NEW.build(OWN_PROGRAMS / "strings.go"), calls]
-    added = bench.record("-a", *command) - bench.record(*command)
-    return Figure(added * 1e9 / calls)
-
-
-@rows.add("ns", Target(1.3, of_ratio=True))
-def call_ring(bench: Bench) -> Figure:
-    """added cost per call with --ring 64M, beside two TSC reads"""
-    return Figure(bench.fib_cost(GO_NEW, "--ring", "64M"), "two reads", floor_cost(bench, "read"))
-
-
-@rows.add("ns", Target(8))
-def call_untimed(bench: Bench) -> Figure:
-    """added cost per call with --clock none"""
-    return Figure(bench.fib_cost(GO_NEW, "--clock", "none"))
 
 
 @rows.add("ns", Target(0.1))

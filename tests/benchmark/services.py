@@ -42,7 +42,7 @@ def attach_pause(bench: Bench) -> Figure:
 
 
 @functools.cache
-def caddy_throughput(bench: Bench) -> tuple[float, float, float]:
+def caddy_throughput(bench: Bench, *options: str) -> tuple[float, float, float]:
     """Before, during and after an attach, on a new server each round; the best of each."""
     rounds = []
     seconds = bench.size(3, 1)
@@ -51,7 +51,7 @@ def caddy_throughput(bench: Bench) -> tuple[float, float, float]:
             code = Code(server.pid)
             requests_per_second(port, 1)
             before = requests_per_second(port, seconds)
-            with bench.tracer.start("record", "-p", server.pid, "--budget", "5%") as recorder:
+            with bench.tracer.start("record", "-p", server.pid, *options) as recorder:
                 code.wait_for_patches(recorder)
                 requests_per_second(port, bench.size(2, 1))  # for the budget to settle
                 during = requests_per_second(port, seconds)
@@ -65,12 +65,21 @@ def caddy_throughput(bench: Bench) -> tuple[float, float, float]:
 @rows.add("/s", Target(0.9, of_ratio=True, is_least=True))
 def caddy_budget(bench: Bench) -> Figure:
     """requests that caddy serves on loopback, its own module traced with --budget 5%"""
-    before, during, _ = caddy_throughput(bench)
+    before, during, _ = caddy_throughput(bench, "--budget", "5%")
     return Figure(during, "untraced", before)
 
 
 @rows.add("/s", Target(0.97, of_ratio=True, is_least=True))
 def caddy_detached(bench: Bench) -> Figure:
     """requests that caddy serves after the detach; the target is the noise"""
-    before, _, after = caddy_throughput(bench)
+    before, _, after = caddy_throughput(bench, "--budget", "5%")
     return Figure(after, "untraced", before)
+
+
+@rows.add("/s", Target(0.85, of_ratio=True, is_least=True))
+def caddy_sampled(bench: Bench) -> Figure:
+    """the same with -P . and 1 request in 100 traced whole"""
+    before, during, _ = caddy_throughput(bench, "-P", ".", "-F", "caddyhttp.(*Server).ServeHTTP",
+                                         "--sample", "1/100", "--follow")
+    assert any("templates." in name for name in bench.tracer.call_counts()), "nothing was traced"
+    return Figure(during, "untraced", before)

@@ -107,13 +107,17 @@ def self_times(bench: Bench, traced: list[Word], unwinder: str,
     return pairs
 
 
-@functools.cache
-def gofmt_times(bench: Bench) -> list[tuple[Seconds, Seconds]]:
+def gofmt_command(bench: Bench) -> list[Word]:
     root = Path(GO_NEW.go("env", "GOROOT", cwd=bench.folder).checked().stdout.strip())
     files = sorted((root / "src/cmd/compile/internal/ssa").glob("rewrite*.go"),
                    key=os.path.getsize)
-    command: list[Word] = [GO_NEW.build(root / "src/cmd/gofmt", name="gofmt"),
-                           *(files[:1] if bench.small else files[-8:])]
+    return [GO_NEW.build(root / "src/cmd/gofmt", name="gofmt"),
+            *(files[:1] if bench.small else files[-8:])]
+
+
+@functools.cache
+def gofmt_times(bench: Bench) -> list[tuple[Seconds, Seconds]]:
+    command = gofmt_command(bench)
     return self_times(bench, [TRACER, "record", "-P", ".", *command], "fp", command)
 
 

@@ -106,7 +106,7 @@ HOT void run_loop(struct site_table *sites, struct task *task, struct loop_state
 		    taken.word - RECORD_EXIT == *vector_last(&task->frames)) {
 			task->frames.count--;
 		} else if ((function = entered_function(sites, task, loop, as_steps, &taken))) {
-			sites->calls[0].items[record_id(taken.word)]++;
+			sites->counts[0].items[record_id(taken.word)].calls++;
 			vector_push(&task->frames, taken.word - RECORD_ENTER);
 		} else {
 			break;

@@ -28,7 +28,9 @@ struct encoding {
 	struct run_batch *batch;
 	struct time_span span;
 	struct run_cursor cursor;
-	const struct record *next;
+	const struct record *next, *end;
+	struct site_count *counts;
+	uint32_t site_count;
 	struct level *top;
 	uint32_t returns;
 	struct level levels[CHUNK_RECORDS + 1];
@@ -101,13 +103,13 @@ HOT bool read_item(const struct record *next, const struct record *end, enum loo
 }
 
 /* False if it is not within the span, or is before the last. */
-HOT bool read_time(struct time_span span, enum loop_kind kind, const struct record *record,
+HOT bool read_time(const struct time_span *span, enum loop_kind kind, const struct record *record,
 		   uint64_t last, uint64_t *time)
 {
-	uint64_t ticks = record->stamp - span.stamp;
+	uint64_t ticks = record->stamp - span->stamp;
 
-	*time = kind & WITH_TIMES ? ticks * span.scale >> TIMELINE_SCALE_BITS : 0;
-	return !(kind & WITH_TIMES) || likely(ticks < span.ticks && *time >= last);
+	*time = kind & WITH_TIMES ? ticks * span->scale >> TIMELINE_SCALE_BITS : 0;
+	return !(kind & WITH_TIMES) || likely(ticks < span->ticks && *time >= last);
 }
 
 HOT bool nests_under(uint64_t word, uint64_t outer)
@@ -141,23 +143,20 @@ HOT void enter(struct encoding *encoding, struct run_cursor *cursor, struct leve
 /* Takes what is usual. Times count from the span's. */
 HOT void run_loop(struct encoding *encoding, enum loop_kind kind)
 {
-	const struct site_table *sites = encoding->input->sites;
-	const _Atomic uint64_t *const quick = sites->quick.items;
-	const uint32_t site_count = (uint32_t)sites->quick.count;
-	uint32_t *const calls = sites->calls[encoding->input->worker].items;
-	const struct record *next = encoding->next, *const end = encoding->input->end;
-	const struct time_span span = encoding->span;
+	struct site_count *const counts = encoding->counts;
+	const struct record *next = encoding->next;
 	struct run_cursor cursor = encoding->cursor;
 	struct level *top = encoding->top;
-	uint64_t time;
+	uint64_t top_word = top->word, time;
 
-	for (struct item item; next < end && read_item(next, end, kind, &item) &&
-			       read_time(span, kind, item.record, cursor.time, &time);
+	for (struct item item;
+	     next < encoding->end && read_item(next, encoding->end, kind, &item) &&
+	     read_time(&encoding->span, kind, item.record, cursor.time, &time);
 	     next = item.record + 1) {
-		if (item.word == top->word + (RECORD_EXIT - RECORD_ENTER)) {
+		if (item.word == top_word + (RECORD_EXIT - RECORD_ENTER)) {
 			if (unlikely(top == encoding->levels))
 				break;
-			top--;
+			top_word = (--top)->word;
 			run_return(&cursor, time, item.values);
 			note_raw_values(encoding, &item, cursor.extra);
 			continue;
@@ -167,18 +166,14 @@ HOT void run_loop(struct encoding *encoding, enum loop_kind kind)
 		uint32_t site = ((uint32_t)item.word & RECORD_SITE_MASK) - RECORD_ENTER;
 		uint32_t id = site >> RECORD_KIND_BITS | site << (32 - RECORD_KIND_BITS);
 
-		if (unlikely(id >= site_count || !nests_under(item.word, top->word)))
-			break;
-
-		uint16_t function =
-			(uint16_t)atomic_load_explicit(&quick[id], memory_order_relaxed);
-
-		if (unlikely(!function))
+		if (unlikely(id >= encoding->site_count || !nests_under(item.word, top_word) ||
+			     !counts[id].function))
 			break;
 		if (!(kind & WITH_VALUES))
 			__builtin_prefetch(next + 2 * (size_t)PREFETCHED_RECORDS);
-		calls[id]++;
-		enter(encoding, &cursor, ++top, &item, time, function, kind);
+		counts[id].calls++;
+		top_word = item.word;
+		enter(encoding, &cursor, ++top, &item, time, counts[id].function, kind);
 	}
 	encoding->next = next;
 	encoding->cursor = cursor;
@@ -261,7 +256,7 @@ static bool take_exit(struct encoding *encoding, const struct item *item, enum l
 		return true;
 	}
 	return is_lowest && !(quick >> QUICK_ENTRY_SHIFT) &&
-	       read_time(encoding->span, kind, item->record, encoding->cursor.time, &time) &&
+	       read_time(&encoding->span, kind, item->record, encoding->cursor.time, &time) &&
 	       take_loose_return(encoding, item, time);
 }
 
@@ -273,6 +268,7 @@ static bool take_entry(struct encoding *encoding, struct item *item, enum loop_k
 	uint64_t quick = quick_site(input->sites, record_id(item->word)), mark = item->word, time;
 	uint16_t function = (uint16_t)quick;
 
+	encoding->counts[record_id(mark)].function = function;
 	if (!function) {
 		function = (uint16_t)(quick >> QUICK_WAY_SHIFT);
 		if (item->record + 1 >= input->end ||
@@ -282,10 +278,10 @@ static bool take_entry(struct encoding *encoding, struct item *item, enum loop_k
 			return false;
 	}
 	if (!function ||
-	    !read_time(encoding->span, kind, item->record, encoding->cursor.time, &time) ||
+	    !read_time(&encoding->span, kind, item->record, encoding->cursor.time, &time) ||
 	    !make_room_for(encoding, item->word))
 		return false;
-	input->sites->calls[input->worker].items[record_id(item->word)]++;
+	encoding->counts[record_id(item->word)].calls++;
 	enter(encoding, &encoding->cursor, ++encoding->top, item, time, function, kind);
 	encoding->next = item->record + 1;
 	return true;
@@ -296,9 +292,9 @@ static bool take_unusual(struct encoding *encoding, enum loop_kind kind)
 {
 	struct item item;
 
-	if (encoding->next >= encoding->input->end ||
-	    !read_item(encoding->next, encoding->input->end, kind, &item) ||
-	    record_id(item.word) >= encoding->input->sites->quick.count)
+	if (encoding->next >= encoding->end ||
+	    !read_item(encoding->next, encoding->end, kind, &item) ||
+	    record_id(item.word) >= encoding->site_count)
 		return false;
 	if (record_kind(item.word) == RECORD_EXIT)
 		return take_exit(encoding, &item, kind);
@@ -349,6 +345,9 @@ const struct record *encode_run_of(struct run_batch *batch, const struct run_inp
 	encoding.cursor = batch->next;
 	encoding.cursor.time = 0;
 	encoding.next = input->next;
+	encoding.end = input->end;
+	encoding.counts = input->sites->counts[input->worker].items;
+	encoding.site_count = (uint32_t)input->sites->quick.count;
 	encoding.top = encoding.levels;
 	encoding.returns = 0;
 	if (first == input->end || !begin_lowest(&encoding, first->word))

@@ -100,7 +100,7 @@ static void uncount(struct site_table *sites, const struct encoded_run *run)
 
 		if (record_kind(word) == RECORD_ENTER && record_id(word) < sites->quick.count &&
 		    site_of_word(sites, word)->kind != SITE_WATCH)
-			sites->calls[0].items[record_id(word)]--;
+			sites->counts[0].items[record_id(word)].calls--;
 	}
 }
 

@@ -216,7 +216,7 @@ static void take_entry(struct shadow_stacks *stacks, struct task *task, uint64_t
 	if (task->frames.count && (top_frame(task) & FRAME_LEFT) &&
 	    (task->tail_target == record_id(word) || key_distance(word, top_frame(task)) == 0))
 		frame |= FRAME_CHAINED | (top_frame(task) & FRAME_WATCHED);
-	stacks->sites.calls[0].items[record_id(word)]++;
+	stacks->sites.counts[0].items[record_id(word)].calls++;
 	enter(stacks, task, time, frame, ORIGIN_ENTERED, args);
 	if (task->watched_key)
 		site_offer_to_runs(&stacks->sites, task->watch_site);

@@ -24,9 +24,9 @@ void sites_grow(struct site_table *sites, unsigned workers)
 			    quick_flags(&sites->planner->sites.items[id]));
 	}
 	for (unsigned worker = 0;
-	     worker < MAX_WORKERS && (worker < workers || sites->calls[worker].count); worker++)
-		while (sites->calls[worker].count < count)
-			vector_push(&sites->calls[worker], 0);
+	     worker < MAX_WORKERS && (worker < workers || sites->counts[worker].count); worker++)
+		while (sites->counts[worker].count < count)
+			vector_push(&sites->counts[worker], (struct site_count){ 0 });
 }
 
 void sites_free(struct site_table *sites)
@@ -34,7 +34,7 @@ void sites_free(struct site_table *sites)
 	vector_free(&sites->states);
 	vector_free(&sites->quick);
 	for (unsigned worker = 0; worker < MAX_WORKERS; worker++)
-		vector_free(&sites->calls[worker]);
+		vector_free(&sites->counts[worker]);
 	vector_free(&sites->functions);
 	map_free(&sites->dropped);
 	map_free(&sites->sampled_lines);
@@ -48,8 +48,8 @@ uint32_t site_calls(const struct site_table *sites, uint32_t id)
 {
 	uint32_t calls = 0;
 
-	for (unsigned worker = 0; worker < MAX_WORKERS && sites->calls[worker].count; worker++)
-		calls += sites->calls[worker].items[id];
+	for (unsigned worker = 0; worker < MAX_WORKERS && sites->counts[worker].count; worker++)
+		calls += sites->counts[worker].items[id].calls;
 	return calls;
 }
 
@@ -77,6 +77,8 @@ void site_drop(struct site_table *sites, uint32_t id)
 	map_put(&sites->dropped, id, 1);
 	sites->states.items[id].function = 0;
 	site_offer_to_runs(sites, id);
+	for (unsigned worker = 0; worker < MAX_WORKERS && sites->counts[worker].count; worker++)
+		sites->counts[worker].items[id].function = 0;
 }
 
 static void store_attachment(struct site_table *sites, enum attachment_kind kind, uint64_t key,

@@ -22,6 +22,12 @@ struct site_state {
 #define QUICK_HAS_IDLE_EXITS ((uint64_t)1 << 33) /* one that matches no call means nothing */
 #define QUICK_ENTRY_SHIFT 36
 
+/* A worker's own. */
+struct site_count {
+	uint32_t calls;	   /* modulo 2^32 */
+	uint16_t function; /* copied from the word above, when first needed */
+};
+
 struct traced_function {
 	const char *observed_name; /* set if its calls go to the observer */
 	uint64_t time_limit;	   /* a longer call is an incident */
@@ -46,11 +52,11 @@ struct site_table {
 	struct trace_writer *writer;
 	const struct call_observer *observer; /* or NULL */
 	const time_limit_list *time_limits;
-	VECTOR(struct site_state) states;	  /* by the planner's id */
-	VECTOR(_Atomic uint64_t) quick;		  /* likewise */
-	VECTOR(uint32_t) calls[MAX_WORKERS];	  /* likewise, modulo 2^32; see site_calls() */
-	VECTOR(struct traced_function) functions; /* by the trace's id */
-	struct map dropped;			  /* by the budget */
+	VECTOR(struct site_state) states;	       /* by the planner's id */
+	VECTOR(_Atomic uint64_t) quick;		       /* likewise */
+	VECTOR(struct site_count) counts[MAX_WORKERS]; /* likewise */
+	VECTOR(struct traced_function) functions;      /* by the trace's id */
+	struct map dropped;			       /* by the budget */
 	struct map sampled_lines; /* locations, by the function's text and the line */
 	VECTOR(struct inlined_way) inlined_ways;
 	struct map ways_by_name, ways_by_site; /* their ids */
@@ -79,9 +85,11 @@ void sites_free(struct site_table *sites);
 
 /* After the general path has taken one of the site's records: lets runs take the next. */
 void site_offer_to_runs(struct site_table *sites, uint32_t id);
+
+/* These two are for between rounds. */
 void site_drop(struct site_table *sites, uint32_t id);
 
-/* Between rounds: how often it was entered so far, modulo 2^32. */
+/* How often it was entered so far, modulo 2^32. */
 uint32_t site_calls(const struct site_table *sites, uint32_t id);
 
 uint32_t function_of_site(struct site_table *sites, uint32_t id);

@@ -14,7 +14,7 @@
 #include "utils/trace/layout/finishing.h"
 
 /* A busy program is polled, since waking the recorder would cost it a system call. */
-#define BUSY_NAP_MICROSECONDS 200
+#define BUSY_NAP_MICROSECONDS 600
 #define IDLE_DOZE (10 * NS_PER_MS)
 #define REAP_INTERVAL (20 * NS_PER_MS)
 #define FLUSH_INTERVAL (500 * NS_PER_MS)
