@@ -52,7 +52,7 @@ def test_the_count_that_costs_rest_on_is_exact(tracer, workers):
 @pytest.mark.parametrize("workers", [1, 2, 8])
 def test_goroutines_that_move_between_many_threads(tracer, workers):
     fed = run([BUILD / "tests/feed_recorder", GO_NEW.build(WORKLOADS / "fib.go"), tracer.data,
-               workers, 3]).checked().stdout
+               workers, 1]).checked().stdout
     assert tracer.call_counts() == {"main.fib": int(fed.split()[0])}
     trace = tracer.dump("--goid", 7)
     trace.check_times()

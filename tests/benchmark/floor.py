@@ -176,11 +176,10 @@ def gofmt_floor(bench: Bench) -> Figure:
 def recorder_times(bench: Bench) -> list[list[float]]:
     """Nanoseconds a call of wall time, CPU time and the first worker's; by 1, 2 and 3 workers."""
     def once(workers: int, *mode: str) -> list[float]:
-        calls, *spent = map(int, run([BUILD / "tests/feed_recorder", fib_program(GO_NEW),
-                                      bench.fresh("fed"), workers, bench.size(60, 1),
-                                      *mode]).checked().stdout.split())
-        bench.expect_calls("main.fib", calls, "fed")
-        return [each / calls for each in spent]
+        calls, *spent = run([BUILD / "tests/feed_recorder", fib_program(GO_NEW), bench.fresh("fed"),
+                             workers, bench.size(15, 1), *mode]).checked().stdout.split()
+        bench.expect_calls("main.fib", int(calls), "fed")
+        return [*map(float, spent)]
 
     rounds = [[once(1), once(2), once(3, "idle")] for _ in range(bench.size(5, 1))]
     return [[*map(statistics.median, zip(*runs))] for runs in zip(*rounds)]

@@ -2,7 +2,8 @@
  * Times the recorder alone: feed_recorder FIB_PROGRAM DIRECTORY WORKERS ROUNDS [idle].
  * 32 threads' streams are filled as if 64 goroutines ran main.fib and changed threads every 2,000
  * records, and only the draining is timed. With `idle` the first worker gives way to the others.
- * Prints the calls, and the nanoseconds of wall time, of processor time, and of the first worker's.
+ * Prints the calls; and for each call after a first round, which takes memory and names the
+ * function, the nanoseconds of wall time, of processor time, and of the first worker's.
  */
 #include <inttypes.h>
 #include <sched.h>
@@ -13,7 +14,7 @@
 #define THREADS 32
 #define GOROUTINES 64
 #define SLICE_RECORDS 2000
-#define SLICES_IN_A_ROUND 16
+#define SLICES_IN_A_ROUND 64
 #define FIB_OF 24
 #define FRAME_BYTES 32
 #define LEAST_GAP 36
@@ -179,7 +180,7 @@ int main(int argc, char **argv)
 	struct staffing staffing = { workers_create(), argc > 4 ? (unsigned)atoi(argv[3]) : 0 };
 	struct error error = { "give FIB_PROGRAM DIRECTORY WORKERS ROUNDS [idle]" };
 	struct timeline timeline;
-	uint64_t spent[3] = { 0 };
+	uint64_t spent[3] = { 0 }, early_calls = 0;
 
 	check(staffing.count && channel_open(&feed.channel, -1, channel_chunks_allowed(0), &error),
 	      &error);
@@ -201,7 +202,11 @@ int main(int argc, char **argv)
 						      &(time_limit_list){ 0 }, staffing.workers);
 	struct drain *drain = drain_create(&installer, &timeline, builder, staffing);
 
-	for (int rounds = atoi(argv[4]); rounds > 0; rounds--) {
+	for (int round = 0; round <= atoi(argv[4]); round++) {
+		if (round == 1) {
+			memset(spent, 0, sizeof(spent));
+			early_calls = feed.calls;
+		}
 		fill_round(&feed);
 		add_clocks(spent, -1);
 		builder_begin_round(builder, drain_begin_round(drain), UINT64_MAX);
@@ -212,7 +217,9 @@ int main(int argc, char **argv)
 	builder_end_all_processes(builder, monotonic_time());
 	check(!feed.channel.is_damaged, &(struct error){ "the streams made no sense" });
 	check(trace_writer_finish(writer, monotonic_time(), &error), &error);
-	printf("%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", feed.calls, spent[0], spent[1],
-	       spent[2]);
+	printf("%" PRIu64, feed.calls);
+	for (size_t i = 0; i < COUNT_OF(spent); i++)
+		printf(" %.3f", (double)spent[i] / (double)(feed.calls - early_calls));
+	putchar('\n');
 	return 0;
 }

@@ -3,20 +3,29 @@
  * compiler may know which ones a callee spares. gc guarantees no stack beyond the eight bytes of
  * our call.
  */
+#include <limits.h>
+
 #include "patch/routine.h"
 #include "utils/protocol/records.h"
 
-/* Reading the counter waits for this chain, so its length matters more than the count of steps. */
-static void put_thread_of(struct routine *routine, enum general_register id)
+_Static_assert(sizeof(struct agent_thread) == 1 << CHAR_BIT, "see put_thread_of()");
+
+/*
+ * Reading the counter waits for this chain, so its length matters more than the count of steps. To
+ * read the id from one byte lower saves multiplying it. It overwrites `spare`, which `id` may use.
+ */
+static void put_thread_of(struct routine *routine, struct operand id, enum general_register spare)
 {
 	struct buffer *code = routine->code;
+	struct operand multiple = id;
 
-	put(code, DO_LOAD32, routine->thread, in_register(id));
-	put_on(code, DO_AND_NUMBER32, in_register(routine->thread), THREAD_BUCKETS - 1);
-	put_on(code, DO_SHIFT_LEFT, in_register(routine->thread),
-	       __builtin_ctz(sizeof(struct agent_thread)));
+	multiple.offset--;
+	put(code, DO_LOAD32, routine->thread, multiple);
+	put(code, DO_LOAD32, spare, id);
+	put_on(code, DO_AND_NUMBER32, in_register(routine->thread),
+	       (THREAD_BUCKETS - 1) * sizeof(struct agent_thread));
 	put(code, DO_ADD, routine->thread, ADDRESS_OF(threads));
-	put(code, DO_COMPARE, id, THREAD_FIELD(routine, pass));
+	put(code, DO_COMPARE, spare, THREAD_FIELD(routine, pass));
 }
 
 /* Each leaves the thread busy, and the goroutine's id in rax unless it is C. */
@@ -26,8 +35,7 @@ static void put_gc_start(struct routine *routine, struct label *is_not_ours)
 	struct buffer *code = routine->code;
 
 	put(code, DO_LOAD, GC_G, in_memory(GC_G, go->g_m));
-	put(code, DO_LOAD32, GC_G, in_memory(GC_G, go->m_thread_id));
-	put_thread_of(routine, GC_G);
+	put_thread_of(routine, in_memory(GC_G, go->m_thread_id), GC_G);
 	put(code, DO_LOAD, GC_G, in_thread(go->g_place));
 	put_jump_ahead(code, IF_NOT_EQUAL, is_not_ours);
 	put(code, DO_STORE, REGISTER_RSP, THREAD_FIELD(routine, pass));
@@ -45,8 +53,7 @@ static void put_native_start(struct routine *routine, struct label *is_not_ours)
 	put(code, DO_STORE, REGISTER_RDX, spilled(routine, SPILL_RDX));
 	put(code, DO_STORE, routine->thread, spilled(routine, SPILL_THREAD));
 	put(code, DO_STORE, routine->record, spilled(routine, SPILL_RECORD));
-	put(code, DO_LOAD32, REGISTER_RAX, in_thread(settings->thread_id_offset));
-	put_thread_of(routine, REGISTER_RAX);
+	put_thread_of(routine, in_thread(settings->thread_id_offset), REGISTER_RAX);
 	put_jump_ahead(code, IF_NOT_EQUAL, is_not_ours);
 	put(code, DO_STORE, REGISTER_RSP, THREAD_FIELD(routine, pass));
 	if (routine->all->options->runtime == RUNTIME_C)

@@ -11,13 +11,14 @@ struct prepared_chunk {
 	const uint64_t *breaks, *breaks_end;
 	struct run_batch batch;
 	size_t next_run;
-	bool is_claimed; /* no worker has it, or will */
+	unsigned borrowers; /* of its runs, by the writer */
+	bool is_claimed;    /* no worker has it, or will */
 };
 
 void runs_free(struct runs *runs)
 {
-	for (struct prepared_chunk *chunk; (chunk = runs->spare); free(chunk)) {
-		runs->spare = chunk->next;
+	for (struct prepared_chunk *chunk; (chunk = runs->spare.first); free(chunk)) {
+		runs->spare.first = chunk->next;
 		run_batch_free(&chunk->batch);
 	}
 	run_batch_free(&runs->own);
@@ -70,12 +71,29 @@ static void prepare(struct work *work, unsigned worker)
 	}
 }
 
+static void append(struct prepared_chunks *chunks, struct prepared_chunk *chunk)
+{
+	chunk->next = NULL;
+	*(chunks->first ? &chunks->last->next : &chunks->first) = chunk;
+	chunks->last = chunk;
+}
+
+/* The writer lets go of them in about the order that they were used. */
+static struct prepared_chunk *take_spare(struct runs *runs)
+{
+	struct prepared_chunk *chunk = runs->spare.first;
+
+	if (!chunk || chunk->borrowers)
+		return xcalloc(1, sizeof(*chunk));
+	runs->spare.first = chunk->next;
+	return chunk;
+}
+
 void runs_prepare(struct runs *runs, struct prepared_chunks *chunks, const struct record *first,
 		  const struct record *end)
 {
-	struct prepared_chunk *chunk = runs->spare ? runs->spare : xcalloc(1, sizeof(*chunk));
+	struct prepared_chunk *chunk = take_spare(runs);
 
-	runs->spare = chunk->next;
 	*chunk = (struct prepared_chunk){ .work.run = prepare,
 					  .runs = runs,
 					  .first = first,
@@ -86,8 +104,7 @@ void runs_prepare(struct runs *runs, struct prepared_chunks *chunks, const struc
 								: chunks->breaks.items,
 					  .batch = chunk->batch };
 	run_batch_clear(&chunk->batch);
-	*(chunks->first ? &chunks->last->next : &chunks->first) = chunk;
-	chunks->last = chunk;
+	append(chunks, chunk);
 	workers_add(runs->workers, &chunk->work, false);
 }
 
@@ -104,12 +121,36 @@ static void uncount(struct site_table *sites, const struct encoded_run *run)
 	}
 }
 
+static void prefetch_bytes(const void *start, size_t size)
+{
+	for (size_t at = 0; at < size; at += RECORDS_PER_CACHE_LINE * sizeof(struct record))
+		__builtin_prefetch((const char *)start + at);
+}
+
+/* Another core has all that was prepared. To ask for it together saves waiting for each line. */
+static void claim(struct runs *runs, struct prepared_chunk *chunk)
+{
+	const struct run_batch *batch = &chunk->batch;
+
+	workers_take_back(runs->workers, &chunk->work);
+	chunk->is_claimed = true;
+	prefetch_bytes(batch->runs.items, batch->runs.count * sizeof(*batch->runs.items));
+	prefetch_bytes(batch->assumptions.items,
+		       batch->assumptions.count * sizeof(struct assumption));
+	prefetch_bytes(batch->ends.items, batch->ends.count * sizeof(*batch->ends.items));
+	prefetch_bytes(batch->frames.items, batch->ends.count * sizeof(*batch->frames.items));
+	vector_for_each(run, &batch->runs) {
+		__builtin_prefetch(run->start.mark);
+		__builtin_prefetch(run->stop - 1);
+		__builtin_prefetch(run->stop + RECORDS_PER_CACHE_LINE - 1);
+	}
+}
+
 static void skip_runs_before(struct runs *runs, struct prepared_chunk *chunk,
 			     const struct record *next)
 {
 	if (!chunk->is_claimed)
-		workers_take_back(runs->workers, &chunk->work);
-	chunk->is_claimed = true;
+		claim(runs, chunk);
 	while (chunk->next_run < chunk->batch.runs.count &&
 	       chunk->batch.runs.items[chunk->next_run].first < next)
 		uncount(runs->sites, &chunk->batch.runs.items[chunk->next_run++]);
@@ -121,8 +162,7 @@ void runs_drop_oldest(struct runs *runs, struct prepared_chunks *chunks)
 
 	skip_runs_before(runs, chunk, chunk->end);
 	chunks->first = chunk->next;
-	chunk->next = runs->spare;
-	runs->spare = chunk;
+	append(&runs->spare, chunk);
 }
 
 bool prepared_chunks_start_in(const struct prepared_chunks *chunks, const struct record *chunk)
@@ -177,7 +217,7 @@ static bool assumes_rightly(const struct task *task, const struct run_batch *bat
 }
 
 static void add_run(struct runs *runs, struct task *task, const struct run_batch *batch,
-		    const struct encoded_run *run)
+		    const struct encoded_run *run, unsigned *borrowers)
 {
 	const struct loose_end *ends = batch->ends.items + run->first_end;
 
@@ -189,7 +229,7 @@ static void add_run(struct runs *runs, struct task *task, const struct run_batch
 	}
 	task_add_run(task->writer,
 		     &(struct call_run){ run->start, run->end, ends, ends + run->return_count,
-					 run->return_count, run->entry_count });
+					 run->return_count, run->entry_count, borrowers });
 	task->frames.count -= run->return_count;
 	vector_reserve(&task->frames, task->frames.count + run->entry_count);
 	memcpy(task->frames.items + task->frames.count,
@@ -208,7 +248,7 @@ const struct record *runs_take_prepared(struct runs *runs, struct prepared_chunk
 	    run->start.time < task_writer_time(task->writer) ||
 	    !assumes_rightly(task, &chunks->first->batch, run))
 		return bounds.next;
-	add_run(runs, task, &chunks->first->batch, run);
+	add_run(runs, task, &chunks->first->batch, run, &chunks->first->borrowers);
 	chunks->first->next_run++;
 	return run->stop;
 }
@@ -232,6 +272,6 @@ const struct record *runs_take(struct runs *runs, struct task *task, struct run_
 						 .most_returns = most_returns(task) });
 
 	if (runs->own.runs.count)
-		add_run(runs, task, &runs->own, runs->own.runs.items);
+		add_run(runs, task, &runs->own, runs->own.runs.items, NULL);
 	return stop;
 }

@@ -20,7 +20,7 @@ struct runs {
 	struct workers *workers;
 	const struct timeline *timeline; /* NULL if calls are untimed */
 	struct run_batch own;
-	struct prepared_chunk *spare;
+	struct prepared_chunks spare;
 };
 
 void runs_free(struct runs *runs);

@@ -30,6 +30,7 @@ void draft_free(struct block_draft *draft)
 	buffer_free(&draft->directory);
 	vector_free(&draft->segments);
 	vector_free(&draft->runs);
+	vector_free(&draft->borrowed);
 }
 
 static void start_run(struct block_draft *draft)
@@ -54,6 +55,31 @@ void draft_continue_segment(struct block_draft *draft, uint32_t segment)
 	draft->runs.items[*last_run].next = draft->runs.count;
 	*last_run = draft->runs.count;
 	start_run(draft);
+}
+
+static void copy_borrowed(struct columns *to, const struct borrowed_records *from)
+{
+	memcpy(to->marks + from->place.record, from->marks, from->size.record);
+	memcpy(to->codes + from->place.code, from->codes, from->size.code * sizeof(*to->codes));
+	memcpy(to->extras.bytes + from->place.extra, from->extras, from->size.extra);
+}
+
+void draft_add_records(struct block_draft *draft, struct borrowed_records records)
+{
+	struct columns *columns = &draft->columns;
+
+	records.place =
+		(struct run){ columns->count, columns->code_count, columns->extras.size, 0 };
+	buffer_room(&columns->extras, records.size.extra);
+	columns->count += records.size.record;
+	columns->code_count += records.size.code;
+	columns->extras.size += records.size.extra;
+	if (!records.borrowers) {
+		copy_borrowed(columns, &records);
+		return;
+	}
+	++*records.borrowers;
+	vector_push(&draft->borrowed, records);
 }
 
 static void copy_run(struct columns *to, const struct columns *from, const struct run *run)
@@ -122,6 +148,8 @@ static struct bytes pack_marks(struct chunk_header *header, uint8_t *marks, size
 struct bytes draft_pack(struct block_draft *draft, struct chunk_builder *chunk)
 {
 	draft->header.low = MIN(draft->header.low, draft->header.high);
+	vector_for_each(records, &draft->borrowed)
+		copy_borrowed(&draft->columns, records);
 
 	const struct columns *columns = group_by_task(draft);
 	struct bytes codes = { (const uint8_t *)columns->codes,
@@ -139,6 +167,8 @@ struct bytes draft_pack(struct block_draft *draft, struct chunk_builder *chunk)
 
 void draft_clear(struct block_draft *draft)
 {
+	while (draft->borrowed.count)
+		--*draft->borrowed.items[--draft->borrowed.count].borrowers;
 	draft->header = (struct chunk_header){ .low = UINT64_MAX };
 	draft->columns.count = draft->grouped.count = 0;
 	draft->columns.code_count = draft->grouped.code_count = 0;

@@ -24,12 +24,21 @@ struct columns {
 	struct buffer extras;
 };
 
+/* Records that have their place in the columns, but are copied there only when those are packed. */
+struct borrowed_records {
+	const uint8_t *marks, *extras;
+	const uint16_t *codes;
+	struct run place, size;
+	unsigned *borrowers;
+};
+
 struct block_draft {
 	struct chunk_header header;
 	struct columns columns, grouped;
 	struct buffer closings, directory;
 	VECTOR(struct draft_segment) segments;
 	VECTOR(struct run) runs;
+	VECTOR(struct borrowed_records) borrowed;
 };
 
 void draft_init(struct block_draft *draft);
@@ -77,6 +86,9 @@ static inline void draft_add_payload(struct block_draft *draft, const uint8_t *f
 	extras->size = put_bytes(at + (fields_end - fields), values) - extras->bytes;
 }
 
-/* The block as a chunk. */
+/* Sets their place. Without borrowers to count, it copies them at once. */
+void draft_add_records(struct block_draft *draft, struct borrowed_records records);
+
+/* The block as a chunk. Any thread may pack it. */
 struct bytes draft_pack(struct block_draft *draft, struct chunk_builder *chunk);
 void draft_clear(struct block_draft *draft);

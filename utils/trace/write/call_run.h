@@ -31,6 +31,9 @@ struct call_run {
 	struct run_cursor start, end;
 	const struct loose_end *returns, *entries; /* each in order of time */
 	size_t return_count, entry_count;
+	/* If set, the writer may keep the bytes instead of copying them now, and counts that here.
+	 */
+	unsigned *borrowers;
 };
 
 /* Whether a run can enter it. It must have been stored before, by task_enter(). */

@@ -1,6 +1,9 @@
 /* Turns a task's calls and events into records, and keeps its open calls. */
 #include "utils/trace/write/state.h"
 
+/* A block that borrowed shorter runs could tie up much more memory than it takes. */
+#define FEWEST_BORROWED 256
+
 /* Returns the time that the next record gets. */
 static inline uint64_t prepare_record(struct task_writer *task, uint64_t time)
 {
@@ -128,18 +131,21 @@ void encode_exit(struct task_writer *task, uint64_t time, enum call_exit how, st
 /* Only the delay of a run's first record depends on what came before. */
 static void add_columns(struct block_draft *draft, const struct call_run *run, uint64_t delay)
 {
-	struct columns *columns = &draft->columns;
-	size_t count = (size_t)(run->end.mark - run->start.mark);
-	size_t codes = (size_t)(run->end.code - run->start.code);
+	struct run size = { (uint32_t)(run->end.mark - run->start.mark),
+			    (uint32_t)(run->end.code - run->start.code),
+			    (uint32_t)(run->end.extra - run->start.extra), 0 };
 
-	memcpy(columns->marks + columns->count, run->start.mark, count);
-	columns->marks[columns->count] |= MIN(delay, LONG_DELAY) << DELAY_SHIFT;
-	columns->count += count;
-	memcpy(columns->codes + columns->code_count, run->start.code, codes * sizeof(uint16_t));
-	columns->code_count += codes;
+	*run->start.mark |= MIN(delay, LONG_DELAY) << DELAY_SHIFT;
 	if (delay >= LONG_DELAY)
-		buffer_add_varint(&columns->extras, delay);
-	buffer_add(&columns->extras, run->start.extra, (size_t)(run->end.extra - run->start.extra));
+		buffer_add_varint(&draft->columns.extras, delay);
+	draft_add_records(draft,
+			  (struct borrowed_records){ .marks = run->start.mark,
+						     .extras = run->start.extra,
+						     .codes = run->start.code,
+						     .size = size,
+						     .borrowers = size.record >= FEWEST_BORROWED
+									  ? run->borrowers
+									  : NULL });
 }
 
 void encode_run(struct task_writer *task, const struct call_run *run)

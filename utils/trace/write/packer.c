@@ -76,8 +76,10 @@ struct bytes packer_take(struct packer *packer, bool waits)
 		packer->block_count > BLOCKS_FOR_A_WORKER * (workers_employed(packer->workers) - 1);
 	if (!packing || (packing->is_block && !waits && !work_is_done(&packing->work)))
 		return (struct bytes){ 0 };
-	if (packing->is_block)
+	if (packing->is_block) {
 		workers_finish(packer->workers, &packing->work);
+		draft_clear(&packing->draft);
+	}
 	packer->block_count -= packing->is_block;
 	packer->first = packing->next;
 	packing->next = packer->spare;
