@@ -59,3 +59,20 @@ def test_goroutines_that_move_between_many_threads(tracer, workers):
     assert {call.exit for call in trace.calls} == {"return", "open"}
     assert max(call.depth for call in trace.calls) == 23
     assert len({call.tid for call in trace.calls}) > 16
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_calls_after_a_switch_may_start_with_one_from_inlined_code(tracer, workers):
+    """The agent gives its announcement a time, and with the kernel's clock it takes them all."""
+    source = """package main
+        import "runtime"
+        var total int
+        //go:noinline
+        func add(n int) { total += n }
+        func twice(n int) { add(n); add(n) }
+        func main() { for n := 0; n < 20000; n++ { runtime.Gosched(); twice(1); twice(2) } }
+    """.replace("    ", "")
+    trace = tracer.record("--workers", workers, "--clock", "mono", "--no-libcall",
+                          GO_NEW.build(source))
+    trace.check_times()
+    assert not trace.events["damage"] and trace.count("main.add") == 80000

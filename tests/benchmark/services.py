@@ -81,5 +81,6 @@ def caddy_sampled(bench: Bench) -> Figure:
     """the same with -P . and 1 request in 100 traced whole"""
     before, during, _ = caddy_throughput(bench, "-P", ".", "-F", "caddyhttp.(*Server).ServeHTTP",
                                          "--sample", "1/100", "--follow")
+    assert "damaged" not in bench.tracer.run("report").stderr
     assert any("templates." in name for name in bench.tracer.call_counts()), "nothing was traced"
     return Figure(during, "untraced", before)

@@ -6,6 +6,8 @@
 /* Protection never changes within this many aligned bytes. */
 #define SMALLEST_PAGE 4096
 
+#define HUGE_PAGE (2U << 20)
+
 /* A call is told from the others on its stack by an address: here, that of its return address. */
 #define CALL_ADDRESS_ZERO_BITS 3
 

@@ -101,6 +101,15 @@ static bool parks_for_mutex(const struct image *image, const struct site *site,
 }
 
 /* gccgo's runtime keeps no frame pointers, but the library call that waits was seen. */
+uint64_t park_place_key(const struct park_place *place)
+{
+	uint64_t key = 0;
+
+	for (size_t i = 0; i < PARK_DEPTH; i++)
+		key = (key + place->callers[i]) * 0x9e3779b97f4a7c15U;
+	return key;
+}
+
 void locate_park(struct site_table *sites, struct task *task, const struct park_place *place)
 {
 	struct process *process = task->process;
@@ -111,13 +120,10 @@ void locate_park(struct site_table *sites, struct task *task, const struct park_
 
 	uint64_t key = (uintptr_t)(site ? site->file : NULL) * 31 + (site ? site->address : 0);
 
-	if (process->image->scheduler == RUNTIME_GC) {
-		key = 0;
-		for (size_t i = 0; i < PARK_DEPTH; i++)
-			key = (key + place->callers[i]) * 0x9e3779b97f4a7c15U;
-	} else if (!site || (site->kind != SITE_LIBRARY_CALL && site->kind != SITE_WATCH)) {
+	if (process->image->scheduler == RUNTIME_GC)
+		key = park_place_key(place);
+	else if (!site || (site->kind != SITE_LIBRARY_CALL && site->kind != SITE_WATCH))
 		return;
-	}
 	if (!map_get(&process->locations, key)) {
 		bool is_gc = process->image->scheduler == RUNTIME_GC;
 		struct binary *binary =

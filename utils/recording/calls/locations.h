@@ -26,3 +26,6 @@ struct stack_locations *locations_of_stacks(struct site_table *sites,
 
 /* For a wait that may be the task's last: names the variable that holds its lock, if one does. */
 void name_wait_object(struct site_table *sites, struct task *task);
+
+/* A hash. */
+uint64_t park_place_key(const struct park_place *place);

@@ -3,6 +3,7 @@
 
 #include <search.h>
 
+#include "utils/recording/calls/locations.h"
 #include "utils/recording/calls/losses.h"
 #include "utils/recording/calls/scheduler.h"
 #include "utils/recording/calls/thread_time.h"
@@ -130,12 +131,20 @@ static uint32_t site_returned_to(const struct thread *thread, uint64_t address)
 static void take_place(struct task_registry *registry, struct thread *thread,
 		       const struct stamped_note *note)
 {
-	uint32_t site = 0;
+	struct map *known = &thread->process->places;
+	uint64_t key = park_place_key(note->place);
+	uint64_t function = map_get(known, key);
 
-	for (size_t i = 0; !site && i < PARK_DEPTH && note->place->callers[i]; i++)
-		site = site_returned_to(thread, note->place->callers[i]);
-	thread->place.goid = site ? note->note.a : 0;
-	thread->place.function = site ? function_of_site(&registry->calls.sites, site) : 0;
+	if (!function) {
+		uint32_t site = 0;
+
+		for (size_t i = 0; !site && i < PARK_DEPTH && note->place->callers[i]; i++)
+			site = site_returned_to(thread, note->place->callers[i]);
+		function = 1 + (site ? function_of_site(&registry->calls.sites, site) : 0);
+		map_put(known, key, function);
+	}
+	thread->place.goid = note->note.a;
+	thread->place.function = (uint32_t)(function - 1);
 }
 
 /* Leaves the calls whose exits will be recorded. */

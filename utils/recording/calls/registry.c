@@ -150,6 +150,7 @@ void process_end(struct task_registry *registry, struct process *process, uint64
 	map_free(&process->tasks);
 	map_free(&process->locations);
 	map_free(&process->sampled);
+	map_free(&process->places);
 	map_free(&process->call_outs);
 	free((void *)process->value_modules.items);
 	tdestroy(process->contexts, free);

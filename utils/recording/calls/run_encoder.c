@@ -33,6 +33,7 @@ struct encoding {
 	uint32_t site_count;
 	struct level *top;
 	uint32_t returns;
+	uint64_t first_time;
 	struct level levels[CHUNK_RECORDS + 1];
 };
 
@@ -281,6 +282,9 @@ static bool take_entry(struct encoding *encoding, struct item *item, enum loop_k
 	    !read_time(&encoding->span, kind, item->record, encoding->cursor.time, &time) ||
 	    !make_room_for(encoding, item->word))
 		return false;
+	/* The span may start at the announcement, which is not stored. */
+	if (encoding->cursor.mark == encoding->batch->next.mark)
+		encoding->cursor.time = encoding->first_time = time;
 	encoding->counts[record_id(item->word)].calls++;
 	enter(encoding, &encoding->cursor, ++encoding->top, item, time, function, kind);
 	encoding->next = item->record + 1;
@@ -343,7 +347,7 @@ const struct record *encode_run_of(struct run_batch *batch, const struct run_inp
 							input->latest)
 					: (struct time_span){ 0 };
 	encoding.cursor = batch->next;
-	encoding.cursor.time = 0;
+	encoding.cursor.time = encoding.first_time = 0;
 	encoding.next = input->next;
 	encoding.end = input->end;
 	encoding.counts = input->sites->counts[input->worker].items;
@@ -361,7 +365,7 @@ const struct record *encode_run_of(struct run_batch *batch, const struct run_inp
 	add_loose_entries(&encoding, kind & WITH_VALUES);
 	run.stop = encoding.next;
 	run.end = batch->next = encoding.cursor;
-	run.start.time = encoding.span.time;
+	run.start.time = encoding.span.time + encoding.first_time;
 	run.end.time += encoding.span.time;
 	run.return_count = encoding.returns;
 	run.entry_count = (uint32_t)(encoding.top - encoding.levels);

@@ -11,15 +11,17 @@ static long map_near(struct target *target, const struct loaded_module *module, 
 	const struct binary_info *info = binary_info(module->file->binary);
 	struct maps maps = { 0 };
 	struct error ignored;
+	uint64_t slack = size >= HUGE_PAGE ? HUGE_PAGE : 0;
 	long result = -EEXIST;
 
 	for (int i = 0; i < PLACING_ATTEMPTS && result == -EEXIST; i++) {
-		uint64_t place =
-			maps_read(&maps, target->pid, &ignored)
-				? maps_free_place(&maps, module->bias + info->start,
-						  module->bias + info->end, size, PATCH_REACH)
-				: 0;
+		uint64_t place = maps_read(&maps, target->pid, &ignored)
+					 ? maps_free_place(&maps, module->bias + info->start,
+							   module->bias + info->end, size + slack,
+							   PATCH_REACH)
+					 : 0;
 
+		place = slack ? ALIGN_UP(place, slack) : place;
 		result = place ? TARGET_CALL(target, CALL_MAP_TRAMPOLINES, place, size) : -ENOMEM;
 		/* An old kernel takes the place as a mere hint. */
 		if (result > 0 && (uint64_t)result != place) {
@@ -28,6 +30,9 @@ static long map_near(struct target *target, const struct loaded_module *module, 
 		}
 	}
 	maps_free(&maps);
+	/* A large program's probes would otherwise crowd its own code out of the TLB. */
+	if (result > 0 && slack)
+		TARGET_CALL(target, CALL_USE_HUGE_PAGES, (uint64_t)result, size);
 	return result;
 }
 
