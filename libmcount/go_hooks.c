@@ -66,11 +66,19 @@ static void find_callers(uint64_t g, struct park_place *place)
 		place->callers[count++] = 0;
 }
 
-/* Behind a closed gate the recorder knows no call that could be named as a waker or a parent. */
-static void note_place(const struct writing *writing, uint64_t g)
+/* Whether it is in no chosen call, where only some calls are. Less is noted of it then. */
+static bool is_passed_over(const struct writing *writing, uint64_t g)
 {
-	if (agent.settings.scheduler != RUNTIME_GC || !goid_of(g) || !gate_is_closed(writing, g) ||
-	    !writing->thread || !stream_reserve(writing->thread, note_length(NOTE_PLACE)))
+	return agent.settings.gates.may_pass_over && gate_is_closed(writing, g);
+}
+
+/* Behind a closed gate the recorder knows no call of `g` to name as what woke or started `other`.
+ */
+static void note_place(const struct writing *writing, uint64_t g, uint64_t other)
+{
+	if (!agent.settings.gates.mark || agent.settings.scheduler != RUNTIME_GC || !goid_of(g) ||
+	    !gate_is_closed(writing, g) || is_passed_over(writing, other) || !writing->thread ||
+	    !stream_reserve(writing->thread, note_length(NOTE_PLACE)))
 		return;
 	find_callers(g, note_fill(writing->thread->next, NOTE_PLACE, agent_clock(),
 				  (struct note){ .a = goid_of(g) }));
@@ -114,7 +122,7 @@ static void change_status(const struct writing *writing, const struct registers 
 		    (caller >= agent.settings.park_start && caller < agent.settings.park_end))
 			park(writing, g, (uint8_t)field_of(g, LAYOUT.g_wait_reason));
 	} else if (from == STATUS_WAITING && to == STATUS_RUNNABLE) {
-		note_place(writing, user_g());
+		note_place(writing, user_g(), g);
 		note_about(writing, NOTE_READY, g, goid_of(user_g()),
 			   caller >= agent.settings.ready_start &&
 				   caller < agent.settings.ready_end);
@@ -160,7 +168,7 @@ static void create(const struct writing *writing)
 	if (agent.settings.is_attached)
 		*met_goid(goid_of(g)) = goid_of(g);
 	gate_begin(writing, g, user_g());
-	note_place(writing, user_g());
+	note_place(writing, user_g(), g);
 	write_task_note(writing, goid_of(user_g()), NOTE_CREATE,
 			(struct note){ goid_of(g), field_of(g, LAYOUT.g_go_pc),
 				       field_of(g, LAYOUT.g_start_pc), thread->new_g_is_parked });
@@ -178,6 +186,15 @@ static void recover(const struct writing *writing, uint64_t g)
 				       .b = frame_key(field_of(g, LAYOUT.g_sched_sp) - high) });
 }
 
+/* A goroutine that no go statement started serves callbacks, whose ends only these notes tell. */
+static void note_system_call(const struct writing *writing, bool begins, uint64_t caller)
+{
+	uint64_t g = user_g();
+
+	if (!g || !is_passed_over(writing, g) || !field_of(g, LAYOUT.g_go_pc))
+		note_about(writing, NOTE_SYSCALL, g, begins, caller);
+}
+
 void run_go_hook(enum hook hook, const struct registers *registers, const struct writing *writing)
 {
 	struct agent_thread *thread = writing->thread;
@@ -187,9 +204,9 @@ void run_go_hook(enum hook hook, const struct registers *registers, const struct
 	} else if (hook == HOOK_EXECUTE) {
 		execute(writing, go_argument(registers, 0, 0));
 	} else if (hook == HOOK_SYSCALL_ENTER) {
-		note_about(writing, NOTE_SYSCALL, user_g(), true, go_argument(registers, 0, 0));
+		note_system_call(writing, true, go_argument(registers, 0, 0));
 	} else if (hook == HOOK_BLOCKING_SYSCALL_ENTER || hook == HOOK_SYSCALL_EXIT) {
-		note_about(writing, NOTE_SYSCALL, user_g(), hook != HOOK_SYSCALL_EXIT, 0);
+		note_system_call(writing, hook != HOOK_SYSCALL_EXIT, 0);
 	} else if (hook == HOOK_CREATED) {
 		create(writing);
 	} else if (hook == HOOK_GOROUTINE_END) {

@@ -63,16 +63,22 @@ def test_goroutines_that_move_between_many_threads(tracer, workers):
 
 @pytest.mark.parametrize("workers", [1, 3])
 def test_calls_after_a_switch_may_start_with_one_from_inlined_code(tracer, workers):
-    """The agent gives its announcement a time, and with the kernel's clock it takes them all."""
+    """With the kernel's clock the announcement has a time too. None of the callee's may be lost."""
     source = """package main
-        import "runtime"
         var total int
         //go:noinline
         func add(n int) { total += n }
-        func twice(n int) { add(n); add(n) }
-        func main() { for n := 0; n < 20000; n++ { runtime.Gosched(); twice(1); twice(2) } }
+        //go:noinline
+        func reply() { total++ }
+        func via(n int) { add(n) }
+        func main() {
+            there, back := make(chan int), make(chan int)
+            go func() { for range there { reply(); back <- 1 } }()
+            for n := 0; n < 5000; n++ { via(1); via(2); via(3); via(4); there <- 1; <-back }
+        }
     """.replace("    ", "")
     trace = tracer.record("--workers", workers, "--clock", "mono", "--no-libcall",
                           GO_NEW.build(source))
-    trace.check_times()
-    assert not trace.events["damage"] and trace.count("main.add") == 80000
+    assert trace.named("main.add")[0].inlined_callers == ["main.via"]
+    calls = sorted(trace.named("main.add") + trace.named("main.reply"), key=lambda call: call.start)
+    assert [call.name for call in calls] == (["main.add"] * 4 + ["main.reply"]) * 5000
