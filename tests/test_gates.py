@@ -23,7 +23,10 @@ BUILDS = [
 
 
 def own_shape(trace):
-    return [[row for row in task if not row[1].startswith("runtime.")] for task in trace.shape()]
+    """Less the calls by which a program polls, whose number varies."""
+    tasks = ([row for row in task if not row[1].startswith(("runtime.", "time.Sleep"))]
+             for task in trace.shape())
+    return sorted(filter(None, tasks))
 
 
 @pytest.mark.parametrize("toolchain, source, flag", BUILDS,

@@ -6,7 +6,6 @@ import signal
 
 import pytest
 
-from harness.paths import PROGRAMS
 from harness.process import wait_until
 from harness.service import Code, ask, has_held_threads, serving
 from harness.toolchains import GCC, GCCGO, GO_NEW, GO_OLD, OTHER_GC_TOOLCHAINS

@@ -86,7 +86,7 @@ def test_another_commands_option_is_ignored_aloud(tracer, program, command, opti
 @pytest.mark.parametrize("line, words", [
     ("record --max-stak 9 PROGRAM", "did you mean --max-stack?"),
     ("record -b much PROGRAM", "'much' is not a size"),
-    ("record --where arg1==1 PROGRAM", "not of record"),
+    ("record --where arg1==1 PROGRAM", "when reading"),
     ("record --watch cpu PROGRAM", "tracer lacks"),
     ("replay --format html", "tracer html"),
     ("replay --record PROGRAM", "not of replay"),

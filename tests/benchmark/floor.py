@@ -182,7 +182,7 @@ def recorder_times(bench: Bench) -> list[list[float]]:
         return [*map(float, spent)]
 
     rounds = [[once(1), once(2), once(3, "idle")] for _ in range(bench.size(5, 1))]
-    return [[*map(statistics.median, zip(*runs))] for runs in zip(*rounds)]
+    return [[statistics.median(each) for each in zip(*runs)] for runs in zip(*rounds)]
 
 
 @rows.add("ns", Target(8))

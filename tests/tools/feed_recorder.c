@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <stdio.h>
 
+#include "utils/base/units.h"
 #include "utils/recording/drain/drain.h"
 
 #define THREADS 32
@@ -177,13 +178,17 @@ int main(int argc, char **argv)
 {
 	static struct feed feed;
 	struct installer installer = { .channel = &feed.channel };
-	struct staffing staffing = { workers_create(), argc > 4 ? (unsigned)atoi(argv[3]) : 0 };
 	struct error error = { "give FIB_PROGRAM DIRECTORY WORKERS ROUNDS [idle]" };
 	struct timeline timeline;
-	uint64_t spent[3] = { 0 }, early_calls = 0;
+	uint64_t spent[3] = { 0 }, early_calls = 0, workers = 0, rounds = 0;
 
-	check(staffing.count && channel_open(&feed.channel, -1, channel_chunks_allowed(0), &error),
+	check(argc > 4 && parse_count(argv[3], &workers) && workers &&
+		      parse_count(argv[4], &rounds) &&
+		      channel_open(&feed.channel, -1, channel_chunks_allowed(0), &error),
 	      &error);
+
+	struct staffing staffing = { workers_create(), (unsigned)workers };
+
 	timeline_start(&timeline, CLOCK_KIND_COUNTER);
 	feed.site = load_program(&installer, argv[1]);
 	feed.stamp = timeline_now(&timeline);
@@ -202,7 +207,7 @@ int main(int argc, char **argv)
 						      &(time_limit_list){ 0 }, staffing.workers);
 	struct drain *drain = drain_create(&installer, &timeline, builder, staffing);
 
-	for (int round = 0; round <= atoi(argv[4]); round++) {
+	for (uint64_t round = 0; round <= rounds; round++) {
 		if (round == 1) {
 			memset(spent, 0, sizeof(spent));
 			early_calls = feed.calls;
