@@ -2,6 +2,7 @@
 #include "utils/show/text/dump.h"
 
 #include "cmds/filter_options.h"
+#include "cmds/labels.h"
 #include "cmds/reading.h"
 #include "cmds/shown_values.h"
 #include "utils/show/export/export.h"
@@ -24,6 +25,8 @@ struct dump_options {
 	enum dump_format format;
 	uint64_t sample_time;
 	const char *uftrace_directory, *path;
+	bool says_origin;
+	text_list labels;
 };
 
 /* A format is a row in each of these two tables and an option. */
@@ -36,9 +39,11 @@ static const char *const format_names[FORMAT_COUNT + 1] = {
 };
 
 static const struct format {
-	/* One of the two. */
+	/* One of the three. */
 	bool (*write)(struct view *view, struct error *error);
 	bool (*write_samples)(struct view *view, uint64_t sample_time, struct error *error);
+	bool (*write_rows)(struct view *view, const struct provenance *provenance,
+			   struct error *error);
 	bool is_binary, lacks_values;
 	bool is_lines; /* that stand by themselves */
 } formats[FORMAT_COUNT] = {
@@ -52,8 +57,8 @@ static const struct format {
 				 .is_lines = true },
 	[FORMAT_GRAPHVIZ] = { export_graphviz, .lacks_values = true },
 	[FORMAT_MERMAID] = { export_mermaid, .lacks_values = true },
-	[FORMAT_OTLP] = { export_otlp, .is_binary = true },
-	[FORMAT_CSV] = { export_csv },
+	[FORMAT_OTLP] = { .write_rows = export_otlp, .is_binary = true },
+	[FORMAT_CSV] = { .write_rows = export_csv },
 };
 
 #define FORMAT(name, which)                                                                        \
@@ -72,6 +77,10 @@ static const struct option_spec options[] = {
 	{ FORMAT("mermaid", FORMAT_MERMAID), "the call tree, as a web page with a Mermaid chart" },
 	{ FORMAT("otlp", FORMAT_OTLP), "an OpenTelemetry span for each call, as OTLP protobuf" },
 	{ FORMAT("csv", FORMAT_CSV), "a row for each call, for SQL engines" },
+	{ OPTION("origin", 0, NULL, store_flag, struct dump_options, says_origin),
+	  "with --csv or --otlp: add the host, the recording, wall-clock times and labels" },
+	{ OPTION("label", 0, "KEY=VALUE", store_label, struct dump_options, labels),
+	  "add this to the labels that the trace was recorded with; implies --origin" },
 	{ OPTION("uftrace", 0, "DIR", store_text, struct dump_options, uftrace_directory),
 	  "write a uftrace.data directory, with a thread for each task" },
 	{ OPTION("format", 0, "FORMAT", store_choice, struct dump_options, format), NULL,
@@ -84,12 +93,28 @@ static const struct option_group dump_group = {
 	OPTION_GROUP("Formats", options, struct dump_options),
 };
 
+static bool write_with_provenance(const struct dump_options *given, struct view *view,
+				  struct error *error)
+{
+	struct provenance provenance;
+	bool is_written = provenance_read(&provenance, view, &given->labels, error) &&
+			  formats[given->format].write_rows(view, &provenance, error);
+
+	provenance_free(&provenance);
+	return is_written;
+}
+
 static bool show_dump(struct reading *reading, struct view *view, struct error *error)
 {
 	const struct dump_options *given = invocation_options(reading->invocation, &dump_group);
 	const struct format *format = &formats[given->format];
 	const char *name = format_names[given->format];
+	bool says_origin = given->says_origin || given->labels.count;
 
+	if (says_origin && !format->write_rows)
+		return fail(
+			error,
+			"--origin and --label go with --csv or --otlp; add one, or leave them out");
 	if (given->sample_time && !format->write_samples)
 		return fail(error,
 			    "--sample-time goes with --flame-graph; add that, or leave it out");
@@ -106,6 +131,9 @@ static bool show_dump(struct reading *reading, struct view *view, struct error *
 		return fail(error, "--%s is binary, and not for a terminal; add -o FILE", name);
 	if (format->lacks_values)
 		note_no_place_for_values(reading, name);
+	if (format->write_rows)
+		return says_origin ? write_with_provenance(given, view, error)
+				   : format->write_rows(view, NULL, error);
 	return format->write ? format->write(view, error)
 			     : format->write_samples(view, given->sample_time, error);
 }

@@ -111,6 +111,11 @@ struct filter_options given_recording_filters(const struct invocation *invocatio
 	return options;
 }
 
+void imply_follow(const struct invocation *invocation)
+{
+	((struct filter_options *)invocation_options(invocation, &filter_group))->follow = true;
+}
+
 int list_events(void)
 {
 	for (const struct kernel_event_name *known = kernel_event_names; known->name; known++)

@@ -21,3 +21,6 @@ struct filter_options given_recording_filters(const struct invocation *invocatio
 
 /* Prints what -E takes, and returns the exit status. */
 int list_events(void);
+
+/* As if --follow had been given. */
+void imply_follow(const struct invocation *invocation);

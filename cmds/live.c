@@ -49,6 +49,7 @@ static int run_live(const struct invocation *invocation)
 	char *temporary = NULL;
 	bool has_run = false;
 
+	replay_imply_filters(invocation);
 	if (!recording_options(invocation, invocation->operands, &recording, &error))
 		return command_fail(&error);
 	recording.plan.noise = given_selection(invocation).show_noise;

@@ -2,15 +2,17 @@
 #include "cmds/common_options.h"
 #include "cmds/filter_options.h"
 #include "cmds/go_command.h"
+#include "cmds/labels.h"
 #include "cmds/recording.h"
 #include "cmds/test_suite.h"
 #include "cmds/value_options.h"
+#include "utils/program/go/runtime_names.h"
 
 #define SMALLEST_RING ((uint64_t)64 << 10)
 
 struct storage_options {
 	uint64_t max_size, ring_size;
-	text_list snapshot_rules, where;
+	text_list snapshot_rules, where, labels;
 	bool noise;
 };
 
@@ -25,6 +27,8 @@ static const struct option_spec options[] = {
 	  "keep only the latest SIZE in memory; save it at exit, the first panic and SIGUSR1" },
 	{ OPTION("snapshot-on", 0, "FUNC>TIME", store_list, struct storage_options, snapshot_rules),
 	  "also save the ring, as DIR.1, DIR.2 and so on, when a call of FUNC takes longer" },
+	{ OPTION("label", 0, "KEY=VALUE", store_label, struct storage_options, labels),
+	  "keep this with the trace, for 'tracer dump --origin'" },
 	{ OPTION("show-runtime", 0, NULL, store_flag, struct storage_options, noise),
 	  "record start-up code, the compiler's thunks and its calls to the runtime too" },
 };
@@ -38,6 +42,7 @@ static bool add_storage(const struct storage_options *storage, struct record_opt
 			struct error *error)
 {
 	recording->trace.max_size = storage->max_size;
+	recording->labels = storage->labels;
 	recording->trace.ring_size = storage->ring_size;
 	recording->snapshot_rules = storage->snapshot_rules;
 	recording->plan.noise = storage->noise;
@@ -64,6 +69,9 @@ static int run_record(const struct invocation *invocation)
 		return go_command_run(invocation, recording.trace.directory);
 	if (go_options(invocation)->into)
 		recording.trace.directory = go_options(invocation)->into;
+	/* Which runs failed is otherwise not seen if a library makes the assertions. */
+	if (go_options(invocation)->into && ends_with(recording.argv[0], ".test"))
+		vector_push(&recording.plan.patch, GO_FAILS_TEST);
 	if (!test_suite_join(&recording, &error))
 		return command_fail(&error);
 	if (is_attaching(invocation))

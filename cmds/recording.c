@@ -28,6 +28,8 @@ static const struct option_spec patch_options[] = {
 	  "also trace the library calls that libraries make; implies --force" },
 	{ OPTION("no-inlined", 0, NULL, store_flag, struct plan_options, hides_inlined_callers),
 	  "save the probe that tells from which inlined function a traced one is called" },
+	{ OPTION("allocs", 0, NULL, store_flag, struct plan_options, counts_allocations),
+	  "count the bytes and objects that each call allocates on Go's heap" },
 	{ OPTION("force", 0, NULL, store_flag, struct plan_options, force),
 	  "accept a script, or a program with no instrumentation, for its library calls and "
 	  "children" },
@@ -38,7 +40,8 @@ const struct option_group patch_group = {
 };
 
 struct target_options {
-	uint64_t pid, duration;
+	id_list pids;
+	uint64_t duration;
 	double budget;
 	enum record_clock clock;
 	bool no_samples;
@@ -73,14 +76,39 @@ bool store_pid(const struct option_spec *option UNUSED, const char *value, void 
 	       fail(error, "'%s' is not a process id; find it with ps or pgrep", value);
 }
 
+/* As pidof and pgrep list them too. */
+static bool store_pids(const struct option_spec *option, const char *value, void *field,
+		       struct error *error)
+{
+	static const char separators[] = ", \n";
+	id_list *pids = field;
+
+	do {
+		char *word = xasprintf("%.*s", (int)strcspn(value, separators), value);
+		uint64_t pid = 0;
+		bool is_good = store_pid(option, word, &pid, error), is_new = true;
+
+		value += strlen(word);
+		value += strspn(value, separators);
+		free(word);
+		if (!is_good)
+			return false;
+		vector_for_each(known, pids)
+			is_new &= *known != (pid_t)pid;
+		if (is_new)
+			vector_push(pids, (pid_t)pid);
+	} while (*value);
+	return true;
+}
+
 static const char *const clocks[] = { [RECORD_CLOCK_AUTO] = "auto",
 				      [RECORD_CLOCK_MONOTONIC] = "mono",
 				      [RECORD_CLOCK_NONE] = "none",
 				      NULL };
 
 static const struct option_spec target_options[] = {
-	{ OPTION("pid", 'p', "PID", store_pid, struct target_options, pid),
-	  "attach to this running process instead of starting a program" },
+	{ OPTION("pid", 'p', "PID", store_pids, struct target_options, pids),
+	  "attach to this running process, or to several, instead of starting a program" },
 	{ OPTION("duration", 0, "TIME", store_seconds, struct target_options, duration),
 	  "stop tracing after this long; the program runs on" },
 	{ OPTION("budget", 0, "PERCENT", store_share, struct target_options, budget),
@@ -163,13 +191,14 @@ bool has_target_options(const struct invocation *invocation)
 {
 	const struct target_options *given = invocation_options(invocation, &target_group);
 
-	return given->pid || given->duration || given->budget > 0 || given->clock ||
+	return given->pids.count || given->duration || given->budget > 0 || given->clock ||
 	       given->no_samples;
 }
 
 bool is_attaching(const struct invocation *invocation)
 {
-	return ((const struct target_options *)invocation_options(invocation, &target_group))->pid;
+	return ((const struct target_options *)invocation_options(invocation, &target_group))
+		->pids.count;
 }
 
 static const char *command_line_of(const struct invocation *invocation)
@@ -202,7 +231,7 @@ static bool add_control(const struct control_options *control, struct record_opt
 				    "--sample chooses among the calls that -F selects; name the "
 				    "function that serves a request, as in -F main.handle");
 	}
-	if (control->keeps_pid && options->pid)
+	if (control->keeps_pid && options->pids.count)
 		return fail(error, "--keep-pid is for a program that tracer starts; a process "
 				   "named by -p keeps its pid anyway");
 	if (trigger_signals(&control->signals) && options->clock == RECORD_CLOCK_NONE)
@@ -242,7 +271,7 @@ static void name_program(struct record_options *options)
 	struct value_options *values = &options->plan.values;
 	struct error ignored;
 	char *path = options->argv ? find_program(options->argv[0], &ignored)
-				   : xasprintf("/proc/%d/exe", (int)options->pid);
+				   : xasprintf("/proc/%d/exe", (int)options->pids.items[0]);
 	char *real = path ? realpath(path, NULL) : NULL;
 
 	snprintf(values->program, sizeof(values->program), "%s", real ? basename(real) : "");
@@ -256,14 +285,18 @@ bool recording_options(const struct invocation *invocation, char **argv,
 	const struct target_options *target = invocation_options(invocation, &target_group);
 	struct filter_options filters = given_recording_filters(invocation);
 
-	if (!target->pid == !argv[0])
-		return fail(error, target->pid ? "give either -p PID or a program, not both"
-					       : "name a program to run, or a process with -p PID");
+	if (target->pids.count > 1 && target->budget > 0)
+		return fail(error,
+			    "--budget looks after one process; give one pid, or use --sample");
+	if (!target->pids.count == !argv[0])
+		return fail(error, target->pids.count
+					   ? "give either -p PID or a program, not both"
+					   : "name a program to run, or a process with -p PID");
 	if (target->clock == RECORD_CLOCK_NONE && filters.time)
 		return fail(error,
 			    "-t needs the times that --clock none leaves out; drop one of the two");
 	*options = (struct record_options){ .argv = argv[0] ? argv : NULL,
-					    .pid = (pid_t)target->pid,
+					    .pids = target->pids,
 					    .command_line = command_line_of(invocation),
 					    .libmcount_path =
 						    common_options(invocation)->libmcount_path,

@@ -1,8 +1,12 @@
 /* tracer replay */
 #include "cmds/replay.h"
 
+#include <sys/stat.h>
+
+#include "cmds/filter_options.h"
 #include "cmds/shown_values.h"
-#include "utils/show/text/replay.h"
+#include "utils/show/text/replay_diff.h"
+#include "utils/show/text/replay_tree.h"
 #include "utils/show/text/report.h"
 
 #define REPLAY(name, letter, value, store, field)                                                  \
@@ -12,6 +16,9 @@ static const struct option_spec options[] = {
 	{ REPLAY("output-fields", 'f', "LIST", store_text, fields),
 	  "the columns, from duration, pid, tid, thread, addr, time, delta, elapsed, task and "
 	  "module; +LIST adds to the default; none for none" },
+	{ REPLAY("tree", 0, NULL, store_flag, as_tree),
+	  "nest each goroutine, and each request's handler, under the call that began it; implies "
+	  "--follow" },
 	{ REPLAY("by-goroutine", 0, NULL, store_flag, by_task),
 	  "one goroutine or thread after another, not by time" },
 	{ REPLAY("column-view", 0, NULL, store_flag, column_view), "a column for each task" },
@@ -32,6 +39,19 @@ const struct option_group replay_group = {
 	OPTION_GROUP("Replay", options, struct replay_options),
 	.defaults = &(const struct replay_options){ .column_offset = 8 },
 };
+
+struct diff_options {
+	const char *other;
+};
+
+static const struct option_spec diff_options[] = {
+	{ OPTION("diff", 0, "DIR|TEST", store_text, struct diff_options, other),
+	  "where the run in DIR parts from this one; or a failing run of a test from a passing "
+	  "one" },
+};
+
+static const struct option_group diff_group = { OPTION_GROUP("Comparing", diff_options,
+							     struct diff_options) };
 
 struct live_report_options {
 	bool is_wanted;
@@ -70,10 +90,19 @@ static bool show_replay(struct reading *reading, struct view *view, struct error
 {
 	const struct live_report_options *live =
 		invocation_options(reading->invocation, &live_report_group);
+	const struct replay_options *given = invocation_options(reading->invocation, &replay_group);
 
 	if (live && live->is_wanted && !show_report(view, &live->report, error))
 		return false;
-	return replay_print(view, invocation_options(reading->invocation, &replay_group), error);
+	return (given->as_tree ? replay_print_tree : replay_print)(view, given, error);
+}
+
+void replay_imply_filters(const struct invocation *invocation)
+{
+	const struct replay_options *given = invocation_options(invocation, &replay_group);
+
+	if (given->as_tree)
+		imply_follow(invocation);
 }
 
 int replay_recorded(const struct invocation *invocation, const char *directory)
@@ -81,9 +110,38 @@ int replay_recorded(const struct invocation *invocation, const char *directory)
 	return reading_run_recorded(invocation, directory, show_replay);
 }
 
+static const char *other_run(const struct invocation *invocation)
+{
+	return ((const struct diff_options *)invocation_options(invocation, &diff_group))->other;
+}
+
+static bool show_test_difference(struct reading *reading, struct view *view, struct error *error)
+{
+	return replay_print_test_difference(view, other_run(reading->invocation), error);
+}
+
+static bool show_difference(struct reading *reading, struct view *view, struct error *error)
+{
+	if (reading->views.count != 2)
+		return fail(error,
+			    "--diff compares two traces; give -d once, and of several packages "
+			    "name one, such as %s",
+			    view->directory);
+	replay_print_difference(view, reading->views.items[1]);
+	return true;
+}
+
 static int run_replay(const struct invocation *invocation)
 {
-	return reading_run(invocation, show_replay);
+	const char *other = other_run(invocation);
+	struct stat status;
+
+	replay_imply_filters(invocation);
+	if (!other)
+		return reading_run(invocation, show_replay);
+	if (stat(other, &status) != 0 && strstr(other, "Test"))
+		return reading_run(invocation, show_test_difference);
+	return reading_run_several(invocation, other, show_difference);
 }
 
 const struct command replay_command = {
@@ -91,11 +149,13 @@ const struct command replay_command = {
 	.summary = "print the calls in the order they happened",
 	.description = "Prints a trace's calls as nested text with their durations, and between "
 		       "them where goroutines started and waited.",
-	.groups = { &replay_group, &filter_group, &selection_group, &display_group, &shown_values_group },
+	.groups = { &replay_group, &diff_group, &filter_group, &selection_group, &display_group, &shown_values_group },
 	.examples = {
 		{ "tracer replay -F main.main", "main.main and what it calls" },
 		{ "tracer replay -F main.serve --follow --by-goroutine",
 		  "the same with the goroutines that it starts, one after another" },
+		{ "tracer replay -F main.serve --where 'id == 7' --tree", "one request, from end to end" },
+		{ "tracer replay -d pass --diff fail", "the first places where two runs part" },
 		{ "tracer replay -t 1ms -D 4", "the top four levels of what took a millisecond" },
 		{ "tracer replay --goid 7 -r 2s~2.5s -f +elapsed",
 		  "half a second of one goroutine, with times since the start" },

@@ -14,3 +14,6 @@ extern const struct option_group replay_group, live_report_group;
  * neither filter_group's filters nor the caveats. Returns 0, or says why not.
  */
 int replay_recorded(const struct invocation *invocation, const char *directory);
+
+/* Before the filters are read: sets those that replay's own options imply. */
+void replay_imply_filters(const struct invocation *invocation);

@@ -4,6 +4,7 @@
 #include "cmds/filter_options.h"
 #include "cmds/reading.h"
 #include "cmds/shown_values.h"
+#include "utils/show/text/errors.h"
 #include "utils/show/text/samples.h"
 
 static const char *const formats[] = { "normal", "json", "csv", NULL };
@@ -15,7 +16,8 @@ static const struct option_spec options[] = {
 	{ REPORT("output-fields", 'f', "LIST", store_text, fields),
 	  "the columns, from total and self, each also with -avg, -min, -max or -stdv; call, size; "
 	  "running, waiting and runnable, each also with self-; p50, p90, p99, max; unwound, open; "
-	  "overhead and self-overhead, which were taken out. "
+	  "overhead and self-overhead, which were taken out; alloc and objects, each also with "
+	  "self-. "
 	  "+LIST adds to the default; all for all" },
 	{ REPORT("sort", 's', "LIST", store_text, sort),
 	  "sort by these columns, or by func (default: running for Go, or else total)" },
@@ -27,6 +29,8 @@ static const struct option_spec options[] = {
 	{ REPORT("samples", 0, NULL, store_flag, by_sample),
 	  "split each function's self time by the untraced or inlined code, and the line, that "
 	  "samples found it in" },
+	{ REPORT("errors", 0, NULL, store_flag, by_error),
+	  "a row for each call where errors began, with their messages and where they went" },
 	{ REPORT("by", 0, "VALUE", store_text, by_value),
 	  "a row for each value of an argument or result, such as id or r.Method" },
 	{ REPORT("diff", 0, "DIR", store_text, diff), "how the trace in DIR differs" },
@@ -97,10 +101,28 @@ static bool show_report(struct reading *reading, struct view *view UNUSED, struc
 	return true;
 }
 
+static bool show_errors(struct reading *reading, struct view *view, struct error *error)
+{
+	const struct report_options *given = invocation_options(reading->invocation, &report_group);
+
+	if (given->by_task || given->by_value || given->by_sample || given->diff || given->fields ||
+	    given->sort || given->average || given->format == TABLE_CSV)
+		return fail(error,
+			    "--errors has its own rows and columns; of the report's options it "
+			    "takes only --json");
+	if (given->format == TABLE_JSON)
+		names_spell_for_programs(view->names);
+	return errors_print(view, given->format == TABLE_JSON, error);
+}
+
 static int run_report(const struct invocation *invocation)
 {
 	const struct report_options *given = invocation_options(invocation, &report_group);
 
+	if (given->by_error && given->format == TABLE_JSON)
+		return reading_run_into(invocation, NULL, show_errors, true);
+	if (given->by_error)
+		return reading_run(invocation, show_errors);
 	return reading_run_several(invocation, given->diff, show_report);
 }
 
@@ -115,6 +137,7 @@ const struct command report_command = {
 	.examples = {
 		{ "tracer report -s self-running", "the functions that themselves use the CPU most" },
 		{ "tracer report --samples", "how much of that is the allocator, or inlined code" },
+		{ "tracer report --errors", "where errors began, after record --errors" },
 		{ "tracer report -f call,p50,p99,max -s p99", "the functions with the slowest tail" },
 		{ "tracer report -d before.data --diff after.data", "what a change made faster or slower" },
 		{ "tracer report -d a.data -d b.data --csv", "two traces added up, for a spreadsheet" },

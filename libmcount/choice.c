@@ -4,18 +4,18 @@
 #include "libmcount/condition.h"
 
 /* The stream's free room serves to hold the values, and nothing is committed. */
-static bool may_match(struct agent_thread *thread, const struct probed_call *call)
+static enum truth test_call(struct agent_thread *thread, const struct probed_call *call)
 {
 	const struct capture_program *program = call->program;
 
-	if (!program || !program->condition ||
-	    !stream_reserve(thread, records_for(program->max_payload)))
-		return true;
+	if (!program || !program->condition)
+		return TRUTH_TRUE;
+	if (!stream_reserve(thread, records_for(program->max_payload)))
+		return TRUTH_UNSURE;
 
 	uint8_t *payload = (uint8_t *)thread->next;
 
-	return test_payload(program, payload, capture_run(program, call->registers, payload)) !=
-	       TRUTH_FALSE;
+	return test_payload(program, payload, capture_run(program, call->registers, payload));
 }
 
 static uint64_t chance(const struct agent_thread *thread)
@@ -54,10 +54,15 @@ enum choice choose_call(const struct writing *writing, const struct probed_call 
 	/* Without a stream, all that follows is counted as lost. */
 	if (!agent.settings.gates.may_pass_over || !thread)
 		return CHOICE_TAKEN;
-	if (!may_match(thread, call))
+
+	enum truth truth = test_call(thread, call);
+
+	if (truth == TRUTH_FALSE)
 		return CHOICE_MISMATCH;
 	if (is_drawn(thread))
 		return CHOICE_TAKEN;
+	if (truth != TRUTH_TRUE)
+		tell_recorder(NEWS_PASSED_OVER_UNTESTED);
 
 	_Atomic uint32_t *count = &stream_header(thread)->passed_over;
 

@@ -66,15 +66,14 @@ static uint64_t closed_id(const struct writing *writing, uint64_t g)
 static void set_gate(const struct writing *writing, uint64_t g, struct gate *gate,
 		     enum gate_state state, uint32_t key)
 {
-	*gate = (struct gate){ key, SETTINGS.mark + state };
-	if (state == GATE_CLOSED || agent.settings.scheduler == RUNTIME_GC)
-		return;
-
 	uint64_t id = closed_id(writing, g);
 	_Atomic uint64_t *slot = &agent_threads()->closed[closed_slot_of(id)];
 
-	if (*slot == id)
+	/* First, or a signal's handler could find the gate open and its callees' probes silent. */
+	if (state != GATE_CLOSED && agent.settings.scheduler != RUNTIME_GC && *slot == id)
 		*slot = NOBODY;
+	atomic_signal_fence(memory_order_seq_cst);
+	*gate = (struct gate){ key, SETTINGS.mark + state };
 }
 
 static bool is_in_opener(uint64_t return_address)
@@ -151,7 +150,7 @@ static bool admits_when_closed(const struct writing *writing, const struct probe
 /* Whether this call shows that the one which jumped away is over. */
 static bool follows_jump(const struct probed_call *call, uint32_t distance)
 {
-	if (!distance)
+	if (!distance || (SETTINGS.may_pass_over && is_opening(call)))
 		return is_opening(call);
 	/* gccgo's stacks are in pieces, in any order. */
 	return distance < NEARBY && agent.settings.scheduler != RUNTIME_GCCGO;
@@ -239,10 +238,10 @@ bool gate_unwind(const struct writing *writing, uint64_t g, uint64_t low, uint64
 	return true;
 }
 
-void gate_begin(const struct writing *writing, uint64_t g, uint64_t parent)
+void gate_begin(const struct writing *writing, uint64_t g, bool starts_behind_open_gate)
 {
 	struct gate *gate = gate_of(writing, g);
-	bool is_followed = SETTINGS.follows && goid_of(parent) && !gate_is_closed(writing, parent);
+	bool is_followed = SETTINGS.follows && starts_behind_open_gate;
 
 	if (gate)
 		set_gate(writing, g, gate, is_followed ? GATE_OPEN : GATE_CLOSED, GATE_NO_KEY);

@@ -36,7 +36,7 @@ bool gate_is_closed(const struct writing *writing, uint64_t g);
 bool gate_unwind(const struct writing *writing, uint64_t g, uint64_t low, uint64_t high);
 
 /* For a goroutine that `parent` starts, and for one that ends. */
-void gate_begin(const struct writing *writing, uint64_t g, uint64_t parent);
+void gate_begin(const struct writing *writing, uint64_t g, bool starts_behind_open_gate);
 void gate_end(const struct writing *writing, uint64_t g);
 
 /* What the child of a fork starts with. */

@@ -1,4 +1,4 @@
-/* Hooks in Go's runtime, gc's or gccgo's: goroutines that start, wait, wake, recover and end. */
+/* Hooks in Go's runtime, gc's or gccgo's: goroutines that start, wait, allocate and end. */
 #include "libmcount/gates.h"
 #include "libmcount/hooks.h"
 #include "utils/protocol/go_status.h"
@@ -66,22 +66,19 @@ static void find_callers(uint64_t g, struct park_place *place)
 		place->callers[count++] = 0;
 }
 
-/* Whether it is in no chosen call, where only some calls are. Less is noted of it then. */
-static bool is_passed_over(const struct writing *writing, uint64_t g)
-{
-	return agent.settings.gates.may_pass_over && gate_is_closed(writing, g);
-}
-
-/* Behind a closed gate the recorder knows no call of `g` to name as what woke or started `other`.
+/*
+ * Behind a closed gate the recorder knows no call of `g` to name as what woke or started `other`.
+ * That is not worth a note if a sample has passed over both. A coroutine's `other` is 0.
  */
 static void note_place(const struct writing *writing, uint64_t g, uint64_t other)
 {
 	if (!agent.settings.gates.mark || agent.settings.scheduler != RUNTIME_GC || !goid_of(g) ||
-	    !gate_is_closed(writing, g) || is_passed_over(writing, other) || !writing->thread ||
-	    !stream_reserve(writing->thread, note_length(NOTE_PLACE)))
+	    !gate_is_closed(writing, g) ||
+	    (other && agent.settings.gates.may_pass_over && gate_is_closed(writing, other)) ||
+	    !writing->thread || !stream_reserve(writing->thread, note_length(NOTE_PLACE)))
 		return;
 	find_callers(g, note_fill(writing->thread->next, NOTE_PLACE, agent_clock(),
-				  (struct note){ .a = goid_of(g) }));
+				  (struct note){ .a = goid_of(g), .b = !other }));
 	stream_commit(writing->thread, note_length(NOTE_PLACE));
 }
 
@@ -167,11 +164,47 @@ static void create(const struct writing *writing)
 	thread->new_g = 0;
 	if (agent.settings.is_attached)
 		*met_goid(goid_of(g)) = goid_of(g);
-	gate_begin(writing, g, user_g());
+
+	uint64_t go_pc = field_of(g, LAYOUT.g_go_pc), how = thread->new_g_is_parked;
+
+	if (go_pc > agent.settings.timer_start && go_pc <= agent.settings.timer_end) {
+		how |= CREATED_BY_TIMER | thread->running_timer;
+		gate_begin(writing, g, timer_is_followed(thread->running_timer));
+	} else {
+		gate_begin(writing, g, goid_of(user_g()) && !gate_is_closed(writing, user_g()));
+	}
 	note_place(writing, user_g(), g);
 	write_task_note(writing, goid_of(user_g()), NOTE_CREATE,
-			(struct note){ goid_of(g), field_of(g, LAYOUT.g_go_pc),
-				       field_of(g, LAYOUT.g_start_pc), thread->new_g_is_parked });
+			(struct note){ goid_of(g), go_pc, field_of(g, LAYOUT.g_start_pc), how });
+}
+
+/* What the runtime allocates on the scheduler's stack is for the goroutine that it left. */
+static void allocate(const struct writing *writing, const struct registers *registers)
+{
+	uint64_t g = user_g(), goid = goid_of(g), type = go_argument(registers, 1, 8);
+	bool has_pointers = type && field_of(type, offsetof(struct go_descriptor, pointer_bytes));
+
+	if (!goid || (agent.settings.gates.mark && gate_is_closed(writing, g)))
+		return;
+	if (has_unknown_callers(goid)) {
+		if (g != current_g() || agent.settings.gates.mark)
+			return;
+		note_callers(writing, g, registers);
+	}
+	if (!stream_is_of(writing->thread, goid) &&
+	    !write_switch(writing, NOTE_SWITCH, agent_clock(), goid, LOST_EVENT))
+		return;
+
+	struct record *room = writing_reserve(writing, 1, goid, LOST_EVENT);
+
+	if (!room)
+		return;
+	room->word = allocation_word(go_argument(registers, 0, 0),
+				     has_pointers ? agent.settings.allocation_flags : 0);
+	room->stamp = NO_STAMP;
+	stream_commit(writing->thread, 1);
+	if (agent.settings.gates.mark)
+		gate_direct_probes(writing, g);
 }
 
 /* gc has chosen the frame in which a recovered goroutine goes on. */
@@ -186,15 +219,6 @@ static void recover(const struct writing *writing, uint64_t g)
 				       .b = frame_key(field_of(g, LAYOUT.g_sched_sp) - high) });
 }
 
-/* A goroutine that no go statement started serves callbacks, whose ends only these notes tell. */
-static void note_system_call(const struct writing *writing, bool begins, uint64_t caller)
-{
-	uint64_t g = user_g();
-
-	if (!g || !is_passed_over(writing, g) || !field_of(g, LAYOUT.g_go_pc))
-		note_about(writing, NOTE_SYSCALL, g, begins, caller);
-}
-
 void run_go_hook(enum hook hook, const struct registers *registers, const struct writing *writing)
 {
 	struct agent_thread *thread = writing->thread;
@@ -204,9 +228,9 @@ void run_go_hook(enum hook hook, const struct registers *registers, const struct
 	} else if (hook == HOOK_EXECUTE) {
 		execute(writing, go_argument(registers, 0, 0));
 	} else if (hook == HOOK_SYSCALL_ENTER) {
-		note_system_call(writing, true, go_argument(registers, 0, 0));
+		note_about(writing, NOTE_SYSCALL, user_g(), true, go_argument(registers, 0, 0));
 	} else if (hook == HOOK_BLOCKING_SYSCALL_ENTER || hook == HOOK_SYSCALL_EXIT) {
-		note_system_call(writing, hook != HOOK_SYSCALL_EXIT, 0);
+		note_about(writing, NOTE_SYSCALL, user_g(), hook != HOOK_SYSCALL_EXIT, 0);
 	} else if (hook == HOOK_CREATED) {
 		create(writing);
 	} else if (hook == HOOK_GOROUTINE_END) {
@@ -217,7 +241,12 @@ void run_go_hook(enum hook hook, const struct registers *registers, const struct
 		recover(writing, user_g());
 	} else if (hook == HOOK_STOP_WORLD || hook == HOOK_START_WORLD) {
 		note_about(writing, NOTE_WORLD, user_g(), hook == HOOK_STOP_WORLD, 0);
+	} else if (hook == HOOK_BEGIN_ASSIST || hook == HOOK_END_ASSIST) {
+		note_about(writing, NOTE_ASSIST, user_g(), hook == HOOK_BEGIN_ASSIST, 0);
+	} else if (hook == HOOK_ALLOCATE) {
+		allocate(writing, registers);
 	} else if (hook == HOOK_COROUTINE_SWITCH) {
+		note_place(writing, user_g(), 0);
 		park(writing, user_g(), PARK_FOR_COROUTINE);
 		if (thread)
 			thread->new_g = goid_of(user_g());

@@ -7,6 +7,11 @@
 
 void run_libc_hook(enum hook hook, const struct registers *registers, struct writing *writing);
 void run_go_hook(enum hook hook, const struct registers *registers, const struct writing *writing);
+void run_cause_hook(enum hook hook, const struct registers *registers,
+		    const struct writing *writing);
+
+/* Whether it was set behind an open gate, or may have been. */
+bool timer_is_followed(uint64_t timer);
 
 /* True makes the hooked function return at once. */
 bool run_system_hook(enum hook hook, struct registers *registers);

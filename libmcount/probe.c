@@ -5,6 +5,7 @@
 #include "libmcount/gauges.h"
 #include "libmcount/hooks.h"
 #include "libmcount/read.h"
+#include "libmcount/sockets.h"
 #include "utils/protocol/capture.h"
 #include "utils/protocol/go_status.h"
 
@@ -110,8 +111,38 @@ static void have_new_modules_planned(void)
 		note_stall(false);
 }
 
+static void run_writing_hook(enum hook hook, struct registers *registers)
+{
+	struct writing writing;
+
+	writing_begin(&writing, current_g(), stack_pointer(registers));
+	if (hook == HOOK_GO_SYSTEM_CALL)
+		before_socket_call(&writing, registers);
+	else if (hook == HOOK_SYSTEM_CALL_RESULT)
+		after_system_call(&writing, registers);
+	else if (hook < FIRST_GO_HOOK)
+		run_libc_hook(hook, registers, &writing);
+	else if (hook < FIRST_CAUSE_HOOK)
+		run_go_hook(hook, registers, &writing);
+	else
+		run_cause_hook(hook, registers, &writing);
+	writing_end(&writing);
+}
+
+/* A forked child shares the memory of its parent, but not the descriptors. */
+static bool is_for_sockets(enum hook hook, const struct registers *registers)
+{
+	return agent.settings.watches_sockets && !agent.stopped && !is_forking(current_g()) &&
+	       (hook == HOOK_SYSTEM_CALL_RESULT
+			? goid_of(current_g())
+			: may_concern_sockets((uint32_t)gc_argument(registers, 0)));
+}
+
 static bool run_hook(enum hook hook, struct registers *registers)
 {
+	if ((hook == HOOK_GO_SYSTEM_CALL || hook == HOOK_SYSTEM_CALL_RESULT) &&
+	    is_for_sockets(hook, registers))
+		run_writing_hook(hook, registers);
 	/* These write no record, and may run where the thread has no storage of its own. */
 	if (hook == HOOK_SIGNAL)
 		return on_signal(registers);
@@ -125,15 +156,8 @@ static bool run_hook(enum hook hook, struct registers *registers)
 		have_new_modules_planned();
 	} else if (hook == HOOK_EXEC) {
 		ask_recorder(REQUEST_FOLLOW, 0);
-	} else if (!agent.stopped) {
-		struct writing writing;
-
-		writing_begin(&writing, current_g(), stack_pointer(registers));
-		if (hook < FIRST_GO_HOOK)
-			run_libc_hook(hook, registers, &writing);
-		else
-			run_go_hook(hook, registers, &writing);
-		writing_end(&writing);
+	} else if (!agent.stopped && hook != HOOK_SYSTEM_CALL_RESULT) {
+		run_writing_hook(hook, registers);
 	}
 	return false;
 }

@@ -47,8 +47,10 @@ static void add_location(void)
 
 static void add_task(void)
 {
-	struct task_info info = { number(0), number(1), number(2), number(3), number(4),
-				  number(5), number(6), number(7), number(8), number(9) };
+	struct task_info info = {
+		number(0), number(1), number(2), number(3), number(4),
+		number(5), number(6), number(7), number(8), .is_system = number(9)
+	};
 
 	vector_push(&tasks, trace_begin_task(writer, &info));
 }

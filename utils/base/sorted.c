@@ -22,3 +22,19 @@ int compare_first_words(const void *left, const void *right)
 
 	return (a > b) - (a < b);
 }
+
+size_t lower_bound(const void *key, const void *items, size_t count, size_t size,
+		   int (*compare)(const void *, const void *))
+{
+	size_t low = 0;
+
+	while (low < count) {
+		size_t middle = low + (count - low) / 2;
+
+		if (compare((const char *)items + middle * size, key) < 0)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}

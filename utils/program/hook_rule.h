@@ -36,8 +36,10 @@ struct hook_rule {
 	uint32_t conditions;
 	const char *symbols[3]; /* the first that exists */
 	enum hook_place place;
-	enum hook hook_at_gogo; /* a second one in the same function, if not 0 */
+	enum hook second_hook; /* in the same function, if not 0 */
+	enum hook_place second_place;
 	bool is_required;
+	bool may_be_traced; /* it is no part of the runtime, and may get probes as well */
 };
 
 /* A table ends with a row of zeros. */

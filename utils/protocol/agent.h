@@ -12,6 +12,7 @@
 #include "utils/protocol/go_descriptor.h"
 #include "utils/protocol/runtime.h"
 #include "utils/protocol/signal_triggers.h"
+#include "utils/protocol/sockets.h"
 
 #define AGENT_SYMBOL "tracer_agent"
 #define AGENT_ENTRY_SYMBOL "tracer_probe"
@@ -69,6 +70,19 @@ enum hook {
 	HOOK_SYSCALL_EXIT,
 	HOOK_STOP_WORLD,
 	HOOK_START_WORLD,
+	HOOK_BEGIN_ASSIST,
+	HOOK_END_ASSIST,
+	HOOK_ALLOCATE, /* the only one with a fast path */
+	/* In causes.c. */
+	FIRST_CAUSE_HOOK,
+	HOOK_CHANGE_TIMER = FIRST_CAUSE_HOOK, /* since Go 1.23, like the next */
+	HOOK_RUN_TIMER,
+	HOOK_START_OLDER_TIMER,
+	HOOK_RUN_OLDER_TIMER,
+	HOOK_ASK_BY_HTTP,
+	HOOK_WRITE_FOR_HTTP,
+	/* In sockets.c. */
+	HOOK_SYSTEM_CALL_RESULT,
 	HOOK_COUNT,
 };
 
@@ -174,6 +188,8 @@ struct agent_settings {
 	bool clock_needs_call; /* even through the vDSO, perhaps */
 	bool is_attached;      /* it then drops records rather than wait */
 	bool records_events;
+	bool watches_sockets;
+	uint8_t allocation_flags; /* of an allocation's word, if it has pointers */
 	bool stack_arguments;	  /* gc's older calling convention */
 	bool watches_loader;	  /* HOOK_MODULES_CHANGED is in place */
 	bool may_confine_unseen;  /* the program can enter a sandbox where no hook sees it */
@@ -185,6 +201,7 @@ struct agent_settings {
 	uint64_t runtime_bias;
 	uint64_t ready_start, ready_end; /* of runtime.ready */
 	uint64_t park_start, park_end;	 /* of the function that parks, or 0 */
+	uint64_t timer_start, timer_end; /* of the function by which a timer starts a goroutine */
 	uint64_t loader_state;		 /* r_debug.r_state, or 0 */
 	uint64_t frame_of_context;	 /* _Unwind_GetCFA */
 	uint64_t clock_gettime;		 /* in the vDSO, or 0 */
@@ -244,6 +261,8 @@ struct agent_thread {
 	uint64_t new_g;	  /* that has no id yet; or in a switch of coroutines, the id that yields */
 	struct gate gate; /* while it runs no goroutine */
 	uint64_t sample_position, sample_pick;
+	uint64_t running_timer;
+	struct socket_call socket_call;
 };
 
 #define THREAD_BUCKETS 4096U
@@ -255,6 +274,7 @@ struct agent_thread {
 #define HEAP_CHUNK_SLOTS 16384U
 
 #define KEPT_SLOTS 8192U
+#define TIMER_SLOTS 8192U
 
 /* See libmcount/kept.c. */
 struct kept_words {
@@ -274,4 +294,6 @@ struct agent_threads {
 	struct known_struct structs[KNOWN_STRUCTS];
 	_Atomic uint64_t closed[1U << CLOSED_SLOT_BITS];
 	struct gate_slot gates[GATE_SLOTS];
+	uint64_t followed_timers[TIMER_SLOTS]; /* that were set behind an open gate */
+	struct socket_slot sockets[SOCKET_SLOTS];
 };

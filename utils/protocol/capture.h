@@ -104,7 +104,8 @@ struct capture_program {
 	uint16_t max_payload;  /* capture_run() needs this much room, and uses all as scratch */
 	uint16_t fixed_size;   /* a multiple of 8 */
 	uint8_t needs_vectors; /* registers.vector must be filled */
-	/* It only copies, and follows pointers to what leads nowhere, and there is room for all. */
+	/* While its interfaces are nil, it only copies and follows pointers to what leads nowhere,
+	 * and there is room for all. */
 	uint8_t is_flat;
 	uint8_t follows;    /* any pointer */
 	uint32_t condition; /* the offset of its struct probe_condition, or 0 */

@@ -35,6 +35,8 @@ enum own_call {
 	CALL_CHECK_THREAD,
 	CALL_READ_MEMORY,
 	CALL_GET_USAGE,
+	CALL_GET_SOCKET_NAME,
+	CALL_GET_PEER_NAME,
 	CALL_READ_CLOCK,      /* which few machines need */
 	CALL_LIMIT_ADDRESSES, /* only as the program is about to make the same */
 	/* Those that the recorder has the process make. */
@@ -99,6 +101,8 @@ static const struct own_call_form own_calls[OWN_CALL_COUNT] = {
 	[CALL_CHECK_THREAD] = CALL_FORM(tgkill, VARIES, VARIES, 0),
 	[CALL_READ_MEMORY] = CALL_FORM(process_vm_readv, VARIES, VARIES, 1, VARIES, 1),
 	[CALL_GET_USAGE] = CALL_FORM(getrusage, RUSAGE_SELF, VARIES),
+	[CALL_GET_SOCKET_NAME] = CALL_FORM(getsockname, VARIES, VARIES, VARIES),
+	[CALL_GET_PEER_NAME] = CALL_FORM(getpeername, VARIES, VARIES, VARIES),
 	[CALL_LIMIT_ADDRESSES] = CALL_FORM(prlimit64, 0, RLIMIT_AS, VARIES, VARIES),
 	[CALL_READ_CLOCK] = CALL_FORM(clock_gettime, CLOCK_MONOTONIC, VARIES),
 	[CALL_MAP_DATA] = CALL_FORM(mmap, 0, VARIES, PROT_READ | PROT_WRITE,

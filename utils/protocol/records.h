@@ -6,6 +6,7 @@
 
 #include "machine/memory.h"
 #include "utils/protocol/gauges.h"
+#include "utils/protocol/sockets.h"
 
 /*
  * `word` holds, from the lowest bit: the kind, a site id, and the frame key. The key is the
@@ -30,6 +31,7 @@ enum record_kind {
 	RECORD_VALUES, /* the id is a length; so many bytes follow the word, then their record */
 	RECORD_NOTE,   /* the id is a note_type; `stamp` is set even when calls are untimed */
 	RECORD_GAUGES, /* the id is a set of them; see struct gauge_record */
+	RECORD_ALLOCATION, /* it has neither id, key nor stamp; see allocation_word() */
 };
 
 #define RECORD_KIND_BITS 3
@@ -80,6 +82,17 @@ static inline uint8_t *values_of(const struct record *head)
 	return (uint8_t *)head + sizeof(uint64_t);
 }
 
+#define ALLOCATION_HAS_POINTERS (1U << RECORD_KIND_BITS)
+#define ALLOCATION_MAY_HAVE_HEADER                                                                 \
+	(2U << RECORD_KIND_BITS) /* in its runtime, if it has pointers                             \
+				  */
+#define ALLOCATION_SIZE_SHIFT (RECORD_KIND_BITS + 2)
+
+static inline uint64_t allocation_word(uint64_t size, uint64_t flags)
+{
+	return size << ALLOCATION_SIZE_SHIFT | flags | RECORD_ALLOCATION;
+}
+
 /* It is followed by the values, if any, and then the record that both are for. */
 struct gauge_record {
 	struct record head; /* stamped when reading began, even when calls are untimed */
@@ -89,7 +102,7 @@ struct gauge_record {
 
 #define GAUGE_RECORD_LENGTH ((uint32_t)(sizeof(struct gauge_record) / sizeof(struct record)))
 
-/* A note is a record, then a struct note, and for some a struct park_place. */
+/* A note is a record, then a struct note, and for some a park_place or socket_ends. */
 enum note_type {
 	NOTE_NEXT_CHUNK,   /* a: the chunk in which the stream goes on */
 	NOTE_STREAM_END,   /* its thread is gone */
@@ -105,11 +118,13 @@ enum note_type {
 	NOTE_FORK,   /* a: the token that the child will show */
 	NOTE_CALLER, /* a call from before the attach; a: a return address in it; b: its key; c: 1
 			if last */
-	NOTE_PLACE,  /* where the goroutine is that causes the next note, if its gate is closed */
+	/* a: a goid whose gate is closed, and which causes the next note; or if b is 1, all until
+	 * the next switch */
+	NOTE_PLACE,
 	NOTE_THREAD_EXIT,
 	NOTE_MAKE_CONTEXT, /* a, b: the bounds of its stack */
 	NOTE_SET_CONTEXT,  /* a: the stack pointer to go on from */
-	NOTE_CREATE, /* a: the new goid; b, c: its go statement and function; d: 1 if parked */
+	NOTE_CREATE, /* a: the new goid; b, c: its go statement and function; d: see create_flag */
 	NOTE_RESUME, /* as NOTE_SWITCH, from the scheduler */
 	NOTE_PARK,   /* a: goid; b: the runtime's wait reason; c: a channel, or with d a lock */
 	NOTE_STILL_RUNNING, /* a: goid; its last NOTE_PARK was no wait */
@@ -117,12 +132,26 @@ enum note_type {
 	NOTE_READY,	    /* a: goid; b: the waker's goid or 0; c: 1 if woken one by one */
 	NOTE_SYSCALL,	    /* a: goid; b: 1 on entry, 0 on return; c: the caller, if known */
 	NOTE_WORLD,	    /* a: goid; b: 1 when it stops the world, 0 when it has restarted it */
+	NOTE_ASSIST,   /* a: goid; b: 1 when it begins to work for the collector, 0 when it ends */
+	NOTE_TIMER,    /* a: goid; b: a timer that it sets, which will start a goroutine */
+	NOTE_SOCKET,   /* a: goid; b: a descriptor; c: how often that was closed; d: its socket_role
+			*/
+	NOTE_TRANSFER, /* a: goid; b: a descriptor, and above it a socket_step; c: bytes; d: digest
+			*/
+	NOTE_REQUEST,  /* a: goid; b: a connection of net/http's; c: 0 if it asks, 1 if it writes */
 	NOTE_GOROUTINE_END, /* as NOTE_SWITCH */
 	NOTE_TYPE_COUNT,
 };
 
 struct note {
 	uint64_t a, b, c, d;
+};
+
+/* The other bits are the address of the timer, if that is known. */
+enum create_flag {
+	CREATED_PARKED = 1 << 0,
+	CREATED_BY_TIMER = 1 << 1,
+	CREATE_FLAGS = CREATED_PARKED | CREATED_BY_TIMER,
 };
 
 /* A wait reason that is not among the runtime's numbers. */
@@ -136,22 +165,28 @@ struct park_place {
 	uint32_t callers[PARK_DEPTH];
 };
 
-static inline bool note_has_place(enum note_type type)
+union note_extra {
+	struct park_place place;
+	struct socket_ends ends;
+};
+
+static inline size_t note_extra_size(enum note_type type)
 {
-	return type == NOTE_PARK || type == NOTE_PLACE;
+	if (type == NOTE_SOCKET)
+		return sizeof(struct socket_ends);
+	return type == NOTE_PARK || type == NOTE_PLACE ? sizeof(struct park_place) : 0;
 }
 
 /* With the leading record. */
 static inline uint32_t note_length(enum note_type type)
 {
-	return 1 + records_for(sizeof(struct note) +
-			       (note_has_place(type) ? sizeof(struct park_place) : 0));
+	return 1 + records_for(sizeof(struct note) + note_extra_size(type));
 }
 
-/* A note as the recorder has read it. `place` is set if it has one. */
+/* A note as the recorder has read it. `extra` is set if it has one. */
 struct stamped_note {
 	enum note_type type;
 	uint64_t time;
 	struct note note;
-	const struct park_place *place;
+	const union note_extra *extra;
 };

@@ -18,7 +18,7 @@
 #include "utils/protocol/records.h"
 
 /* Changes with any layout that the recorder and libmcount share. */
-#define AGENT_VERSION 0x7472616365720006U
+#define AGENT_VERSION 0x7472616365720007U
 
 /* Names the descriptor of the session in a preloaded program. */
 #define SESSION_VARIABLE "TRACER_SESSION"
@@ -86,6 +86,8 @@ enum news {
 	NEWS_CLOCK_FORBIDDEN = 1 << 1,
 	NEWS_DROPPED_IN_SANDBOX = 1 << 2,
 	NEWS_GATES_HELD_OPEN = 1 << 3,
+	NEWS_SOCKETS_UNNAMED = 1 << 4,
+	NEWS_PASSED_OVER_UNTESTED = 1 << 5, /* so those calls may not have matched --where */
 };
 
 /* What the recorder asks of a thread that made a request. */

@@ -1,6 +1,7 @@
 /*
  * Compiles a flat capture program. Its payload is what the agent's capture_run() would write, and a
- * pointer to memory that is not known to be there is left to that.
+ * pointer to memory that is not known to be there is left to that, as is an interface that is not
+ * nil.
  */
 #include "patch/routine.h"
 #include "utils/protocol/records.h"
@@ -175,6 +176,10 @@ static void put_following(struct routine *routine, const struct capture_step *st
 
 	put(code, DO_LOAD, routine->source, in_payload(routine, step->at));
 	put(code, DO_TEST, routine->source, in_register(routine->source));
+	if (step->code == CAPTURE_INTERFACE) {
+		put_jump_ahead(code, IF_NOT_EQUAL, &routine->gives_up);
+		return;
+	}
 	put_jump_ahead(code, IF_EQUAL, &is_empty);
 	if (step->code == CAPTURE_POINTER) {
 		put_constant(code, REGISTER_RAX, step->offset);

@@ -67,6 +67,38 @@ static void put_native_start(struct routine *routine, struct label *is_not_ours)
 	end_skip(code, has_no_g);
 }
 
+/* The allocator's first two arguments are the size and the type, which may be nil. */
+static void put_allocation_word(struct routine *routine)
+{
+	struct buffer *code = routine->code;
+	const struct operand word = in_register(REGISTER_RDX);
+	struct operand size = in_register(REGISTER_RDI), type = in_register(REGISTER_RSI);
+
+	if (routine->settings->stack_arguments) {
+		size = in_memory(REGISTER_RSP, routine->call + (int64_t)sizeof(uint64_t));
+		type = in_memory(REGISTER_RSP, size.offset + (int64_t)sizeof(uint64_t));
+	} else if (routine->is_gc) {
+		size = spilled(routine, SPILL_RAX);
+		type = in_register(REGISTER_RBX);
+	}
+	put(code, DO_LOAD, REGISTER_RDX, size);
+	put_on(code, DO_SHIFT_LEFT, word, ALLOCATION_SIZE_SHIFT);
+	put_on(code, DO_ADD_NUMBER, word, RECORD_ALLOCATION);
+	put(code, DO_LOAD, REGISTER_RAX, type);
+	put(code, DO_TEST, REGISTER_RAX, in_register(REGISTER_RAX));
+
+	size_t has_no_type = put_skip(code, IF_EQUAL);
+
+	put_on(code, DO_COMPARE_NUMBER,
+	       in_memory(REGISTER_RAX, offsetof(struct go_descriptor, pointer_bytes)), 0);
+
+	size_t has_no_pointers = put_skip(code, IF_EQUAL);
+
+	put_on(code, DO_ADD_NUMBER, word, routine->settings->allocation_flags);
+	end_skip(code, has_no_type);
+	end_skip(code, has_no_pointers);
+}
+
 /* Leaves the record's word in rdx. A signal handler may have written before the thread was busy. */
 static void put_checks(struct routine *routine, struct label *is_unusual)
 {
@@ -78,6 +110,12 @@ static void put_checks(struct routine *routine, struct label *is_unusual)
 	else
 		put(code, DO_COMPARE, REGISTER_RAX, THREAD_FIELD(routine, goid));
 	put_jump_ahead(code, IF_NOT_EQUAL, is_unusual);
+	if (is_allocation(routine->probe)) {
+		put(code, DO_TEST, REGISTER_RAX, in_register(REGISTER_RAX));
+		put_jump_ahead(code, IF_EQUAL, is_unusual);
+		put_allocation_word(routine);
+		return;
+	}
 	put(code, DO_ADDRESS, REGISTER_RDX, in_memory(REGISTER_RSP, routine->call));
 	if (routine->is_gc)
 		put(code, DO_SUBTRACT, REGISTER_RDX,
@@ -99,7 +137,7 @@ static void put_stamp(struct routine *routine)
 
 	if (routine->settings->untimed)
 		return;
-	if (routine->probe.needs_no_time) {
+	if (routine->probe.needs_no_time || is_allocation(routine->probe)) {
 		put_on(code, DO_SET, in_memory(routine->record, stamp), NO_STAMP);
 		return;
 	}
@@ -194,7 +232,9 @@ void put_fast_path(struct routine *routine)
 
 	put_label(code, routine->gives_up);
 	put_spills_for_following(routine, DO_LOAD);
-	if (routine->is_gc) {
+	if (routine->is_gc && is_allocation(routine->probe)) {
+		put_constant(code, GC_SITE, routine->probe.word);
+	} else if (routine->is_gc) {
 		put(code, DO_LOAD32, GC_SITE,
 		    routine->probe.values ? spilled(routine, SPILL_WORD)
 					  : in_register(REGISTER_RDX));

@@ -3,6 +3,7 @@
 
 #include "machine/routines.h"
 #include "patch/assembler.h"
+#include "utils/protocol/records.h"
 
 /* A module's trampolines start with this. */
 struct routine_addresses {
@@ -56,6 +57,11 @@ static inline struct operand spilled(const struct routine *routine, enum spill_s
 		       ? in_memory(routine->thread,
 				   (int64_t)offsetof(struct agent_thread, spill) + word * slot)
 		       : in_memory(REGISTER_RSP, routine->call + NATIVE_SITE - word * (slot + 1));
+}
+
+static inline bool is_allocation(struct probe probe)
+{
+	return probe.word == site_word(RECORD_NOTE, HOOK_ALLOCATE);
 }
 
 /* In fast_path.c. It goes on after its end, with all registers restored, where it cannot record. */

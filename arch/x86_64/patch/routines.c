@@ -34,9 +34,10 @@ void routines_free(struct routines *routines)
 	vector_free(&routines->faults);
 }
 
+/* One that goes straight to the agent. */
 static bool is_hook(struct probe probe)
 {
-	return record_kind(probe.word) == RECORD_NOTE;
+	return record_kind(probe.word) == RECORD_NOTE && !is_allocation(probe);
 }
 
 static bool is_in_gc(const struct routines *routines, struct probe probe)
@@ -140,7 +141,8 @@ struct routine_use routine_for(struct routines *routines, struct probe probe, bo
 			     (uint64_t)probe.gate << SITE_ROLE_SHIFT;
 	bool is_fast = has_fast_path(routines, probe);
 	bool returns = is_fast && precedes_return;
-	uint64_t kind = site_bits | (uint64_t)(is_fast << 2 | probe.needs_no_time << 1 | returns);
+	uint64_t kind = site_bits | (uint64_t)(is_allocation(probe) << 3 | is_fast << 2 |
+					       probe.needs_no_time << 1 | returns);
 	uint32_t offset = (uint32_t)map_get(&routines->by_kind, kind);
 
 	if (offset)

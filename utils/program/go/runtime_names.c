@@ -168,3 +168,50 @@ bool go_starts_collector(const char *name)
 
 	return IS_LISTED(name, listed);
 }
+
+bool go_initialises_package(const char *name)
+{
+	const char *package_end = strchr(strrchr(name, '/') ? strrchr(name, '/') : name, '.');
+	const char *last = package_end ? strstr(package_end, ".init") : NULL;
+
+	if (ends_with(name, "..import"))
+		return true;
+	if (!last || memchr(package_end, '(', (size_t)(last - package_end)))
+		return false;
+	last += strlen(".init");
+	return !last[strspn(last, ".0123456789")] || starts_with(last, ".func");
+}
+
+bool go_makes_error(const char *name)
+{
+	static const char *const listed[] = { "fmt.Errorf", "errors.*", "github.com/pkg/errors.*",
+					      "golang.org/x/xerrors.*",
+					      "google.golang.org/grpc/status.Error*" };
+
+	return IS_LISTED(name, listed);
+}
+
+bool go_synchronises(const char *name)
+{
+	static const char *const listed[] = { "runtime.chan*",	   "runtime.select*",
+					      "runtime.closechan", "sync.*",
+					      "sync/atomic.*",	   "internal/sync.*" };
+
+	return IS_LISTED(name, listed);
+}
+
+bool go_call_depends_on_timing(const char *name)
+{
+	static const char *const listed[] = { "runtime.*", "runtime/*", "internal/*", "time.*",
+					      "context.*", "os.Getpid", "os.Getppid" };
+
+	return (go_synchronises(name) || IS_LISTED(name, listed)) && strcmp(name, GO_PANICS) != 0;
+}
+
+bool go_fails_test(const char *name)
+{
+	static const char *const methods[] = { "Fail",	 "FailNow", "Error",
+					       "Errorf", "Fatal",   "Fatalf" };
+
+	return starts_with(name, "testing.") && IS_LISTED(strrchr(name, '.') + 1, methods);
+}

@@ -11,6 +11,12 @@
 #define GO_PARKS "runtime.park_m"
 #define GCCGO_PARKS "runtime.park__m"
 #define GO_PREEMPTS "runtime.asyncPreempt"
+#define GO_TIMER_STARTS "time.goFunc"
+#define GO_READS_SOCKET "net.(*netFD).Read"
+#define GO_WRITES_SOCKET "net.(*netFD).Write"
+#define GO_PANICS "runtime.gopanic"
+#define GO_ENDS_GOROUTINE "runtime.Goexit"
+#define GO_FAILS_TEST "testing.(*common).Fail"
 #define GO_STARTS_MAIN "runtime.main"
 #define GO_RUNS_DEFERRED "runtime.deferreturn"
 #define GO_JUMPS_TO_DEFERRED "runtime.jmpdefer" /* up to Go 1.17 */
@@ -76,3 +82,10 @@ bool go_wait_is_for_mutex(const char *reason);
 
 /* Whether only another goroutine can end it, timers' channels aside. */
 bool go_wait_is_for_goroutine(const char *reason);
+
+/* These take a function's name as it is shown. */
+bool go_initialises_package(const char *name);
+bool go_makes_error(const char *name); /* for its caller, as fmt.Errorf does */
+bool go_synchronises(const char *name);
+bool go_call_depends_on_timing(const char *name); /* in its values, or in whether it is made */
+bool go_fails_test(const char *name);

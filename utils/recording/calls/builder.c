@@ -17,7 +17,7 @@ struct call_builder {
 	uint64_t now, end;
 	VECTOR(struct thread *) threads;
 	VECTOR(struct process *) ended; /* until their threads are forgotten */
-	struct process *counted;	/* by a census, until one of its threads is heard of */
+	struct map counted; /* processes by lineage: from a census until a thread is heard of */
 	notice_list early_notices;
 	size_t known_images;
 	bool sees_switches;
@@ -70,6 +70,7 @@ void builder_free(struct call_builder *builder)
 	vector_free(&builder->registry.ended_losers);
 	vector_free(&builder->threads);
 	vector_free(&builder->ended);
+	map_free(&builder->counted);
 	vector_free(&builder->early_notices);
 	free(builder);
 }
@@ -114,36 +115,35 @@ static void end_process(struct call_builder *builder, struct process *process, u
 		thread_end_own_task(&builder->registry, thread, time, false);
 	}
 	process_end(&builder->registry, process, time);
-	if (builder->counted == process)
-		builder->counted = NULL;
+	if (map_get_pointer(&builder->counted, process->image->lineage) == process)
+		map_remove(&builder->counted, process->image->lineage);
 	vector_push(&builder->ended, process);
 }
 
 void builder_take_census(struct call_builder *builder, const struct census *census)
 {
 	const struct installer *installer = builder->installer;
-
-	builder->counted =
+	struct process *process =
 		residents_begin(&builder->registry, *vector_last(&installer->images), census);
+
+	map_put_pointer(&builder->counted, process->image->lineage, process);
 	/* Without events, nothing would tell of a wait's end. */
 	if (installer->planner->options.events)
-		residents_begin_waits(&builder->registry, builder->counted, census, false);
+		residents_begin_waits(&builder->registry, process, census, false);
 	builder->now = census->time;
 	builder_write_standing_waits(builder, census->time + 1, false);
 }
 
 /* In another pid namespace, a process knows itself by other numbers than tracer does. */
-static void rename_counted_process(struct call_builder *builder, uint64_t key, uint32_t pid,
-				   bool is_foreign)
+static void rename_counted_process(struct call_builder *builder, struct process *process,
+				   uint64_t key, uint32_t pid, bool is_foreign)
 {
-	struct process *process = builder->counted;
-
 	map_remove(&builder->registry.processes, process->key);
 	map_put_pointer(&builder->registry.processes, key, process);
 	process->key = key;
 	process->pid = pid;
 	process->is_foreign = is_foreign;
-	builder->counted = NULL;
+	map_remove(&builder->counted, process->image->lineage);
 }
 
 void builder_start_thread(struct call_builder *builder, struct thread *thread)
@@ -152,9 +152,10 @@ void builder_start_thread(struct call_builder *builder, struct thread *thread)
 	bool is_foreign = origin->pid_namespace ? origin->pid_namespace != builder->pid_namespace
 						: builder->installer->is_attached;
 	uint64_t key = (is_foreign ? (uint64_t)origin->pid_namespace << 32 : 0) | origin->pid;
+	struct process *counted = map_get_pointer(&builder->counted, thread->image->lineage);
 
-	if (builder->counted && !origin->fork_token)
-		rename_counted_process(builder, key, origin->pid, is_foreign);
+	if (counted && !origin->fork_token)
+		rename_counted_process(builder, counted, key, origin->pid, is_foreign);
 
 	struct process *known = map_get_pointer(&builder->registry.processes, key);
 
@@ -329,6 +330,27 @@ static const struct record *take_ordinary(struct call_builder *builder, struct t
 	return calls_take_quickly(runs->sites, task, runs->timeline, next, end, bounds.latest);
 }
 
+static const struct record *take_allocations(struct call_builder *builder, struct task *task,
+					     const struct record *next, const struct record *end)
+{
+	struct task_event event = { .kind = EVENT_ALLOCATION, .time = task->last_time };
+
+	next = sum_allocations(builder_sites(builder), next, end, &event.allocated);
+	if (event.allocated.objects && task->last_time < builder->end)
+		task_write_event(task->writer, &event);
+	return next;
+}
+
+/* The probes of allocations count towards the record before them. */
+static void note_last_call_record(struct thread *thread, const struct record *first,
+				  const struct record *end)
+{
+	while (end > first && record_kind(end[-1].word) == RECORD_ALLOCATION)
+		end--;
+	if (end > first)
+		thread->last_word = end[-1].word;
+}
+
 const struct record *builder_take_calls(struct call_builder *builder, struct thread *thread,
 					const struct record *next, const struct record *end)
 {
@@ -343,7 +365,9 @@ const struct record *builder_take_calls(struct call_builder *builder, struct thr
 
 		const struct record *first = next;
 
-		next = take_ordinary(builder, thread, task, first, end);
+		next = record_kind(first->word) == RECORD_ALLOCATION
+			       ? take_allocations(builder, task, first, end)
+			       : take_ordinary(builder, thread, task, first, end);
 		if (next == first && record_kind(first->word) == RECORD_GAUGES)
 			next = take_with_gauges(builder, thread, task, first, end);
 		else if (next == first)
@@ -351,7 +375,7 @@ const struct record *builder_take_calls(struct call_builder *builder, struct thr
 		if (!next)
 			break;
 		tallies->until_look -= next - first;
-		thread->last_word = next[-1].word;
+		note_last_call_record(thread, first, next);
 		thread->is_sampled = false;
 	}
 	return next;

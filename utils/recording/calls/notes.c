@@ -16,6 +16,8 @@ static void switch_task(struct task_registry *registry, struct thread *thread,
 			const struct stamped_note *note)
 {
 	thread->goid = note->note.a;
+	if (thread->place.lasts_until_switch)
+		memset(&thread->place, 0, sizeof(thread->place));
 	thread->callers.count = 0;
 	thread->switch_time = note->time;
 	registry->unowned_so_far = (uint32_t)(note->note.d >> 32);
@@ -132,18 +134,19 @@ static void take_place(struct task_registry *registry, struct thread *thread,
 		       const struct stamped_note *note)
 {
 	struct map *known = &thread->process->places;
-	uint64_t key = park_place_key(note->place);
+	uint64_t key = park_place_key(&note->extra->place);
 	uint64_t function = map_get(known, key);
 
 	if (!function) {
 		uint32_t site = 0;
 
-		for (size_t i = 0; !site && i < PARK_DEPTH && note->place->callers[i]; i++)
-			site = site_returned_to(thread, note->place->callers[i]);
+		for (size_t i = 0; !site && i < PARK_DEPTH && note->extra->place.callers[i]; i++)
+			site = site_returned_to(thread, note->extra->place.callers[i]);
 		function = 1 + (site ? function_of_site(&registry->calls.sites, site) : 0);
 		map_put(known, key, function);
 	}
 	thread->place.goid = note->note.a;
+	thread->place.lasts_until_switch |= note->note.b;
 	thread->place.function = (uint32_t)(function - 1);
 }
 
@@ -243,7 +246,8 @@ void take_note(struct task_registry *registry, struct thread *thread,
 	default:
 		if (note->note.a && thread->process->image->go)
 			take_scheduler_note(registry, thread, note);
-		thread->place.goid = 0;
+		if (!thread->place.lasts_until_switch)
+			thread->place.goid = 0;
 	}
 	if (note->type != NOTE_CALLER && thread->process->image->go)
 		thread_charge_hook(registry, thread, note->time);

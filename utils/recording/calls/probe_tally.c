@@ -118,6 +118,9 @@ void tallies_look(struct probe_tallies *tallies, const struct timeline *timeline
 	for (int seen = 0; seen < RECORDS_LOOKED_AT && next < end; next++, seen++) {
 		if ((next = past_values(next, end)) == end)
 			break;
+		/* Its cost lies in the gap around it. */
+		if (record_kind(next->word) == RECORD_ALLOCATION)
+			continue;
 
 		struct record record = *next;
 		enum record_kind kind = record_kind(record.word);
@@ -127,7 +130,7 @@ void tallies_look(struct probe_tallies *tallies, const struct timeline *timeline
 
 		if (!function)
 			break;
-		if (seen && gap < LONGEST_GAP) {
+		if (earlier_function && gap < LONGEST_GAP) {
 			struct probe_tally *side = side_of(tallies, earlier_function, earlier.word);
 
 			side->gap_time += gap;

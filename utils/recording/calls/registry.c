@@ -152,6 +152,10 @@ void process_end(struct task_registry *registry, struct process *process, uint64
 	map_free(&process->sampled);
 	map_free(&process->places);
 	map_free(&process->call_outs);
+	map_for_each(entry, &process->sockets)
+		free(entry->pointer);
+	map_free(&process->sockets);
+	free(process->causes);
 	free((void *)process->value_modules.items);
 	tdestroy(process->contexts, free);
 	map_remove(&registry->processes, process->key);

@@ -32,6 +32,7 @@ struct thread {
 	struct {
 		uint64_t goid;
 		uint32_t function;
+		bool lasts_until_switch;
 	} place;
 	frame_list callers; /* from NOTE_CALLERs, until the last of them */
 	bool is_sampled;    /* in the program, since its last call record */
@@ -55,6 +56,7 @@ struct task_registry {
 	struct {
 		uint32_t starting, preempted, syscall, world, schedule, stall, between_callbacks;
 	} texts;
+	uint32_t socket_count, address_count, last_address;
 	struct probe_meter meter;
 	struct stall_totals stalls;
 	struct loss_info lost;	 /* as told to tasks */

@@ -32,7 +32,7 @@ struct encoding {
 	struct site_count *counts;
 	uint32_t site_count;
 	struct level *top;
-	uint32_t returns;
+	uint32_t returns, events;
 	uint64_t first_time;
 	struct level levels[CHUNK_RECORDS + 1];
 };
@@ -64,6 +64,9 @@ void run_batch_free(struct run_batch *batch)
 
 bool is_run_worthwhile(const struct record *next, const struct record *end)
 {
+	/* A run starts at a time. */
+	if (next < end && record_kind(next->word) == RECORD_ALLOCATION)
+		return false;
 	for (int count = 0; count < SHORTEST_RUN; count++, next++)
 		if (next >= end || record_kind(next->word) == RECORD_NOTE ||
 		    (next = past_values(next, end)) == end)
@@ -77,6 +80,24 @@ uint64_t first_stamp_of(const struct record *next, const struct record *end)
 	if (next + 1 < end && next->stamp == NO_STAMP)
 		next = past_values(next + 1, end);
 	return next < end ? next->stamp : NO_STAMP;
+}
+
+const struct record *sum_allocations(const struct site_table *sites, const struct record *next,
+				     const struct record *end, struct allocations *sum)
+{
+	struct allocations found = { 0 };
+
+	for (uint64_t word; next < end && record_kind(word = next->word) == RECORD_ALLOCATION;
+	     next++) {
+		if (!(word >> ALLOCATION_SIZE_SHIFT))
+			continue;
+		found.objects++;
+		found.bytes += go_allocated_size(
+			&sites->planner->size_classes, word >> ALLOCATION_SIZE_SHIFT,
+			word & ALLOCATION_HAS_POINTERS, word & ALLOCATION_MAY_HAVE_HEADER);
+	}
+	*sum = found;
+	return next;
 }
 
 /* An entry or an exit. */
@@ -291,11 +312,29 @@ static bool take_entry(struct encoding *encoding, struct item *item, enum loop_k
 	return true;
 }
 
+static bool take_allocations(struct encoding *encoding)
+{
+	const struct record *first = encoding->next;
+	struct allocations sum;
+
+	if (encoding->cursor.mark == encoding->batch->next.mark)
+		return false;
+	encoding->next = sum_allocations(encoding->input->sites, first, encoding->end, &sum);
+	if (sum.objects) {
+		run_allocation(&encoding->cursor, sum);
+		encoding->events++;
+	}
+	return encoding->next > first;
+}
+
 /* Takes one record that the loop would not. False if the run ends here. */
 static bool take_unusual(struct encoding *encoding, enum loop_kind kind)
 {
 	struct item item;
 
+	if (encoding->next < encoding->end &&
+	    record_kind(encoding->next->word) == RECORD_ALLOCATION)
+		return take_allocations(encoding);
 	if (encoding->next >= encoding->end ||
 	    !read_item(encoding->next, encoding->end, kind, &item) ||
 	    record_id(item.word) >= encoding->site_count)
@@ -353,7 +392,7 @@ const struct record *encode_run_of(struct run_batch *batch, const struct run_inp
 	encoding.counts = input->sites->counts[input->worker].items;
 	encoding.site_count = (uint32_t)input->sites->quick.count;
 	encoding.top = encoding.levels;
-	encoding.returns = 0;
+	encoding.returns = encoding.events = 0;
 	if (first == input->end || !begin_lowest(&encoding, first->word))
 		return input->next;
 	do
@@ -368,6 +407,7 @@ const struct record *encode_run_of(struct run_batch *batch, const struct run_inp
 	run.start.time = encoding.span.time + encoding.first_time;
 	run.end.time += encoding.span.time;
 	run.return_count = encoding.returns;
+	run.event_count = encoding.events;
 	run.entry_count = (uint32_t)(encoding.top - encoding.levels);
 	run.raw_count = (uint32_t)batch->raw.count - run.first_raw;
 	vector_push(&batch->runs, run);

@@ -30,6 +30,7 @@ struct encoded_run {
 	uint32_t first_end, return_count, entry_count; /* the returns come first */
 	uint32_t first_assumption;		       /* one more than it has returns */
 	uint32_t first_raw, raw_count;
+	uint32_t event_count;
 };
 
 /* Room for the runs of one chunk. All zeros is ready for run_batch_clear(). */
@@ -72,6 +73,10 @@ static inline const struct record *past_values(const struct record *next, const 
 		return next;
 	return next + MIN(values_length(record_id(word)), (size_t)(end - next));
 }
+
+/* Adds up the allocations from `next` on, and returns what follows them. */
+const struct record *sum_allocations(const struct site_table *sites, const struct record *next,
+				     const struct record *end, struct allocations *sum);
 
 /* Of the first record that has one, or nearly. */
 uint64_t first_stamp_of(const struct record *next, const struct record *end);

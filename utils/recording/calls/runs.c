@@ -229,7 +229,8 @@ static void add_run(struct runs *runs, struct task *task, const struct run_batch
 	}
 	task_add_run(task->writer,
 		     &(struct call_run){ run->start, run->end, ends, ends + run->return_count,
-					 run->return_count, run->entry_count, borrowers });
+					 run->return_count, run->entry_count, run->event_count,
+					 borrowers });
 	task->frames.count -= run->return_count;
 	vector_reserve(&task->frames, task->frames.count + run->entry_count);
 	memcpy(task->frames.items + task->frames.count,

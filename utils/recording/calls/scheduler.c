@@ -2,7 +2,9 @@
 #include "utils/recording/calls/scheduler.h"
 
 #include "utils/program/go/runtime_names.h"
+#include "utils/recording/calls/causes.h"
 #include "utils/recording/calls/locations.h"
+#include "utils/recording/calls/sockets.h"
 
 static const char *wait_reason_name(const struct process *process, uint64_t reason)
 {
@@ -39,19 +41,27 @@ static void create(struct task_registry *registry, struct thread *thread,
 		   const struct stamped_note *note)
 {
 	struct process *process = thread->process;
-	struct task *parent =
-		thread->goid ? thread_task(registry, thread, thread->switch_time) : NULL;
-	struct task_info info = { .kind = TASK_GOROUTINE,
-				  .tid = thread->origin.tid,
-				  .goid = note->note.a,
-				  .start = note->time,
-				  .parent = parent ? task_writer_id(parent->writer) : 0,
-				  .parent_call =
-					  parent ? present_function(registry, thread, parent) : 0,
-				  .created_at =
-					  parent ? location_of_go_statement(&registry->calls.sites,
-									    process, note->note.b)
-						 : 0 };
+	bool is_from_timer = note->note.d & CREATED_BY_TIMER;
+	bool is_parked = note->note.d & CREATED_PARKED;
+	struct cause timer = is_from_timer
+				     ? cause_of(process, note->note.d & ~(uint64_t)CREATE_FLAGS)
+				     : (struct cause){ 0 };
+	struct task *parent = thread->goid && !is_from_timer
+				      ? thread_task(registry, thread, thread->switch_time)
+				      : NULL;
+	struct task_info info = {
+		.kind = TASK_GOROUTINE,
+		.tid = thread->origin.tid,
+		.goid = note->note.a,
+		.start = note->time,
+		.parent = parent ? task_writer_id(parent->writer) : timer.task,
+		.is_from_timer = is_from_timer,
+		.timer_set = timer.time,
+		.parent_call = parent ? present_function(registry, thread, parent) : timer.function,
+		.created_at = parent ? location_of_go_statement(&registry->calls.sites, process,
+								note->note.b)
+				     : 0
+	};
 
 	if (map_get(&process->tasks, info.goid))
 		return;
@@ -60,8 +70,10 @@ static void create(struct task_registry *registry, struct thread *thread,
 
 	struct task *child = task_begin(registry, process, info);
 
-	child->wait_reason = note->note.d ? PARK_FOR_COROUTINE : 0;
-	if (note->note.d)
+	if (timer.is_inside)
+		task_follow(child->writer);
+	child->wait_reason = is_parked ? PARK_FOR_COROUTINE : 0;
+	if (is_parked)
 		task_begin_wait(child, STATE_BLOCKED, note->time,
 				text_of_wait_reason(registry, process, PARK_FOR_COROUTINE));
 	else
@@ -181,6 +193,45 @@ static void note_system_call(struct task_registry *registry, struct thread *thre
 				note->time, registry->texts.syscall);
 }
 
+static void park(struct task_registry *registry, struct task *task, const struct stamped_note *note)
+{
+	struct process *process = task->process;
+
+	task->wait_reason = (uint16_t)MIN(note->note.b, PARK_FOR_COROUTINE);
+	task_begin_wait(task, STATE_BLOCKED, note->time,
+			text_of_wait_reason(registry, process, task->wait_reason));
+	task->wait.object = note->note.d ? lock_of(process, task, note->note.c) : note->note.c;
+	if (task->peer && go_wait_is_for_network(wait_reason_name(process, task->wait_reason)))
+		task->wait.peer = task->peer;
+	locate_park(&registry->calls.sites, task, &note->extra->place);
+}
+
+static void note_assist(const struct task_registry *registry, struct task *task,
+			const struct stamped_note *note)
+{
+	if (!note->note.b && task->assist_start && registry->is_timed)
+		task_write_event(
+			task->writer,
+			&(struct task_event){ EVENT_ASSIST, note->time,
+					      .assist_time = note->time -
+							     MIN(task->assist_start, note->time) });
+	task->assist_start = note->note.b ? note->time : 0;
+}
+
+static void note_request(struct task_registry *registry, struct task *task,
+			 const struct stamped_note *note)
+{
+	if (!note->note.c) {
+		cause_remember(registry, task, note);
+		return;
+	}
+
+	struct cause request = cause_of(task->process, note->note.b);
+
+	task->asker = request.task;
+	task->asked = request.time;
+}
+
 void take_scheduler_note(struct task_registry *registry, struct thread *thread,
 			 const struct stamped_note *note)
 {
@@ -192,12 +243,7 @@ void take_scheduler_note(struct task_registry *registry, struct thread *thread,
 	struct task *task = goroutine(registry, thread, note->note.a, note->time);
 
 	if (note->type == NOTE_PARK) {
-		task->wait_reason = (uint16_t)MIN(note->note.b, PARK_FOR_COROUTINE);
-		task_begin_wait(task, STATE_BLOCKED, note->time,
-				text_of_wait_reason(registry, thread->process, task->wait_reason));
-		task->wait.object =
-			note->note.d ? lock_of(thread->process, task, note->note.c) : note->note.c;
-		locate_park(&registry->calls.sites, task, note->place);
+		park(registry, task, note);
 	} else if (note->type == NOTE_READY) {
 		wake(registry, thread, task, note);
 	} else if (note->type == NOTE_YIELD) {
@@ -208,5 +254,15 @@ void take_scheduler_note(struct task_registry *registry, struct thread *thread,
 		note_system_call(registry, thread, task, note);
 	} else if (note->type == NOTE_WORLD) {
 		note_world(registry, task, note);
+	} else if (note->type == NOTE_ASSIST) {
+		note_assist(registry, task, note);
+	} else if (note->type == NOTE_TIMER) {
+		cause_remember(registry, task, note);
+	} else if (note->type == NOTE_REQUEST) {
+		note_request(registry, task, note);
+	} else if (note->type == NOTE_SOCKET) {
+		take_socket_note(registry, task, note);
+	} else if (note->type == NOTE_TRANSFER) {
+		take_transfer_note(registry, task, note);
 	}
 }

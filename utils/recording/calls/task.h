@@ -76,6 +76,10 @@ struct task {
 	uint16_t wait_reason; /* the runtime's number */
 	uint64_t wait_start, ready_time, last_lock;
 	struct wait_info wait;
+	uint64_t assist_start;
+	uint32_t peer;	/* text: of the socket that it could not use just now */
+	uint32_t asker; /* the task whose HTTP request it writes, or 0 */
+	uint64_t asked;
 };
 
 struct process {
@@ -90,7 +94,9 @@ struct process {
 	uint64_t world_stopped_at;
 	const struct image *newest_image;	  /* that any of its threads was started under */
 	struct map locations, sampled, call_outs; /* by address */
-	struct map places; /* 1 + the innermost traced function, by park_place_key() */
+	struct map places;    /* 1 + the innermost traced function, by park_place_key() */
+	struct map sockets;   /* by descriptor */
+	struct cause *causes; /* see causes.c */
 	struct value_modules value_modules;
 	uint32_t reason_texts[PARK_FOR_COROUTINE + 1];
 	uint64_t fork_token;

@@ -6,6 +6,7 @@
 
 #include "utils/base/text.h"
 #include "utils/program/go/runtime.h"
+#include "utils/program/go/runtime_names.h"
 #include "utils/program/go/values.h"
 #include "utils/program/names/package_names.h"
 #include "utils/recording/capture/annotator.h"
@@ -18,6 +19,7 @@
 #include "utils/recording/capture/stripped_function.h"
 #include "utils/recording/capture/tested.h"
 #include "utils/trace/filter/filter.h"
+#include "utils/trace/values/go_records.h"
 
 struct full_plan {
 	struct value_plan plan;
@@ -26,7 +28,7 @@ struct full_plan {
 };
 
 struct value_planner {
-	bool automatic;
+	bool automatic, wants_errors;
 	struct capture_limits limits;
 	struct value_rules rules;
 	struct type_pool pool;
@@ -77,6 +79,7 @@ struct value_planner *value_planner_create(const struct value_options *options, 
 	struct capture_limits *limits = &planner->limits;
 
 	planner->automatic = options->automatic;
+	planner->wants_errors = options->errors;
 	planner->filter_to_test = options->tested;
 	planner->tested.condition = options->condition;
 	planner->types.pool = &planner->pool;
@@ -159,7 +162,8 @@ static void gather_request(struct value_planner *planner, const struct subject *
 
 	request->is_tested = planner->tested.condition &&
 			     filter_gate_role(planner->filter_to_test, &info) == GATE_OPENER;
-	request->wants_all[0] = request->is_tested;
+	request->wants_all[0] = request->is_tested ||
+				(planner->wants_errors && strcmp(subject->symbol, GO_PANICS) == 0);
 	vector_for_each(rule, &planner->rules.rules) {
 		if (!pattern_selects(rule->pattern, &info) ||
 		    !is_in_module(subject, &info, rule->module))
@@ -320,6 +324,26 @@ static void mend_receiver(const struct subject *subject, enum convention convent
 		arguments->items[0] = unknown;
 }
 
+/* A signature that is cut down must not number its results anew, so the others are left as "?". */
+static void add_errors(struct value_planner *planner, const slot_list *results, slot_list *chosen)
+{
+	const struct slot *last = NULL;
+
+	vector_for_each(result, results)
+		last = go_type_is_error(result->type) ? result : last;
+	vector_for_each(old, chosen)
+		last = go_type_is_error(old->type) ? NULL : last;
+
+	bool keeps_places = !chosen->count;
+
+	for (const struct slot *result = results->items; last && result <= last; result++)
+		if (go_type_is_error(result->type))
+			vector_push(chosen, slot_made_direct(*result, &planner->pool));
+		else if (keeps_places)
+			vector_push(chosen, (struct slot){ .name = result->name,
+							   .type = &unknown_value_type });
+}
+
 static struct full_plan *plan_request(struct value_planner *planner, const struct subject *subject,
 				      struct request *request)
 {
@@ -344,8 +368,8 @@ static struct full_plan *plan_request(struct value_planner *planner, const struc
 		selector.has_dwarf ||
 		(subject->is_import && libc_prototype(subject->symbol, &planner->pool, &prototype));
 
-	if (!subject->is_import &&
-	    (planner->automatic || request->wants_all[0] || request->wants_all[1]))
+	if (!subject->is_import && (planner->automatic || planner->wants_errors ||
+				    request->wants_all[0] || request->wants_all[1]))
 		note_missing_dwarf(planner, subject, is_described);
 
 	if (!is_described && subject->function && convention != CONVENTION_C) {
@@ -377,6 +401,8 @@ static struct full_plan *plan_request(struct value_planner *planner, const struc
 			vector_push(&chosen[side],
 				    slot_made_direct(all[side]->items[i], &planner->pool));
 	}
+	if (planner->wants_errors && selector.is_go)
+		add_errors(planner, all[1], &chosen[1]);
 	if (selector.is_go && !request->specs.count && !request->is_tested &&
 	    (planner->automatic || (request->wants_all[0] && request->wants_all[1])))
 		operands_add(&planner->types, subject->binary, subject->symbol, convention, chosen);
@@ -399,8 +425,8 @@ static const struct value_plan *plan_subject(struct value_planner *planner, uint
 
 	if (!plan) {
 		gather_request(planner, subject, &request);
-		plan = planner->automatic || request.wants_all[0] || request.wants_all[1] ||
-				       request.specs.count
+		plan = planner->automatic || planner->wants_errors || request.wants_all[0] ||
+				       request.wants_all[1] || request.specs.count
 			       ? plan_request(planner, subject, &request)
 			       : &no_plan;
 		map_put_pointer(&planner->plans, key, plan);

@@ -13,6 +13,7 @@ struct filter;
 /* All zeros asks for no values. A limit of 0 stands for its default. */
 struct value_options {
 	bool automatic;		      /* -a */
+	bool errors;		      /* --errors */
 	text_list arguments, results; /* -A, -R */
 	bool glob;		      /* their patterns are globs */
 	char program[NAME_MAX + 1];   /* its file's base name, which they may give as a module */
@@ -26,8 +27,8 @@ struct value_options {
 
 static inline bool value_options_ask_for_values(const struct value_options *options)
 {
-	return options->automatic || options->arguments.count || options->results.count ||
-	       options->triggers || options->condition;
+	return options->automatic || options->errors || options->arguments.count ||
+	       options->results.count || options->triggers || options->condition;
 }
 
 struct value_module {

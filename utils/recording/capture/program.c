@@ -246,7 +246,8 @@ static void describe_steps(struct capture_program *program, size_t copies)
 	     step++) {
 		program->follows = true;
 		program->is_flat &= !step->routine &&
-				    (step->code == CAPTURE_SLICE || step->code == CAPTURE_POINTER);
+				    (step->code == CAPTURE_SLICE || step->code == CAPTURE_POINTER ||
+				     step->code == CAPTURE_INTERFACE);
 	}
 }
 

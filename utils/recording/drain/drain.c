@@ -180,7 +180,7 @@ static enum take_result take_one_note(struct drain *drain, struct stream *stream
 	const struct record *shared = &drain->channel->session->chunks[stream->cursor];
 	struct record record = *shared;
 	struct stamped_note note = { .type = (enum note_type)record_id(record.word) };
-	struct park_place place;
+	union note_extra extra;
 
 	if (note.type >= NOTE_TYPE_COUNT || record_key(record.word) ||
 	    end - stream->cursor < note_length(note.type))
@@ -201,8 +201,9 @@ static enum take_result take_one_note(struct drain *drain, struct stream *stream
 		return record.stamp > drain->watermark + IMPOSSIBLE_LEAD ? TAKE_DAMAGED
 									 : TAKE_WAITS;
 	}
-	if (note_has_place(note.type))
-		note.place = memcpy(&place, (const struct note *)(shared + 1) + 1, sizeof(place));
+	if (note_extra_size(note.type))
+		note.extra = memcpy(&extra, (const struct note *)(shared + 1) + 1,
+				    note_extra_size(note.type));
 	note.time = timeline_time(drain->timeline, record.stamp);
 	stream->cursor += note_length(note.type);
 	stream->has_ended = note.type == NOTE_STREAM_END;

@@ -96,8 +96,7 @@ static void note_idle_patterns(struct planner *planner, const struct plan_file *
 			planner_add_caveat(planner, "%s", reason.message);
 }
 
-bool planner_check_modules(const struct planner *planner, const module_list *modules,
-			   struct error *error)
+bool planner_check_modules(struct planner *planner, const module_list *modules, struct error *error)
 {
 	vector_for_each(file, &planner->files)
 		if ((*file)->traced_count)

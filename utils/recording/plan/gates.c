@@ -126,12 +126,43 @@ static bool is_opener(const struct planner *planner, const struct plan_file *fil
 	return gate_of_site(planner, file->plans[index].site) == GATE_OPENER;
 }
 
-bool gates_check(const struct planner *planner, const struct plan_file *program,
-		 struct error *error)
+struct inlined_search {
+	struct planner *planner;
+	const struct plan_file *file;
+	const char *found;
+};
+
+static void find_inlined_opener(void *context, const char *inlined, const char *into UNUSED)
+{
+	struct inlined_search *search = context;
+	struct function_info info = function_as_named(search->file, "");
+
+	info.name = info.symbol = inlined;
+	if (!search->found &&
+	    filter_gate_role(search->planner->options.filter, &info) == GATE_OPENER)
+		search->found = inlined;
+}
+
+static void note_inlined_opener(struct planner *planner, const struct plan_file *program)
+{
+	struct inlined_search search = { planner, program, NULL };
+
+	if (binary_info(program->binary)->runtime == RUNTIME_GC)
+		binary_visit_inlined(program->binary, find_inlined_opener, &search);
+	if (search.found)
+		planner_add_caveat(planner,
+				   "some calls of %s are inlined, and are neither chosen nor "
+				   "counted; tracer --go builds without inlining",
+				   search.found);
+}
+
+bool gates_check(struct planner *planner, const struct plan_file *program, struct error *error)
 {
 	if (planner->options.values.condition &&
 	    !value_planner_check_condition(planner->values, error))
 		return false;
+	if (planner->options.choice.is_asked)
+		note_inlined_opener(planner, program);
 	if (!planner->options.choice.is_asked || !program->filters_by_inlined)
 		return true;
 	for (size_t i = 0; i < program->function_count; i++)

@@ -20,8 +20,7 @@ struct call_gates gates_of_call(struct planner *planner, const struct site *site
 enum gate_role gate_of_tail_jump(const struct planner *planner, const struct site *jump);
 
 /* Refuses --sample and --where where the program has no call that they could choose. */
-bool gates_check(const struct planner *planner, const struct plan_file *program,
-		 struct error *error);
+bool gates_check(struct planner *planner, const struct plan_file *program, struct error *error);
 
 /* Once the process's modules are surveyed. */
 void gates_describe(const struct planner *planner, const struct loaded_module *program,

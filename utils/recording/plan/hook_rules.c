@@ -178,7 +178,7 @@ void find_hooked_functions(const struct plan_file *file, struct map *addresses)
 	struct code_function found[PROFILER_FUNCTIONS];
 
 	for (const struct hook_rule *rule = NULL; (rule = next_hook_rule(rule));)
-		if ((rule->conditions & roles) &&
+		if ((rule->conditions & roles) && !rule->may_be_traced &&
 		    (file->options->trigger_signals || !(rule->conditions & WITH_TRIGGERS)) &&
 		    find_function(file, rule->symbols, COUNT_OF(rule->symbols), found))
 			map_put(addresses, found[0].address, 1);

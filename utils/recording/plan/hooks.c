@@ -50,11 +50,11 @@ static bool place_hook(struct patcher *patcher, const struct code_function *func
 		       const struct hook_rule *rule)
 {
 	enum patch_verdict verdict = patcher_load(patcher, function);
-	bool is_at_entry_only = rule->place == PLACE_ENTRY && !rule->hook_at_gogo;
+	bool is_at_entry_only = rule->place == PLACE_ENTRY && !rule->second_hook;
 	bool is_placed =
 		(is_at_entry_only ? patch_verdict_allows_entry(verdict) : verdict == PATCH_OK) &&
 		add_probes(patcher, rule->hook, rule->place) &&
-		(!rule->hook_at_gogo || add_probes(patcher, rule->hook_at_gogo, PLACE_GOGO));
+		(!rule->second_hook || add_probes(patcher, rule->second_hook, rule->second_place));
 
 	if (is_placed)
 		patcher_commit(patcher);
@@ -123,6 +123,10 @@ static bool prepare_hook(const struct module_job *job, enum hook hook)
 		settings->park_start = address_of(
 			job, job->module->runtime == RUNTIME_GC ? GO_PARKS : GCCGO_PARKS, &size);
 		settings->park_end = settings->park_start + size;
+		settings->timer_start = address_of(job, GO_TIMER_STARTS, &size);
+		settings->timer_end = settings->timer_start + size;
+	} else if (hook >= HOOK_CHANGE_TIMER && hook <= HOOK_RUN_OLDER_TIMER) {
+		return settings->timer_start;
 	}
 	return true;
 }
@@ -136,15 +140,77 @@ static uint32_t circumstances_of(const struct planner *planner, const struct mod
 }
 
 /* False unless all of them are. */
-static bool hook_go_system_calls(const struct plan_file *file, struct patcher *patcher)
+static bool hook_go_system_calls(const struct planner *planner, const struct module_job *job,
+				 struct patcher *patcher)
 {
-	struct go_system_calls found = find_go_system_calls(file);
+	struct go_system_calls found = find_go_system_calls(job->module->file);
 	bool are_hooked = found.are_all_known;
+	uint64_t size = 0;
 
+	if (found.count && found.hook == HOOK_GO_SYSTEM_CALL && planner->options.events &&
+	    (address_of(job, GO_READS_SOCKET, &size) || address_of(job, GO_WRITES_SOCKET, &size)) &&
+	    place_hook(patcher, found.functions,
+		       &(struct hook_rule){ .hook = found.hook,
+					    .second_hook = HOOK_SYSTEM_CALL_RESULT,
+					    .second_place = PLACE_RETURN })) {
+		job->settings->watches_sockets = true;
+		return true;
+	}
 	for (size_t i = 0; i < found.count; i++)
 		are_hooked &= place_hook(patcher, &found.functions[i],
 					 &(struct hook_rule){ .hook = found.hook });
 	return are_hooked;
+}
+
+/* Workers size an allocation without knowing its process, so all must have the same classes. */
+static bool take_size_classes(struct planner *planner, struct binary *binary)
+{
+	struct go_size_classes classes;
+
+	if (!go_size_classes_read(binary, &classes))
+		return false;
+	if (!planner->size_classes.sizes[1])
+		planner->size_classes = classes;
+	return !memcmp(&classes, &planner->size_classes, sizeof(classes));
+}
+
+static void hook_allocations(struct planner *planner, const struct module_job *job,
+			     struct patcher *patcher)
+{
+	const struct plan_file *file = job->module->file;
+	bool is_whole = take_size_classes(planner, file->binary);
+	struct code_function function;
+	text_list symbols = { 0 };
+
+	job->settings->allocation_flags =
+		ALLOCATION_HAS_POINTERS |
+		(go_allocates_headers(file->binary) ? ALLOCATION_MAY_HAVE_HEADER : 0);
+	if (is_whole)
+		go_list_allocators(file->binary, &symbols);
+	vector_for_each(symbol, &symbols)
+		is_whole &= find_function(file, symbol, 1, &function) &&
+			    place_hook(patcher, &function,
+				       &(struct hook_rule){ .hook = HOOK_ALLOCATE });
+	if (!is_whole)
+		planner_add_caveat(planner,
+				   "the allocator of %s could not be watched, so --allocs misses "
+				   "its allocations",
+				   file->name);
+	vector_free(&symbols);
+}
+
+/* A function is patched once, so a hook in one that has probes is left to go in with those. */
+static bool place_or_leave_hook(const struct module_job *job, struct patcher *patcher,
+				const struct code_function *function, const struct hook_rule *rule)
+{
+	struct plan_file *file = job->module->file;
+
+	if (!rule->may_be_traced ||
+	    !function_gets_patches(
+		    plan_of(file, binary_function_at(file->binary, function->address))))
+		return place_hook(patcher, function, rule);
+	map_put(&file->entry_hooks, function->address, rule->hook);
+	return true;
 }
 
 static void disable_profiler(const struct plan_file *file, struct patcher *patcher)
@@ -173,7 +239,8 @@ static void note_missing_hook(struct planner *planner, const struct module_job *
 				   "%s in %s could not be watched, so it counts tracer's memory as "
 				   "the program's",
 				   rule->symbols[0], job->module->file->name);
-	else if (rule->hook != HOOK_HEAP_GROWTH && rule->hook != HOOK_PROTECT)
+	else if (rule->hook != HOOK_HEAP_GROWTH && rule->hook != HOOK_PROTECT &&
+		 rule->hook < HOOK_BEGIN_ASSIST)
 		planner_add_caveat(
 			planner, "%s in %s could not be watched, so the %s through it are missing",
 			rule->symbols[0], job->module->file->name,
@@ -198,7 +265,7 @@ bool plan_hooks(struct planner *planner, const struct module_job *job, struct pa
 		bool exists =
 			find_function(file, rule->symbols, COUNT_OF(rule->symbols), &function);
 		bool is_placed = exists && prepare_hook(job, rule->hook) &&
-				 place_hook(patcher, &function, rule);
+				 place_or_leave_hook(job, patcher, &function, rule);
 
 		if (!is_placed && rule->is_required)
 			return fail(
@@ -215,7 +282,13 @@ bool plan_hooks(struct planner *planner, const struct module_job *job, struct pa
 				"missing; build it with -pgo=off to have them all",
 				rule->symbols[0], file->name);
 	}
-	if (!hook_go_system_calls(file, patcher))
+	if (planner->options.counts_allocations && (roles & IN_GO))
+		hook_allocations(planner, job, patcher);
+	else if (planner->options.counts_allocations && file->is_program &&
+		 job->settings->scheduler == RUNTIME_C)
+		planner_add_caveat(planner, "--allocs counts only Go's heap, and so nothing in %s",
+				   file->name);
+	if (!hook_go_system_calls(planner, job, patcher))
 		job->settings->may_confine_unseen = true;
 	if ((roles & IN_LIBC) && !job->is_attached)
 		disable_profiler(file, patcher);

@@ -51,6 +51,7 @@ static void free_file(struct plan_file *file)
 	vector_free(&file->untraced_calls);
 	map_free(&file->site_of_transfer);
 	map_free(&file->callee_of_target);
+	map_free(&file->entry_hooks);
 	free(file);
 }
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "utils/base/map.h"
+#include "utils/program/go/allocator.h"
 #include "utils/recording/capture/plan.h"
 #include "utils/recording/patch/patcher.h"
 #include "utils/trace/filter/filter.h"
@@ -30,6 +31,7 @@ struct plan_options {
 	uint64_t trigger_signals; /* that the agent is to catch */
 	bool only_patched;	  /* nothing but what -P names */
 	bool library_calls, events, noise;
+	bool counts_allocations;
 	bool nests_library_calls;   /* libraries' own library calls too */
 	bool hides_inlined_callers; /* of calls to traced functions, which need a probe to tell */
 	bool surveys_all;	    /* judge also the functions that are not selected */
@@ -47,6 +49,12 @@ struct function_plan {
 	bool jumps_out;	   /* it has a tail call, so its callers watch for its return */
 	uint8_t exit_gauges, watch_gauges; /* the sets read at its exits, and by those callers */
 };
+
+static inline bool function_gets_patches(const struct function_plan *plan)
+{
+	return plan && (plan->site || plan->shows_library_calls || plan->shows_waits ||
+			plan->is_instrumented);
+}
 
 /* A program or library, as planned once for all the processes that load it. */
 struct plan_file {
@@ -69,6 +77,7 @@ struct plan_file {
 	text_list untraced_calls; /* the symbol of each library call with no room for probes */
 	size_t unmarked_calls;	  /* from inlined code, likewise */
 	struct map site_of_transfer, callee_of_target;
+	struct map entry_hooks; /* by address: those that go in with their function's own probes */
 };
 
 /* NULL if nothing was planned for it. */
@@ -132,7 +141,8 @@ struct planner {
 	bool has_gates;
 	pattern_list observed;	  /* functions whose every call the recorder must see; borrowed */
 	struct map inlined_gates; /* 1 + the role, by a hash of a call's inlined callers */
-	struct value_planner *values; /* NULL if none are wanted */
+	struct value_planner *values;	     /* NULL if none are wanted */
+	struct go_size_classes size_classes; /* of every process whose allocations are counted */
 	VECTOR(struct plan_file *) files;
 	VECTOR(struct callee *) callees;
 	VECTOR(struct site) sites; /* by id; 0 is unused */
@@ -175,7 +185,7 @@ bool planner_survey(struct planner *planner, struct plan_file *file, struct erro
 bool planner_check_program(struct planner *planner, struct plan_file *file, struct error *error);
 
 /* Once its libraries are surveyed too: refuses it if `only_patched` has found nothing in them. */
-bool planner_check_modules(const struct planner *planner, const module_list *modules,
+bool planner_check_modules(struct planner *planner, const module_list *modules,
 			   struct error *error);
 
 /* Adds "; did you mean ...?" if a surveyed file has functions whose names are near the pattern. */

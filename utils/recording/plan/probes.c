@@ -341,6 +341,13 @@ static void plan_function(const struct placing *placing)
 		patcher_forget_probes(placing->patcher);
 	else if (plan->site || plan->shows_library_calls || plan->shows_waits)
 		probe_calls(placing);
+
+	uint64_t hook = map_get(&placing->file->entry_hooks, placing->function->address);
+
+	if (hook && verdict == PATCH_OK)
+		patcher_probe_entry(
+			placing->patcher,
+			(struct probe){ .word = site_word(RECORD_NOTE, (uint32_t)hook) });
 	/* The survey had found room, but for a process with another kind of runtime. */
 	if (verdict != PATCH_OK && plan->site)
 		planner_add_caveat(placing->planner, "%s is not traced: %s",
@@ -396,8 +403,7 @@ static void plan_functions(struct placing *placing)
 	for (size_t i = 0; i < file->function_count; i++) {
 		placing->function = &file->functions[i];
 		placing->plan = &file->plans[i];
-		if (placing->plan->site || placing->plan->shows_library_calls ||
-		    placing->plan->shows_waits || placing->plan->is_instrumented)
+		if (function_gets_patches(placing->plan))
 			plan_function(placing);
 	}
 	if (file->untraced_calls.count)

@@ -11,7 +11,6 @@
 
 #include "utils/base/clock.h"
 #include "utils/base/thread.h"
-#include "utils/recording/process/proc.h"
 #include "utils/recording/process/target.h"
 
 /* Within what an ordinary user may lock for each processor. */
@@ -127,17 +126,32 @@ static bool make_room_for(size_t descriptors)
 	return setrlimit(RLIMIT_NOFILE, &limit) == 0;
 }
 
-bool perf_source_open(struct perf_source *source, pid_t pid)
+static bool list_all_threads(const id_list *pids, id_list *threads)
+{
+	id_list own = { 0 };
+	bool is_whole = true;
+
+	vector_for_each(pid, pids) {
+		own.count = 0;
+		is_whole &= list_threads(*pid, &own);
+		vector_for_each(tid, &own)
+			vector_push(threads, *tid);
+	}
+	vector_free(&own);
+	return is_whole;
+}
+
+bool perf_source_open(struct perf_source *source, const id_list *pids)
 {
 	int processors = get_nprocs_conf();
 	id_list threads = { 0 };
-	bool is_open = list_threads(pid, &threads) &&
+	bool is_open = list_all_threads(pids, &threads) &&
 		       make_room_for((threads.count + 1) * (size_t)processors);
 
 	source->refusal = is_open ? PERF_REFUSED : "the process has too many threads";
 	source->samples_kernel = source->sample_period;
 	source->own_pid = (uint32_t)getpid();
-	source->is_foreign = is_in_inner_pid_namespace(pid);
+	source->is_foreign = is_in_inner_pid_namespace(pids->items[0]);
 	for (int processor = 0; is_open && processor < processors; processor++)
 		is_open = open_processor(source, &threads, processor);
 	vector_free(&threads);

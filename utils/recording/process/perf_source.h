@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "utils/base/map.h"
-#include "utils/base/vector.h"
+#include "utils/recording/process/proc.h"
 
 enum thread_moment_kind {
 	MOMENT_SWITCHED_IN,
@@ -79,7 +79,7 @@ static inline bool perf_source_misses_no_sample(const struct perf_source *source
 }
 
 /* False, with nothing left open, where the kernel does not allow it. */
-bool perf_source_open(struct perf_source *source, pid_t pid);
+bool perf_source_open(struct perf_source *source, const id_list *pids);
 
 bool perf_events_are_allowed(void);
 

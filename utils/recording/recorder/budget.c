@@ -18,7 +18,7 @@
 /* Of the sums, at each look. */
 #define KEPT_SHARE 0.9
 
-/* A call of an -F function that lasts longer, with no other beginning, is no request. */
+/* What still costs so long after a call was chosen is no request, and no rate can save it. */
 #define LONGEST_REQUEST NS_PER_SECOND
 
 #define HINT_LEAST_COST (100 * NS_PER_MS)
@@ -191,7 +191,7 @@ static bool set_share(struct budget_sampling *sampling, struct recording *record
 
 	sampling->chosen = look.chosen;
 	sampling->passed_over = look.passed_over;
-	sampling->last_request = requests ? look.now : sampling->last_request;
+	sampling->last_request = chosen ? look.now : sampling->last_request;
 	sampling->allowed = sampling->allowed * KEPT_SHARE + look.allowed;
 	sampling->requests = sampling->requests * KEPT_SHARE + (double)requests;
 	sampling->cost = sampling->cost * fading + look.cost;
@@ -204,7 +204,12 @@ static bool set_share(struct budget_sampling *sampling, struct recording *record
 		recording->channel.session->sample_share = (uint64_t)MAX(
 			MIN(share * SAMPLE_ALL, (double)recording->options->plan.choice.share), 1);
 	}
-	return sampling->last_request && look.now < sampling->last_request + LONGEST_REQUEST;
+	if (sampling->last_request && look.now < sampling->last_request + LONGEST_REQUEST)
+		return true;
+	/* Functions are about to be dropped, and requests will then cost less. */
+	if (look.cost > look.allowed)
+		sampling->cost = look.allowed;
+	return false;
 }
 
 void budget_enforce(struct budget *budget, struct recording *recording,

@@ -77,6 +77,10 @@ void note_losses(const struct recording *recording, const struct shortfalls *sho
 			planner,
 			"some values show as unreadable only because the program may be in "
 			"a seccomp sandbox that forbids process_vm_readv");
+	if (news & NEWS_SOCKETS_UNNAMED)
+		planner_add_caveat(planner,
+				   "some connections are neither named nor joined, because the "
+				   "program may be in a seccomp sandbox that forbids getpeername");
 	if (news & NEWS_CLOCK_FORBIDDEN)
 		planner_add_caveat(
 			planner, "a process forbade itself to read the clock, as seccomp's strict "

@@ -98,6 +98,15 @@ void facts_at_start(struct recording *recording)
 	trace_set_fact(recording->writer, "pattern", match ? match : "regex");
 	if (recording->planner->values)
 		trace_set_fact(recording->writer, VALUES_FACT, "asked for");
+	if (recording->planner->options.counts_allocations)
+		trace_set_fact(recording->writer, ALLOCATIONS_FACT, "counted");
+	vector_for_each(label, &recording->options->labels) {
+		int length = (int)strcspn(*label, "=");
+		char *key = xasprintf(LABEL_FACT "%.*s", length, *label);
+
+		trace_set_fact(recording->writer, key, *label + length + 1);
+		free(key);
+	}
 	trace_set_fact(recording->writer, "clock",
 		       recording->installer.untimed ? "none" : clocks[recording->installer.clock]);
 	set_fact(recording, CLOCK_OFFSET_FACT, "%" PRIu64,

@@ -11,7 +11,8 @@ static uint8_t asked_for(const struct recording *recording)
 	return filter ? filter_kernel_events(filter) : 0;
 }
 
-void kernel_events_open(struct kernel_events *events, const struct recording *recording, pid_t pid)
+void kernel_events_open(struct kernel_events *events, const struct recording *recording,
+			const id_list *pids)
 {
 	struct perf_source *source = &events->source;
 
@@ -23,7 +24,7 @@ void kernel_events_open(struct kernel_events *events, const struct recording *re
 	if (!source->wants_switches && !source->sample_period)
 		return;
 
-	char *fact = perf_source_open(source, pid)
+	char *fact = perf_source_open(source, pids)
 			     ? xstrdup("recorded")
 			     : xasprintf("not recorded (%s)", source->refusal);
 
@@ -34,7 +35,9 @@ void kernel_events_open(struct kernel_events *events, const struct recording *re
 		trace_set_fact(recording->writer, SAMPLES_FACT,
 			       "taken, but counted only at the end");
 	free(fact);
-	cpu_quota_read(&events->quota, pid, monotonic_time(), true);
+	/* Several processes may each have a quota of their own. */
+	if (pids->count == 1)
+		cpu_quota_read(&events->quota, pids->items[0], monotonic_time(), true);
 }
 
 static void state_task_events(const struct kernel_events *events, const struct recording *recording)
@@ -54,7 +57,8 @@ void kernel_events_start(struct kernel_events *events, const struct recording *r
 	const struct installer *installer = &recording->installer;
 	const struct image *image = installer_image(installer, (uint32_t)installer->images.count);
 
-	if (events->has_image || !image || image->pid != recording->pid)
+	if (events->has_image || !image ||
+	    (image->pid != recording->pid && !installer->is_attached))
 		return;
 	if (image->go && asked_for(recording) &&
 	    (!events->source.rings.count || (asked_for(recording) & KERNEL_TASK_EVENTS)))
@@ -89,7 +93,7 @@ struct kernel_news kernel_events_read(struct kernel_events *events,
 	perf_source_read(&events->source);
 	vector_for_each(moment, &events->source.moments)
 		has_woken |= moment->kind == MOMENT_SWITCHED_IN;
-	if (!recording->installer.untimed)
+	if (!recording->installer.untimed && recording->options->pids.count <= 1)
 		cpu_quota_read(&events->quota, recording->pid, monotonic_time(), has_woken);
 	return (struct kernel_news){ &events->source, &events->quota, events->wanted };
 }

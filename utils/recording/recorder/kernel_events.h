@@ -12,7 +12,8 @@ struct kernel_events {
 };
 
 /* Best before the process has run any of the program, so that no thread is missed. */
-void kernel_events_open(struct kernel_events *events, const struct recording *recording, pid_t pid);
+void kernel_events_open(struct kernel_events *events, const struct recording *recording,
+			const id_list *pids);
 
 /* Does nothing until the program has an image, and nothing after that. */
 void kernel_events_start(struct kernel_events *events, const struct recording *recording);

@@ -15,7 +15,7 @@
 struct run {
 	struct recorder recorder;
 	struct launch launch;
-	struct attachment attachment;
+	VECTOR(struct attachment) attachments; /* one for each of the pids */
 	struct program_end end;
 	struct catalogue catalogue;
 };
@@ -56,8 +56,12 @@ static bool prepare(struct run *run, struct error *error)
 		return false;
 	vector_for_each(limit, &recorder->snapshots.limits)
 		vector_push(&recording->planner->observed, limit->functions);
+	for (size_t i = 0; i < options->pids.count; i++)
+		if (!attach_check(&run->attachments.items[i], options->pids.items[i],
+				  recording->planner, error))
+			return false;
 	if (!options->argv)
-		return attach_check(&run->attachment, options->pid, recording->planner, error);
+		return true;
 	return launch_check(&run->launch, recording->planner, error) &&
 	       channel_open(&recording->channel, -1, channel_chunks_allowed(0), error);
 }
@@ -83,24 +87,68 @@ static bool begin_trace(struct recorder *recorder, struct error *error)
 	return true;
 }
 
+/* Of the first so many. A process that has ended needs none. */
+static bool detach_all(struct run *run, size_t count, struct error *error)
+{
+	struct recording *recording = &run->recorder.recording;
+	bool are_detached = true;
+	struct error later;
+
+	for (size_t i = 0; i < count; i++)
+		are_detached &= detach(&run->attachments.items[i], &recording->installer.agent_file,
+				       are_detached ? error : &later) ||
+				!channel_has_users(&recording->channel) ||
+				process_is_gone((uint32_t)recording->options->pids.items[i]);
+	return are_detached;
+}
+
+static uint64_t longest_pause(const struct run *run)
+{
+	uint64_t longest = 0;
+
+	vector_for_each(attachment, &run->attachments)
+		longest = MAX(longest, attachment->pause);
+	return longest;
+}
+
+static bool attach_to_one(struct recorder *recorder, struct attachment *attachment,
+			  struct error *error)
+{
+	struct recording *recording = &recorder->recording;
+
+	if (!attach(attachment, &recording->installer, error))
+		return false;
+	if (attachment->has_census)
+		builder_take_census(recorder->builder, &attachment->census);
+	else if ((*vector_last(&recording->installer.images))->go)
+		planner_add_caveat(recording->planner,
+				   "the runtime's list of goroutines could not be read, so those "
+				   "that never moved are missing");
+	census_free(&attachment->census);
+	return true;
+}
+
 static bool attach_to_program(struct run *run, struct error *error)
 {
 	struct recorder *recorder = &run->recorder;
 	struct recording *recording = &recorder->recording;
 	const struct record_options *options = recording->options;
+	struct error cause;
 
-	recording->pid = recording->installer.program = options->pid;
-	if (!attach(&run->attachment, &recording->installer, error))
-		return false;
-	kernel_events_open(&recorder->kernel_events, recording, recording->pid);
-	facts_set_time(recording, "pause at attach", run->attachment.pause);
-	if (run->attachment.has_census)
-		builder_take_census(recorder->builder, &run->attachment.census);
-	else if ((*vector_last(&recording->installer.images))->go)
-		planner_add_caveat(recording->planner,
-				   "the runtime's list of goroutines could not be read, so those "
-				   "that never moved are missing");
-	census_free(&run->attachment.census);
+	recording->pid = recording->installer.program = options->pids.items[0];
+	for (size_t i = 0; i < options->pids.count; i++) {
+		if (attach_to_one(recorder, &run->attachments.items[i], i ? &cause : error))
+			continue;
+		if (!i)
+			return false;
+		detach_all(run, i, error);
+		return fail(error,
+			    "%s; every process but the first must be tracer's own user's, and see "
+			    "its /proc",
+			    cause.message);
+	}
+	kernel_events_open(&recorder->kernel_events, recording, &options->pids);
+	facts_set_time(recording, "pause at attach", longest_pause(run));
 	if (trigger_signals(&options->signals))
 		options->say("send the signals of --signal to tracer, which is process %d; process "
 			     "%d would take them as its own",
@@ -112,7 +160,8 @@ static void open_kernel_events(void *context, pid_t pid)
 {
 	struct recorder *recorder = context;
 
-	kernel_events_open(&recorder->kernel_events, &recorder->recording, pid);
+	kernel_events_open(&recorder->kernel_events, &recorder->recording,
+			   &(id_list){ &pid, 1, 1 });
 }
 
 static bool launch_program(struct run *run, struct error *error)
@@ -175,9 +224,8 @@ static bool finish(struct run *run, struct error *error)
 	struct error unwritten;
 
 	if (recording->installer.is_attached && !end->has_ended) {
-		is_detached = detach(&run->attachment, &recording->installer.agent_file, error) ||
-			      !channel_has_users(&recording->channel);
-		facts_set_time(recording, DETACH_FACT, run->attachment.pause);
+		is_detached = detach_all(run, run->attachments.count, error);
+		facts_set_time(recording, DETACH_FACT, longest_pause(run));
 	}
 	watch_finish(recorder, end);
 	store_caveats(recording, true);
@@ -249,8 +297,11 @@ static void release(struct run *run)
 	answerer_stop(&recorder->answerer);
 	channel_close(&recording->channel);
 	kernel_events_close(&recorder->kernel_events);
-	census_free(&run->attachment.census);
-	tracee_close(&run->attachment.tracee);
+	vector_for_each(attachment, &run->attachments) {
+		census_free(&attachment->census);
+		tracee_close(&attachment->tracee);
+	}
+	vector_free(&run->attachments);
 	free(run->launch.path);
 	release_next_command(recorder);
 	if (recorder->kept.program >= 0)
@@ -275,7 +326,8 @@ bool record(const struct record_options *options, struct record_outcome *outcome
 	*outcome = (struct record_outcome){ 0 };
 	run->recorder.recording.options = options;
 	run->recorder.kept = (struct kept_pid){ -1, -1 };
-	run->attachment.tracee.memory = -1;
+	while (run->attachments.count < options->pids.count)
+		vector_push(&run->attachments, (struct attachment){ .tracee.memory = -1 });
 
 	bool is_done = prepare(run, error) && run_program(run, outcome, error);
 

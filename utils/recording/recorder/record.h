@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "utils/recording/plan/planner.h"
+#include "utils/recording/process/proc.h"
 #include "utils/recording/recorder/signal_triggers.h"
 #include "utils/trace/model/observer.h"
 #include "utils/trace/write/writer.h"
@@ -15,8 +16,8 @@ enum record_clock {
 };
 
 struct record_options {
-	char **argv; /* the program to start, or NULL to attach to `pid` */
-	pid_t pid;
+	char **argv; /* the program to start, or NULL to attach to `pids` */
+	id_list pids;
 	const char *command_line; /* tracer's own, for the trace's facts */
 	const char *libmcount_path;
 	struct plan_options plan;
@@ -26,6 +27,7 @@ struct record_options {
 	double budget;		  /* a share of the program's processor time; 0 for none */
 	unsigned workers;	  /* the recorder's threads; 0 for as many as it needs */
 	text_list where;	  /* as typed; plan.values has it parsed */
+	text_list labels;	  /* KEY=VALUE */
 	text_list snapshot_rules; /* PATTERN>TIME */
 	struct signal_triggers signals;
 	const struct call_observer *observer;

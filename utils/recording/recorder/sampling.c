@@ -93,7 +93,8 @@ static void say_sample(const struct recording *recording)
 	vector_for_each(condition, &options->where)
 		buffer_printf(&text, "%s%s", condition > options->where.items ? " and " : "",
 			      *condition);
-	buffer_add_text(&text, ", each whole; counts and totals are of these alone");
+	buffer_printf(&text, ", each whole%s; counts and totals are of these alone",
+		      options->budget > 0 ? " but for any function that it stopped tracing" : "");
 	trace_add_caveat(recording->writer, buffer_text(&text));
 	options->say("%s", buffer_text(&text));
 	buffer_free(&text);
@@ -108,8 +109,10 @@ void sampling_describe(struct sampling *sampling, struct recording *recording, u
 		say_sample(recording);
 	sampling->is_said = true;
 
-	char *counts = xasprintf("%" PRIu64 " of %" PRIu64 " calls", sampling->chosen,
-				 sampling->chosen + passed_over);
+	char *counts = xasprintf(
+		"%" PRIu64 " of %s%" PRIu64 " calls", sampling->chosen,
+		recording->channel.session->news & NEWS_PASSED_OVER_UNTESTED ? "at most " : "",
+		sampling->chosen + passed_over);
 
 	trace_set_fact(recording->writer, "sample", counts);
 	free(counts);

@@ -106,7 +106,8 @@ static void drain_and_reap(struct watch *watch)
 		watch->next_reap = watch->now + REAP_INTERVAL;
 	}
 	vector_for_each(pid, &pids)
-		if (*pid != (uint32_t)recording->pid && process_is_gone(*pid))
+		if ((*pid != (uint32_t)recording->pid || recording->options->pids.count > 1) &&
+		    process_is_gone(*pid))
 			vector_push(&dead, *pid);
 	drain(recorder);
 	vector_for_each(pid, &dead)
@@ -162,6 +163,14 @@ static void notice_end_of_kept_pid(const struct recorder *recorder, struct progr
 						       recorder->recording.pid, &end->wait_status);
 }
 
+static bool are_all_gone(const id_list *pids)
+{
+	vector_for_each(pid, pids)
+		if (!process_is_gone((uint32_t)*pid))
+			return false;
+	return true;
+}
+
 static void notice_end(struct watch *watch)
 {
 	struct recorder *recorder = watch->recorder;
@@ -172,7 +181,7 @@ static void notice_end(struct watch *watch)
 		return;
 	if (recording->installer.is_attached)
 		end->has_ended = !channel_has_users(&recording->channel) ||
-				 process_is_gone((uint32_t)recording->pid);
+				 are_all_gone(&recording->options->pids);
 	else if (recording->options->keeps_pid)
 		notice_end_of_kept_pid(recorder, end);
 	else

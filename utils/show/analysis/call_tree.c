@@ -103,6 +103,7 @@ static inline void merge_sums(struct tree_node *into, const struct tree_node *fr
 	into->total += from->total;
 	into->self += from->self;
 	idle_time_add(&into->self_idle, from->self_idle);
+	allocations_add(&into->self_allocated, from->self_allocated);
 	into->first_start = MIN(into->first_start, from->first_start);
 }
 
@@ -114,6 +115,7 @@ static inline void merge_details(struct node_details *into, const struct node_de
 	into->self_max = MAX(into->self_max, from->self_max);
 	into->total_cost += from->total_cost;
 	into->self_cost += from->self_cost;
+	into->outside_waits += from->outside_waits;
 }
 
 /* Adds a node of another tree to the child of `parent` for `function`, and returns that. */
@@ -187,21 +189,25 @@ static uint64_t place_call(void *state, uint64_t caller, uint32_t function)
 	return child_of(state, (uint32_t)caller, function);
 }
 
-static void visit_call(void *state, const struct call *call)
+static inline void add_call(struct call_tree *tree, uint64_t node, const struct call *call)
 {
-	struct call_tree *tree = state;
-
-	merge_sums(&tree->nodes.items[call->place],
+	merge_sums(&tree->nodes.items[node],
 		   &(struct tree_node){ .calls = counts_as_call(call),
 					.total = call->total,
 					.self = call->self,
 					.self_idle = call->self_idle,
+					.self_allocated = call->self_allocated,
 					.first_start = call->start });
 	if (tree->details.count)
-		merge_details(&tree->details.items[call->place],
+		merge_details(&tree->details.items[node],
 			      &(struct node_details){ call->total, call->total, call->self,
-						      call->self, call->total_cost,
-						      call->self_cost });
+						      call->self, call->total_cost, call->self_cost,
+						      0 });
+}
+
+static void visit_call(void *state, const struct call *call)
+{
+	add_call(state, call->place, call);
 }
 
 /* Gives back the memory of nodes that are merged, so that a large tree is never held twice. */
@@ -263,6 +269,26 @@ void call_tree_build_with_details(struct call_tree *tree, struct trace *trace, s
 	build(tree, trace, names, true);
 }
 
+void call_tree_begin(struct call_tree *tree)
+{
+	start_tree(tree, true);
+}
+
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function)
+{
+	return child_of(tree, parent, function);
+}
+
+void call_tree_add_call(struct call_tree *tree, uint32_t node, const struct call *call)
+{
+	add_call(tree, node, call);
+}
+
+void call_tree_finish(struct call_tree *tree)
+{
+	link_children(tree);
+}
+
 void call_tree_extract(struct call_tree *part, const struct call_tree *tree, const bool *wanted,
 		       node_list *sites)
 {
@@ -272,11 +298,14 @@ void call_tree_extract(struct call_tree *part, const struct call_tree *tree, con
 	for (uint32_t i = 1; i < tree->nodes.count; i++) {
 		const struct tree_node *node = &tree->nodes.items[i];
 
-		if (!places[node->parent] && !wanted[node->function])
+		if (!places[node->parent] && !wanted[node_function(node->function)])
 			continue;
 		if (!places[node->parent])
 			vector_push(sites, i);
-		places[i] = merge_node(part, places[node->parent], node->function, tree, i);
+		places[i] = merge_node(part, places[node->parent],
+				       places[node->parent] ? node->function
+							    : node_function(node->function),
+				       tree, i);
 	}
 	free(places);
 	link_children(part);

@@ -8,18 +8,32 @@ enum {
 	TREE_ROOT = 0
 };
 
+/* In a node's function, where tasks are nested. */
+enum node_mark {
+	NODE_STARTS_TASK = 1 << 28,
+	NODE_IS_MESSAGE = 1 << 29, /* the rest is the text of its peer */
+	NODE_IS_INITIALISATION = 1 << 30,
+};
+
+static inline uint32_t node_function(uint32_t marked)
+{
+	return marked < NODE_IS_MESSAGE ? marked % NODE_STARTS_TASK : 0;
+}
+
 /* Nodes are known by their index, and a parent's is lower than its children's. */
 struct tree_node {
 	uint32_t function, parent;
 	uint32_t first_child, next_sibling; /* 0 for none; in the order first called */
 	uint64_t calls, total, self;
 	struct idle_time self_idle;
+	struct allocations self_allocated;
 	uint64_t first_start;
 };
 
 struct node_details {
 	uint64_t total_min, total_max, self_min, self_max;
 	uint64_t total_cost, self_cost; /* sums of tracer's own time, which was taken out */
+	uint64_t outside_waits;		/* see nested_tree.h */
 };
 
 /* The root has no function; its total is that of its children. */
@@ -34,6 +48,12 @@ struct call_tree {
 /* Of every call that the filter shows. */
 void call_tree_build(struct call_tree *tree, struct trace *trace, struct names *names);
 void call_tree_build_with_details(struct call_tree *tree, struct trace *trace, struct names *names);
+
+/* For building one, with details, in another way. */
+void call_tree_begin(struct call_tree *tree);
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function);
+void call_tree_add_call(struct call_tree *tree, uint32_t node, const struct call *call);
+void call_tree_finish(struct call_tree *tree);
 
 typedef VECTOR(uint32_t) node_list;
 

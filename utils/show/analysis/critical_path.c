@@ -25,6 +25,25 @@ static bool leads_to_waker(const struct search *search, const struct stretch *st
 	       !trace_task(search->trace, wait->waker)->missing;
 }
 
+/* The time from the sending on is the network's. Returns that. */
+static struct stretch follow_sender(struct search *search, struct stretch blocked, uint32_t waiter)
+{
+	const struct wait *wait = blocked.wait;
+	const struct hop *before = &search->path->hops.items[waiter];
+
+	if (blocked.state != STATE_BLOCKED || wait->join != JOIN_CERTAIN || !wait->waker ||
+	    wait->sent <= blocked.from || wait->sent >= before->period.to ||
+	    trace_task(search->trace, wait->waker)->missing)
+		return blocked;
+	add_hop(search->path, (struct hop){ .kind = HOP_SENDER,
+					    .period = { blocked.from, wait->sent, wait->waker },
+					    .since = blocked.from,
+					    .before = waiter,
+					    .own_wait = waiter ? before->own_wait : wait });
+	blocked.from = wait->sent;
+	return blocked;
+}
+
 static void follow_wait(struct search *search, const struct stretch *blocked, uint32_t waiter)
 {
 	const struct wait *wait = blocked->wait;
@@ -64,7 +83,7 @@ static struct period follow_starter(struct search *search, uint32_t index)
 	if (hop.kind == HOP_SELF || task->start <= rest.from)
 		return rest;
 	rest.from = MIN(task->start, rest.to);
-	if (task->parent && task->parent < rest.task) {
+	if (task->parent && task->parent < rest.task && !task->is_from_timer) {
 		hop.kind = HOP_STARTER;
 		hop.period = (struct period){ hop.period.from, rest.from, task->parent };
 		hop.before = index;
@@ -84,6 +103,7 @@ static void follow_hop(struct search *search, uint32_t index)
 			follow_wait(search, part, index);
 			continue;
 		}
+		*part = follow_sender(search, *part, index);
 		vector_push(&path->stretches, *part);
 		path->hops.items[index].own_time += part->to - part->from;
 	}

@@ -13,6 +13,7 @@ enum hop_kind {
 	HOP_SELF,    /* the call's own task */
 	HOP_WAKER,   /* it ended a wait of the hop before */
 	HOP_AHEAD,   /* it handed the same object over before the hop before did */
+	HOP_SENDER,  /* it sent over a socket what the hop before waited for */
 	HOP_STARTER, /* it started the task of the hop before */
 };
 

@@ -39,6 +39,11 @@ static inline void add_call(struct call_stats *stats, const struct call *call, b
 	stats->self.time += call->self;
 	stats->self.cost += call->self_cost;
 	idle_time_add(&stats->self.idle, call->self_idle);
+	if (unlikely(call->total_allocated.objects)) {
+		allocations_add(&stats->self.allocated, call->self_allocated);
+		if (outermost)
+			allocations_add(&stats->total.allocated, call->total_allocated);
+	}
 	if (unlikely(!counts_as_call(call)))
 		return;
 	stats->calls++;
@@ -64,6 +69,7 @@ static void merge_times(struct time_stats *into, const struct time_stats *from)
 	into->min = MIN(into->min, from->min);
 	into->max = MAX(into->max, from->max);
 	into->squares += from->squares;
+	allocations_add(&into->allocated, from->allocated);
 }
 
 static void merge_stats(struct call_stats *into, const struct call_stats *from)

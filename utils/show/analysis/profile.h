@@ -15,6 +15,7 @@ struct time_stats {
 	uint64_t cost;		/* tracer's own, which was taken out of it */
 	uint64_t sum, min, max; /* over calls */
 	double squares;
+	struct allocations allocated;
 };
 
 struct call_stats {

@@ -77,7 +77,7 @@ static void count_time(struct time_totals *tally, const struct stretch *stretch,
 
 	tally->counted += time;
 	node->self += time;
-	if (!stretch->wait && tally->frames.count)
+	if ((!stretch->wait || stretch->state == STATE_ASSISTING) && tally->frames.count)
 		vector_last(&tally->frames)->running += time;
 	if (!stretch->wait)
 		return;
@@ -118,7 +118,8 @@ static void leave(struct time_totals *tally, const struct call *call)
 	uint64_t cost =
 		frame.running - MIN(frame.running, running_time(call->self, call->self_idle));
 
-	cost = MIN(cost, call->self_cost);
+	cost = MIN(MIN(cost, call->self_cost), node->self);
+	allocations_add(&node->allocated, call->self_allocated);
 	node->calls += tally->counted > frame.counted_before || cost;
 	node->self -= cost;
 	node->cost += cost;
@@ -224,6 +225,8 @@ void time_tree_finish(struct time_tree *tree)
 		if (i) {
 			tree->nodes.items[node->parent].total += node->total;
 			tree->nodes.items[node->parent].cost += node->cost;
+			allocations_add(&tree->nodes.items[node->parent].allocated,
+					node->allocated);
 			tree->nodes.items[node->parent].running += node->running;
 		}
 	}

@@ -11,7 +11,8 @@ struct time_node {
 	uint32_t subject;      /* a function, the text of a reason, or what held it from running */
 	uint64_t self, calls;  /* `calls` counts waits too */
 	uint64_t cost;	       /* tracer's own time, which was taken out of `total` */
-	uint64_t total, running; /* with descendants; see time_tree_finish() */
+	uint64_t total, running;      /* with descendants; see time_tree_finish() */
+	struct allocations allocated; /* likewise; of whole calls */
 	/* The one call, with its values, or the one wait that had the most time here. */
 	uint64_t heaviest_time;
 	struct call call;

@@ -23,6 +23,7 @@ void visit_trace(struct trace *trace, const struct visit *visit)
 							 .event = visit->event,
 							 .wait_in_call = visit->wait_in_call,
 							 .sample = visit->sample,
+							 .wants_causes = visit->wants_causes,
 							 .namesakes = visit->namesakes });
 	for (size_t i = 0; i < workers; i++) {
 		visit->merge(visit->context, states[i]);

@@ -19,7 +19,7 @@ struct visit {
 	const uint32_t *namesakes;
 	/* On the caller's thread, once the workers are done; frees what the state holds. */
 	void (*merge)(void *context, void *state);
-	bool one_thread;
+	bool wants_causes, one_thread;
 };
 
 void visit_trace(struct trace *trace, const struct visit *visit);

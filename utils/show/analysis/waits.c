@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "utils/base/sorted.h"
 #include "utils/show/analysis/visit.h"
 
 struct gathering {
@@ -52,6 +53,11 @@ static void visit_event(void *state, uint32_t task, const struct task_event *eve
 			vector_push(&worker->index.pauses,
 				    (struct pause){ start, event->time, event->pause.reason });
 	}
+	if (event->kind == EVENT_ASSIST &&
+	    is_within(gathering->periods, task, event->time - event->assist_time, event->time))
+		vector_push(&worker->index.assists,
+			    (struct wait){ event->time - event->assist_time, event->time,
+					   event->time, .task = task });
 	if (event->kind != EVENT_WAIT)
 		return;
 	worker->index.trace_has_waits |= is_programs_wait(event);
@@ -61,7 +67,8 @@ static void visit_event(void *state, uint32_t task, const struct task_event *eve
 		vector_push(&worker->index.waits,
 			    (struct wait){ wait_start(event), wait_woken(event), event->time,
 					   wait->object, task, wait->reason, wait->location,
-					   wait->waker, wait->cause, wait->hold });
+					   wait->waker, wait->cause, wait->hold,
+					   .peer = wait->peer });
 }
 
 static void merge_worker(void *context, void *state)
@@ -72,6 +79,8 @@ static void merge_worker(void *context, void *state)
 	index->trace_has_waits |= worker->index.trace_has_waits;
 	vector_for_each(wait, &worker->index.waits)
 		vector_push(&index->waits, *wait);
+	vector_for_each(assist, &worker->index.assists)
+		vector_push(&index->assists, *assist);
 	vector_for_each(pause, &worker->index.pauses)
 		vector_push(&index->pauses, *pause);
 	wait_index_free(&worker->index);
@@ -139,9 +148,11 @@ void wait_index_build(struct wait_index *index, struct trace *trace, const perio
 					    .start = start_worker,
 					    .call = ignore_call,
 					    .event = visit_event,
+					    .wants_causes = true,
 					    .merge = merge_worker });
 	index->left_out = gathering.taken - index->waits.count;
 	vector_sort(&index->waits, compare_waits);
+	vector_sort(&index->assists, compare_waits);
 	complete_objects(index);
 	find_throttled_periods(index);
 	vector_for_each(wait, &index->waits)
@@ -151,29 +162,29 @@ void wait_index_build(struct wait_index *index, struct trace *trace, const perio
 	vector_sort(&index->handovers, compare_handovers);
 }
 
+void wait_index_join(struct wait_index *index, const struct joins *joins)
+{
+	vector_for_each(wait, &index->waits) {
+		const struct arrival *arrival =
+			wait->peer && wait->cause == WAKE_NETWORK
+				? joins_next_arrival(joins, wait->task, wait->resumed)
+				: NULL;
+
+		if (!arrival || arrival->peer != wait->peer || arrival->sent > wait->woken)
+			continue;
+		wait->join = arrival->state;
+		wait->waker = arrival->state == JOIN_CERTAIN ? arrival->sender : 0;
+		wait->sent = arrival->sent;
+	}
+}
+
 void wait_index_free(struct wait_index *index)
 {
+	vector_free(&index->assists);
 	vector_free(&index->waits);
 	vector_free(&index->handovers);
 	vector_free(&index->pauses);
 	vector_free(&index->throttled);
-}
-
-/* The index of the first item that does not come before `key`. */
-static size_t lower_bound(const void *key, const void *items, size_t count, size_t size,
-			  int (*compare)(const void *, const void *))
-{
-	size_t low = 0;
-
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
-
-		if (compare((const char *)items + middle * size, key) < 0)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
 }
 
 static size_t first_handover(const struct wait_index *index, const struct wait *like, uint64_t time)
@@ -206,6 +217,24 @@ static void take_stretch(struct period *rest, uint64_t until, enum task_state st
 	rest->from = until;
 }
 
+static void take_running(const struct wait_index *index, struct period *rest, uint64_t until,
+			 stretch_list *stretches)
+{
+	size_t next = lower_bound(&(struct wait){ .task = rest->task, .resumed = rest->from },
+				  index->assists.items, index->assists.count, sizeof(struct wait),
+				  compare_waits);
+
+	for (; next < index->assists.count; next++) {
+		const struct wait *assist = &index->assists.items[next];
+
+		if (assist->task != rest->task || assist->start >= MIN(until, rest->to))
+			break;
+		take_stretch(rest, assist->start, STATE_RUNNING, NULL, stretches);
+		take_stretch(rest, MIN(assist->resumed, until), STATE_ASSISTING, assist, stretches);
+	}
+	take_stretch(rest, until, STATE_RUNNING, NULL, stretches);
+}
+
 void wait_index_split(const struct wait_index *index, struct period period, stretch_list *stretches)
 {
 	size_t next = lower_bound(&(struct wait){ .task = period.task, .resumed = period.from },
@@ -217,11 +246,11 @@ void wait_index_split(const struct wait_index *index, struct period period, stre
 
 		if (wait->task != period.task)
 			break;
-		take_stretch(&period, wait->start, STATE_RUNNING, NULL, stretches);
+		take_running(index, &period, wait->start, stretches);
 		take_stretch(&period, wait->woken, STATE_BLOCKED, wait, stretches);
 		take_stretch(&period, wait->resumed, STATE_RUNNABLE, wait, stretches);
 	}
-	take_stretch(&period, period.to, STATE_RUNNING, NULL, stretches);
+	take_running(index, &period, period.to, stretches);
 }
 
 uint64_t stretches_drop_stalls(stretch_list *stretches, uint32_t task)

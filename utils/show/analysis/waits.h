@@ -1,7 +1,7 @@
 /* The waits within some periods of a trace, to be looked up by task or by what was waited on. */
 #pragma once
 
-#include "utils/trace/read/reader.h"
+#include "utils/show/analysis/joins.h"
 
 /* Beyond this many, waits are left out and counted. */
 enum {
@@ -12,9 +12,12 @@ enum {
 struct wait {
 	uint64_t start, woken, resumed, object;
 	uint32_t task, reason, location;
-	uint32_t waker; /* for WAKE_TASK */
+	uint32_t waker; /* for WAKE_TASK, or the task that sent what it waited for */
 	enum wake_cause cause;
 	enum wait_hold hold;
+	uint32_t peer;
+	enum join_state join;
+	uint64_t sent; /* when the waker did, if it is joined */
 };
 
 struct pause {
@@ -31,7 +34,8 @@ struct period {
 typedef VECTOR(struct period) period_list;
 
 struct wait_index {
-	VECTOR(struct wait) waits; /* by task, then by time */
+	VECTOR(struct wait) waits;   /* by task, then by time */
+	VECTOR(struct wait) assists; /* likewise: no waits, but work for the collector */
 	VECTOR(const struct wait *)
 	handovers; /* those that a task ended: by object, then by time */
 	VECTOR(struct pause) pauses;
@@ -41,6 +45,9 @@ struct wait_index {
 };
 
 void wait_index_build(struct wait_index *index, struct trace *trace, const period_list *periods);
+
+/* Gives the waits for the network their wakers. */
+void wait_index_join(struct wait_index *index, const struct joins *joins);
 void wait_index_free(struct wait_index *index);
 
 /* The waits on the same object that were ended from `from` until before `wait` was. */
@@ -55,6 +62,7 @@ enum task_state {
 	STATE_RUNNING,
 	STATE_BLOCKED,
 	STATE_RUNNABLE,
+	STATE_ASSISTING,
 };
 
 /* A time during which a task was in one state. */

@@ -8,7 +8,9 @@
 	"id,parent_id,task,pid,tid,goid,depth,"                                                    \
 	"start_ns,end_ns,total_ns,self_ns,waiting_ns,runnable_ns,"                                 \
 	"self_waiting_ns,self_runnable_ns,"                                                        \
-	"outermost,origin,exit,name,module,library,file,line,arguments,results\n"
+	"outermost,origin,exit,name,module,library,file,line,arguments,results"
+#define PROVENANCE_HEADING                                                                         \
+	",host,recording,labels,start_unix_ns,end_unix_ns,overhead_ns,self_overhead_ns"
 
 enum {
 	NUMBER_COLUMNS = 15,
@@ -28,6 +30,8 @@ struct csv {
 	VECTOR(uint64_t) open_ids;
 	uint64_t last_id;
 	bool is_timed;
+	const struct provenance *provenance; /* or NULL */
+	struct buffer provenance_columns;
 };
 
 static void make_function_columns(const struct view *view, uint32_t id, struct buffer *columns)
@@ -103,30 +107,79 @@ static void print_row(struct csv *csv, const struct call *call)
 	output_bytes(out, function->columns.bytes, function->columns.size);
 	print_values(out, view_arguments(csv->view, call));
 	print_values(out, view_result_list(csv->view, call));
-	output_char(out, '\n');
 }
 
-bool export_csv(struct view *view, struct error *error UNUSED)
+static void make_provenance_columns(const struct provenance *provenance, struct buffer *columns)
+{
+	struct buffer labels = { 0 };
+
+	buffer_add_byte(&labels, '{');
+	vector_for_each(label, &provenance->labels) {
+		buffer_add_text(&labels, label == provenance->labels.items ? "" : ",");
+		buffer_add_json(&labels, label->key);
+		buffer_add_byte(&labels, ':');
+		buffer_add_json(&labels, label->value);
+	}
+	buffer_add_byte(&labels, '}');
+	buffer_add_byte(columns, ',');
+	buffer_add_csv(columns, provenance->host);
+	buffer_printf(columns, ",\"%s\",", provenance->recording);
+	buffer_add_csv(columns, buffer_text(&labels));
+	buffer_add_byte(columns, ',');
+	buffer_free(&labels);
+}
+
+/* `corrected` is the same call as a report has it. */
+static void print_provenance(struct csv *csv, const struct call *corrected)
+{
+	struct output *out = csv->view->out;
+
+	output_bytes(out, csv->provenance_columns.bytes, csv->provenance_columns.size);
+
+	char *at = output_room(out, 4 * (size_t)MAX_NUMBER_SIZE);
+
+	at = put_column(at, corrected->start + csv->provenance->clock_offset, csv->is_timed);
+	at = put_column(at, corrected->end + csv->provenance->clock_offset, csv->is_timed);
+	at = put_column(at, corrected->total_cost, csv->is_timed);
+	out->next = put_column(at, corrected->self_cost, csv->is_timed) - 1;
+}
+
+bool export_csv(struct view *view, const struct provenance *provenance, struct error *error UNUSED)
 {
 	const struct trace_summary *summary = trace_summary(view->trace);
 	struct csv csv = {
 		.view = view,
 		.functions = xcalloc((size_t)summary->functions + 1, sizeof(*csv.functions)),
 		.is_timed = !summary->untimed,
+		.provenance = provenance,
 	};
 	struct trace_walk *walk = trace_walk_begin(
 		view->trace, &(struct walk_options){ .order = WALK_BY_TASK, .as_clocked = true });
+	/* It takes the same steps, but also counts a stall as tracer's own time and no wait. */
+	struct trace_walk *correcting =
+		provenance ? trace_walk_begin(view->trace,
+					      &(struct walk_options){ .order = WALK_BY_TASK })
+			   : NULL;
 
-	output_text(view->out, HEADING);
+	if (provenance)
+		make_provenance_columns(provenance, &csv.provenance_columns);
+	output_text(view->out, provenance ? HEADING PROVENANCE_HEADING "\n" : HEADING "\n");
 	for (const struct step *step; !view->out->is_closed && (step = trace_walk_next(walk));) {
+		const struct step *corrected = correcting ? trace_walk_next(correcting) : NULL;
+
 		if (step->kind == STEP_ENTRY) {
 			vector_push(&csv.open_ids, ++csv.last_id);
 			++*open_calls_of(&csv, step->call.function);
 		} else if (step->kind == STEP_EXIT && csv.open_ids.count) {
 			print_row(&csv, &step->call);
+			if (corrected)
+				print_provenance(&csv, &corrected->call);
+			output_char(view->out, '\n');
 		}
 	}
 	trace_walk_end(walk);
+	trace_walk_end(correcting);
+	buffer_free(&csv.provenance_columns);
 	for (size_t id = 0; id <= summary->functions; id++)
 		buffer_free(&csv.functions[id].columns);
 	free(csv.functions);

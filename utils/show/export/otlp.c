@@ -74,7 +74,8 @@ struct lane {
 
 struct otlp {
 	struct view *view;
-	struct lane *lanes; /* by task */
+	const struct provenance *provenance; /* or NULL */
+	struct lane *lanes;		     /* by task */
 	/* A wait is met when it is over, and its waker has moved on; so wakes are found first. */
 	struct wait_index wakes;
 	size_t wakes_passed;
@@ -103,6 +104,26 @@ static void add_attributes(struct buffer *message, unsigned field, const struct 
 	}
 }
 
+/* A label replaces tracer's own attribute of that key. */
+static void add_own_attribute(struct otlp *otlp, const char *key, const char *text)
+{
+	for (size_t i = 0; otlp->provenance && i < otlp->provenance->labels.count; i++)
+		if (!strcmp(otlp->provenance->labels.items[i].key, key))
+			return;
+	details_add_text(&otlp->details, key, text);
+}
+
+static void add_labels(struct otlp *otlp)
+{
+	if (!otlp->provenance)
+		return;
+	vector_for_each(label, &otlp->provenance->labels) {
+		details_clear(&otlp->details);
+		details_add_text(&otlp->details, label->key, label->value);
+		add_attributes(&otlp->batch, RESOURCE_ATTRIBUTE, &otlp->details);
+	}
+}
+
 static void send_batch(struct otlp *otlp)
 {
 	const struct process_info *process = trace_process(otlp->view->trace, otlp->process);
@@ -111,8 +132,10 @@ static void send_batch(struct otlp *otlp)
 	if (!otlp->spans.size)
 		return;
 	details_clear(&otlp->details);
-	details_add_text(&otlp->details, "service.name", file_base_name(process->executable));
-	details_add_text(&otlp->details, "host.name", trace_fact(otlp->view->trace, "hostname"));
+	add_own_attribute(otlp, "service.name", file_base_name(process->executable));
+	add_own_attribute(otlp, "host.name", trace_fact(otlp->view->trace, "hostname"));
+	if (otlp->provenance)
+		add_own_attribute(otlp, "tracer.recording", otlp->provenance->recording);
 	details_add_number(&otlp->details, "process.pid", process->pid);
 	batch->size = 0;
 
@@ -120,6 +143,7 @@ static void send_batch(struct otlp *otlp)
 	size_t resource = proto_begin(batch, BATCH_RESOURCE);
 
 	add_attributes(batch, RESOURCE_ATTRIBUTE, &otlp->details);
+	add_labels(otlp);
 	proto_end(batch, resource);
 
 	size_t spans = proto_begin(batch, BATCH_SCOPE_SPANS);
@@ -345,9 +369,9 @@ static void free_otlp(struct otlp *otlp)
 	buffer_free(&otlp->batch);
 }
 
-bool export_otlp(struct view *view, struct error *error)
+bool export_otlp(struct view *view, const struct provenance *provenance, struct error *error)
 {
-	struct otlp otlp = { .view = view };
+	struct otlp otlp = { .view = view, .provenance = provenance };
 
 	if (!view_needs_times(view, "--otlp", error))
 		return false;

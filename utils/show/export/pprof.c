@@ -59,15 +59,23 @@ enum sample_type {
 	WAITING,
 	RUNNABLE,
 	WALL,
+	ALLOCATED,
+	OBJECTS,
 	SAMPLE_TYPES
 };
 
-static const char *const sample_type_names[SAMPLE_TYPES] = { "calls", "running", "waiting",
-							     "runnable", "wall" };
+/* The last two are named as in Go's heap profiles. */
+static const struct {
+	const char *name, *unit;
+} sample_types[SAMPLE_TYPES] = {
+	{ "calls", "count" },	       { "running", "nanoseconds" }, { "waiting", "nanoseconds" },
+	{ "runnable", "nanoseconds" }, { "wall", "nanoseconds" },    { "alloc_space", "bytes" },
+	{ "alloc_objects", "count" },
+};
 
 struct pprof {
 	struct view *view;
-	size_t sample_types; /* an untimed trace has only the first */
+	VECTOR(enum sample_type) types; /* those that the trace has */
 	struct text_set strings;
 	bool *is_described; /* by function */
 	struct buffer pending;
@@ -102,11 +110,11 @@ static void add_heading(struct pprof *pprof)
 	struct buffer *profile = &pprof->pending;
 	uint64_t from, to, offset;
 
-	for (size_t type = 0; type < pprof->sample_types; type++) {
+	vector_for_each(type, &pprof->types) {
 		size_t begun = proto_begin(profile, PROFILE_SAMPLE_TYPE);
 
-		add_string(pprof, VALUE_TYPE_NAME, sample_type_names[type]);
-		add_string(pprof, VALUE_TYPE_UNIT, type == CALLS ? "count" : "nanoseconds");
+		add_string(pprof, VALUE_TYPE_NAME, sample_types[*type].name);
+		add_string(pprof, VALUE_TYPE_UNIT, sample_types[*type].unit);
 		proto_end(profile, begun);
 	}
 
@@ -120,7 +128,7 @@ static void add_heading(struct pprof *pprof)
 	proto_end(profile, mapping);
 	if (summary->untimed)
 		return;
-	add_string(pprof, PROFILE_DEFAULT_SAMPLE_TYPE, sample_type_names[RUNNING]);
+	add_string(pprof, PROFILE_DEFAULT_SAMPLE_TYPE, sample_types[RUNNING].name);
 	trace_selected_period(trace, &from, &to);
 	proto_number(profile, PROFILE_DURATION, to - from);
 	if (wall_clock_offset(trace, &offset))
@@ -166,6 +174,8 @@ static void add_sample(struct pprof *pprof, const struct tree_node *nodes, uint3
 		[WAITING] = node->self_idle.waiting,
 		[RUNNABLE] = node->self_idle.runnable,
 		[WALL] = node->self,
+		[ALLOCATED] = node->self_allocated.bytes,
+		[OBJECTS] = node->self_allocated.objects,
 	};
 	struct buffer *profile = &pprof->pending;
 	size_t sample = proto_begin(profile, PROFILE_SAMPLE);
@@ -175,8 +185,8 @@ static void add_sample(struct pprof *pprof, const struct tree_node *nodes, uint3
 		proto_varint(profile, id_of(nodes[index].function));
 	proto_end(profile, list);
 	list = proto_begin(profile, SAMPLE_VALUES);
-	for (size_t type = 0; type < pprof->sample_types; type++)
-		proto_varint(profile, values[type]);
+	vector_for_each(type, &pprof->types)
+		proto_varint(profile, values[*type]);
 	proto_end(profile, list);
 	proto_end(profile, sample);
 }
@@ -195,12 +205,16 @@ static void add_ending(struct pprof *pprof)
 bool export_pprof(struct view *view, struct error *error)
 {
 	const struct trace_summary *summary = trace_summary(view->trace);
-	struct pprof pprof = { .view = view, .sample_types = summary->untimed ? 1 : SAMPLE_TYPES };
+	struct pprof pprof = { .view = view };
 	struct call_tree tree;
 
 	if (deflateInit2(&pprof.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		return fail(error, "there is too little memory to compress the profile");
+	for (enum sample_type type = CALLS; type < SAMPLE_TYPES; type++)
+		if (type >= ALLOCATED ? has_allocations(view->trace)
+				      : type == CALLS || !summary->untimed)
+			vector_push(&pprof.types, type);
 	pprof.is_described = xcalloc((size_t)summary->functions + 1, sizeof(bool));
 	stacks_build(&tree, view);
 	add_heading(&pprof);
@@ -218,5 +232,6 @@ bool export_pprof(struct view *view, struct error *error)
 	text_set_free(&pprof.strings);
 	buffer_free(&pprof.pending);
 	free(pprof.is_described);
+	vector_free(&pprof.types);
 	return true;
 }

@@ -203,6 +203,8 @@ static void print_wait(const struct json_dump *dump, const struct step *step)
 	print_time(dump, KEY("runnable"), wait->runnable);
 	if (wait->object)
 		output_printf(out, KEY("object") "\"0x%" PRIx64 "\"", wait->object);
+	if (wait->peer)
+		print_text(out, KEY("peer"), trace_text(dump->view->trace, wait->peer));
 	print_location(dump, wait->location);
 	if (wait->hold == HOLD_QUOTA)
 		output_text(out, KEY("throttled") "true");

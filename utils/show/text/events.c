@@ -19,10 +19,23 @@ void describe_location(const struct trace *trace, uint32_t location, struct buff
 		buffer_printf(text, " at %s:%" PRIu32, file_base_name(where->file), where->line);
 }
 
+void describe_peer(const struct trace *trace, uint32_t peer, struct buffer *text)
+{
+	if (peer)
+		buffer_printf(text, " for %s", trace_text(trace, peer));
+}
+
 void describe_start(const struct view *view, uint32_t task, struct buffer *text)
 {
 	const struct task_info *info = &trace_task(view->trace, task)->info;
 
+	if (info->is_from_timer) {
+		buffer_add_text(text, ", started by a timer");
+		if (info->parent_call)
+			buffer_printf(text, " that %s set",
+				      names_text(view->names, info->parent_call));
+		return;
+	}
 	if (!info->created_at && !info->parent_call)
 		return;
 	buffer_printf(text, ", started by %s",
@@ -76,6 +89,7 @@ static void describe_wait(const struct view *view, const struct wait_info *wait,
 	}
 	add_duration(view, wait->blocked ? wait->blocked : wait->runnable, text);
 	buffer_add_text(text, reason);
+	describe_peer(view->trace, wait->peer, text);
 	if (view->srcline)
 		describe_location(view->trace, wait->location, text);
 	if (wait->cause != WAKE_NONE) {
@@ -145,6 +159,9 @@ void describe_event(const struct view *view, uint32_t task, const struct task_ev
 	case EVENT_COST:
 	case EVENT_SAMPLE:
 	case EVENT_STANDING:
+	case EVENT_ALLOCATION:
+	case EVENT_ASSIST:
+	case EVENT_TRANSFER:
 		break;
 	}
 }

@@ -10,6 +10,9 @@ void describe_event(const struct view *view, uint32_t task, const struct task_ev
 /* " at main.go:12", or nothing where the line is unknown. */
 void describe_location(const struct trace *trace, uint32_t location, struct buffer *text);
 
+/* " for 127.0.0.1:8001", or nothing for 0. */
+void describe_peer(const struct trace *trace, uint32_t peer, struct buffer *text);
+
 /* ", started by main.serve at main.go:30", as far as that is known. */
 void describe_start(const struct view *view, uint32_t task, struct buffer *text);
 

@@ -109,7 +109,7 @@ static void print_label(void *context, uint32_t index)
 	buffer_add_text(&text, text_set_text(&family->names, group->name));
 	if (group->count == 1)
 		buffer_printf(&text, " (%s)", task_label(view->trace, group->first_task).text);
-	if (view->srcline)
+	if (view->srcline || trace_task(view->trace, group->first_task)->info.is_from_timer)
 		describe_start(view, group->first_task, &text);
 	output_printable(view->out, buffer_text(&text));
 	buffer_free(&text);

@@ -5,7 +5,8 @@
 
 struct graph_options {
 	const char *fields;
-	bool by_task;
+	bool by_task, as_tree;
+	uint64_t top; /* how many nodes to keep, or 0 for all */
 };
 
 /* `wanted` says which functions `pattern` names; both are NULL for the whole program. */

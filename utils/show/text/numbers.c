@@ -144,3 +144,20 @@ struct short_text time_difference(uint64_t before, uint64_t after)
 		 skip_spaces(size));
 	return difference;
 }
+
+struct short_text brief_size(uint64_t bytes)
+{
+	static const char units[] = "kMGTPE";
+	const char *unit = units;
+	struct short_text text;
+	double size = (double)bytes / 1000;
+
+	if (bytes < 100000) {
+		*put_text(put_number(text.text, bytes), " B") = 0;
+		return text;
+	}
+	for (; size >= 999.9995; unit++)
+		size /= 1000;
+	snprintf(text.text, sizeof(text.text), "%.3f %cB", size, *unit);
+	return text;
+}

@@ -49,6 +49,9 @@ struct short_text {
 /* For a sentence, to three digits: "12.3 ms". */
 struct short_text brief_time(uint64_t nanoseconds);
 
+/* "512 B", "1.234 MB"; it fits in DURATION_WIDTH columns. */
+struct short_text brief_size(uint64_t bytes);
+
 /* A duration with its sign, unpadded: "+1.234 ms". */
 struct short_text time_difference(uint64_t before, uint64_t after);
 

@@ -76,6 +76,11 @@ void output_flush(struct output *out)
 {
 	const char *unwritten = out->start;
 
+	if (out->diversion) {
+		buffer_add(out->diversion, out->start, (size_t)(out->next - out->start));
+		out->next = out->start;
+		return;
+	}
 	if (out->next > out->start)
 		prepare_to_write(out);
 	while (unwritten < out->next && !out->is_closed) {

@@ -14,9 +14,10 @@ enum {
 struct output {
 	char *next, *end, *start;
 	bool color;
-	bool is_closed;	 /* the reader left, or a write failed: long work should stop */
-	unsigned width;	 /* of the terminal, or 0 */
-	int write_error; /* an errno, or 0 */
+	bool is_closed;		  /* the reader left, or a write failed: long work should stop */
+	unsigned width;		  /* of the terminal, or 0 */
+	int write_error;	  /* an errno, or 0 */
+	struct buffer *diversion; /* if set, a flush adds to this instead of writing */
 	/* The rest is for output.c. */
 	int descriptor;
 	bool is_terminal, wants_pager, may_show_progress, shows_progress;

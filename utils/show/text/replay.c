@@ -7,7 +7,6 @@
 #include "utils/show/analysis/task_stats.h"
 #include "utils/show/text/events.h"
 #include "utils/show/text/replay_fields.h"
-#include "utils/show/text/replay_inlined.h"
 
 /* The quick path copies texts in pieces of this fixed size, which is faster than at their own. */
 enum {
@@ -35,6 +34,7 @@ struct replay {
 	uint32_t task;		/* of the last line */
 	size_t task_indent;	/* for its column, and its inlined functions */
 	inlined_stack *inlined; /* by task */
+	const char *prefix;	/* of the next entry, or NULL */
 	text_list callers;
 	uint32_t *columns; /* by task, from 1, with --column-view */
 	uint32_t column_count;
@@ -202,6 +202,8 @@ static void print_entry(struct replay *replay, const struct step *step)
 	if (unlikely(label->wants_backtrace))
 		print_backtrace(replay, step);
 	start_line(replay, step, is_whole ? call->end - call->start : NO_DURATION);
+	if (unlikely(replay->prefix))
+		output_text(out, replay->prefix);
 	if (operation)
 		output_text(out, operation);
 	else
@@ -251,7 +253,7 @@ static void print_exit(struct replay *replay, const struct step *step)
  * Prints what the two above would for a call with nothing to remark, which nearly all are, in half
  * their time. False if the call is not one of those.
  */
-static inline bool print_quickly(struct replay *replay, const struct step *step)
+HOT bool print_quickly(struct replay *replay, const struct step *step)
 {
 	const struct call *call = &step->call;
 	const struct label *label = label_of(replay, call->function);
@@ -260,8 +262,8 @@ static inline bool print_quickly(struct replay *replay, const struct step *step)
 
 	if (unlikely(call->origin != ORIGIN_ENTERED || call->exit != EXIT_RETURN ||
 		     call->args.size || call->results.size || step->is_outside_range ||
-		     label->wants_backtrace || label->has_brackets || label->is_inlined ||
-		     indent + label->size > MAX_QUICK_LINE))
+		     replay->prefix || label->wants_backtrace || label->has_brackets ||
+		     label->is_inlined || indent + label->size > MAX_QUICK_LINE))
 		return false;
 
 	char *at = output_room(replay->out, OUTPUT_MAX_ROOM);
@@ -334,18 +336,10 @@ static void switch_task(struct replay *replay, const struct step *step)
 			     task_label(trace, step->task).text);
 }
 
-/* Closes the inlined functions that the step is not in, and opens those that it is in. */
-static void print_inlined_callers(struct replay *replay, const struct step *step)
+static void close_inlined(struct replay *replay, const struct step *step, size_t staying)
 {
 	inlined_stack *open = &replay->inlined[step->task];
 	struct step line = *step;
-	size_t first_new;
-
-	find_inlined_callers(replay->view, step, &replay->callers);
-
-	/* An exit stays in what its entry opened. */
-	size_t staying = count_inlined_staying(open, step->depth + (step->kind == STEP_EXIT),
-					       &replay->callers, &first_new);
 
 	while (open->count > staying) {
 		line.depth = open->items[--open->count].depth;
@@ -358,6 +352,21 @@ static void print_inlined_callers(struct replay *replay, const struct step *step
 				view_inlined_name(replay->view, open->items[open->count].name));
 		output_char(replay->out, '\n');
 	}
+}
+
+/* Closes the inlined functions that the step is not in, and opens those that it is in. */
+static void print_inlined_callers(struct replay *replay, const struct step *step)
+{
+	inlined_stack *open = &replay->inlined[step->task];
+	size_t first_new;
+
+	find_inlined_callers(replay->view, step, &replay->callers);
+
+	/* An exit stays in what its entry opened. */
+	size_t staying = count_inlined_staying(open, step->depth + (step->kind == STEP_EXIT),
+					       &replay->callers, &first_new);
+
+	close_inlined(replay, step, staying);
 	for (size_t i = first_new; i < replay->callers.count; i++) {
 		start_line(replay, step, NO_DURATION);
 		output_printable(replay->out,
@@ -394,7 +403,7 @@ static void print_flat(struct replay *replay, const struct step *step)
 	output_char(out, '\n');
 }
 
-static inline void print_step(struct replay *replay, const struct step *step)
+HOT void print_step(struct replay *replay, const struct step *step)
 {
 	if (step->kind == STEP_EXIT) {
 		if (replay->was_merged[step->task]) {
@@ -402,9 +411,10 @@ static inline void print_step(struct replay *replay, const struct step *step)
 			return;
 		}
 		if (unlikely(step->call.exit == EXIT_OPEN && !step->is_outside_range)) {
-			vector_push(&replay->remaining,
-				    (struct unfinished_call){ step->task, step->depth,
-							      step->call.function });
+			if (!replay->options.as_tree)
+				vector_push(&replay->remaining,
+					    (struct unfinished_call){ step->task, step->depth,
+								      step->call.function });
 			return;
 		}
 	}
@@ -419,7 +429,7 @@ static inline void print_step(struct replay *replay, const struct step *step)
 		print_entry(replay, step);
 	else if (step->kind == STEP_EXIT)
 		print_exit(replay, step);
-	else
+	else if (!replay->options.as_tree || step->event.kind != EVENT_CREATE)
 		print_event(replay, step);
 }
 
@@ -462,8 +472,6 @@ static void print_steps(struct replay *replay)
 								      : WALK_BY_TIME };
 	const struct step *step;
 
-	if (!replay->options.flat)
-		replay_margin_print_heading(&replay->margin);
 	replay->walk = trace_walk_begin(replay->view->trace, &walk);
 	while (!replay->out->is_closed && (step = trace_walk_next(replay->walk))) {
 		if (unlikely(step->kind == STEP_EVENT) &&
@@ -480,34 +488,98 @@ static void print_steps(struct replay *replay)
 	print_remaining(replay);
 }
 
-bool replay_print(struct view *view, const struct replay_options *options, struct error *error)
+struct replay *replay_begin(struct view *view, const struct replay_options *options,
+			    struct error *error)
 {
-	const struct trace_summary *summary = trace_summary(view->trace);
+	size_t functions = (size_t)trace_summary(view->trace)->functions + 1;
+	size_t tasks = (size_t)trace_summary(view->trace)->tasks + 1;
 	struct replay replay = { .view = view, .out = view->out, .options = *options };
 
-	if (options->column_offset > MAX_COLUMN_OFFSET)
-		return fail(error, "--column-offset is at most %d", MAX_COLUMN_OFFSET);
+	if (options->column_offset > MAX_COLUMN_OFFSET) {
+		error_set(error, "--column-offset is at most %d", MAX_COLUMN_OFFSET);
+		return NULL;
+	}
 	if (!replay_margin_start(&replay.margin, view, options->fields, error))
-		return false;
+		return NULL;
 	replay.is_plain = replay_margin_is_usual(&replay.margin) && !view->out->color &&
 			  !view->srcline && !options->no_merge && !options->no_comment;
-	replay.labels = xcalloc((size_t)summary->functions + 1, sizeof(*replay.labels));
-	replay.was_merged = xcalloc((size_t)summary->tasks + 1, sizeof(*replay.was_merged));
-	replay.inlined = xcalloc((size_t)summary->tasks + 1, sizeof(*replay.inlined));
+	replay.labels = xcalloc(functions, sizeof(*replay.labels));
+	replay.was_merged = xcalloc(tasks, sizeof(*replay.was_merged));
+	replay.inlined = xcalloc(tasks, sizeof(*replay.inlined));
 	if (options->column_view)
-		replay.columns = xcalloc((size_t)summary->tasks + 1, sizeof(*replay.columns));
-	print_steps(&replay);
+		replay.columns = xcalloc(tasks, sizeof(*replay.columns));
+	if (!options->flat)
+		replay_margin_print_heading(&replay.margin);
+	return xmemdup(&replay, sizeof(replay));
+}
+
+void replay_end(struct replay *replay)
+{
+	const struct trace_summary *summary = trace_summary(replay->view->trace);
+
 	for (size_t id = 0; id <= summary->functions; id++)
-		free(replay.labels[id].text);
+		free(replay->labels[id].text);
 	for (size_t id = 0; id <= summary->tasks; id++)
-		vector_free(&replay.inlined[id]);
-	free(replay.inlined);
-	vector_free(&replay.callers);
-	free(replay.labels);
-	free(replay.was_merged);
-	free(replay.columns);
-	vector_free(&replay.remaining);
-	buffer_free(&replay.text);
-	replay_margin_free(&replay.margin);
+		vector_free(&replay->inlined[id]);
+	free(replay->inlined);
+	vector_free(&replay->callers);
+	free(replay->labels);
+	free(replay->was_merged);
+	free(replay->columns);
+	vector_free(&replay->remaining);
+	buffer_free(&replay->text);
+	replay_margin_free(&replay->margin);
+	free(replay);
+}
+
+bool replay_print(struct view *view, const struct replay_options *options, struct error *error)
+{
+	struct replay *replay = replay_begin(view, options, error);
+
+	if (!replay)
+		return false;
+	print_steps(replay);
+	replay_end(replay);
 	return true;
+}
+
+/* Twice: to lend the task the place's inlined functions, and to give them back. */
+static void swap_in(struct replay *replay, struct replay_place place, uint32_t task)
+{
+	inlined_stack own = replay->inlined[task];
+
+	replay->inlined[task] = *place.inlined;
+	*place.inlined = own;
+	replay->walk = place.walk;
+	replay->prefix = place.prefix;
+	replay->task = task;
+	replay->task_indent = 2 * replay->inlined[task].count;
+}
+
+void replay_print_step(struct replay *replay, struct replay_place place, const struct step *step)
+{
+	swap_in(replay, place, step->task);
+	print_step(replay, step);
+	swap_in(replay, place, step->task);
+}
+
+void replay_print_line(struct replay *replay, struct replay_place place, const struct step *step,
+		       const char *text)
+{
+	replay->task_indent = 2 * place.inlined->count;
+	start_line(replay, step, NO_DURATION);
+	output_style(replay->out, STYLE_CYAN);
+	output_printable(replay->out, text);
+	output_style(replay->out, STYLE_PLAIN);
+	output_char(replay->out, '\n');
+}
+
+void replay_close_inlined(struct replay *replay, struct replay_place place, uint32_t task)
+{
+	swap_in(replay, place, task);
+	close_inlined(replay,
+		      &(struct step){ .task = task,
+				      .tid = trace_task(replay->view->trace, task)->info.tid },
+		      0);
+	swap_in(replay, place, task);
 }

@@ -38,6 +38,10 @@ enum {
 	OPEN,
 	OVERHEAD,
 	SELF_OVERHEAD,
+	ALLOCATED,
+	OBJECTS,
+	SELF_ALLOCATED,
+	SELF_OBJECTS,
 	NAME,
 };
 
@@ -68,12 +72,17 @@ static const struct column columns[] = {
 	[OPEN] = { "open", "Open", "open", UNIT_COUNT },
 	[OVERHEAD] = { "overhead", "Overhead", "overhead", UNIT_TIME },
 	{ "self-overhead", "Self overh", "self_overhead", UNIT_TIME },
+	[ALLOCATED] = { "alloc", "Allocated", "alloc", UNIT_BYTES },
+	{ "objects", "Objects", "objects", UNIT_COUNT },
+	{ "self-alloc", "Self alloc", "self_alloc", UNIT_BYTES },
+	{ "self-objects", "Self objs", "self_objects", UNIT_COUNT },
 	[NAME] = { "func", "Function", "name", UNIT_NAME },
 };
 
 #define RUN_OF(first, count) ((FIELD_BIT(count) - 1) << (first))
 #define ALL_FIELDS RUN_OF(0, NAME)
 #define OVERHEAD_FIELDS RUN_OF(OVERHEAD, 2)
+#define ALLOCATION_FIELDS RUN_OF(ALLOCATED, 4)
 #define STATE_FIELDS RUN_OF(TOTAL_STATES, 2 * STATE_COLUMNS)
 #define SPREAD_FIELDS                                                                              \
 	(RUN_OF(P50, 3) | FIELD_BIT(TOTAL + OF_DEVIATION) | FIELD_BIT(SELF + OF_DEVIATION))
@@ -132,6 +141,10 @@ static void fill_table(struct table *table, const struct profile *profile)
 		values[OPEN] = stats->open;
 		values[OVERHEAD] = stats->total.cost;
 		values[SELF_OVERHEAD] = stats->self.cost;
+		values[ALLOCATED] = stats->total.allocated.bytes;
+		values[OBJECTS] = stats->total.allocated.objects;
+		values[SELF_ALLOCATED] = stats->self.allocated.bytes;
+		values[SELF_OBJECTS] = stats->self.allocated.objects;
 		table->rows[table->row_count - 1].uncertain =
 			uncertain_fields(&stats->total, TOTAL, TOTAL_STATES) |
 			uncertain_fields(&stats->self, SELF, SELF_STATES);
@@ -141,6 +154,7 @@ static void fill_table(struct table *table, const struct profile *profile)
 /* What decides the default columns and order. */
 struct circumstances {
 	bool is_go, is_untimed, is_corrected, has_waits, is_diff, is_narrow;
+	bool has_allocations, lacks_allocations; /* of some of the traces */
 };
 
 static size_t averaged_run(const struct report_options *options)
@@ -157,12 +171,13 @@ static field_set default_fields(const struct report_options *options, struct cir
 	if (options->format != TABLE_TEXT && !options->fields)
 		return ALL_FIELDS;
 	if (given.is_untimed)
-		return FIELD_BIT(CALLS);
+		return FIELD_BIT(CALLS) | ALLOCATION_FIELDS;
 	if (!given.is_go || given.is_diff)
-		return fields;
+		return fields | (given.is_go ? ALLOCATION_FIELDS : 0);
+	fields |= ALLOCATION_FIELDS;
 	if (given.has_waits)
 		fields |= RUN_OF(TOTAL_STATES, STATE_COLUMNS);
-	if (!given.is_narrow)
+	if (!given.is_narrow && (!given.has_allocations || options->measures_all))
 		fields |= FIELD_BIT(P50) | FIELD_BIT(P99) | FIELD_BIT(LONGEST);
 	return fields;
 }
@@ -211,6 +226,11 @@ static bool lay_out(struct table *table, const struct report_options *options,
 		table->shown &= ~OVERHEAD_FIELDS;
 	if (!given.is_corrected)
 		table->unknown |= OVERHEAD_FIELDS;
+	if (!given.has_allocations || given.lacks_allocations)
+		table->shown &= ~ALLOCATION_FIELDS;
+	if (given.lacks_allocations &&
+	    (fields_name_allocations(options->fields) || fields_name_allocations(options->sort)))
+		return refuse_missing_allocations(error);
 	if (given.is_untimed)
 		keys = "call";
 	else if (options->average)
@@ -233,6 +253,8 @@ static void consider_trace(struct circumstances *given, const struct view *view)
 {
 	given->is_go |= trace_summary(view->trace)->has_goroutines;
 	given->is_corrected |= trace_corrects_times(view->trace);
+	*(has_allocations(view->trace) ? &given->has_allocations : &given->lacks_allocations) =
+		true;
 	given->is_untimed |= trace_summary(view->trace)->untimed;
 }
 

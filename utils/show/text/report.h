@@ -14,7 +14,7 @@ struct report_options {
 	const char *fields, *sort;
 	enum report_average average;
 	enum table_format format;
-	bool by_task, by_sample;
+	bool by_task, by_sample, by_error;
 	bool measures_all; /* also the columns that are not shown */
 	const char *by_value;
 	const char *diff, *diff_policy;

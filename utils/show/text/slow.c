@@ -101,6 +101,7 @@ static void print_margin(void *context, uint32_t node)
 	const struct comparison *comparison = context;
 	uint64_t time = comparison->slow.nodes.items[node].total;
 	uint64_t typical = comparison->typical_times[node];
+	struct allocations allocated = comparison->slow.nodes.items[node].allocated;
 	struct output *out = comparison->view->out;
 
 	view_print_time(comparison->view, time,
@@ -113,6 +114,11 @@ static void print_margin(void *context, uint32_t node)
 			output_printf(out, "%*s", DURATION_WIDTH, "-");
 		output_printf(out, "  %11s", time_difference(typical, time).text);
 	}
+	if (has_allocations(comparison->view->trace) && comparison->slow.nodes.items[node].wait)
+		output_repeat(out, ' ', 2 * (size_t)(2 + DURATION_WIDTH));
+	else if (has_allocations(comparison->view->trace))
+		output_printf(out, "  %*s  %*" PRIu64, DURATION_WIDTH,
+			      brief_size(allocated.bytes).text, DURATION_WIDTH, allocated.objects);
 	output_text(out, " : ");
 }
 
@@ -169,9 +175,11 @@ static void print_tree(struct comparison *comparison)
 	struct output *out = comparison->view->out;
 
 	if (links[0].first_child) {
-		output_text(out, comparison->typical_calls
-					 ? "        TIME     TYPICAL   DIFFERENCE\n"
-					 : "        TIME\n");
+		output_text(out, comparison->typical_calls ? "        TIME     TYPICAL   DIFFERENCE"
+							   : "        TIME");
+		output_text(out, has_allocations(comparison->view->trace)
+					 ? "   ALLOCATED     OBJECTS\n"
+					 : "\n");
 		outline_print(
 			&(struct outline){ links, comparison, print_margin, print_label, NULL },
 			links[0].first_child, out);
@@ -234,6 +242,21 @@ static void print_summary(struct output *out, const char *pattern,
 	output_char(out, '\n');
 }
 
+static void join_waits(struct wait_index *waits, struct view *view, struct trace *whole)
+{
+	struct joins joins;
+	bool has_peers = false;
+
+	vector_for_each(wait, &waits->waits)
+		has_peers |= wait->peer;
+	if (!has_peers)
+		return;
+	joins_find(&joins, whole);
+	wait_index_join(waits, &joins);
+	view_note_and_free(view, joins_describe_limit(&joins));
+	joins_free(&joins);
+}
+
 static void index_waits(struct wait_index *waits, struct view *view, struct trace *whole,
 			const struct slowest_calls *found)
 {
@@ -253,6 +276,7 @@ static void index_waits(struct wait_index *waits, struct view *view, struct trac
 			}
 	}
 	wait_index_build(waits, whole, &periods);
+	join_waits(waits, view, whole);
 	if (!waits->trace_has_waits)
 		view_note(view,
 			  "the trace holds no waits, so any time spent waiting counts as running");

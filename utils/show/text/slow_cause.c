@@ -39,13 +39,31 @@ void describe_calls(struct view *view, const struct time_node *node, struct buff
 static void describe_wait(const struct view *view, const struct wait *wait, struct buffer *text)
 {
 	buffer_add_text(text, trace_text(view->trace, wait->reason));
+	describe_peer(view->trace, wait->peer, text);
 	describe_location(view->trace, wait->location, text);
 	if (wake_cause_words(wait->cause))
 		buffer_printf(text, ", woken by %s", wake_cause_words(wait->cause));
+	if (join_doubt(wait->join))
+		buffer_printf(text, "; not followed, since %s", join_doubt(wait->join));
+}
+
+/* With its process, if that is not the slow call's. */
+static void describe_task(struct inquiry *inquiry, uint32_t task)
+{
+	struct trace *trace = inquiry->view->trace;
+
+	buffer_add_text(&inquiry->line, task_label(trace, task).text);
+	if (trace_task(trace, task)->info.process !=
+	    trace_task(trace, inquiry->call->task)->info.process)
+		buffer_printf(&inquiry->line, " of process %s", task_program(trace, task));
 }
 
 void describe_idling(const struct view *view, const struct time_node *node, struct buffer *text)
 {
+	if (node->state == STATE_ASSISTING) {
+		buffer_add_text(text, "assisting the collector, to pay for its allocations");
+		return;
+	}
 	if (node->state == STATE_RUNNABLE) {
 		buffer_add_text(text, "runnable, waiting for a CPU");
 		if (node->wait->hold == HOLD_KERNEL)
@@ -127,6 +145,7 @@ static void print_hop(struct inquiry *inquiry, const struct hop *hop, bool is_la
 	static const char *const relations[] = {
 		[HOP_WAKER] = "woken by",
 		[HOP_AHEAD] = "in the queue behind",
+		[HOP_SENDER] = "the data came from",
 		[HOP_STARTER] = "started by",
 	};
 	struct view *view = inquiry->view;
@@ -141,8 +160,9 @@ static void print_hop(struct inquiry *inquiry, const struct hop *hop, bool is_la
 
 	uint32_t node = grow_tree(&tree, view->trace, &stretches);
 
-	buffer_printf(&inquiry->line, "%s %s, which spent %s ", relations[hop->kind],
-		      task_label(view->trace, period.task).text,
+	buffer_printf(&inquiry->line, "%s ", relations[hop->kind]);
+	describe_task(inquiry, period.task);
+	buffer_printf(&inquiry->line, ", which spent %s ",
 		      brief_time(tree.nodes.items[node].total).text);
 	describe_state(view, &tree.nodes.items[node], &inquiry->line);
 	print_line(inquiry, 4);
@@ -223,6 +243,19 @@ static void print_pauses(struct inquiry *inquiry)
 	print_line(inquiry, 2);
 }
 
+static void print_assists(struct inquiry *inquiry)
+{
+	uint64_t assisting = 0;
+
+	vector_for_each(stretch, &inquiry->path.stretches)
+		assisting += stretch->state == STATE_ASSISTING ? stretch->to - stretch->from : 0;
+	if (assisting <= call_duration(inquiry->call) / LONG_PART)
+		return;
+	buffer_printf(&inquiry->line, "Assisting the collector took %s of the call",
+		      brief_time(assisting).text);
+	print_line(inquiry, 2);
+}
+
 /* The quota stops every thread, so it also lengthens waits that know nothing of it. */
 static void print_throttling(struct inquiry *inquiry)
 {
@@ -280,7 +313,7 @@ static size_t find_rivals(const struct inquiry *inquiry, uint32_t starved, stret
 						  (uint32_t)id },
 				 &parts);
 		vector_for_each(part, &parts)
-			if (part->state == STATE_RUNNING)
+			if (part->state == STATE_RUNNING || part->state == STATE_ASSISTING)
 				vector_push(running, *part);
 		rivals += running->count > known;
 	}
@@ -342,8 +375,10 @@ static void print_culprit(struct inquiry *inquiry)
 	buffer_add_text(&inquiry->line, culprit ? "in " : "outside traced functions");
 	if (culprit)
 		describe_calls(view, &tree.nodes.items[culprit], &inquiry->line);
-	if (task)
-		buffer_printf(&inquiry->line, ", %s", task_label(view->trace, task).text);
+	if (task) {
+		buffer_add_text(&inquiry->line, ", ");
+		describe_task(inquiry, task);
+	}
 	buffer_add_text(&inquiry->line, ", ");
 	describe_state(view, node, &inquiry->line);
 	output_style(view->out, STYLE_BOLD);
@@ -364,6 +399,7 @@ void slow_print_cause(struct view *view, const struct wait_index *waits, const s
 	print_long_waits(&inquiry);
 	output_char(view->out, '\n');
 	print_pauses(&inquiry);
+	print_assists(&inquiry);
 	print_throttling(&inquiry);
 	print_own_stalls(&inquiry);
 	print_culprit(&inquiry);

@@ -78,6 +78,8 @@ void table_print_value(struct output *out, enum column_unit unit, uint64_t value
 {
 	if (unit == UNIT_TIME)
 		output_duration(out, value);
+	else if (unit == UNIT_BYTES)
+		output_printf(out, "%*s", DURATION_WIDTH, brief_size(value).text);
 	else if (unit == UNIT_PERCENT)
 		output_printf(out, "%9.2f%%", (double)value / 100);
 	else

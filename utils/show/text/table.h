@@ -7,6 +7,7 @@
 enum column_unit {
 	UNIT_TIME,
 	UNIT_COUNT,
+	UNIT_BYTES,
 	UNIT_ID,      /* a narrow column that sorts upwards */
 	UNIT_PERCENT, /* in hundredths */
 	UNIT_NAME,    /* the row's name: a sort key, and always the last column */

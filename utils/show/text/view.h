@@ -43,6 +43,22 @@ char *describe_unseen_switches(const struct trace *trace);
 /* A sentence for the caller to free; NULL unless the trace says that it was filtered. */
 char *describe_recording_filter(const struct trace *trace);
 
+static inline bool has_allocations(const struct trace *trace)
+{
+	return trace_fact(trace, ALLOCATIONS_FACT);
+}
+
+/* For a list as -f and -s take it, which may be NULL. */
+static inline bool fields_name_allocations(const char *list)
+{
+	return list && (strstr(list, "alloc") || strstr(list, "objects"));
+}
+
+static inline bool refuse_missing_allocations(struct error *error)
+{
+	return fail(error, "allocations were not counted; record with --allocs");
+}
+
 /* Refuses a trace that was recorded without a clock, for `what` needs one. */
 bool view_needs_times(const struct view *view, const char *what, struct error *error);
 

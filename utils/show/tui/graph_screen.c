@@ -2,11 +2,11 @@
 #include "utils/show/analysis/call_tree.h"
 #include "utils/show/tui/screen.h"
 
-struct branch {
+struct shown_branch {
 	uint32_t node, depth;
 };
 
-typedef VECTOR(struct branch) branch_list;
+typedef VECTOR(struct shown_branch) branch_list;
 
 static const struct graph_column {
 	const char *heading;
@@ -50,8 +50,8 @@ static int compare_branches(const void *left, const void *right, void *context)
 	const struct graph_screen *self = context;
 	const struct tree_node *nodes = self->tree->nodes.items;
 
-	return COMPARE(figure(&nodes[((const struct branch *)left)->node], self->sort_by),
-		       figure(&nodes[((const struct branch *)right)->node], self->sort_by));
+	return COMPARE(figure(&nodes[((const struct shown_branch *)left)->node], self->sort_by),
+		       figure(&nodes[((const struct shown_branch *)right)->node], self->sort_by));
 }
 
 /* The child to be listed first goes on top. */
@@ -62,15 +62,15 @@ static void push_children(struct graph_screen *self, branch_list *stack, uint32_
 	size_t first = stack->count;
 
 	for (uint32_t child = nodes[parent].first_child; child; child = nodes[child].next_sibling)
-		vector_push(stack, (struct branch){ child, depth });
+		vector_push(stack, (struct shown_branch){ child, depth });
 	for (size_t low = first, high = stack->count; low + 1 < high; low++) {
-		struct branch swapped = stack->items[--high];
+		struct shown_branch swapped = stack->items[--high];
 
 		stack->items[high] = stack->items[low];
 		stack->items[low] = swapped;
 	}
 	if (self->sort_by && stack->count > first + 1)
-		qsort_r(stack->items + first, stack->count - first, sizeof(struct branch),
+		qsort_r(stack->items + first, stack->count - first, sizeof(struct shown_branch),
 			compare_branches, self);
 }
 
@@ -82,7 +82,7 @@ static void list_rows(struct graph_screen *self, uint32_t node)
 	self->rows.count = self->screen.cursor = 0;
 	push_children(self, &stack, TREE_ROOT, 0);
 	while (stack.count) {
-		struct branch branch = stack.items[--stack.count];
+		struct shown_branch branch = stack.items[--stack.count];
 
 		if (branch.node == node)
 			self->screen.cursor = self->rows.count;

@@ -53,6 +53,7 @@ struct filtered_task {
 	struct buffer values;
 	uint32_t decided, released_events;
 	uint32_t selected_depth; /* with the outermost -F function, while one is open */
+	bool takes_next_call;
 };
 
 struct call_filter *call_filter_create(const struct filter *filter, struct filter_output output)
@@ -164,13 +165,46 @@ bool call_filter_passes_all(const struct filtered_task *task, size_t *returns)
 	return task->stage->only_selects && !current_scope(task).outside;
 }
 
+bool call_filter_is_inside(const struct filtered_task *task)
+{
+	struct scope scope = current_scope(task);
+
+	return !scope.outside && !scope.blocked;
+}
+
+void call_filter_follow(struct filtered_task *task)
+{
+	task->root.outside &= !task->stage->filter->follow;
+}
+
+void call_filter_take_next_call(struct filtered_task *task)
+{
+	task->takes_next_call = true;
+}
+
+static struct scope scope_for_next_call(const struct filtered_task *task)
+{
+	struct scope scope = current_scope(task);
+
+	if (unlikely(task->takes_next_call) && scope.outside) {
+		scope.outside = false;
+		scope.levels = task->stage->filter->root.levels;
+	}
+	return scope;
+}
+
+bool call_filter_would_admit(const struct filtered_task *task, uint32_t function)
+{
+	struct scope scope = scope_for_next_call(task);
+
+	return scope_enter(task->stage->filter, &scope, &task->stage->rules.items[function]) ==
+	       ADMITTED;
+}
+
 static void follow(const struct filtered_task *parent, struct filtered_task *child)
 {
-	if (parent && child) {
-		struct scope scope = current_scope(parent);
-
-		child->root.outside &= scope.outside || scope.blocked;
-	}
+	if (parent && child && call_filter_is_inside(parent))
+		call_filter_follow(child);
 }
 
 struct filtered_task *call_filter_begin_task(struct call_filter *stage, uint32_t id,
@@ -282,14 +316,13 @@ static bool is_on_after_triggers(struct call_filter *stage, unsigned flags, stru
 }
 
 /* Inlined in the loop over steps, as is admit_exit(). */
-HOT bool admit_entry(struct filtered_task *task, uint64_t time, uint32_t function,
-		     enum call_origin origin, struct bytes values)
+HOT bool admit_entry(struct filtered_task *task, struct scope scope, uint64_t time,
+		     uint32_t function, enum call_origin origin, struct bytes values)
 {
 	struct call_filter *stage = task->stage;
 	const struct filter *filter = stage->filter;
 	struct function_rule rule = stage->rules.items[function];
 	const bool holds_nothing = !call_filter_is_holding(task);
-	struct scope scope = current_scope(task);
 
 	if (unlikely(rule.flags & RULE_ONLY) && scope.outside) {
 		task->selected_depth = (uint32_t)task->calls.count + 1;
@@ -387,7 +420,10 @@ HOT bool admit_exit(struct filtered_task *task, uint64_t time, uint64_t *hidden_
 bool call_filter_enter(struct filtered_task *task, uint64_t time, uint32_t function,
 		       enum call_origin origin, struct bytes values)
 {
-	return admit_entry(task, time, function, origin, values);
+	struct scope scope = scope_for_next_call(task);
+
+	task->takes_next_call = false;
+	return admit_entry(task, scope, time, function, origin, values);
 }
 
 bool call_filter_exit(struct filtered_task *task, uint64_t time, uint64_t *hidden_calls)
@@ -405,9 +441,10 @@ size_t call_filter_steps(struct filtered_task *task, struct call_step *steps, si
 	while (taken < count && admitted < most) {
 		struct call_step *step = &steps[taken++];
 
-		if (step->function ? admit_entry(task, step->time, step->function, ORIGIN_ENTERED,
-						 (struct bytes){ 0 })
-				   : admit_exit(task, step->time, &step->hidden_calls))
+		if (step->function
+			    ? admit_entry(task, current_scope(task), step->time, step->function,
+					  ORIGIN_ENTERED, (struct bytes){ 0 })
+			    : admit_exit(task, step->time, &step->hidden_calls))
 			steps[admitted++] = *step;
 	}
 	*passed = admitted;
@@ -419,9 +456,25 @@ static bool is_idle_remark(const struct filtered_task *task, const struct task_e
 {
 	const struct call_filter *stage = task->stage;
 
-	return (event->kind == EVENT_SAMPLE || event->kind == EVENT_COST) &&
-	       (current_scope(task).outside || !is_on(stage, event->time) ||
-		(call_filter_is_holding(task) && stage->held_events >= MAX_HELD_EVENTS / 2));
+	bool is_sum = event->kind == EVENT_ALLOCATION;
+
+	return (event->kind == EVENT_SAMPLE || event->kind == EVENT_COST ||
+		event->kind == EVENT_ASSIST || is_sum) &&
+	       (current_scope(task).outside || (!is_sum && !is_on(stage, event->time)) ||
+		(!is_sum && call_filter_is_holding(task) &&
+		 stage->held_events >= MAX_HELD_EVENTS / 2));
+}
+
+/* What is held since the innermost call began will all count as that call's, or as one caller's. */
+static bool adds_to_held_allocation(struct filtered_task *task, const struct task_event *event)
+{
+	if (event->kind != EVENT_ALLOCATION || !call_filter_is_holding(task) ||
+	    task->events.count <=
+		    MAX(vector_last(&task->calls)->events_before, task->released_events) ||
+	    vector_last(&task->events)->event.kind != EVENT_ALLOCATION)
+		return false;
+	allocations_add(&vector_last(&task->events)->event.allocated, event->allocated);
+	return true;
 }
 
 /* Hidden events come out too: a wait in a hidden call is still a wait of its callers. */
@@ -443,6 +496,8 @@ void call_filter_event(struct filtered_task *task, const struct task_event *even
 	else if (hidden || !task->calls.count || vector_last(&task->calls)->admission == REFUSED)
 		return;
 	call_filter_catch_up(task, event->time);
+	if (adds_to_held_allocation(task, event))
+		return;
 	if (call_filter_is_holding(task) && stage->held_events >= MAX_HELD_EVENTS) {
 		stage->output.caveat(task->owner,
 				     "too many events were waiting on -C or -t, so some "

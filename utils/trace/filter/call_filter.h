@@ -41,6 +41,18 @@ struct filtered_task *call_filter_begin_task(struct call_filter *stage, uint32_t
 					     uint32_t parent, void *owner);
 void call_filter_end_task(struct filtered_task *task);
 
+/* Whether --follow would add a task that this one started now. */
+bool call_filter_is_inside(const struct filtered_task *task);
+
+/* As if such a one had started it. */
+void call_filter_follow(struct filtered_task *task);
+
+/* Has the next call_filter_enter() count as within an -F function. */
+void call_filter_take_next_call(struct filtered_task *task);
+
+/* Whether a call entered now would be shown, if it lasted long enough. */
+bool call_filter_would_admit(const struct filtered_task *task, uint32_t function);
+
 /* Each is true if the entry or exit passes at once. The caller then outputs it itself. */
 bool call_filter_enter(struct filtered_task *task, uint64_t time, uint32_t function,
 		       enum call_origin origin, struct bytes values);

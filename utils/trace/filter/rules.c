@@ -168,7 +168,7 @@ bool filter_suits_untimed(const struct filter *filter, struct error *error)
 bool filter_reaches_beyond_callees(const struct filter *filter)
 {
 	return filter->used & RULES_NOT_NESTED || filter->starts_off ||
-	       (filter->follow && filter->root.outside);
+	       (filter->follow && (filter->root.outside || filter->test));
 }
 
 bool filter_links_tasks(const struct filter *filter)
@@ -179,7 +179,7 @@ bool filter_links_tasks(const struct filter *filter)
 bool filter_drops_event(const struct filter *filter, const struct task_event *event)
 {
 	if (event->kind == EVENT_THREAD || event->kind == EVENT_LOST || event->kind == EVENT_COST ||
-	    event->kind == EVENT_SAMPLE)
+	    event->kind == EVENT_SAMPLE || event->kind >= EVENT_ALLOCATION)
 		return false;
 	if (event->kind == EVENT_WAIT || event->kind == EVENT_STANDING)
 		return (filter->no_sched_preempt &&

@@ -24,7 +24,7 @@ struct field {
 #define TEXT(member) FIELD(description, FIELD_TEXT, member, 0)
 #define EVENT(member) FIELD(task_event, FIELD_NUMBER, member, 0)
 
-static const struct field description_fields[DESCRIPTION_KINDS][17] = {
+static const struct field description_fields[DESCRIPTION_KINDS][19] = {
 	[DESCRIBE_PROCESS] = { NUMBER(id), NUMBER(process.pid), NUMBER(process.parent_pid),
 			       CHOICE(process.runtime, RUNTIME_GC), NUMBER(process.start),
 			       TEXT(process.executable), TEXT(process.build_id) },
@@ -47,7 +47,8 @@ static const struct field description_fields[DESCRIPTION_KINDS][17] = {
 			    NUMBER(task.info.created_at), NUMBER(task.info.start_function),
 			    CHOICE(task.info.is_system, true), DIFFERENCE(task.first_block),
 			    CHOICE(task.ended, true), CHOICE(task.finished, true),
-			    DIFFERENCE(task.last_block), DIFFERENCE(task.end), NUMBER(task.calls) },
+			    DIFFERENCE(task.last_block), DIFFERENCE(task.end), NUMBER(task.calls),
+			    CHOICE(task.info.is_from_timer, true), NUMBER(task.info.timer_set) },
 	[DESCRIBE_CATALOGUE_ENTRY] = { TEXT(entry.name), TEXT(entry.detail),
 				       CHOICE(entry.status, CATALOGUE_INLINED) },
 };
@@ -67,7 +68,8 @@ static const struct field description_fields[DESCRIPTION_KINDS][17] = {
 	  EVENT(wait.object_name),                                                                 \
 	  FIELD(task_event, FIELD_NUMBER, wait.began_earlier, true),                               \
 	  EVENT(wait.stack),                                                                       \
-	  EVENT(wait.holder) }
+	  EVENT(wait.holder),                                                                      \
+	  EVENT(wait.peer) }
 
 static const struct field event_fields[][MAX_EVENT_FIELDS] = {
 	[EVENT_THREAD] = { EVENT(tid) },
@@ -84,6 +86,13 @@ static const struct field event_fields[][MAX_EVENT_FIELDS] = {
 	[EVENT_SAMPLE] = { EVENT(sample.location), EVENT(sample.host),
 			   FIELD(task_event, FIELD_NUMBER, sample.in_kernel, true) },
 	[EVENT_STANDING] = WAIT_FIELDS,
+	[EVENT_ALLOCATION] = { EVENT(allocated.bytes), EVENT(allocated.objects) },
+	[EVENT_ASSIST] = { EVENT(assist_time) },
+	[EVENT_TRANSFER] = { FIELD(task_event, FIELD_NUMBER, transfer.step, SOCKET_RECEIVED),
+			     FIELD(task_event, FIELD_NUMBER, transfer.role, SOCKET_ACCEPTED),
+			     EVENT(transfer.socket), EVENT(transfer.local), EVENT(transfer.peer),
+			     EVENT(transfer.bytes), EVENT(transfer.asker), EVENT(transfer.asked),
+			     EVENT(transfer.digest) },
 };
 
 #define for_each_field(field, list)                                                                \

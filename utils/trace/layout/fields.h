@@ -47,7 +47,7 @@ void description_add(struct description_stream *stream, const struct description
 bool description_take(struct byte_reader *from, struct description *last_task,
 		      struct description *description);
 
-#define MAX_EVENT_FIELDS 15
+#define MAX_EVENT_FIELDS 16
 #define MAX_EVENT_SIZE (MAX_EVENT_FIELDS * MAX_VARINT_SIZE)
 
 uint8_t *event_put(uint8_t *at, const struct task_event *event);

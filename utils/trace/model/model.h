@@ -7,6 +7,7 @@
 #include "utils/base/buffer.h"
 #include "utils/protocol/gauges.h"
 #include "utils/protocol/runtime.h"
+#include "utils/protocol/sockets.h"
 
 /* The key of a fact: nanoseconds from 1970 to the zero of the trace's clock, in decimal. */
 #define CLOCK_OFFSET_FACT "clock offset"
@@ -29,6 +30,15 @@
 
 /* Of one that says how often the CPU quota stopped the program, if it ever did. */
 #define QUOTA_FACT "cpu quota"
+
+/* Of one that a trace has if it was recorded with --allocs. */
+#define ALLOCATIONS_FACT "allocations"
+
+/* Of one that it has once a socket was used. */
+#define SOCKETS_FACT "sockets"
+
+/* The start of the keys of the user's labels. */
+#define LABEL_FACT "label "
 
 /* The processor time that a sample stands for. It is odd, to beat with no timer of the program. */
 #define SAMPLE_PERIOD 1297000
@@ -92,6 +102,8 @@ struct task_info {
 	uint32_t created_at;	 /* location of the go statement */
 	uint32_t start_function; /* location of the function it runs */
 	bool is_system;		 /* one of the runtime's own goroutines */
+	bool is_from_timer;	 /* its parent, if that is known, is the task that set the timer */
+	uint64_t timer_set;	 /* when it did */
 };
 
 enum call_exit {
@@ -125,9 +137,12 @@ enum event_kind {
 	EVENT_GAUGE,  /* of the innermost call, just after its entry or just before its exit */
 	EVENT_NOTICE, /* the kernel said that the thread began, ended or got a name */
 	/* The reader keeps the rest from views that do not ask for them. */
-	EVENT_COST,	/* of probes that left no record, in the innermost call */
-	EVENT_SAMPLE,	/* the task was found running its own code */
-	EVENT_STANDING, /* a wait as far as it has come, in case the trace goes no further */
+	EVENT_COST,	  /* of probes that left no record, in the innermost call */
+	EVENT_SAMPLE,	  /* the task was found running its own code */
+	EVENT_STANDING,	  /* a wait as far as it has come, in case the trace goes no further */
+	EVENT_ALLOCATION, /* in the innermost call; stamped with the record before it */
+	EVENT_ASSIST,	  /* it worked for the collector; stamped at the end */
+	EVENT_TRANSFER,	  /* it used a socket */
 };
 
 /* What kept a task from running, where that was not its own scheduler. */
@@ -149,6 +164,7 @@ struct wait_info {
 	enum wait_hold hold;
 	bool is_for_mutex;    /* by its stack */
 	uint32_t object_name; /* text: the variable that holds `object` */
+	uint32_t peer;	      /* text: the address at the other end of the socket */
 	/* The next two are known only of a wait that began before tracing did. */
 	uint32_t stack;	 /* the innermost location */
 	uint32_t holder; /* a task that has deferred the lock's release */
@@ -188,6 +204,26 @@ struct sample_info {
 	bool in_kernel;	   /* on that line's behalf */
 };
 
+struct allocations {
+	uint64_t bytes, objects;
+};
+
+static inline void allocations_add(struct allocations *sum, struct allocations more)
+{
+	sum->bytes += more.bytes;
+	sum->objects += more.objects;
+}
+
+struct transfer_info {
+	enum socket_step step; /* never SOCKET_WOULD_BLOCK */
+	enum socket_role role;
+	uint32_t socket;      /* a number, from 1 */
+	uint32_t local, peer; /* texts */
+	uint32_t asker;	      /* the task for whose HTTP request this one sends, or 0 */
+	uint64_t asked;	      /* when that made it */
+	uint64_t bytes, digest;
+};
+
 struct task_event {
 	enum event_kind kind;
 	uint64_t time;
@@ -207,8 +243,17 @@ struct task_event {
 			uint32_t hooks;
 		} cost;
 		struct sample_info sample;
+		struct allocations allocated;
+		uint64_t assist_time;
+		struct transfer_info transfer;
 	};
 };
+
+/* What only the views that seek a cause ask for. */
+static inline bool is_cause(const struct task_event *event)
+{
+	return event->kind == EVENT_ASSIST || event->kind == EVENT_TRANSFER;
+}
 
 static inline bool is_stall(const struct task_event *event)
 {

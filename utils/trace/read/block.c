@@ -109,6 +109,10 @@ bool decode_event(uint32_t code, struct bytes payload, const struct task_table *
 		return false;
 	if (event->kind == EVENT_CREATE) {
 		event->child = tasks_id(tasks, event->child);
+	} else if (event->kind == EVENT_TRANSFER) {
+		event->transfer.asker = tasks_id(tasks, event->transfer.asker);
+	} else if (event->kind == EVENT_ASSIST) {
+		event->assist_time = timed ? MIN(event->assist_time, event->time) : 0;
 	} else if (event->kind == EVENT_PAUSE) {
 		event->pause.duration = timed ? MIN(event->pause.duration, event->time) : 0;
 	} else if (event->kind == EVENT_WAIT || event->kind == EVENT_STANDING) {

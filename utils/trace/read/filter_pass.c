@@ -7,12 +7,20 @@
 #define FIRST_SWEEP 1024
 #define STEPS_AT_ONCE 256
 
+/* What --follow needs to know of an open call, or of a task outside its calls. */
+struct footing {
+	bool matches;	/* --where */
+	bool is_served; /* it does the work of a link that is followed */
+};
+
 struct passing_task {
 	struct filter_pass *pass;
 	struct filtered_task *filtered;
 	uint32_t id;
-	uint32_t leaf_depth; /* of its possible leaf */
-	uint64_t seen;	     /* the position after its last entry or event */
+	uint32_t leaf_depth;		 /* of its possible leaf */
+	uint64_t seen;			 /* the position after its last entry or event */
+	VECTOR(struct footing) footings; /* under --follow; the task's own comes first */
+	struct link *next_from, **next_to;
 };
 
 struct filter_pass {
@@ -21,7 +29,9 @@ struct filter_pass {
 	const struct function_rule *shown_rules; /* which hide noise after this pass */
 	struct descriptions *descriptions;
 	struct trace_walk *walk;
+	const struct filter *filter;
 	struct call_filter *stage;
+	struct links links;
 	struct passing_task **tasks; /* by id; NULL before each begins and after it ends */
 	VECTOR(struct passing_task *) live;
 	size_t next_sweep;
@@ -40,7 +50,8 @@ static void set_verdict(struct verdicts *verdicts, uint64_t position, enum verdi
 
 /* What the filter stage holds of an entry, in place of its values. */
 struct entry_label {
-	uint64_t position, depth;
+	uint64_t position;
+	uint32_t depth, level; /* the latter in its task's footings */
 };
 
 static void keep_entry(void *owner, uint64_t time, uint32_t function, enum call_origin origin,
@@ -52,8 +63,11 @@ static void keep_entry(void *owner, uint64_t time, uint32_t function, enum call_
 
 	(void)time, (void)origin;
 	memcpy(&entry, values.data, sizeof(entry));
-	set_verdict(&task->pass->verdicts, entry.position, VERDICT_KEPT);
 	known->decided = entry.position + 1;
+	/* A call is let out while it is still open. */
+	if (task->footings.count && !task->footings.items[entry.level].matches)
+		return;
+	set_verdict(&task->pass->verdicts, entry.position, VERDICT_KEPT);
 	if (task->pass->shown_rules[function].flags & RULE_NOISE)
 		return;
 	known->possible_leaf = entry.position + 1;
@@ -93,17 +107,82 @@ static void add_caveat(void *task, const char *sentence)
 	pass->has_caveat = true;
 }
 
+static struct passing_task *task_for(struct filter_pass *pass, uint32_t id);
+static const struct link *judged(struct filter_pass *pass, struct link *link);
+
+/* Whether that stretch of the task's time is for a request that is followed. */
+static bool serves(struct passing_task *task, uint64_t start, uint64_t end)
+{
+	while ((*task->next_to)->branch.to == task->id &&
+	       (*task->next_to)->branch.last_start < start)
+		task->next_to++;
+
+	struct link *link = *task->next_to;
+
+	return link->branch.to == task->id && branch_holds(&link->branch, start, end) &&
+	       judged(task->pass, link)->is_inside && link->matches;
+}
+
+/* What the task passes on at this time, which it has reached. */
+static void judge_link(struct passing_task *task, struct link *link, uint64_t time)
+{
+	struct footing top = *vector_last(&task->footings);
+
+	link->is_judged = true;
+
+	bool begins_to_serve = !top.is_served && serves(task, time, time);
+
+	link->is_inside = begins_to_serve || call_filter_is_inside(task->filtered);
+	link->matches = begins_to_serve || top.matches;
+}
+
+static void judge_links_before(struct passing_task *task, uint64_t time)
+{
+	while (task->next_from->branch.from == task->id && task->next_from->branch.time < time) {
+		struct link *link = task->next_from++;
+
+		judge_link(task, link, link->branch.time);
+	}
+}
+
+static const struct link *judged(struct filter_pass *pass, struct link *link)
+{
+	if (!link->is_judged)
+		judge_links_before(task_for(pass, link->branch.from), link->branch.time + 1);
+	return link;
+}
+
+static void follow_into(struct passing_task *task, const struct task_info *info)
+{
+	struct filter_pass *pass = task->pass;
+	struct link start = { 0 };
+
+	vector_push(&task->footings, (struct footing){ .matches = !pass->filter->test });
+	if ((*task->next_to)->branch.to == task->id && (*task->next_to)->is_timer)
+		start = *judged(pass, *task->next_to++);
+	else if (pass->tasks[info->parent])
+		judge_link(pass->tasks[info->parent], &start, info->start);
+	if (start.is_inside)
+		call_filter_follow(task->filtered);
+	task->footings.items[0].matches |= start.matches;
+}
+
 static struct passing_task *task_for(struct filter_pass *pass, uint32_t id)
 {
 	if (pass->tasks[id])
 		return pass->tasks[id];
 
 	struct passing_task *task = pass->tasks[id] = xmalloc(sizeof(*task));
-	uint32_t parent = tasks_get(pass->everything.tasks, id)->task.info.parent;
 
-	*task = (struct passing_task){ pass, call_filter_begin_task(pass->stage, id, parent, task),
-				       id, 0, pass->verdicts.tasks[id].decided };
+	*task = (struct passing_task){ .pass = pass,
+				       .filtered = call_filter_begin_task(pass->stage, id, 0, task),
+				       .id = id,
+				       .seen = pass->verdicts.tasks[id].decided,
+				       .next_from = links_first_from(&pass->links, id),
+				       .next_to = links_first_to(&pass->links, id) };
 	vector_push(&pass->live, task);
+	if (pass->filter->follow)
+		follow_into(task, &tasks_get(pass->everything.tasks, id)->task.info);
 	return task;
 }
 
@@ -117,16 +196,46 @@ static void end_finished_tasks(struct filter_pass *pass, uint64_t time)
 
 		if (time != UINT64_MAX &&
 		    (call_filter_open_calls(task->filtered) ||
+		     task->next_from->branch.from == task->id ||
 		     tasks_get(pass->everything.tasks, task->id)->task.end >= time)) {
 			pass->live.items[kept++] = task;
 			continue;
 		}
 		call_filter_end_task(task->filtered);
 		pass->tasks[task->id] = NULL;
+		vector_free(&task->footings);
 		free(task);
 	}
 	pass->live.count = kept;
 	pass->next_sweep = MAX(FIRST_SWEEP, 2 * kept);
+}
+
+/* --where is obeyed here under --follow, since it then bears on other tasks. */
+static void take_entry(struct passing_task *task, const struct step *step)
+{
+	const struct filter *filter = task->pass->filter;
+	const struct call *call = &step->call;
+	struct entry_label entry = { step->position, step->depth, (uint32_t)task->footings.count };
+	struct bytes label = { (const uint8_t *)&entry, sizeof(entry) };
+
+	if (filter->follow) {
+		struct footing footing = *vector_last(&task->footings);
+		enum value_verdict verdict =
+			filter->test ? filter->test(filter->test_context, call->function,
+						    call->args, call->results)
+				     : VALUES_UNRELATED;
+
+		if (!footing.is_served && serves(task, call->start, call->end)) {
+			footing = (struct footing){ .matches = true, .is_served = true };
+			call_filter_take_next_call(task->filtered);
+		}
+		if (verdict != VALUES_UNRELATED &&
+		    call_filter_would_admit(task->filtered, call->function))
+			footing.matches = verdict == VALUES_MATCH;
+		vector_push(&task->footings, footing);
+	}
+	if (call_filter_enter(task->filtered, step->time, call->function, call->origin, label))
+		keep_entry(task, step->time, call->function, call->origin, label);
 }
 
 static void take_step(struct filter_pass *pass, const struct step *step)
@@ -135,19 +244,21 @@ static void take_step(struct filter_pass *pass, const struct step *step)
 		end_finished_tasks(pass, step->time);
 
 	struct passing_task *task = task_for(pass, step->task);
-	struct entry_label entry = { step->position, step->depth };
-	struct bytes label = { (const uint8_t *)&entry, sizeof(entry) };
 
+	judge_links_before(task, step->time);
 	if (step->kind == STEP_EXIT) {
 		if (call_filter_exit(task->filtered, step->time, &(uint64_t){ 0 }))
 			keep_exit(task, step);
+		task->footings.count -= task->footings.count > 1;
 	} else if (step->kind == STEP_EVENT) {
+		bool is_muted = task->footings.count && !vector_last(&task->footings)->matches;
+
 		if (step->event.kind == EVENT_CREATE && step->event.child)
 			task_for(pass, step->event.child);
-		call_filter_event(task->filtered, &step->event, step->is_hidden, step->position);
-	} else if (call_filter_enter(task->filtered, step->time, step->call.function,
-				     step->call.origin, label)) {
-		keep_entry(task, step->time, step->call.function, step->call.origin, label);
+		call_filter_event(task->filtered, &step->event, step->is_hidden || is_muted,
+				  step->position);
+	} else {
+		take_entry(task, step);
 	}
 	if (step->kind != STEP_EXIT)
 		task->seen = step->position + 1;
@@ -170,7 +281,7 @@ static void decide_more(struct verdicts *verdicts)
 }
 
 struct verdicts *filter_pass_begin(struct selection everything, const struct filter *filter,
-				   struct descriptions *descriptions)
+				   struct descriptions *descriptions, const branch_list *branches)
 {
 	struct filter_pass *pass = xcalloc(1, sizeof(*pass));
 	uint32_t functions = everything.store->functions, tasks = everything.tasks->count;
@@ -186,6 +297,8 @@ struct verdicts *filter_pass_begin(struct selection everything, const struct fil
 	everything.spanning = &pass->verdicts.spanning;
 	pass->everything = everything;
 	pass->descriptions = descriptions;
+	pass->filter = filter;
+	links_gather(&pass->links, filter->follow ? everything.tasks : NULL, branches);
 	pass->walk = walk_begin(&everything,
 				&(struct walk_options){ .order = order, .hidden_events = true });
 	pass->stage = call_filter_create(
@@ -209,6 +322,7 @@ void filter_pass_free(struct verdicts *verdicts)
 		buffer_free(&verdicts->blocks[i]);
 	map_free(&verdicts->spanning);
 	vector_free(&pass->live);
+	links_free(&pass->links);
 	free(verdicts->blocks);
 	free(verdicts->tasks);
 	free((void *)pass->everything.rules);

@@ -99,6 +99,21 @@ const struct catalogue_entry *trace_catalogue(struct trace *trace, size_t *count
 
 /* ---- Calls ---- */
 
+/* Work that task `from` asked for at `time`, and that task `to` did without being started by it. */
+struct branch {
+	uint32_t from, to;
+	uint64_t time;
+	uint64_t begin, last_start, end; /* bound the calls that do it */
+};
+
+static inline bool branch_holds(const struct branch *branch, uint64_t start, uint64_t end)
+{
+	return start >= branch->begin && start <= branch->last_start && end <= branch->end;
+}
+
+/* Has --follow go along these too. Before any filtered walk or visit; it keeps a copy. */
+void trace_follow_branch(struct trace *trace, struct branch branch);
+
 /* The rest of a duration is running time. */
 struct idle_time {
 	uint64_t waiting, runnable;
@@ -119,6 +134,7 @@ struct call {
 	uint64_t total, self;
 	struct idle_time total_idle, self_idle;
 	uint64_t total_cost, self_cost; /* tracer's own time, which was taken out of those */
+	struct allocations total_allocated, self_allocated;
 	uint64_t place; /* see call_visitor and trace_walk_set_place(); at an entry, the caller's */
 };
 
@@ -169,6 +185,7 @@ struct walk_options {
 	bool unfiltered;    /* ignore the filter, but for hiding noise */
 	bool hidden_events; /* deliver the events that the filter hides too */
 	bool samples;	    /* deliver those too, hidden or not */
+	bool causes;	    /* and assists and transfers, likewise */
 	bool as_clocked;    /* leave tracer's own cost in the times of calls */
 };
 
@@ -214,6 +231,7 @@ struct call_visitor {
 	/* Optional: every sample, with the function of the innermost shown call, or 0. */
 	void (*sample)(void *state, uint32_t task, uint32_t function,
 		       const struct sample_info *sample);
+	bool wants_causes; /* `event` gets assists and transfers too */
 	/* Optional, by function: the one function that stands for it in call.is_outermost. */
 	const uint32_t *namesakes;
 };

@@ -155,7 +155,8 @@ static void read_event(struct section_reader *reader, uint32_t task, const struc
 	frame_add_event(shown, event, is_dropped, costs, ALL_TIME);
 	if (event->kind == EVENT_SAMPLE && visitor->sample)
 		visitor->sample(reader->state, task, shown->function, &event->sample);
-	if (is_dropped || event->kind == EVENT_COST || event->kind == EVENT_SAMPLE)
+	if (is_dropped || event->kind == EVENT_COST || event->kind == EVENT_SAMPLE ||
+	    event->kind == EVENT_ALLOCATION || (is_cause(event) && !visitor->wants_causes))
 		return;
 	if (event->kind == EVENT_WAIT && shown != &reader->root && visitor->wait_in_call &&
 	    !is_taken_out(costs, event))

@@ -28,6 +28,7 @@ struct selection {
 	struct verdicts *verdicts;	   /* if they cannot; else NULL */
 	struct map *spanning; /* while verdicts are made: gets the calls that outlast their block */
 	const struct map *chosen_tasks; /* NULL for all */
+	bool tests_values;		/* for --where, unless the verdicts have done that */
 	struct time_range range;
 	const struct costs *costs, *no_costs; /* to take out; and zeros, to put in their place */
 };

@@ -9,6 +9,7 @@ struct sums {
 	struct idle_time idle, callee_idle; /* in the call itself, and in those */
 	uint64_t owed;			    /* picoseconds of tracer's own, in the call itself */
 	uint64_t callee_cost;		    /* what was taken out of `callees` */
+	struct allocations allocated, callees_allocated;
 	bool keeps_excess; /* it has been seen at work of its own, or holds that of hidden calls */
 };
 
@@ -126,6 +127,8 @@ static inline void sums_add(struct sums *to, const struct sums *added)
 	idle_add(&to->callee_idle, added->callee_idle);
 	to->owed += added->owed;
 	to->callee_cost += added->callee_cost;
+	allocations_add(&to->allocated, added->allocated);
+	allocations_add(&to->callees_allocated, added->callees_allocated);
 	to->keeps_excess |= added->keeps_excess;
 }
 
@@ -154,6 +157,8 @@ static inline void frame_add_event(struct frame *frame, const struct task_event 
 	range.from = MAX(range.from, frame->start);
 	if (event->kind == EVENT_SAMPLE) {
 		sums->keeps_excess = true;
+	} else if (event->kind == EVENT_ALLOCATION) {
+		allocations_add(&sums->allocated, event->allocated);
 	} else if (event->kind == EVENT_COST) {
 		sums->owed += event->cost.calls * costs->usual.hidden_call +
 			      (uint64_t)event->cost.hooks * costs->usual.hook;
@@ -231,4 +236,9 @@ HOT void sums_settle(const struct sums *sums, uint64_t total, const struct costs
 	caller->callee_idle.waiting += waiting;
 	caller->callee_idle.runnable += runnable;
 	caller->callee_cost += cost;
+	call->total_allocated = call->self_allocated = sums->allocated;
+	if (likely(!(sums->allocated.objects | sums->callees_allocated.objects)))
+		return;
+	allocations_add(&call->total_allocated, sums->callees_allocated);
+	allocations_add(&caller->callees_allocated, call->total_allocated);
 }

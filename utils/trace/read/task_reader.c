@@ -13,8 +13,8 @@ void task_readers_init(struct task_readers *all, const struct selection *selecti
 	if (options->as_clocked)
 		all->selection.costs = selection->no_costs;
 	all->root.scope = selection->top_down->root;
-	all->root.mutes_events = selection->filter->test;
-	all->has_late_rules = selection->filter->test || selection->filter->tids.count ||
+	all->root.mutes_events = selection->tests_values;
+	all->has_late_rules = selection->tests_values || selection->filter->tids.count ||
 			      all->root.scope.time_limit || !is_all_time(all->selection.range);
 	all->segments = (struct segment_reader){ .selection = &all->selection,
 						 .options = &all->options,
@@ -245,7 +245,7 @@ static bool passes_value_test(const struct task_readers *all, struct frame *fram
 {
 	const struct filter *filter = all->selection.filter;
 
-	if (!filter->test)
+	if (!all->selection.tests_values)
 		return true;
 
 	enum value_verdict verdict =
@@ -388,14 +388,14 @@ static bool read_event(struct task_readers *all, struct task_reader *reader, boo
 		return false;
 	frame_add_event(stack_shown(&reader->stack, &all->root), event, is_dropped,
 			all->selection.costs, all->selection.range);
-	if (is_dropped || event->kind == EVENT_COST)
+	if (is_dropped || event->kind == EVENT_COST || event->kind == EVENT_ALLOCATION)
 		return false;
 	next->kind = STEP_EVENT;
 	next->time = event->time;
 	next->position = records_position(&reader->queue->segment->records);
-	if (event->kind == EVENT_SAMPLE) {
+	if (event->kind == EVENT_SAMPLE || is_cause(event)) {
 		next->is_hidden = false;
-		return all->options.samples;
+		return is_cause(event) ? all->options.causes : all->options.samples;
 	}
 	next->is_hidden = !is_event_shown(all, reader, was_hidden) ||
 			  !is_on_selected_thread(all, reader, reader->tid);
@@ -504,6 +504,7 @@ HOT void deliver_entry(struct task_readers *all, struct task_reader *reader)
 	frame_describe(frame, stack_shown(stack, &all->root)->function, &next->exit, call);
 	call->total = call->self = call->total_cost = call->self_cost = 0;
 	call->total_idle = call->self_idle = (struct idle_time){ 0 };
+	call->total_allocated = call->self_allocated = (struct allocations){ 0 };
 	all->step.depth = call->depth;
 	stack_push(stack, frame);
 	all->entered_level = stack->depth;

@@ -19,6 +19,7 @@ struct trace {
 	struct map selected;		       /* by --goid and --tid */
 	struct costs costs, no_costs;
 	struct progress progress;
+	branch_list branches;
 };
 
 static void summarise(struct trace *trace)
@@ -115,6 +116,7 @@ void trace_close(struct trace *trace)
 	store_close(trace->store);
 	descriptions_free(&trace->descriptions);
 	map_free(&trace->selected);
+	vector_free(&trace->branches);
 	costs_free(&trace->costs);
 	costs_free(&trace->no_costs);
 	free((void *)trace->filtered.rules);
@@ -152,10 +154,17 @@ static const struct selection *prepare_selection(struct trace *trace, bool unfil
 			rules[id].flags &= RULE_NOISE;
 	}
 	selection->rules = rules;
+	selection->tests_values = selection->filter->test && !selection->filter->follow;
 	if (needs_verdicts)
-		selection->verdicts = filter_pass_begin(*prepare_selection(trace, true),
-							trace->filter, &trace->descriptions);
+		selection->verdicts =
+			filter_pass_begin(*prepare_selection(trace, true), trace->filter,
+					  &trace->descriptions, &trace->branches);
 	return selection;
+}
+
+void trace_follow_branch(struct trace *trace, struct branch branch)
+{
+	vector_push(&trace->branches, branch);
 }
 
 struct trace_walk *trace_walk_begin(struct trace *trace, const struct walk_options *options)

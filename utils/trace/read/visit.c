@@ -189,7 +189,8 @@ static void visit_by_walking(const struct selection *selection, const struct cal
 {
 	struct trace_walk *walk =
 		walk_begin(selection, &(struct walk_options){ .hidden_events = visitor->event,
-							      .samples = visitor->sample });
+							      .samples = visitor->sample,
+							      .causes = visitor->wants_causes });
 	struct map open_calls = { 0 }; /* by task and function */
 	void *state = visitor->states[0];
 
@@ -237,7 +238,7 @@ static bool has_no_gaps(struct store *store)
 
 static bool needs_a_walk(const struct selection *selection)
 {
-	return selection->chosen_tasks || selection->filter->test || !is_all_time(selection->range);
+	return selection->chosen_tasks || selection->tests_values || !is_all_time(selection->range);
 }
 
 size_t visit_worker_count(const struct selection *selection)

@@ -54,3 +54,9 @@ bool go_type_is_context(const struct value_type *type)
 	return type->kind == VALUE_INTERFACE && type->extent &&
 	       go_type_may_be(type->name, "context.Context");
 }
+
+bool go_type_is_error(const struct value_type *type)
+{
+	return type->kind == VALUE_INTERFACE &&
+	       strcmp(type->name + (*type->name == '.'), "error") == 0;
+}

@@ -20,3 +20,5 @@ uint64_t go_summary_bytes(const struct value_type *type);
 
 /* Whether the interface holds a chain of contexts. */
 bool go_type_is_context(const struct value_type *type);
+
+bool go_type_is_error(const struct value_type *type);

@@ -30,7 +30,7 @@ struct loose_end {
 struct call_run {
 	struct run_cursor start, end;
 	const struct loose_end *returns, *entries; /* each in order of time */
-	size_t return_count, entry_count;
+	size_t return_count, entry_count, event_count;
 	/* If set, the writer may keep the bytes instead of copying them now, and counts that here.
 	 */
 	unsigned *borrowers;
@@ -92,6 +92,17 @@ HOT void run_return(struct run_cursor *cursor, uint64_t time, struct bytes value
 	*cursor->code++ = CODE_EXIT;
 	*at++ = EXIT_RETURN;
 	cursor->extra = put_bytes(at, values);
+}
+
+static inline void run_allocation(struct run_cursor *cursor, struct allocations allocated)
+{
+	uint8_t *end =
+		put_varint(put_varint(cursor->extra + 1, allocated.bytes), allocated.objects);
+
+	*cursor->mark++ = HAS_CODE;
+	*cursor->code++ = CODE_EVENT + EVENT_ALLOCATION;
+	*cursor->extra = (uint8_t)(end - cursor->extra - 1);
+	cursor->extra = end;
 }
 
 static inline struct bytes run_last_values(const struct run_cursor *cursor, size_t size)

@@ -152,7 +152,8 @@ void encode_run(struct task_writer *task, const struct call_run *run)
 {
 	struct block_draft *draft = &task->writer->draft;
 	size_t count = (size_t)(run->end.mark - run->start.mark);
-	uint32_t entries = (uint32_t)((count + run->entry_count - run->return_count) / 2);
+	uint32_t entries =
+		(uint32_t)((count - run->event_count + run->entry_count - run->return_count) / 2);
 
 	if (draft->columns.count + count > MAX_BLOCK_RECORDS)
 		section_store_block(task->writer);

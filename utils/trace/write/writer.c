@@ -180,9 +180,20 @@ struct task_writer *trace_begin_task(struct trace_writer *writer, const struct t
 		writer->first_undescribed = task;
 	writer->live_tasks++;
 	if (writer->filter)
-		task->filtered =
-			call_filter_begin_task(writer->filter, task->id, info->parent, task);
+		task->filtered = call_filter_begin_task(
+			writer->filter, task->id, info->is_from_timer ? 0 : info->parent, task);
 	return task;
+}
+
+bool task_is_inside(const struct task_writer *task)
+{
+	return task->filtered && call_filter_is_inside(task->filtered);
+}
+
+void task_follow(struct task_writer *task)
+{
+	if (task->filtered)
+		call_filter_follow(task->filtered);
 }
 
 uint32_t task_writer_id(const struct task_writer *task)

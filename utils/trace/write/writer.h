@@ -81,6 +81,10 @@ void trace_add_to_catalogue(struct trace_writer *writer, const char *name,
 struct task_writer *trace_begin_task(struct trace_writer *writer, const struct task_info *info);
 uint32_t task_writer_id(const struct task_writer *task);
 
+/* For --follow: a timer's task is followed if the one that set the timer was then inside -F. */
+bool task_is_inside(const struct task_writer *task);
+void task_follow(struct task_writer *task);
+
 /*
  * Frees the task. If it `finished`, its open calls end as unwound; if not, it was alive when
  * its process or the recording ended, and they end as open.

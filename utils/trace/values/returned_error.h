@@ -1,0 +1,23 @@
+/* Reads the errors that a Go call returned, so that one can be known again as it is passed up. */
+#pragma once
+
+#include "utils/trace/values/path.h"
+
+#define MAX_WRAPPED 12
+
+struct returned_error {
+	/* Of the error, and then of those that it wraps. Each stands for a type and an address. */
+	uint64_t identities[MAX_WRAPPED];
+	size_t count;
+	bool is_cancellation; /* it is, or wraps, an error of a context that is done */
+	bool is_cut;
+	struct buffer
+		message; /* for another type than the library's, its fields; the user frees it */
+};
+
+/* Whether its results of type error were recorded. */
+bool function_returns_errors(struct value_decoder *decoder, uint32_t function);
+
+/* Reads the first that is not nil. */
+bool returned_error_read(struct returned_error *error, struct value_decoder *decoder,
+			 uint32_t function, struct bytes results);
