@@ -5,6 +5,7 @@
 
 #include "cmds/filter_options.h"
 #include "cmds/shown_values.h"
+#include "utils/show/analysis/test_runs.h"
 #include "utils/show/text/replay_diff.h"
 #include "utils/show/text/replay_tree.h"
 #include "utils/show/text/report.h"
@@ -115,9 +116,24 @@ static const char *other_run(const struct invocation *invocation)
 	return ((const struct diff_options *)invocation_options(invocation, &diff_group))->other;
 }
 
+/* Of several packages, those that have such a test take turns. */
 static bool show_test_difference(struct reading *reading, struct view *view, struct error *error)
 {
-	return replay_print_test_difference(view, other_run(reading->invocation), error);
+	const char *test = other_run(reading->invocation);
+	bool has_test = false, has_shown = false;
+
+	for (size_t i = 0; i < reading->views.count; i++) {
+		view = reading->views.items[i];
+		if (!trace_has_test(view->trace, test))
+			continue;
+		has_test = true;
+		has_shown |= replay_print_test_difference(view, test, error);
+	}
+	return has_test ? has_shown
+			: fail(error,
+			       "%s is neither a trace nor a test that ran; name another trace, or "
+			       "a test as in --diff TestServe",
+			       test);
 }
 
 static bool show_difference(struct reading *reading, struct view *view, struct error *error)
@@ -140,7 +156,7 @@ static int run_replay(const struct invocation *invocation)
 	if (!other)
 		return reading_run(invocation, show_replay);
 	if (stat(other, &status) != 0 && strstr(other, "Test"))
-		return reading_run(invocation, show_test_difference);
+		return reading_run_several(invocation, NULL, show_test_difference);
 	return reading_run_several(invocation, other, show_difference);
 }
 

@@ -184,7 +184,10 @@ bool go_initialises_package(const char *name)
 
 bool go_makes_error(const char *name)
 {
-	static const char *const listed[] = { "fmt.Errorf", "errors.*", "github.com/pkg/errors.*",
+	static const char *const listed[] = { "fmt.Errorf",
+					      "fmt.errorf",
+					      "errors.*",
+					      "github.com/pkg/errors.*",
 					      "golang.org/x/xerrors.*",
 					      "google.golang.org/grpc/status.Error*" };
 
@@ -214,4 +217,9 @@ bool go_fails_test(const char *name)
 					       "Errorf", "Fatal",   "Fatalf" };
 
 	return starts_with(name, "testing.") && IS_LISTED(strrchr(name, '.') + 1, methods);
+}
+
+bool go_starts_reading_ahead(const char *name)
+{
+	return strcmp(name, "net/http.(*connReader).startBackgroundRead") == 0;
 }

@@ -63,6 +63,20 @@ static bool is_of_another_variant(struct reader *reader, Dwarf_Die *declared)
 	       !find_concrete(reader, declared, &concrete);
 }
 
+/* gccgo names a parameter that escapes "param", and copies it to a variable of its own name. */
+static void restore_name(struct reader *reader, Dwarf_Die *parameter, struct slot *slot)
+{
+	int place[2], other[2];
+
+	if (reader->types->dialect != DIALECT_GCCGO || strcmp(slot->name, "param") != 0 ||
+	    dwarf_decl_line(parameter, &place[0]) || dwarf_decl_column(parameter, &place[1]))
+		return;
+	die_for_each_child(child, &reader->declared)
+		if (dwarf_tag(&child) == DW_TAG_variable && !dwarf_decl_line(&child, &other[0]) &&
+		    !dwarf_decl_column(&child, &other[1]) && !memcmp(place, other, sizeof(place)))
+			slot->name = source_name(die_name(&child));
+}
+
 static void read_arguments(struct reader *reader, Dwarf_Die *parent, bool is_clone)
 {
 	/* Without a prototype, C passes a float as a double. */
@@ -82,6 +96,7 @@ static void read_arguments(struct reader *reader, Dwarf_Die *parent, bool is_clo
 
 		struct slot slot = slot_of(reader, &child);
 
+		restore_name(reader, &child, &slot);
 		if (promotes && slot.type->kind == VALUE_FLOAT && slot.type->size == sizeof(float))
 			slot.type = type_pool_add(reader->types->pool, VALUE_FLOAT, sizeof(double),
 						  NULL);

@@ -332,7 +332,7 @@ static void add_errors(struct value_planner *planner, const slot_list *results, 
 	vector_for_each(result, results)
 		last = go_type_is_error(result->type) ? result : last;
 	vector_for_each(old, chosen)
-		last = go_type_is_error(old->type) ? NULL : last;
+		last = go_result_is_error(old->type) ? NULL : last;
 
 	bool keeps_places = !chosen->count;
 

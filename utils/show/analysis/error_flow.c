@@ -435,6 +435,9 @@ static void take_exit(struct following *following, const struct step *step)
 
 	following->ended = lane->frames.items[--lane->frames.count];
 	following->ended.has_synchronised |= !!(traits & TRAIT_SYNCHRONISES);
+	following->error.has_many_tables =
+		trace_process(following->trace, task_of(following, step->task)->process)->runtime ==
+		RUNTIME_GCCGO;
 	if (step->call.exit == EXIT_UNWOUND &&
 	    task_of(following, step->task)->kind == TASK_GOROUTINE)
 		take_unwinding(following);

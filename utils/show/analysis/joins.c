@@ -33,11 +33,13 @@ struct connection {
 	/* Without net/http's word for it, only their order tells that requests take turns. */
 	bool is_http, has_replies, is_shared;
 	bool is_read, is_answered; /* the latest message */
+	uint64_t first_read;	   /* of the latest message that was read */
+	bool handler_goes_on;	   /* the latest reply was sent by a call that began since then */
 };
 
-static uint32_t owner_of(const struct transfer_step *send)
+static uint32_t owner_of(const struct transfer_step *transfer)
 {
-	return send->asker ? send->asker : send->task;
+	return transfer->asker ? transfer->asker : transfer->task;
 }
 
 static void count_sent(struct direction *direction, const struct transfer_step *transfer)
@@ -114,19 +116,33 @@ static void take_of_client(struct connection *connection, const struct transfer_
 	connection->is_shared |= connection->request && connection->request->task != transfer->task;
 }
 
+/*
+ * What is read ahead is left for the connection's own goroutine. That is one byte, or under TLS a
+ * whole request, which cannot be placed while the handler of the one before may still run.
+ */
+static void take_receipt(struct connection *connection, const struct transfer_step *transfer)
+{
+	count_received(connection, &connection->requests, transfer, connection->server->peer);
+	if (!transfer->asker || !connection->handler_goes_on)
+		vector_push(connection->receipts,
+			    (struct receipt){ transfer->time, owner_of(transfer),
+					      connection->message });
+	else if (transfer->bytes > 1 && connection->message != NO_MESSAGE)
+		connection->joins->messages.items[connection->message].state = JOIN_SHARED;
+	connection->first_read = connection->is_read ? connection->first_read : transfer->time;
+	connection->is_read = true;
+}
+
 static void take_of_server(struct connection *connection, const struct transfer_step *transfer)
 {
 	if (transfer->step == SOCKET_RECEIVED) {
-		count_received(connection, &connection->requests, transfer,
-			       connection->server->peer);
-		vector_push(connection->receipts, (struct receipt){ transfer->time, transfer->task,
-								    connection->message });
-		connection->is_read = true;
+		take_receipt(connection, transfer);
 		return;
 	}
 	count_sent(&connection->replies, transfer);
 	if (transfer->step != SOCKET_SENDS || !connection->request)
 		return;
+	connection->handler_goes_on = transfer->since >= connection->first_read;
 	if (connection->is_read)
 		connection->joins->messages.items[connection->message].answered = transfer->time;
 	else
@@ -171,7 +187,7 @@ static void take_connection(struct connection *connection)
 	enum join_state state = state_of(connection);
 
 	for (size_t i = connection->first_message; i < joins->messages.count; i++)
-		joins->messages.items[i].state = state;
+		joins->messages.items[i].state = MAX(joins->messages.items[i].state, state);
 	if (state == JOIN_NO_PEER)
 		joins->arrivals.count = first_arrival;
 	for (size_t i = first_arrival; i < joins->arrivals.count; i++)
@@ -181,7 +197,7 @@ static void take_connection(struct connection *connection)
 static bool asks_by_http(const struct socket_end *end)
 {
 	for (const struct transfer_step *transfer = end->first; transfer != end->end; transfer++)
-		if (transfer->asker)
+		if (transfer->asker && transfer->step == SOCKET_SENDS)
 			return true;
 	return false;
 }

@@ -4,6 +4,7 @@
 
 #include "utils/base/map.h"
 #include "utils/base/text.h"
+#include "utils/program/go/runtime_names.h"
 
 #define MOST_BYTES ((1U << 30) - 1)
 
@@ -27,13 +28,23 @@ static bool is_plumbing(struct gathering *gathering, uint32_t id)
 {
 	static const char *const packages[] = { "net.*",      "internal/*",   "syscall.*",
 						"bufio.*",    "crypto/tls.*", "io.*",
-						"encoding/*", "fmt.*" };
+						"encoding/*", "fmt.*",	      "net/http.*" };
 	const struct function_info *function = trace_function(gathering->trace, id);
 
 	if (!gathering->plumbing[id])
 		gathering->plumbing[id] = 1 + ((function->flags & FUNCTION_LIBRARY) ||
 					       IS_LISTED(function->name, packages));
 	return gathering->plumbing[id] - 1;
+}
+
+/* While a handler runs, net/http has another goroutine read on, which may get the next request. */
+static uint32_t reads_ahead_for(struct trace *trace, uint32_t task)
+{
+	const struct task_info *info = &trace_task(trace, task)->info;
+
+	return go_starts_reading_ahead(trace_location(trace, info->created_at)->function)
+		       ? info->parent
+		       : 0;
 }
 
 static void add_transfer(struct gathering *gathering, const struct step *step)
@@ -63,9 +74,13 @@ static void add_transfer(struct gathering *gathering, const struct step *step)
 		return;
 	}
 	vector_push(&sockets->transfers,
-		    (struct transfer_step){
-			    step->time, info->asker ? info->asked : step->call.place, socket,
-			    step->task, info->asker, MIN(info->bytes, MOST_BYTES), info->step });
+		    (struct transfer_step){ step->time,
+					    info->asker ? info->asked : step->call.place, socket,
+					    step->task,
+					    info->step == SOCKET_RECEIVED
+						    ? reads_ahead_for(gathering->trace, step->task)
+						    : info->asker,
+					    MIN(info->bytes, MOST_BYTES), info->step });
 	if (info->digest)
 		vector_push(&gathering->digests,
 			    (struct digest){ info->digest,

@@ -12,7 +12,8 @@ struct transfer_step {
 	uint64_t time;
 	/* Of a send: when its asker asked; without one, when the call began that it is for. */
 	uint64_t since;
-	uint32_t socket, task, asker;
+	uint32_t socket, task;
+	uint32_t asker; /* the task for which net/http sends this, or reads ahead; or 0 */
 	uint32_t bytes : 30;
 	uint32_t step : 2; /* enum socket_step */
 };

@@ -32,19 +32,35 @@ static void merge(void *context UNUSED, void *state UNUSED)
 {
 }
 
+/* A subtest stands for the test that it is in. */
+static bool is_test(const char *function, const char *test)
+{
+	size_t length = strcspn(test, "/"), whole = strlen(function);
+
+	return whole >= length && !strncmp(function + whole - length, test, length) &&
+	       (whole == length || strchr("./", function[whole - length - 1]));
+}
+
+bool trace_has_test(const struct trace *trace, const char *test)
+{
+	for (uint32_t id = 1; id <= trace_summary(trace)->functions; id++)
+		if (trace_function_was_called(trace, id) &&
+		    is_test(trace_function(trace, id)->name, test))
+			return true;
+	return false;
+}
+
 static struct search find_roles(struct trace *trace, const char *test)
 {
 	const struct trace_summary *summary = trace_summary(trace);
 	struct search search = { xcalloc((size_t)summary->functions + 1, 1),
 				 xcalloc((size_t)summary->tasks + 1, 1) };
-	char *ending = xasprintf(".%.*s", (int)strcspn(test, "/"), test);
 
 	for (uint32_t id = 1; id <= summary->functions; id++) {
 		const char *name = trace_function(trace, id)->name;
 
 		search.functions[id] =
-			(ends_with(name, ending) || !strcmp(name, test) ? IS_TEST : 0) |
-			(go_fails_test(name) ? FAILS : 0);
+			(is_test(name, test) ? IS_TEST : 0) | (go_fails_test(name) ? FAILS : 0);
 	}
 	visit_trace(trace, &(struct visit){ .state_size = sizeof(search),
 					    .context = &search,
@@ -52,7 +68,6 @@ static struct search find_roles(struct trace *trace, const char *test)
 					    .call = visit_call,
 					    .merge = merge,
 					    .one_thread = true });
-	free(ending);
 	return search;
 }
 

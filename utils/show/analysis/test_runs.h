@@ -11,3 +11,4 @@ struct test_runs {
 };
 
 void test_runs_find(struct test_runs *runs, struct trace *trace, const char *test);
+bool trace_has_test(const struct trace *trace, const char *test);

@@ -258,20 +258,15 @@ bool replay_print_test_difference(struct view *view, const char *test, struct er
 
 	size_t count = runs.passed + runs.failed;
 
-	if (!count)
-		error_set(error,
-			  "%s is neither a trace nor a test that ran in %s; name another trace, "
-			  "or a test as in --diff TestServe",
-			  test, view->directory);
-	else if (!runs.passed || !runs.failed)
+	if (!runs.passed || !runs.failed)
 		error_set(
 			error,
 			"%s %s in each of its %zu run%s; record more, as in: tracer record -a --go "
 			"test -count=50 -run %s",
 			test, runs.passed ? "passed" : "failed", count, plural(count), test);
 	if (runs.passed && runs.failed) {
-		output_printf(view->out, "# %s failed in %zu of %zu runs\n", test, runs.failed,
-			      count);
+		output_printf(view->out, "# %s failed in %zu of %zu runs in %s\n", test,
+			      runs.failed, count, view->directory);
 		output_printf(view->out, "# - run %zu, which passed\n", runs.numbers[0]);
 		output_printf(view->out, "# + run %zu, which failed\n", runs.numbers[1]);
 		print_parting(&(struct parting){ { view, view },

@@ -252,9 +252,32 @@ static enum match match_by_package_name(const char *text, const struct function_
 										  : MATCH_NONE;
 }
 
+/* "Type.Method", with no package, whether or not its receiver is a pointer. */
+static enum match match_by_type(const char *text, const char *name)
+{
+	size_t package = go_package_length(name), type = 0;
+
+	while (is_identifier_byte(text[type]))
+		type++;
+	if (!package || name[package] != '.' || !type || text[type] != '.' || !text[type + 1])
+		return MATCH_NONE;
+
+	const char *at = name + package + 1;
+	bool is_pointer = starts_with(at, "(*");
+
+	at += is_pointer ? strlen("(*") : 0;
+	if (strncmp(at, text, type) != 0)
+		return MATCH_NONE;
+	at = go_type_arguments_at(name, at + type).end;
+	if (is_pointer && *at++ != ')')
+		return MATCH_NONE;
+	return strcmp(at, text + type) ? MATCH_NONE : MATCH_NAMED;
+}
+
 enum match go_pattern_match(const char *text, const struct function_info *function)
 {
 	enum match match = match_by_path(text, function->name);
 
+	match = match ? match : match_by_type(text, function->name);
 	return match ? match : match_by_package_name(text, function);
 }

@@ -210,7 +210,7 @@ static void end_finished_tasks(struct filter_pass *pass, uint64_t time)
 	pass->next_sweep = MAX(FIRST_SWEEP, 2 * kept);
 }
 
-/* --where is obeyed here under --follow, since it then bears on other tasks. */
+/* --where is obeyed here under --follow, since a match then brings all that the call led to. */
 static void take_entry(struct passing_task *task, const struct step *step)
 {
 	const struct filter *filter = task->pass->filter;
@@ -229,9 +229,8 @@ static void take_entry(struct passing_task *task, const struct step *step)
 			footing = (struct footing){ .matches = true, .is_served = true };
 			call_filter_take_next_call(task->filtered);
 		}
-		if (verdict != VALUES_UNRELATED &&
-		    call_filter_would_admit(task->filtered, call->function))
-			footing.matches = verdict == VALUES_MATCH;
+		footing.matches |= verdict == VALUES_MATCH &&
+				   call_filter_would_admit(task->filtered, call->function);
 		vector_push(&task->footings, footing);
 	}
 	if (call_filter_enter(task->filtered, step->time, call->function, call->origin, label))

@@ -172,8 +172,8 @@ static void add_value(struct hashing *hashing, struct value value)
 		add_text(hashing, text);
 	} else if (value_kind_is_integer(type->kind)) {
 		uint64_t number = (uint64_t)value_integer(value);
-		bool is_typed =
-			type->kind != VALUE_NUMBER && strcmp(type->name, VALUE_RAW_NAME) != 0;
+		bool is_typed = type->kind != VALUE_NUMBER && type->kind != VALUE_HEX &&
+				strcmp(type->name, VALUE_RAW_NAME) != 0;
 
 		add_word(hashing, is_typed ? number : MIN(number, LARGEST_PLAIN_WORD));
 	} else if (type->kind == VALUE_FLOAT || type->kind == VALUE_COMPLEX) {

@@ -60,3 +60,8 @@ bool go_type_is_error(const struct value_type *type)
 	return type->kind == VALUE_INTERFACE &&
 	       strcmp(type->name + (*type->name == '.'), "error") == 0;
 }
+
+bool go_result_is_error(const struct value_type *type)
+{
+	return go_type_is_error(type->kind == VALUE_REFERENCE ? type->element : type);
+}

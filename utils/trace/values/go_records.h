@@ -22,3 +22,4 @@ uint64_t go_summary_bytes(const struct value_type *type);
 bool go_type_is_context(const struct value_type *type);
 
 bool go_type_is_error(const struct value_type *type);
+bool go_result_is_error(const struct value_type *type); /* it may be returned in memory */

@@ -5,6 +5,7 @@
 
 #include "utils/base/text.h"
 #include "utils/trace/values/format.h"
+#include "utils/trace/values/go_records.h"
 
 #define LENGTH_OF "len("
 
@@ -109,7 +110,7 @@ static struct root find_root(const char *path, const struct signature *signature
 
 	/* Few functions name the error they return. */
 	if (position_in(path, "err") && name_length(path) == strlen("err") && results->count &&
-	    strcmp(results->items[results->count - 1].type->name, "error") == 0)
+	    go_result_is_error(results->items[results->count - 1].type))
 		result = results->count;
 	root.rest = path + name_length(path);
 	root.is_result = result;

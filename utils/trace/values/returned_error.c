@@ -34,7 +34,9 @@ static void add_error(struct search *search, struct value interface)
 	if (value_is_nil(interface) || error->count == MAX_WRAPPED)
 		return;
 	error->identities[error->count++] =
-		value_word(interface, 0) * UINT64_C(0x9e3779b97f4a7c15) ^ value_word(interface, 1);
+		(error->has_many_tables ? 0 : value_word(interface, 0)) *
+			UINT64_C(0x9e3779b97f4a7c15) ^
+		(value_word(interface, 1) | 1ULL << 63);
 	if (value_unwrap(interface, &held) != TARGET_COPIED)
 		return;
 	if (go_error_message(held, true, &message, &is_cut))
@@ -69,7 +71,7 @@ bool function_returns_errors(struct value_decoder *decoder, uint32_t function)
 	const struct signature *signature = value_decoder_signature(decoder, function);
 
 	for (size_t i = 0; signature && i < signature->results.count; i++)
-		if (go_type_is_error(signature->results.items[i].type))
+		if (go_result_is_error(signature->results.items[i].type))
 			return true;
 	return false;
 }
@@ -99,6 +101,8 @@ bool returned_error_read(struct returned_error *error, struct value_decoder *dec
 	for (size_t i = 0; i < payload.parameters->count && !error->count; i++) {
 		struct value value = payload_value(&payload, &payload.parameters->items[i]);
 
+		if (value.type->kind == VALUE_REFERENCE && value_is_captured(value))
+			value_follow(value, &value);
 		if (!go_type_is_error(value.type) || !value_is_captured(value) ||
 		    value_is_nil(value))
 			continue;

@@ -9,6 +9,9 @@ struct returned_error {
 	/* Of the error, and then of those that it wraps. Each stands for a type and an address. */
 	uint64_t identities[MAX_WRAPPED];
 	size_t count;
+	/* Set by the user: gccgo makes a type's table of methods anew, so only the address counts.
+	 */
+	bool has_many_tables;
 	bool is_cancellation; /* it is, or wraps, an error of a context that is done */
 	bool is_cut;
 	struct buffer
