@@ -30,6 +30,8 @@ static const struct option_spec patch_options[] = {
 	  "save the probe that tells from which inlined function a traced one is called" },
 	{ OPTION("allocs", 0, NULL, store_flag, struct plan_options, counts_allocations),
 	  "count the bytes and objects that each call allocates on Go's heap" },
+	{ OPTION("no-sockets", 0, NULL, store_flag, struct plan_options, ignores_sockets),
+	  "do not record a Go program's peers, nor its reads and writes of sockets" },
 	{ OPTION("force", 0, NULL, store_flag, struct plan_options, force),
 	  "accept a script, or a program with no instrumentation, for its library calls and "
 	  "children" },

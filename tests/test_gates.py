@@ -77,3 +77,24 @@ def test_nothing_is_stored_outside(tracer, toolchain):
             assert recorder.read_line() == "9227465"
         recorder.finish().checked()
     assert tracer.call_counts()[toolchain.function("fib")] == 2 * 15
+
+
+INTERRUPTED = """#include <signal.h>
+#include <sys/time.h>
+volatile int sum;
+void leaf(int i) { sum += i; }
+void outside(int i) { sum -= i; }
+void handle(int id) { leaf(id); leaf(id); }
+void tick(int number) { sum++; }
+int main(void) {
+    signal(SIGALRM, tick);
+    setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 40 }, { 0, 40 } }, 0);
+    for (int i = 0; i < 1000000; i++) { outside(i); handle(i); }
+    signal(SIGALRM, SIG_IGN);
+}"""
+
+
+def test_a_signal_may_come_while_a_gate_moves(tracer):
+    tracer.output("record", "-F", "handle", "--no-sched", GCC.build(INTERRUPTED))
+    calls = tracer.call_counts()
+    assert calls.pop("tick") and calls == {"handle": 1000000, "leaf": 2000000}

@@ -9,7 +9,7 @@ from selenium.webdriver.common.by import By
 
 from harness.browsing import HOSTILE_SPELLINGS, write_hostile, write_pipeline
 from harness.scripted import US, Script
-from harness.toolchains import GCC
+from harness.toolchains import GCC, GO_NEW
 
 QUIET = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
          "disable-background-networking", "disable-component-update", "disable-dev-shm-usage",
@@ -172,3 +172,10 @@ def test_big_trace_is_summarised_and_says_so(tracer, page, functions, padding, c
 def test_unwritable_page(tracer):
     write_pipeline(tracer.data)
     assert "cannot write" in tracer.run("html", "-o", "missing/page.html").refusal()
+
+
+def test_allocations(tracer, page):
+    tracer.output("record", "--allocs", GO_NEW.program("allocating"), "both")
+    page.open()
+    page.find("#search").send_keys("main.both")
+    assert page.column("functions", "Objects") == ["600"]

@@ -149,3 +149,11 @@ def test_where_follows_goroutines_and_timers(tracer, toolchain):
 def test_refusals(tracer, words, advice):
     tracer.output("record", GO_NEW.build(STARTERS))
     assert advice in tracer.run(*words.split()).refusal()
+
+
+def test_sockets_can_be_left_out(tracer):
+    trace = tracer.record("--no-sockets", GO_NEW.program("relay"), "both", "lines", "tcp",
+                          address("tcp"))
+    assert any(wait["reason"] == "IO wait" for wait in trace.events["wait"])
+    assert not any("peer" in wait for wait in trace.events["wait"])
+    assert "->" not in tracer.output("replay", "--tree")

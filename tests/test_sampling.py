@@ -202,3 +202,33 @@ def test_refusals(tracer, words, advice):
     result = tracer.run("record", *words.split(), server(GO_NEW), 1, 1)
     assert result.status and advice in result.stderr
     assert not result.stdout and not tracer.data.exists()
+
+
+def test_a_function_that_ends_in_a_tail_jump_is_drawn_each_time(tracer):
+    tracer.output("record", "-F", "handle", "--sample", "1/10", GCC.build("""#include <stdlib.h>
+        volatile int sum;
+        __attribute__((noipa)) int handle(int id) { sum += id; return rand(); }
+        int main(void) { for (int i = 0; i < 1000; i++) sum += handle(i); }""", "-O2"))
+    assert counts(tracer) == (100, 1000) and tracer.call_counts()["handle"] == 100
+
+
+def test_inlined_calls_of_the_function_are_said_to_be_missed(tracer):
+    said = tracer.run("record", "-F", "main.handle", "--sample", "1/2", GO_NEW.build("""package main
+        func work(id int) int { defer func() {}(); return id }
+        func handle(id int) int { return work(id) + 1 }
+        var handlers = map[int]func(int) int{1: handle}
+        func main() { for id := 0; id < 10; id++ { handle(id); handlers[1](id) } }""")).checked()
+    assert "some calls of main.handle are inlined" in said.stderr
+
+
+def test_a_system_call_outside_the_requests_is_no_running_time(tracer):
+    trace = tracer.record("-F", "main.handle", "--where", "id == 2", GO_NEW.build("""package main
+        import "syscall"
+        func handle(id int) { defer func() {}() }
+        func main() {
+            handle(1)
+            for left := (syscall.Timespec{Nsec: 2e8}); syscall.Nanosleep(&left, &left) != nil; {}
+            handle(2)
+        }"""))
+    assert trace.count("main.handle") == 1
+    assert re.search(r"\d{3}\.\d+ ms +\S+ \S+ : main\.main", tracer.output("goroutines"))

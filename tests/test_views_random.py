@@ -14,13 +14,36 @@ VIEWS = ["replay --srcline", "replay --flat", "replay --by-goroutine -f all --co
          "goroutines --srcline", "latency ^f --by-goroutine", "slow ^f -n 20",
          "goroutines -r 1us~1ms", "report -C f1 -r 1us~", "html", "dump --chrome",
          "dump --perfetto", "dump --pprof", "dump --otlp", "dump --csv", "dump --flame-graph",
-         "dump --graphviz", "dump --mermaid"]
+         "dump --graphviz", "dump --mermaid", "replay --tree", "replay --tree -F f1", "graph --tree",
+         "graph --top 5", "report --errors", "replay --diff tracer.data", "replay --diff other",
+         "dump --csv --origin"]
+
+
+def add_nonsense(chance, task):
+    def time():
+        return chance.choice([chance.getrandbits(chance.choice([8, 20, 64])), task.now - 1])
+
+    def number():
+        return chance.choice([chance.randrange(9), 2**32 - 1])
+
+    task.add("wait", time(), time(), number(), "semacquire", number(), chance.randrange(5),
+             number(), number(), chance.randrange(2))
+    task.add("create", number())
+    task.add("allocation", time(), time())
+    task.add("assist", time())
+    for _ in range(3):
+        socket, kind = chance.randrange(1, 7), chance.choice(["", "unix:"])
+        task.add("transfer", chance.choice([0, 0, 1, 2, 3, 3]), chance.randrange(3), socket,
+                 f"{kind}{socket}", f"{kind}{socket ^ 1}", chance.choice([0, 0, number()]), time(),
+                 number(), chance.randrange(3))
 
 
 def random_script(chance, nonsense):
     """With `nonsense`, waits overlap and name tasks, functions and lines that do not exist."""
     script = Script(chance.choice(["c", "gc"]))
     script.task().call("f0", 1)
+    for fact in ("sockets", "allocations", "values") * nonsense:
+        script.add("fact", fact, "yes")
     for _ in range(400):
         task, other = chance.choice(script.tasks), chance.choice(script.tasks)
         task.work(chance.randrange(10 ** chance.randrange(1, 7)))
@@ -30,13 +53,10 @@ def random_script(chance, nonsense):
         elif action < 15 and task.stack:
             task.leave(chance.choice(EXITS) if nonsense else "return")
         elif action == 15:
-            script.task(chance.choice(["", "f0", "f1"]), task)
+            script.task(chance.choice(["", "f0", "f1"]), task,
+                        timer_set=nonsense * chance.choice([0, 1, task.now - 1, 2**63]))
         elif nonsense:
-            time, number = (lambda: chance.getrandbits(chance.choice([8, 20, 64])),
-                            lambda: chance.choice([chance.randrange(9), 2**32 - 1]))
-            task.add("wait", time(), time(), number(), "semacquire", number(), chance.randrange(5),
-                     number(), number(), chance.randrange(2))
-            task.add("create", number())
+            add_nonsense(chance, task)
         elif other.now > task.now:
             task.wait("semacquire", other, on=chance.randrange(3), runnable=chance.randrange(1000))
     return script
@@ -57,17 +77,21 @@ def test_views_agree(tracer, seed):
     for row in report:
         assert row["running"] + row["waiting"] + row["runnable"] == row["total"]
     assert collections.Counter(re.findall(r"(f\d)\(\)", tracer.output("replay"))) == calls
+    assert collections.Counter(re.findall(r"(f\d)\(\)", tracer.output("replay", "--tree"))) == calls
+    assert "do not differ" in tracer.output("replay", "--diff", "tracer.data")
     coloured = tracer.output("replay", "--color=yes")
     assert re.sub(r"\x1b\[\d+m", "", coloured) == tracer.output("replay")
-    in_graph = collections.Counter()
-    for count, name in re.findall(r"\((\d+)\) (f\d)", tracer.output("graph")):
-        in_graph[name] += int(count)
-    assert in_graph == calls
+    for graph in (tracer.output("graph"), tracer.output("graph", "--tree")):
+        in_graph = collections.Counter()
+        for count, name in re.findall(r"\((\d+)\) (?:go |start )?(f\d)", graph):
+            in_graph[name] += int(count)
+        assert in_graph == calls
     shares = re.findall(r"Cause: .*? \((\d+)%\)", tracer.output("slow", "^f", "-n", "20"))
     assert len(shares) == 20 and all(0 < int(share) <= 100 for share in shares)
 
 
 def test_nonsense_and_damage_harm_no_view(tracer, size):
+    random_script(random.Random(-1), nonsense=True).write(tracer.folder / "other")
     for seed in range(size(6, 100)):
         chance = random.Random(seed)
         random_script(chance, nonsense=True).write(tracer.data)

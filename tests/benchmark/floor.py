@@ -1,6 +1,7 @@
 """Rows that hold recording to the floor: two readings of the counter and two stores a call."""
 import dataclasses
 import functools
+import json
 import os
 import statistics
 
@@ -114,6 +115,18 @@ def call_string(bench: Bench) -> Figure:
     with_values, without = in_turns(bench, [TRACER, "record", "-a", *command],
                                     [TRACER, "record", *command])
     return Figure(with_values.beyond(without, calls).wall)
+
+
+@rows.add("ns", Target(10))
+def allocation(bench: Bench) -> Figure:
+    """what --allocs adds to an allocation"""
+    count = bench.size(40_000_000, 10_000)
+    command: Command = [GO_NEW.build(OWN_PROGRAMS / "garbage.go"), count]
+    without, counting = in_turns(bench, [TRACER, "record", *command],
+                                 [TRACER, "record", "--allocs", *command])
+    report = map(json.loads, bench.tracer.output("report", "--json").splitlines())
+    assert max(row["self_objects"] for row in report) >= count, "allocations are missing"
+    return Figure(counting.beyond(without, count).wall)
 
 
 @rows.add("ns", Target(1.3, of_ratio=True))

@@ -34,7 +34,11 @@ class Job:
         readers = [["report"], ["replay"], ["graph"], ["goroutines"], ["latency", self.function],
                    ["slow", "-n1", self.function], ["html"], ["dump"],
                    *(["dump", f"--{name}"] for name in EXPORTS)]
+        questions = {"tree": ["replay", "--tree"], "top": ["graph", "--top=40"],
+                     "diff": ["replay", "--diff", "lesser"], "errors": ["report", "--errors"]}
         return {"record": ["record", *self.filters, *self.command],
+                **{name: [*words, *self.filters] for name, words in questions.items()
+                   if name != "errors" or "--errors" in self.command},
                 **{words[-1 if words[0] == "dump" else 0].lstrip("-"): [*words, *self.filters]
                    for words in readers}}
 
@@ -120,7 +124,7 @@ def grow_calls(bench: Bench) -> Figure:
 @rows.add("x", NEARLY_LINEAR)
 def grow_depth(bench: Bench) -> Figure:
     """the same, from a recursion 50,000 deep; not replay and graph, whose indents make a square"""
-    return growth(bench, shape("depth"), 50_000, 10, without=("replay", "graph"))
+    return growth(bench, shape("depth"), 50_000, 10, without=("replay", "graph", "tree", "diff"))
 
 
 @rows.add("x", NEARLY_LINEAR)
@@ -146,6 +150,13 @@ def grow_waits(bench: Bench) -> Figure:
     """the same, from 25,000 round trips between two goroutines"""
     return growth(bench, lambda size: Job([go_program("rally"), size], "main.serve", size),
                   25_000, 10)
+
+
+@rows.add("x", NEARLY_LINEAR)
+def grow_requests(bench: Bench) -> Figure:
+    """the same, from 3,000 HTTP requests that fail, with client and server in the trace"""
+    return growth(bench, lambda size: Job(["--errors", "--allocs", go_program("asking"), size],
+                                          "main.ask", size), 3000, 10)
 
 
 @rows.add("x", NEARLY_LINEAR)

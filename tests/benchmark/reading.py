@@ -6,7 +6,7 @@ import os
 from benchmark.bench import OWN_PROGRAMS, Bench, Usage
 from benchmark.table import Figure, Rows, Target
 from benchmark.terminal import Terminal
-from harness.paths import TRACER
+from harness.paths import TRACER, WORKLOADS
 from harness.process import Word
 from harness.toolchains import GCCGO, GO_NEW
 
@@ -123,6 +123,18 @@ def memory_report(bench: Bench) -> Figure:
 def memory_exports(bench: Bench) -> Figure:
     """greatest peak memory of report, --flame-graph, --graphviz and --pprof"""
     return Figure(max(large_usage(bench, words).megabytes for words in AGGREGATES))
+
+
+@rows.add("MB", Target(300))
+def memory_questions(bench: Bench) -> Figure:
+    """greatest peak memory of replay --tree and --diff, graph --tree and --top, report --errors"""
+    bench.record_large_trace()
+    for trace, more in (("valued", 0), ("other", 1)):
+        bench.tracer.output("record", "-a", "-d", trace, GO_NEW.build(WORKLOADS / "parallel.go"),
+                            9 - more, bench.size(33, 18) + more)
+    return Figure(max(bench.usage(TRACER, *words.split()).megabytes for words in (
+        "replay --tree -d large", "graph --tree -d large", "graph --top 40 -d large",
+        "report --errors -d valued", "replay -d valued --diff other")))
 
 
 @rows.add("cores", Target(0.8, of_ratio=True, is_least=True))

@@ -84,3 +84,21 @@ def caddy_sampled(bench: Bench) -> Figure:
     assert "damaged" not in bench.tracer.run("report").stderr
     assert any("templates." in name for name in bench.tracer.call_counts()), "nothing was traced"
     return Figure(during, "untraced", before)
+
+
+@rows.add("/s", Target(0.95, of_ratio=True, is_least=True))
+def caddy_joins(bench: Bench) -> Figure:
+    """the same with its own module traced, with its sockets watched and with --no-sockets"""
+    def rate(*options: str) -> float:
+        with bench.tracer.start("record", "-p", server.pid, *options) as recorder:
+            code.wait_for_patches(recorder)
+            served = requests_per_second(port, bench.size(2, 1))
+            os.kill(recorder.pid, signal.SIGINT)
+            recorder.finish().checked()
+        return served
+
+    with caddy_serving(bench.folder) as (server, port):
+        code = Code(server.pid)
+        without, watched = zip(*((rate("--no-sockets"), rate()) for _ in range(bench.size(9, 1))))
+    assert "IO wait for 127" in bench.tracer.output("replay", "--event-full", "-D", 1)
+    return Figure(statistics.median(watched), "--no-sockets", statistics.median(without))

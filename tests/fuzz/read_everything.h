@@ -49,7 +49,13 @@ static inline void check_event(void *state, uint32_t task, const struct task_eve
 	if (event->kind == EVENT_SAMPLE)
 		touch_text(trace_location(trace, event->sample.location)->function);
 	require(event->kind != EVENT_CREATE || event->child <= tasks);
+	if (event->kind == EVENT_TRANSFER) {
+		require(event->transfer.asker <= tasks);
+		touch_text(trace_text(trace, event->transfer.local));
+		touch_text(trace_text(trace, event->transfer.peer));
+	}
 	if (event->kind == EVENT_WAIT) {
+		touch_text(trace_text(trace, event->wait.peer));
 		require(event->wait.waker <= tasks && event->wait.cause <= WAKE_RUNTIME);
 		require(event->wait.holder <= tasks);
 		for (uint32_t id = event->wait.stack; id; id = trace_location(trace, id)->caller)
@@ -93,8 +99,9 @@ static inline void read_everything(const char *directory, const struct filter *f
 	const struct trace_summary *summary = trace_summary(trace);
 	uint64_t middle = summary->start + (summary->end - summary->start) / 256 * choice;
 
-	check_walk(trace,
-		   (struct walk_options){ .order = choice & 1, .hidden_events = choice & 2 });
+	check_walk(trace, (struct walk_options){ .order = choice & 1,
+						 .hidden_events = choice & 2,
+						 .causes = choice & 4 });
 	check_walk(trace, (struct walk_options){
 				  .task = choice % 3, .from = middle, .to = middle + 2000 });
 	trace_visit_calls(trace,

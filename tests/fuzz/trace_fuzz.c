@@ -45,7 +45,10 @@ static void add_costs_and_stacks(struct trace_writer *writer, uint64_t time)
 				     (struct bytes){ (const uint8_t *)&costs, sizeof(costs) });
 		tasks[key] = trace_begin_task(writer, &(struct task_info){ .kind = TASK_GOROUTINE,
 									   .process = 1,
-									   .goid = 7 + key });
+									   .goid = 7 + key,
+									   .parent = 1,
+									   .is_from_timer = key,
+									   .timer_set = time });
 	}
 	for (uint64_t i = 0; i < 2; i++) {
 		const struct wait_info wait = { .blocked = 9,
@@ -54,10 +57,15 @@ static void add_costs_and_stacks(struct trace_writer *writer, uint64_t time)
 						.stack = place,
 						.holder = task_writer_id(tasks[!i]),
 						.began_earlier = true };
-		const struct task_event events[] = { { EVENT_COST, time, .cost = { 3, 17 } },
-						     { EVENT_SAMPLE, time,
-						       .sample = { place, 1, true } },
-						     { EVENT_STANDING, time, .wait = wait } };
+		const struct task_event events[] = {
+			{ EVENT_COST, time, .cost = { 3, 17 } },
+			{ EVENT_SAMPLE, time, .sample = { place, 1, true } },
+			{ EVENT_ALLOCATION, time, .allocated = { 48, 2 } },
+			{ EVENT_ASSIST, time, .assist_time = 5 },
+			{ EVENT_TRANSFER, time,
+			  .transfer = { SOCKET_SENDS, SOCKET_DIALED, 1, 1, 1, 1, time, 9, 7 } },
+			{ EVENT_STANDING, time, .wait = wait }
+		};
 
 		task_enter(tasks[i], time, 1, ORIGIN_ENTERED, (struct bytes){ 0 });
 		for (size_t n = 0; n < COUNT_OF(events); n++)

@@ -53,15 +53,24 @@ def goldmark_by_gc(toolchain: Toolchain, folder: Path) -> Path:
     return program
 
 
-def caddy() -> Path:
-    """Unpacked, not installed: installing the package would start a web server on the machine."""
-    if installed := shutil.which("caddy"):
-        return Path(installed)
-    with cache_folder("caddy") as folder:
+def unpacked(package: str, program: str) -> Path:
+    """Not installed, since installing the package would start a server on the machine."""
+    with cache_folder(package) as folder:
         if not (folder / "usr").exists():
-            run(["apt-get", "download", "caddy"], folder, caps=BUILD_CAPS).checked()
-            run(["dpkg-deb", "--extract", *folder.glob("caddy_*.deb"), folder]).checked()
-    return folder / "usr/bin/caddy"
+            run(["apt-get", "download", package], folder, caps=BUILD_CAPS).checked()
+            run(["dpkg-deb", "--extract", *folder.glob(f"{package}_*.deb"), folder]).checked()
+    return folder / program
+
+
+def caddy() -> Path:
+    installed = shutil.which("caddy")
+    return Path(installed) if installed else unpacked("caddy", "usr/bin/caddy")
+
+
+def spare_port() -> int:
+    with socket.socket() as spare:
+        spare.bind(("127.0.0.1", 0))
+        return int(spare.getsockname()[1])
 
 
 def write_hugo_site(folder: Path, pages: int) -> None:
@@ -94,9 +103,7 @@ def is_listening(port: int) -> bool:
 @contextlib.contextmanager
 def caddy_serving(folder: Path, *launcher: Word) -> Iterator[tuple[Running, int]]:
     """Caddy, started by `launcher` if there is one, serving a template on a loopback port."""
-    with socket.socket() as spare:
-        spare.bind(("127.0.0.1", 0))
-        port = spare.getsockname()[1]
+    port = spare_port()
     (folder / "Caddyfile").write_text(CADDYFILE % port)
     (folder / "index.html").write_text('<p>{{ .Req.URL.RawQuery | upper }}</p>\n')
     homes = {name: str(folder) for name in ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME")}

@@ -50,14 +50,14 @@ class Script:
         self.add("catalogue", name, STATUSES.index(status), detail)
 
     def task(self, runs: str = "", parent: Optional["Task"] = None, at: int = 0,
-             system: bool = False) -> "Task":
+             system: bool = False, timer_set: int = 0) -> "Task":
         """Goroutines count from 1, and threads from the pid."""
         task = Task(self, len(self.tasks) + 1, parent.now if parent else START + at)
         self.tasks.append(task)
         self.add("task", self.is_go, 1, self.pid + (0 if self.is_go else task.id - 1),
                  task.id if self.is_go else 0, task.now, parent.id if parent else 0,
                  parent.innermost if parent else 0, 0, self.location(runs, 1) if runs else 0,
-                 system)
+                 system, timer_set)
         if parent:
             parent.add("create", task.id)
         return task

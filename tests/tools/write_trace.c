@@ -47,10 +47,18 @@ static void add_location(void)
 
 static void add_task(void)
 {
-	struct task_info info = {
-		number(0), number(1), number(2), number(3), number(4),
-		number(5), number(6), number(7), number(8), .is_system = number(9)
-	};
+	struct task_info info = { number(0),
+				  number(1),
+				  number(2),
+				  number(3),
+				  number(4),
+				  number(5),
+				  number(6),
+				  number(7),
+				  number(8),
+				  .is_system = number(9),
+				  .is_from_timer = number(10),
+				  .timer_set = number(10) };
 
 	vector_push(&tasks, trace_begin_task(writer, &info));
 }
@@ -104,6 +112,31 @@ static void add_loss(void)
 	write_event(EVENT_LOST, (struct task_event){ .lost.records = number(2) });
 }
 
+static void add_transfer(void)
+{
+	struct transfer_info transfer = { number(2),
+					  number(3),
+					  number(4),
+					  trace_add_text(writer, words[5]),
+					  trace_add_text(writer, words[6]),
+					  number(7),
+					  number(8),
+					  number(9),
+					  number(10) };
+
+	write_event(EVENT_TRANSFER, (struct task_event){ .transfer = transfer });
+}
+
+static void add_allocation(void)
+{
+	write_event(EVENT_ALLOCATION, (struct task_event){ .allocated = { number(2), number(3) } });
+}
+
+static void add_assist(void)
+{
+	write_event(EVENT_ASSIST, (struct task_event){ .assist_time = number(2) });
+}
+
 static void add_fact(void)
 {
 	trace_set_fact(writer, words[0], words[1]);
@@ -134,6 +167,9 @@ static const struct {
 	{ "wait", add_wait },
 	{ "pause", add_pause },
 	{ "lost", add_loss },
+	{ "transfer", add_transfer },
+	{ "allocation", add_allocation },
+	{ "assist", add_assist },
 	{ "fact", add_fact },
 	{ "caveat", add_caveat },
 	{ "catalogue", add_to_catalogue },

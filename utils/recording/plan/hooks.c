@@ -148,6 +148,7 @@ static bool hook_go_system_calls(const struct planner *planner, const struct mod
 	uint64_t size = 0;
 
 	if (found.count && found.hook == HOOK_GO_SYSTEM_CALL && planner->options.events &&
+	    !planner->options.ignores_sockets &&
 	    (address_of(job, GO_READS_SOCKET, &size) || address_of(job, GO_WRITES_SOCKET, &size)) &&
 	    place_hook(patcher, found.functions,
 		       &(struct hook_rule){ .hook = found.hook,

@@ -31,7 +31,7 @@ struct plan_options {
 	uint64_t trigger_signals; /* that the agent is to catch */
 	bool only_patched;	  /* nothing but what -P names */
 	bool library_calls, events, noise;
-	bool counts_allocations;
+	bool counts_allocations, ignores_sockets;
 	bool nests_library_calls;   /* libraries' own library calls too */
 	bool hides_inlined_callers; /* of calls to traced functions, which need a probe to tell */
 	bool surveys_all;	    /* judge also the functions that are not selected */
