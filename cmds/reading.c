@@ -491,8 +491,9 @@ static int run_given(const struct invocation *invocation, const char *path, read
 		return run_directory(invocation,
 				     given->count ? given->items[0] : default_directory(), false,
 				     path && strcmp(path, "-") != 0 ? path : NULL, job, use);
-	command_say("%s reads one trace; only report takes -d more than once",
-		    invocation->command->name);
+	command_say(
+		"%s reads one trace; only report takes -d more than once, and not with --errors",
+		invocation->command->name);
 	return EXIT_FAILURE;
 }
 

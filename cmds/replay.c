@@ -122,6 +122,11 @@ static bool show_test_difference(struct reading *reading, struct view *view, str
 	const char *test = other_run(reading->invocation);
 	bool has_test = false, has_shown = false;
 
+	if (strchr(test, '/'))
+		return fail(error,
+			    "there is no trace %s, and --diff takes a whole test; to compare one "
+			    "subtest, record it alone with go test -run",
+			    test);
 	for (size_t i = 0; i < reading->views.count; i++) {
 		view = reading->views.items[i];
 		if (!trace_has_test(view->trace, test))

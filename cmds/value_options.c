@@ -22,7 +22,7 @@ static const struct option_spec values[] = {
 	{ VALUE("retval", 'R', "FUNC[@SPECS]", store_list, results),
 	  "record FUNC's results, or these: err, retval/x" },
 	{ VALUE("errors", 0, NULL, store_flag, errors),
-	  "record just the results of type error, and what panics, for 'tracer report --errors'" },
+	  "record just the values of type error, and what panics, for 'tracer report --errors'" },
 	{ VALUE("max-string", 0, "BYTES", store_limit, max_string),
 	  "copy this much of a string (default: 128)" },
 	{ VALUE("max-items", 0, "N", store_limit, max_items),

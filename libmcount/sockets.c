@@ -151,6 +151,15 @@ static void before_connect(const struct writing *writing, uint32_t descriptor, u
 	note_step(writing, slot, SOCKET_WOULD_BLOCK, 0, 0);
 }
 
+static void before_close(const struct writing *writing, uint32_t descriptor)
+{
+	const struct socket_slot *slot = &agent_threads()->sockets[descriptor % SOCKET_SLOTS];
+
+	if (slot->descriptor == descriptor && slot->family != AF_UNSPEC &&
+	    slot->family != NO_SUCH_FAMILY)
+		note_step(writing, slot, SOCKET_RECEIVED, 0, 0);
+}
+
 void before_socket_call(const struct writing *writing, const struct registers *registers)
 {
 	uint32_t number = (uint32_t)gc_argument(registers, 0);
@@ -160,6 +169,8 @@ void before_socket_call(const struct writing *writing, const struct registers *r
 				    has_one_buffer(number) ? third : 0, number, descriptor };
 	struct socket_slot *slot;
 
+	if (number == SYS_close && writing->thread && goid_of(call.g))
+		before_close(writing, descriptor);
 	if (number == SYS_close || number == SYS_dup3) {
 		forget(number == SYS_close ? descriptor : (uint32_t)second, SOCKET_ROLE_UNKNOWN);
 		return;

@@ -23,8 +23,9 @@ def report(tracer, *options):
     *(pytest.param(other, (), marks=pytest.mark.long) for other in OTHER_GC_TOOLCHAINS)], ids=str)
 def test_counts_are_the_runtimes(tracer, toolchain, flags):
     program = toolchain.program("allocating", *flags)
-    truth = {f"main.{name}": (int(objects), int(size)) for name, objects, size in map(
-        str.split, run([program, "truth"], tracer.folder, NO_COLLECTOR).checked().stdout.splitlines())}
+    lines = run([program, "truth"], tracer.folder, NO_COLLECTOR).checked().stdout.splitlines()
+    truth = {f"main.{name}": (int(objects), int(size))
+             for name, objects, size in map(str.split, lines)}
     tracer.record_unchanged(program, "all", options=("--allocs",), env=NO_COLLECTOR)
     rows = report(tracer)
     assert len(truth) == 14
@@ -44,11 +45,13 @@ def test_every_view_carries_them(tracer):
         "main.both", "main.rounded", "main.record"]
     assert re.search(rf"233\.600 kB +{3 * CALLS} : .*main\.both", tracer.output("graph"))
     assert re.search(r"1168 B .*main\.both", tracer.output("slow", "main.both"))
-    top = consumers.pprof(consumers.export(tracer, "--pprof"), "-top", "-sample_index=alloc_objects")
+    top = consumers.pprof(consumers.export(tracer, "--pprof"), "-top",
+                          "-sample_index=alloc_objects")
     assert re.search(rf"^ *{CALLS} .* {3 * CALLS} .* main\.both$", top, re.M)
 
 
-@pytest.mark.parametrize("options", ["-F main.both", "-F main.both --clock none", "--ring 4M", "-D 3"])
+@pytest.mark.parametrize("options", [
+    "-F main.both", "-F main.both --clock none", "--ring 4M", "-D 3"])
 def test_with_other_ways_of_recording(tracer, options):
     tracer.output("record", "--allocs", *options.split(), GO_NEW.program("allocating"), "both")
     assert report(tracer)["main.both"]["objects"] == 3 * CALLS

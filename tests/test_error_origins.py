@@ -56,3 +56,21 @@ def test_refusals(tracer):
     assert "record it with --errors" in tracer.run("report", "--errors").refusal()
     tracer.output("record", "-a", GCC.program("nest"))
     assert "no Go program" in tracer.run("report", "--errors").refusal()
+
+
+def test_origins_that_are_easy_to_mistake(tracer):
+    tracer.output("record", "--errors", GO_NEW.program("tangled", "-gcflags=-l"))
+    assert {name: (cause, route) for (_, name, _, cause), route in routes(tracer).items()} == {
+        "early": (None, "or_from late, passed_to group, stopped_in main"),
+        "late": (None, "stopped_in group.func1"),
+        "probe": (None, "stopped_in second"),
+        "lookUp": (None, "or_from probe, wrapped_by second, stopped_in main"),
+        "given": (None, "wrapped_by wrap, stopped_in main"),
+        "kept": (None, "stopped_in main"),
+        "noise": (None, "stopped_in quietly"),
+        "spare": (None, "passed_to group, stopped_in main"),
+        "expire": (None, "stopped_in group.func1"),
+        "index": (None, "recovered_in index"),
+        "throw": (None, "panicked_again_in rethrow.func1, recovered_in catch")}
+    tracer.output("record", "--errors", GO_NEW.program("tangled"))
+    assert "began in an inlined function" in tracer.run("report", "--errors").stderr

@@ -1,4 +1,4 @@
-"""Exports say where and when their rows were recorded, and an engine adds them up as report does."""
+"""Exports say where and when their rows were recorded, and an engine agrees with report."""
 import csv
 import io
 import json

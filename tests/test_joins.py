@@ -157,3 +157,66 @@ def test_sockets_can_be_left_out(tracer):
     assert any(wait["reason"] == "IO wait" for wait in trace.events["wait"])
     assert not any("peer" in wait for wait in trace.events["wait"])
     assert "->" not in tracer.output("replay", "--tree")
+
+
+def test_many_timers_keep_their_origins(tracer):
+    tracer.output("record", "-a", "--no-libcall", GO_NEW.build("""package main
+        import ("sync"; "time")
+        var group sync.WaitGroup
+        func work(id int) { defer group.Done() }
+        func ask(id int) { time.AfterFunc(200*time.Millisecond, func() { work(id) }) }
+        func again(left int) {
+            if left == 0 { group.Done() } else { time.AfterFunc(0, func() { again(left - 1) }) }
+        }
+        func main() {
+            group.Add(20001)
+            for id := 0; id < 20000; id++ { ask(id) }
+            again(500)
+            group.Wait()
+        }""", "-gcflags=-l"))
+    trees = requests(tracer)
+    assert len(trees) == 20000 and all(work_in(tree) == [id] for id, tree in trees.items())
+    for view in ("replay", "graph"):
+        assert max(map(len, tracer.output(view, "--tree", "-F", "main.again").splitlines())) < 400
+
+
+ONE_WAY = """package main
+import ("bufio"; "fmt"; "net"; "os")
+func work(id int) {}
+func unrelated() {}
+func ask(id int, peer net.Conn, lines *bufio.Scanner) {
+    if fmt.Fprintln(peer, id); lines != nil { lines.Scan() }
+}
+func main() {
+    listener, _ := net.Listen("tcp", "127.0.0.1:0")
+    dialed, _ := net.Dial("tcp", listener.Addr().String())
+    accepted, _ := listener.Accept()
+    if os.Args[1] == "notice" {
+        go ask(1, dialed, nil)
+        bufio.NewScanner(accepted).Scan()
+        work(1)
+        accepted.Close()
+        unrelated()
+        return
+    }
+    go func() {
+        for lines := bufio.NewScanner(dialed); lines.Scan(); { work(1); fmt.Fprintln(dialed) }
+    }()
+    lines := bufio.NewScanner(accepted)
+    for id := 0; id < 3; id++ { ask(id, accepted, lines); unrelated() }
+}"""
+
+
+def test_work_that_is_not_for_the_request_stays_out(tracer):
+    program = GO_NEW.build(ONE_WAY, "-gcflags=-l")
+    tracer.output("record", "-a", program, "notice")
+    (tree,) = requests(tracer).values()
+    assert work_in(tree) == [1] and "unrelated" not in tree
+    tracer.output("record", "-a", program, "jobs")
+    tree = tracer.output("replay", "--tree", "-F", "main.main.func1")
+    assert "not known which end" in tree and "unrelated" not in tree
+
+
+def test_a_trace_without_sockets_says_so(tracer):
+    tracer.output("record", GCCGO.program("relay"), "both", "lines", "tcp", address("tcp"))
+    assert "no request is joined" in tracer.run("replay", "--tree").checked().stderr

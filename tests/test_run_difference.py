@@ -37,6 +37,46 @@ def test_the_planted_difference_comes_first(tracer, toolchain, fault, lines, pla
     assert found[0] == lines and len(found) == places
 
 
+TWO_WAYS = """package main
+import ("fmt"; "os"; "sync"; "time")
+var lock sync.Mutex
+var count int
+func next() int { lock.Lock(); defer lock.Unlock(); count++; return count }
+func chance() (string, string, time.Duration) {
+    began := time.Now()
+    folder, _ := os.MkdirTemp("/tmp", "")
+    os.Remove(folder)
+    return folder, fmt.Sprintf("%p", &began), time.Since(began) | 1
+}
+func timeout() time.Duration { if os.Args[1] == "timeout" { return 0 }; return time.Second }
+func peer() string { if os.Args[1] == "peer" { return "127.0.0.1:5433" }; return "127.0.0.1:5432" }
+func check() {}
+func write() {}
+func both() {
+    fmt.Println()
+    if os.Args[1] == "order" { write(); check() } else { check(); write() }
+}
+func main() {
+    chance(); timeout(); peer(); both()
+    var group sync.WaitGroup
+    for i := 0; i < 4; i++ {
+        group.Go(func() { for range 20 { time.Sleep(time.Microsecond); next() } })
+    }
+    group.Wait()
+}"""
+
+
+@pytest.mark.parametrize("fault, calls", [
+    ("none", []), ("timeout", ["timeout"] * 2), ("peer", ["peer"] * 2),
+    ("order", ["check", "write"])])
+def test_chosen_values_differ_and_those_of_chance_do_not(tracer, fault, calls):
+    for trace, word in (("pass", "none"), ("fail", fault)):
+        tracer.output("record", "-a", "-d", trace, GO_NEW.build(TWO_WAYS, "-gcflags=-l"), word)
+    text = tracer.output("replay", "-d", "pass", "--diff", "fail")
+    assert re.findall(r"^[-+] +(?:main\.)?(\w+)", text, re.M) == calls
+    assert ("Not compared" in text) == (not calls)
+
+
 def test_in_c(tracer):
     for trace, count in (("pass", 5), ("fail", 6)):
         tracer.output("record", "-a", "--no-libcall", "-F", "handle", "-d", trace,
@@ -52,7 +92,7 @@ func shard(key string) int { if key == "b" && runs%3 == 2 { return 7 }; return l
 func find(key string) int { return 10 * shard(key) }
 func TestSteady(t *testing.T) { find("a") }
 func TestFind(t *testing.T) {
-    runs++
+    if runs++; runs == 1 { t.Skip() }
     for _, key := range []string{"a", "b", "c"} {
         t.Run(key, func(t *testing.T) {
             t.Parallel()
@@ -72,7 +112,8 @@ def test_runs_of_one_test_in_one_trace(tracer):
     tracer.run("record", "-a", "--go", "test", "-count=9", "./...", caps=BUILD_CAPS,
                env={**GO_NEW.environment(), "PATH": path}).checked(1)
     text = tracer.output("replay", "--diff", "TestFind")
-    assert text.startswith("# TestFind failed in 3 of 9 runs")
+    assert text.startswith("# TestFind failed in 3 of 8 runs")
+    assert "3 of 8" in tracer.output("replay", "--diff", "TestFind", "-D", 1)
     assert re.findall(r"^[-+] +(.*)", text, re.M)[:2] == ['route.shard("b") = 1',
                                                           'route.shard("b") = 7']
     assert "passed in each" in tracer.run("replay", "--diff", "TestSteady").refusal()

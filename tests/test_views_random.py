@@ -14,9 +14,9 @@ VIEWS = ["replay --srcline", "replay --flat", "replay --by-goroutine -f all --co
          "goroutines --srcline", "latency ^f --by-goroutine", "slow ^f -n 20",
          "goroutines -r 1us~1ms", "report -C f1 -r 1us~", "html", "dump --chrome",
          "dump --perfetto", "dump --pprof", "dump --otlp", "dump --csv", "dump --flame-graph",
-         "dump --graphviz", "dump --mermaid", "replay --tree", "replay --tree -F f1", "graph --tree",
-         "graph --top 5", "report --errors", "replay --diff tracer.data", "replay --diff other",
-         "dump --csv --origin"]
+         "dump --graphviz", "dump --mermaid", "replay --tree", "replay --tree -F f1",
+         "graph --tree", "graph --top 5", "report --errors", "replay --diff tracer.data",
+         "replay --diff other", "dump --csv --origin"]
 
 
 def add_nonsense(chance, task):

@@ -14,7 +14,7 @@ enum socket_step {
 	SOCKET_SENDS,	   /* told beforehand, so that it comes before the peer's receiving */
 	SOCKET_SENT_FEWER, /* than was told */
 	SOCKET_SENT_MORE,
-	SOCKET_RECEIVED,
+	SOCKET_RECEIVED, /* with no bytes, it was closed */
 	SOCKET_WOULD_BLOCK,
 };
 

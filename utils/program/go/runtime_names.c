@@ -223,3 +223,9 @@ bool go_starts_reading_ahead(const char *name)
 {
 	return strcmp(name, "net/http.(*connReader).startBackgroundRead") == 0;
 }
+
+bool go_skips_test(const char *name)
+{
+	return starts_with(name, "testing.") && starts_with(strrchr(name, '.'), ".Skip") &&
+	       !ends_with(name, ".Skipped");
+}

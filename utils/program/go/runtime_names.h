@@ -89,4 +89,5 @@ bool go_makes_error(const char *name); /* for its caller, as fmt.Errorf does */
 bool go_synchronises(const char *name);
 bool go_call_depends_on_timing(const char *name); /* in its values, or in whether it is made */
 bool go_fails_test(const char *name);
+bool go_skips_test(const char *name);
 bool go_starts_reading_ahead(const char *name); /* on a server's connection */

@@ -1,27 +1,40 @@
-/* Nothing tells when a timer is dropped, so a newer cause simply takes the slot of an older. */
+/* Nothing tells when a timer or a connection is dropped, but the heap soon uses its address again.
+ */
 #include "utils/recording/calls/causes.h"
 
-#define SLOT_BITS 16
+#define MAX_CAUSES 500000
 
-static struct cause *slot_of(const struct process *process, uint64_t object)
+void causes_forget(struct process *process)
 {
-	return &process->causes[object * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS)];
+	map_for_each(entry, &process->causes)
+		free(entry->pointer);
+	map_free(&process->causes);
 }
 
 void cause_remember(struct task_registry *registry, struct task *task,
 		    const struct stamped_note *note)
 {
-	if (!task->process->causes)
-		task->process->causes = xcalloc((size_t)1 << SLOT_BITS, sizeof(struct cause));
-	*slot_of(task->process, note->note.b) = (struct cause){
-		note->note.b, MAX(note->time, task->last_time), task_writer_id(task->writer),
-		innermost_function(&registry->calls.sites, task), task_is_inside(task->writer)
-	};
+	struct map *causes = &task->process->causes;
+	struct cause *cause = map_get_pointer(causes, note->note.b);
+
+	if (!cause && causes->count == MAX_CAUSES) {
+		causes_forget(task->process);
+		if (!registry->has_forgotten_causes)
+			trace_add_caveat(registry->calls.sites.writer,
+					 "with over 500,000 timers and connections, some callbacks "
+					 "and requests have no origin");
+		registry->has_forgotten_causes = true;
+	}
+	if (!cause)
+		map_put_pointer(causes, note->note.b, cause = xmalloc(sizeof(*cause)));
+	*cause = (struct cause){ MAX(note->time, task->last_time), task_writer_id(task->writer),
+				 innermost_function(&registry->calls.sites, task),
+				 task_is_inside(task->writer) };
 }
 
 struct cause cause_of(const struct process *process, uint64_t object)
 {
-	return process->causes && slot_of(process, object)->object == object
-		       ? *slot_of(process, object)
-		       : (struct cause){ 0 };
+	const struct cause *cause = map_get_pointer(&process->causes, object);
+
+	return cause ? *cause : (struct cause){ 0 };
 }

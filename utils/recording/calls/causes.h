@@ -4,7 +4,6 @@
 #include "utils/recording/calls/registry.h"
 
 struct cause {
-	uint64_t object; /* the timer or the connection */
 	uint64_t time;
 	uint32_t task, function;
 	bool is_inside; /* of -F */
@@ -13,5 +12,7 @@ struct cause {
 void cause_remember(struct task_registry *registry, struct task *task,
 		    const struct stamped_note *note);
 
-/* All zeros if it is not known. */
+void causes_forget(struct process *process);
+
+/* Of a timer or a connection. All zeros if it is not known. */
 struct cause cause_of(const struct process *process, uint64_t object);

@@ -200,6 +200,10 @@ static void unwind(struct task_registry *registry, struct thread *thread,
 		task->landing = (struct landing){ note->note.a, note->note.c, note->note.b };
 		calls_land_when_due(&registry->calls, task, note->time);
 	}
+	/* A panic that its own function recovers unwinds no call. gccgo lands at each defer too. */
+	if (task && !note->note.c && task->process->image->scheduler == RUNTIME_GC)
+		task_write_event(task->writer, &(struct task_event){ .kind = EVENT_RECOVERY,
+								     .time = note->time });
 	/* Only the first: routine recoveries would use up the automatic snapshots. */
 	if (thread->goid && !registry->has_recovered) {
 		registry->has_recovered = true;

@@ -3,6 +3,7 @@
 
 #include <search.h>
 
+#include "utils/recording/calls/causes.h"
 #include "utils/recording/calls/locations.h"
 #include "utils/recording/calls/losses.h"
 
@@ -155,7 +156,7 @@ void process_end(struct task_registry *registry, struct process *process, uint64
 	map_for_each(entry, &process->sockets)
 		free(entry->pointer);
 	map_free(&process->sockets);
-	free(process->causes);
+	causes_forget(process);
 	free((void *)process->value_modules.items);
 	tdestroy(process->contexts, free);
 	map_remove(&registry->processes, process->key);

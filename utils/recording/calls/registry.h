@@ -65,7 +65,7 @@ struct task_registry {
 	VECTOR(struct loser) ended_losers;
 	uint64_t next_search_for_losers;
 	bool is_attached, is_timed;
-	bool has_recovered; /* from a panic, in any goroutine */
+	bool has_forgotten_causes, has_recovered; /* from a panic, in any goroutine */
 };
 
 struct process *process_begin(struct task_registry *registry, struct process known);

@@ -94,9 +94,9 @@ struct process {
 	uint64_t world_stopped_at;
 	const struct image *newest_image;	  /* that any of its threads was started under */
 	struct map locations, sampled, call_outs; /* by address */
-	struct map places;    /* 1 + the innermost traced function, by park_place_key() */
-	struct map sockets;   /* by descriptor */
-	struct cause *causes; /* see causes.c */
+	struct map places;  /* 1 + the innermost traced function, by park_place_key() */
+	struct map sockets; /* by descriptor */
+	struct map causes;  /* see causes.c */
 	struct value_modules value_modules;
 	uint32_t reason_texts[PARK_FOR_COROUTINE + 1];
 	uint64_t fork_token;

@@ -324,23 +324,23 @@ static void mend_receiver(const struct subject *subject, enum convention convent
 		arguments->items[0] = unknown;
 }
 
-/* A signature that is cut down must not number its results anew, so the others are left as "?". */
-static void add_errors(struct value_planner *planner, const slot_list *results, slot_list *chosen)
+/* A signature that is cut down must not number its values anew, so the others are left as "?". */
+static void add_errors(struct value_planner *planner, const slot_list *all, slot_list *chosen)
 {
 	const struct slot *last = NULL;
 
-	vector_for_each(result, results)
-		last = go_type_is_error(result->type) ? result : last;
+	vector_for_each(slot, all)
+		last = go_type_is_error(slot->type) ? slot : last;
 	vector_for_each(old, chosen)
 		last = go_result_is_error(old->type) ? NULL : last;
 
 	bool keeps_places = !chosen->count;
 
-	for (const struct slot *result = results->items; last && result <= last; result++)
-		if (go_type_is_error(result->type))
-			vector_push(chosen, slot_made_direct(*result, &planner->pool));
+	for (const struct slot *slot = all->items; last && slot <= last; slot++)
+		if (go_type_is_error(slot->type))
+			vector_push(chosen, slot_made_direct(*slot, &planner->pool));
 		else if (keeps_places)
-			vector_push(chosen, (struct slot){ .name = result->name,
+			vector_push(chosen, (struct slot){ .name = slot->name,
 							   .type = &unknown_value_type });
 }
 
@@ -401,8 +401,8 @@ static struct full_plan *plan_request(struct value_planner *planner, const struc
 			vector_push(&chosen[side],
 				    slot_made_direct(all[side]->items[i], &planner->pool));
 	}
-	if (planner->wants_errors && selector.is_go)
-		add_errors(planner, all[1], &chosen[1]);
+	for (int side = 0; side <= 1 && planner->wants_errors && selector.is_go; side++)
+		add_errors(planner, all[side], &chosen[side]);
 	if (selector.is_go && !request->specs.count && !request->is_tested &&
 	    (planner->automatic || (request->wants_all[0] && request->wants_all[1])))
 		operands_add(&planner->types, subject->binary, subject->symbol, convention, chosen);

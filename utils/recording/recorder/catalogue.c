@@ -93,7 +93,8 @@ void catalogue_finish(struct catalogue *catalogue)
 	describe_files(catalogue);
 	if (catalogue->own_inlined)
 		planner_add_gap(catalogue->recording->planner, NULL, NULL,
-				"inlining hides some or all calls of %zu of the program's own "
+				INLINING_HIDES
+				" some or all calls of %zu of the program's own "
 				"functions; --go builds it without, as in: tracer --go run .",
 				catalogue->own_inlined);
 	if (catalogue->packages.size)

@@ -97,7 +97,11 @@ void facts_at_start(struct recording *recording)
 	describe_filter(recording, recording->options->trace.filter);
 	trace_set_fact(recording->writer, "pattern", match ? match : "regex");
 	if (recording->planner->values)
-		trace_set_fact(recording->writer, VALUES_FACT, "asked for");
+		trace_set_fact(recording->writer, VALUES_FACT,
+			       recording->options->plan.values.errors &&
+					       !recording->options->plan.values.automatic
+				       ? "errors"
+				       : "asked for");
 	if (recording->planner->options.counts_allocations)
 		trace_set_fact(recording->writer, ALLOCATIONS_FACT, "counted");
 	vector_for_each(label, &recording->options->labels) {

@@ -109,10 +109,11 @@ void sampling_describe(struct sampling *sampling, struct recording *recording, u
 		say_sample(recording);
 	sampling->is_said = true;
 
-	char *counts = xasprintf(
-		"%" PRIu64 " of %s%" PRIu64 " calls", sampling->chosen,
-		recording->channel.session->news & NEWS_PASSED_OVER_UNTESTED ? "at most " : "",
-		sampling->chosen + passed_over);
+	/* An attach has no session until it has mapped one. */
+	bool is_bound = recording->channel.session &&
+			(recording->channel.session->news & NEWS_PASSED_OVER_UNTESTED);
+	char *counts = xasprintf("%" PRIu64 " of %s%" PRIu64 " calls", sampling->chosen,
+				 is_bound ? "at most " : "", sampling->chosen + passed_over);
 
 	trace_set_fact(recording->writer, "sample", counts);
 	free(counts);

@@ -8,7 +8,7 @@
 
 #define NO_MESSAGE UINT32_MAX
 
-/* A server read a part of a message. */
+/* A server read a part of a message, or closed a connection with no answer. */
 struct receipt {
 	uint64_t time;
 	uint32_t task, message;
@@ -25,7 +25,7 @@ struct direction {
 struct connection {
 	struct joins *joins;
 	receipt_list *receipts;
-	const struct socket_end *client, *server; /* either may be NULL */
+	const struct socket_end *client, *server; /* either may be `nobody` */
 	struct direction requests, replies;
 	const struct transfer_step *request; /* the first send of the latest message */
 	uint32_t message;		     /* that one */
@@ -36,6 +36,13 @@ struct connection {
 	uint64_t first_read;	   /* of the latest message that was read */
 	bool handler_goes_on;	   /* the latest reply was sent by a call that began since then */
 };
+
+static const struct socket_end nobody;
+
+static bool is_close(const struct transfer_step *transfer)
+{
+	return transfer->step == SOCKET_RECEIVED && !transfer->bytes;
+}
 
 static uint32_t owner_of(const struct transfer_step *transfer)
 {
@@ -74,7 +81,7 @@ static bool begins_message(const struct connection *connection, const struct tra
 	if (!request || owner_of(request) != owner_of(send))
 		return true;
 	if (connection->is_http)
-		return request->since != send->since;
+		return request->since != send->since || request->asker != send->asker;
 	return connection->has_replies ? connection->is_answered : !connection->requests.unread;
 }
 
@@ -82,8 +89,10 @@ static void take_request(struct connection *connection, const struct transfer_st
 {
 	struct joins *joins = connection->joins;
 
-	/* The rest is a handshake. */
-	if (connection->is_http && !send->asker)
+	/* What net/http does not send is a handshake at first, and later another protocol. */
+	bool is_foreign = connection->is_http && !send->asker;
+
+	if (is_foreign && !connection->request)
 		return;
 	if (!begins_message(connection, send)) {
 		connection->is_shared |= send->since != connection->request->since;
@@ -99,12 +108,16 @@ static void take_request(struct connection *connection, const struct transfer_st
 		    (struct message){ .time = send->asker ? send->since : send->time,
 				      .task = owner_of(send),
 				      .peer = connection->client->peer,
-				      .process = connection->server ? connection->server->process
-								    : 0 });
+				      .process = connection->server->process,
+				      .state = is_foreign && connection->server != &nobody
+						       ? JOIN_SHARED
+						       : JOIN_NO_PEER });
 }
 
 static void take_of_client(struct connection *connection, const struct transfer_step *transfer)
 {
+	if (is_close(transfer))
+		return;
 	if (transfer->step == SOCKET_SENDS)
 		take_request(connection, transfer);
 	if (transfer->step != SOCKET_RECEIVED) {
@@ -135,6 +148,13 @@ static void take_receipt(struct connection *connection, const struct transfer_st
 
 static void take_of_server(struct connection *connection, const struct transfer_step *transfer)
 {
+	if (is_close(transfer)) {
+		if (connection->is_read && connection->request &&
+		    !connection->joins->messages.items[connection->message].answered)
+			vector_push(connection->receipts,
+				    (struct receipt){ transfer->time, transfer->task, NO_MESSAGE });
+		return;
+	}
 	if (transfer->step == SOCKET_RECEIVED) {
 		take_receipt(connection, transfer);
 		return;
@@ -153,18 +173,27 @@ static enum join_state state_of(const struct connection *connection)
 {
 	const struct socket_end *client = connection->client, *server = connection->server;
 
-	if (!client || !server)
-		return (client ? client : server)->is_ambiguous ? JOIN_AMBIGUOUS : JOIN_NO_PEER;
+	if (client == &nobody || server == &nobody)
+		return client->is_ambiguous || server->is_ambiguous ? JOIN_AMBIGUOUS : JOIN_NO_PEER;
 	if (client->has_gaps || server->has_gaps)
 		return JOIN_HAS_GAPS;
 	return connection->is_shared && !connection->is_http ? JOIN_SHARED : JOIN_CERTAIN;
 }
 
+/* A server that greets its client also has the last word. One that hands out jobs has not. */
+static bool may_be_reversed(const struct connection *connection)
+{
+	const struct transfer_step *request = connection->requests.latest,
+				   *reply = connection->replies.latest;
+
+	return !connection->is_http && request && reply && reply->time < request->time &&
+	       connection->server->first->step == SOCKET_SENDS &&
+	       connection->server->first->time < connection->client->first->time;
+}
+
 static void take_connection(struct connection *connection)
 {
-	static const struct socket_end none;
-	const struct socket_end *client = connection->client ? connection->client : &none;
-	const struct socket_end *server = connection->server ? connection->server : &none;
+	const struct socket_end *client = connection->client, *server = connection->server;
 	const struct transfer_step *asking = client->first, *serving = server->first;
 	struct joins *joins = connection->joins;
 	size_t first_arrival = joins->arrivals.count;
@@ -173,8 +202,8 @@ static void take_connection(struct connection *connection)
 	connection->message = NO_MESSAGE;
 	for (const struct transfer_step *transfer = client->first; transfer != client->end;
 	     transfer++) {
-		connection->is_http |= transfer->asker;
-		connection->has_replies |= transfer->step == SOCKET_RECEIVED;
+		connection->is_http |= transfer->asker && transfer->step == SOCKET_SENDS;
+		connection->has_replies |= transfer->step == SOCKET_RECEIVED && transfer->bytes;
 	}
 	while (asking != client->end || serving != server->end) {
 		if (serving == server->end ||
@@ -185,9 +214,11 @@ static void take_connection(struct connection *connection)
 	}
 
 	enum join_state state = state_of(connection);
+	enum join_state of_messages =
+		state == JOIN_CERTAIN && may_be_reversed(connection) ? JOIN_UNDIRECTED : state;
 
 	for (size_t i = connection->first_message; i < joins->messages.count; i++)
-		joins->messages.items[i].state = MAX(joins->messages.items[i].state, state);
+		joins->messages.items[i].state = MAX(joins->messages.items[i].state, of_messages);
 	if (state == JOIN_NO_PEER)
 		joins->arrivals.count = first_arrival;
 	for (size_t i = first_arrival; i < joins->arrivals.count; i++)
@@ -236,7 +267,7 @@ static int compare_arrivals(const void *left, const void *right)
 	return a->task != b->task ? COMPARE(a->task, b->task) : COMPARE(a->time, b->time);
 }
 
-/* A task works for a message until it has answered it, or reads another. */
+/* A task works for a message until it has answered it, reads another, or hangs up. */
 static void find_services(struct joins *joins, receipt_list *receipts)
 {
 	vector_sort(receipts, compare_receipts);
@@ -276,12 +307,13 @@ void joins_find(struct joins *joins, struct trace *trace)
 		if (end->other && end->other < end)
 			continue;
 
+		const struct socket_end *other = end->other ? end->other : &nobody;
 		bool asks = is_client(end);
 
 		take_connection(&(struct connection){ .joins = joins,
 						      .receipts = &receipts,
-						      .client = asks ? end : end->other,
-						      .server = asks ? end->other : end });
+						      .client = asks ? end : other,
+						      .server = asks ? other : end });
 	}
 	sockets_free(&sockets);
 	find_services(joins, &receipts);
@@ -312,6 +344,7 @@ const char *join_doubt(enum join_state state)
 	static const char *const doubts[] = {
 		[JOIN_SHARED] = "the connection may carry several requests at once",
 		[JOIN_AMBIGUOUS] = "several connections carried the same bytes at once",
+		[JOIN_UNDIRECTED] = "it is not known which end of the connection asks",
 		[JOIN_HAS_GAPS] = "some of the connection's events are missing",
 	};
 

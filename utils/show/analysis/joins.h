@@ -9,6 +9,7 @@ enum join_state {
 	JOIN_SHARED,	/* the connection carries several requests at once */
 	JOIN_AMBIGUOUS, /* several Unix sockets got the same bytes at once */
 	JOIN_HAS_GAPS,
+	JOIN_UNDIRECTED, /* the end that accepted may be the one that asks */
 };
 
 /* A request, as a client made it. */

@@ -13,10 +13,12 @@ struct nesting {
 };
 
 struct strand {
-	uint32_t base, node; /* where it lies, and how far it has come */
+	uint32_t base, node;	  /* where it lies, and how far it has come */
+	uint32_t nesting, anchor; /* the base of the deepest strand that is nested in full */
 	enum strand_kind kind;
 	bool is_folded;
-	bool is_endless; /* so its waits are for work, and no part of any */
+	bool is_answered; /* its message, whose node then has the time until that */
+	bool is_endless;  /* so its waits are for work, and no part of any */
 };
 
 static void *open_strand(void *context, void *parent_strand, const struct strand_start *start)
@@ -24,15 +26,26 @@ static void *open_strand(void *context, void *parent_strand, const struct strand
 	struct nesting *nesting = context;
 	const struct strand *parent = parent_strand;
 	struct strand strand = { .base = parent ? parent->node : TREE_ROOT,
+				 .nesting = parent ? parent->nesting + 1 : 0,
 				 .kind = start->kind,
+				 .is_answered = start->message &&
+						start->message->answered > start->message->time,
 				 .is_folded = parent && parent->is_folded };
 
-	if (start->kind == STRAND_MESSAGE && !strand.is_folded) {
+	if (parent && strand.nesting > MAX_STRAND_NESTING)
+		strand.base = start->kind == STRAND_SERVICE ? parent->node : parent->anchor;
+	strand.anchor =
+		parent && strand.nesting > MAX_STRAND_NESTING ? parent->anchor : strand.base;
+	if (start->message && start->kind == STRAND_MESSAGE && !strand.is_folded) {
+		uint64_t time = strand.is_answered ? start->message->answered - start->time : 0;
+
 		strand.base =
 			call_tree_child(nesting->tree, strand.base,
 					NODE_IS_MESSAGE | start->message->peer % NODE_STARTS_TASK);
 		call_tree_add_call(nesting->tree, strand.base,
-				   &(struct call){ .start = start->time });
+				   &(struct call){ .start = start->time,
+						   .end = start->time + time,
+						   .total = time });
 	}
 	/* A goroutine that initialisation leaves behind is no part of it. */
 	if (strand.is_folded && start->kind == STRAND_TASK)
@@ -72,7 +85,7 @@ static void leave(struct nesting *nesting, struct strand *strand, const struct s
 		call.self_allocated = call.total_allocated;
 	}
 	call_tree_add_call(nesting->tree, strand->node, &call);
-	if (!step->depth && strand->kind == STRAND_SERVICE)
+	if (!step->depth && strand->kind == STRAND_SERVICE && !strand->is_answered)
 		nesting->tree->nodes.items[strand->base].total += call.total;
 	strand->node = nesting->tree->nodes.items[strand->node].parent;
 }

@@ -20,7 +20,7 @@ uint32_t origins_turn(struct origins *origins, uint32_t before, enum turn_kind k
 {
 	const struct turn *last = &origins->turns.items[before];
 	struct turn turn = { before, last->depth + 1, kind, function };
-	uint64_t key = (uint64_t)before << 32 | function << 2 | kind;
+	uint64_t key = (uint64_t)before << 32 | function << 3 | kind;
 
 	/* Recursion makes the same turn again and again. */
 	if ((before && last->kind == kind && last->function == function) ||

@@ -19,10 +19,12 @@ struct error_source {
 };
 
 enum turn_kind {
-	TURN_WRAPPED,	/* by the function */
-	TURN_CROSSED,	/* into another goroutine, where the function returned it */
-	TURN_RECOVERED, /* in the function */
-	TURN_STOPPED,	/* there; with no function, in untraced code */
+	TURN_WRAPPED,	 /* by the function */
+	TURN_CROSSED,	 /* into another goroutine, where the function returned it */
+	TURN_DOUBTED,	 /* it may as well be the same value from the function */
+	TURN_REPANICKED, /* in the function */
+	TURN_RECOVERED,	 /* in the function */
+	TURN_STOPPED,	 /* there; with no function, in untraced code */
 };
 
 /* A route is its last turn. Turn 0 is the origin. */
@@ -53,6 +55,7 @@ struct origins {
 	VECTOR(struct origin) items;
 	VECTOR(struct turn) turns;
 	struct map by_key, turns_by_key;
+	uint64_t given_up; /* errors that could not be followed to their end */
 };
 
 void origins_start(struct origins *origins);

@@ -324,6 +324,42 @@ static void find_other_end(struct comparison *comparison, struct twins twins, co
 		add_difference(comparison, found, healed);
 }
 
+static uint64_t outcome_of(const struct outlined_call *call)
+{
+	return hash_pair(hash_pair(call->context, call->name),
+			 hash_pair(call->args, call->results));
+}
+
+/* Workers that got each other's results, as from one counter, differ only in their turns. */
+static void drop_swapped_results(struct comparison *comparison)
+{
+	difference_list *all = comparison->differences;
+	struct map balance = { 0 };
+	size_t kept = 0;
+
+	vector_for_each(found, all)
+		for (int side = 0; side < 2 && found->kind == DIFFERENT_RESULTS; side++) {
+			uint64_t key = outcome_of(call_at(comparison, side, found->calls[side]));
+
+			map_put(&balance, key, map_get(&balance, key) + (side ? 1 : UINT64_MAX));
+		}
+	vector_for_each(found, all) {
+		bool is_swapped = found->kind == DIFFERENT_RESULTS;
+
+		for (int side = 0; side < 2 && is_swapped; side++) {
+			const struct outlined_call *call =
+				call_at(comparison, side, found->calls[side]);
+
+			is_swapped = (call->flags & OUTLINED_POOLED) &&
+				     !map_get(&balance, outcome_of(call));
+		}
+		if (!is_swapped)
+			all->items[kept++] = *found;
+	}
+	all->count = kept;
+	map_free(&balance);
+}
+
 static int compare_differences(const void *left, const void *right)
 {
 	const struct difference *a = left, *b = right;
@@ -348,6 +384,7 @@ static void list_differences(struct comparison *comparison)
 		if (twins->index[0] && twins->index[1])
 			find_other_end(comparison, *twins, healed);
 	}
+	drop_swapped_results(comparison);
 	vector_sort(comparison->differences, compare_differences);
 	free(healed);
 }

@@ -3,6 +3,7 @@
 
 #include <xxhash.h>
 
+#include "utils/base/text.h"
 #include "utils/program/go/runtime_names.h"
 #include "utils/show/analysis/values.h"
 #include "utils/trace/values/fingerprint.h"
@@ -50,14 +51,19 @@ static uint64_t hash_text(const char *text)
 
 static const struct known_function *function_of(struct reading *reading, uint32_t id)
 {
+	static const char *const by_chance[] = { "time",	 "clock",   "clock_gettime",
+						 "gettimeofday", "getpid",  "getppid",
+						 "gettid",	 "fork",    "vfork",
+						 "wait",	 "waitpid", "pthread_self" };
 	struct known_function *known = &reading->functions[id];
 	const char *name = trace_function(reading->run->trace, id)->name;
 
 	if (unlikely(!known->name))
-		*known = (struct known_function){ hash_text(name), go_call_depends_on_timing(name),
-						  go_synchronises(name) ||
-							  starts_with(name, "pthread_"),
-						  strstr(name, ".(*") };
+		*known = (struct known_function){
+			hash_text(name),
+			go_call_depends_on_timing(name) || IS_LISTED(name, by_chance),
+			go_synchronises(name) || starts_with(name, "pthread_"), strstr(name, ".(*")
+		};
 	return known;
 }
 
@@ -116,9 +122,9 @@ static struct outlined_task *task_for(struct run_outline *run, const struct step
 static bool is_compared(struct reading *reading, struct task_reading *task, const struct step *step)
 {
 	if (step->kind == STEP_EVENT) {
-		task->has_synchronised |= step->event.kind == EVENT_WAIT &&
-					  step->event.wait.blocked &&
-					  step->event.wait.hold != HOLD_TRACER;
+		task->has_synchronised |=
+			step->event.kind == EVENT_WAIT && (step->event.wait.cause == WAKE_TASK ||
+							   step->event.wait.cause == WAKE_NETWORK);
 		return false;
 	}
 

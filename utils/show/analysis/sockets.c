@@ -54,6 +54,8 @@ static void add_transfer(struct gathering *gathering, const struct step *step)
 	bool is_sent = info->step == SOCKET_SENDS;
 
 	if (!map_get(&gathering->numbers, info->socket)) {
+		if (info->step == SOCKET_RECEIVED && !info->bytes)
+			return;
 		if (sockets->transfers.count >= MAX_TRANSFERS) {
 			sockets->left_out++;
 			return;
@@ -151,7 +153,8 @@ static void pair_by_addresses(struct sockets *sockets, const struct trace *trace
 		struct socket_end *a = ends.items[i - 1], *b = ends.items[i];
 
 		if (a->local == b->peer && a->peer == b->local &&
-		    (a->first->step == SOCKET_SENDS || !a->role))
+		    (a->first->step == SOCKET_SENDS || !a->role ||
+		     b->first->time <= a->end[-1].time))
 			pair(a, b);
 	}
 	vector_free(&ends);

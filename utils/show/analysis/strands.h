@@ -6,6 +6,9 @@
 
 #include "utils/show/analysis/joins.h"
 
+/* A timer that sets itself again would nest without end, so deeper strands stand side by side. */
+#define MAX_STRAND_NESTING 32
+
 enum strand_kind {
 	STRAND_ROOT, /* one call that lies in no other */
 	STRAND_TASK,

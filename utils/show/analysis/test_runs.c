@@ -2,40 +2,20 @@
 #include "utils/show/analysis/test_runs.h"
 
 #include "utils/program/go/runtime_names.h"
-#include "utils/show/analysis/visit.h"
 
 enum role {
 	IS_TEST = 1 << 0,
 	FAILS = 1 << 1,
+	SKIPS = 1 << 2,
 };
 
 struct search {
 	uint8_t *functions, *tasks; /* their roles */
 };
 
-static void start(void *context, void *state)
-{
-	*(struct search *)state = *(struct search *)context;
-}
-
-static void visit_call(void *state, const struct call *call)
-{
-	struct search *search = state;
-
-	search->tasks[call->task] |= search->functions[call->function];
-	/* It has crashed the program, or timed out. */
-	if ((search->functions[call->function] & IS_TEST) && call->exit == EXIT_OPEN)
-		search->tasks[call->task] |= FAILS;
-}
-
-static void merge(void *context UNUSED, void *state UNUSED)
-{
-}
-
-/* A subtest stands for the test that it is in. */
 static bool is_test(const char *function, const char *test)
 {
-	size_t length = strcspn(test, "/"), whole = strlen(function);
+	size_t length = strlen(test), whole = strlen(function);
 
 	return whole >= length && !strncmp(function + whole - length, test, length) &&
 	       (whole == length || strchr("./", function[whole - length - 1]));
@@ -59,15 +39,22 @@ static struct search find_roles(struct trace *trace, const char *test)
 	for (uint32_t id = 1; id <= summary->functions; id++) {
 		const char *name = trace_function(trace, id)->name;
 
-		search.functions[id] =
-			(is_test(name, test) ? IS_TEST : 0) | (go_fails_test(name) ? FAILS : 0);
+		search.functions[id] = (is_test(name, test) ? IS_TEST : 0) |
+				       (go_fails_test(name) ? FAILS : 0) |
+				       (go_skips_test(name) ? SKIPS : 0);
 	}
-	visit_trace(trace, &(struct visit){ .state_size = sizeof(search),
-					    .context = &search,
-					    .start = start,
-					    .call = visit_call,
-					    .merge = merge,
-					    .one_thread = true });
+
+	struct trace_walk *walk = trace_walk_begin(
+		trace, &(struct walk_options){ .order = WALK_AS_STORED, .unfiltered = true });
+
+	for (const struct step *step; (step = trace_walk_next(walk));) {
+		uint8_t role = step->kind == STEP_ENTRY ? search.functions[step->call.function] : 0;
+
+		/* A test that never returned has crashed the program, or timed out. */
+		search.tasks[step->task] |=
+			role | ((role & IS_TEST) && step->call.exit == EXIT_OPEN ? FAILS : 0);
+	}
+	trace_walk_end(walk);
 	return search;
 }
 
@@ -88,9 +75,13 @@ void test_runs_find(struct test_runs *runs, struct trace *trace, const char *tes
 
 		if (run_of[id] != id)
 			continue;
+		if (!fails && (search.tasks[id] & SKIPS)) {
+			runs->skipped++;
+			continue;
+		}
 		++*(fails ? &runs->failed : &runs->passed);
-		runs->numbers[fails] =
-			firsts[fails] ? runs->numbers[fails] : runs->passed + runs->failed;
+		runs->numbers[fails] = firsts[fails] ? runs->numbers[fails]
+						     : runs->passed + runs->failed + runs->skipped;
 		firsts[fails] = firsts[fails] ? firsts[fails] : id;
 	}
 	for (int side = 0; side < 2; side++) {

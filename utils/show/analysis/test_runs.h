@@ -4,7 +4,7 @@
 #include "utils/trace/read/reader.h"
 
 struct test_runs {
-	size_t passed, failed;
+	size_t passed, failed, skipped;
 	/* Of the first that passed, and of the first that failed. */
 	size_t numbers[2]; /* from 1 */
 	bool *members[2];  /* by task, for the caller to free */

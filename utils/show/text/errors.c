@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "utils/base/text.h"
 #include "utils/show/analysis/error_flow.h"
 
 enum {
@@ -29,6 +30,9 @@ static void print_turns(struct view *view, const struct origins *origins, uint32
 {
 	static const char *const words[] = { [TURN_WRAPPED] = "wrapped by",
 					     [TURN_CROSSED] = "passed to another goroutine, in",
+					     [TURN_DOUBTED] =
+						     "from here on it may be the same value from",
+					     [TURN_REPANICKED] = "panicked again in",
 					     [TURN_RECOVERED] = "recovered in",
 					     [TURN_STOPPED] = "stopped in" };
 	const struct turn *turn = &origins->turns.items[index];
@@ -102,10 +106,11 @@ static void print_json_name(struct view *view, const char *key, uint32_t functio
 
 static void print_json_turns(struct view *view, const struct origins *origins, uint32_t index)
 {
-	static const char *const keys[] = { [TURN_WRAPPED] = "wrapped_by",
-					    [TURN_CROSSED] = "passed_to",
-					    [TURN_RECOVERED] = "recovered_in",
-					    [TURN_STOPPED] = "stopped_in" };
+	static const char *const keys[] = {
+		[TURN_WRAPPED] = "wrapped_by",	   [TURN_CROSSED] = "passed_to",
+		[TURN_DOUBTED] = "or_from",	   [TURN_REPANICKED] = "panicked_again_in",
+		[TURN_RECOVERED] = "recovered_in", [TURN_STOPPED] = "stopped_in"
+	};
 	const struct turn *turn = &origins->turns.items[index];
 
 	if (turn->before)
@@ -159,6 +164,17 @@ bool errors_print(struct view *view, bool as_json, struct error *error)
 		print_text(view, &origins);
 	for (size_t i = 0; as_json && i < origins.items.count; i++)
 		print_json(view, &origins, &origins.items.items[i]);
+	if (origins.given_up)
+		view_note(view,
+			  "%" PRIu64 " errors were not followed to their end, since too many were "
+			  "held or joined at once; one may show again as another origin",
+			  origins.given_up);
+	vector_for_each(caveat, trace_caveats(view->trace))
+		if (starts_with(*caveat, INLINING_HIDES))
+			view_note(view,
+				  "an error that began in an inlined function counts as its "
+				  "caller's, and %s",
+				  *caveat);
 	if (!trace_has_errors_recorded(view->trace))
 		view_note(view,
 			  "no call in the trace has a recorded result of type error; --errors "

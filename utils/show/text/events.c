@@ -162,6 +162,7 @@ void describe_event(const struct view *view, uint32_t task, const struct task_ev
 	case EVENT_ALLOCATION:
 	case EVENT_ASSIST:
 	case EVENT_TRANSFER:
+	case EVENT_RECOVERY:
 		break;
 	}
 }

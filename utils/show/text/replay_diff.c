@@ -169,9 +169,11 @@ static void print_place(struct parting *parting, const struct difference *differ
 
 	print_both(parting, difference->calls, depth);
 	if (difference->more)
-		output_printf(out, "  %*s/* %" PRIu32 " more call%s here %s in one run only */\n",
+		output_printf(out,
+			      "  %*s/* %" PRIu32
+			      " more call%s here %s no equal in the other run */\n",
 			      (int)(2 * depth), "", difference->more, plural(difference->more),
-			      difference->more == 1 ? "is" : "are");
+			      difference->more == 1 ? "has" : "have");
 }
 
 static void print_rest(const struct parting *parting, size_t rest, size_t healed)
@@ -182,6 +184,10 @@ static void print_rest(const struct parting *parting, size_t rest, size_t healed
 		output_text(view->out, parting->runs[0].is_cut || parting->runs[1].is_cut
 					       ? "\nNo difference was found.\n"
 					       : "\nThe runs do not differ.\n");
+	if (!parting->shown.count && parting->runs[0].has_values)
+		output_text(view->out,
+			    "# Not compared: addresses, times, what a method's receiver points at, "
+			    "and the parts of values that were not recorded.\n");
 	if (rest || healed)
 		output_char(view->out, '\n');
 	if (rest)
@@ -198,9 +204,9 @@ static void print_rest(const struct parting *parting, size_t rest, size_t healed
 			  "differ; "
 			  "narrow that with -F or -N",
 			  MAX_OUTLINED_CALLS);
-	if (!trace_fact(view->trace, VALUES_FACT) ||
-	    !trace_fact(parting->views[1]->trace, VALUES_FACT))
-		view_note(view, "without values only the calls are compared; record with -a");
+	if (!parting->runs[0].has_values)
+		view_note(view, "only the calls are compared; to compare their values, record both "
+				"runs with -a");
 }
 
 static void print_parting(struct parting *parting)
@@ -239,8 +245,9 @@ static void print_parting(struct parting *parting)
 
 void replay_print_difference(struct view *base, struct view *other)
 {
-	bool has_values =
-		trace_fact(base->trace, VALUES_FACT) && trace_fact(other->trace, VALUES_FACT);
+	const char *values = trace_fact(base->trace, VALUES_FACT),
+		   *others = trace_fact(other->trace, VALUES_FACT);
+	bool has_values = values && others && !strcmp(values, others);
 
 	output_printf(base->out, "# - %s\n", base->directory);
 	output_printf(base->out, "# + %s\n", other->directory);
@@ -257,13 +264,18 @@ bool replay_print_test_difference(struct view *view, const char *test, struct er
 	test_runs_find(&runs, view->trace, test);
 
 	size_t count = runs.passed + runs.failed;
+	bool has_values = trace_fact(view->trace, VALUES_FACT);
 
 	if (!runs.passed || !runs.failed)
-		error_set(
-			error,
-			"%s %s in each of its %zu run%s; record more, as in: tracer record -a --go "
-			"test -count=50 -run %s",
-			test, runs.passed ? "passed" : "failed", count, plural(count), test);
+		error_set(error,
+			  "%s %s in each of its %zu run%s in %s; record more, as in: tracer record "
+			  "-a --go test -count=50 -run %s",
+			  test,
+			  runs.passed	? "passed"
+			  : runs.failed ? "failed"
+					: "was skipped",
+			  count ? count : runs.skipped, plural(count ? count : runs.skipped),
+			  view->directory, test);
 	if (runs.passed && runs.failed) {
 		output_printf(view->out, "# %s failed in %zu of %zu runs in %s\n", test,
 			      runs.failed, count, view->directory);
@@ -272,10 +284,10 @@ bool replay_print_test_difference(struct view *view, const char *test, struct er
 		print_parting(&(struct parting){ { view, view },
 						 .runs = { { .trace = view->trace,
 							     .members = runs.members[0],
-							     .has_values = true },
+							     .has_values = has_values },
 							   { .trace = view->trace,
 							     .members = runs.members[1],
-							     .has_values = true } } });
+							     .has_values = has_values } } });
 	}
 	free(runs.members[0]);
 	free(runs.members[1]);

@@ -12,14 +12,14 @@ struct tree {
 	struct spool *spool;
 	struct output side; /* takes each line first */
 	struct buffer lines;
-	bool shows_all_events;
+	bool shows_all_events, is_flattened, waits_for_network;
 };
 
 struct strand {
 	struct spool_place *place;
 	inlined_stack inlined;
 	const char *prefix; /* of its outermost calls */
-	uint32_t task;
+	uint32_t task, nesting;
 	uint32_t indent, depth; /* the levels above it, and those that are open in it */
 };
 
@@ -65,8 +65,13 @@ static void *open_strand(void *context, void *parent_strand, const struct strand
 
 	strand->place = spool_open(tree->spool, parent ? parent->place : NULL);
 	strand->task = start->task;
-	if (parent)
-		strand->indent = parent->indent + parent->depth + (uint32_t)parent->inlined.count;
+	if (parent) {
+		strand->nesting = parent->nesting + 1;
+		strand->indent = parent->indent;
+	}
+	if (parent && strand->nesting <= MAX_STRAND_NESTING)
+		strand->indent += parent->depth + (uint32_t)parent->inlined.count;
+	tree->is_flattened |= strand->nesting > MAX_STRAND_NESTING;
 	if (start->kind == STRAND_TASK) {
 		const struct task_info *info = &trace_task(tree->view->trace, start->task)->info;
 
@@ -88,6 +93,8 @@ static void print_step(void *context, void *given, struct step *step)
 
 	if (step->kind == STEP_EVENT && event_is_clutter(tree->view, step, tree->shows_all_events))
 		return;
+	tree->waits_for_network |= step->kind == STEP_EVENT && step->event.kind == EVENT_WAIT &&
+				   step->event.wait.cause == WAKE_NETWORK;
 	if (step->kind != STEP_EVENT)
 		strand->depth = step->depth + (step->kind == STEP_ENTRY);
 	if (step->kind == STEP_ENTRY && !step->depth)
@@ -133,6 +140,13 @@ static bool print_tree(struct tree *tree, struct output *out, struct error *erro
 	strands_free(strands);
 	trace_walk_end(tree->walk);
 	joins_free(&joins);
+	if (tree->is_flattened)
+		view_note(tree->view,
+			  "beyond %d goroutines within each other, they are indented no further",
+			  MAX_STRAND_NESTING);
+	if (tree->waits_for_network && !trace_fact(trace, SOCKETS_FACT))
+		view_note(tree->view, "no request is joined to its handler, since the trace has no "
+				      "sockets; those are recorded in gc programs from Go 1.19 on");
 	return spool_finish(tree->spool, error);
 }
 

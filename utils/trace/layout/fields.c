@@ -88,6 +88,7 @@ static const struct field event_fields[][MAX_EVENT_FIELDS] = {
 	[EVENT_STANDING] = WAIT_FIELDS,
 	[EVENT_ALLOCATION] = { EVENT(allocated.bytes), EVENT(allocated.objects) },
 	[EVENT_ASSIST] = { EVENT(assist_time) },
+	[EVENT_RECOVERY] = { { 0 } },
 	[EVENT_TRANSFER] = { FIELD(task_event, FIELD_NUMBER, transfer.step, SOCKET_RECEIVED),
 			     FIELD(task_event, FIELD_NUMBER, transfer.role, SOCKET_ACCEPTED),
 			     EVENT(transfer.socket), EVENT(transfer.local), EVENT(transfer.peer),

@@ -37,6 +37,9 @@
 /* Of one that it has once a socket was used. */
 #define SOCKETS_FACT "sockets"
 
+/* The start of the caveat on inlined calls. */
+#define INLINING_HIDES "inlining hides"
+
 /* The start of the keys of the user's labels. */
 #define LABEL_FACT "label "
 
@@ -143,6 +146,7 @@ enum event_kind {
 	EVENT_ALLOCATION, /* in the innermost call; stamped with the record before it */
 	EVENT_ASSIST,	  /* it worked for the collector; stamped at the end */
 	EVENT_TRANSFER,	  /* it used a socket */
+	EVENT_RECOVERY,	  /* from a panic; after the exits of the calls that were unwound */
 };
 
 /* What kept a task from running, where that was not its own scheduler. */
@@ -252,7 +256,8 @@ struct task_event {
 /* What only the views that seek a cause ask for. */
 static inline bool is_cause(const struct task_event *event)
 {
-	return event->kind == EVENT_ASSIST || event->kind == EVENT_TRANSFER;
+	return event->kind == EVENT_ASSIST || event->kind == EVENT_TRANSFER ||
+	       event->kind == EVENT_RECOVERY;
 }
 
 static inline bool is_stall(const struct task_event *event)

@@ -157,7 +157,6 @@ static void follow_into(struct passing_task *task, const struct task_info *info)
 	struct filter_pass *pass = task->pass;
 	struct link start = { 0 };
 
-	vector_push(&task->footings, (struct footing){ .matches = !pass->filter->test });
 	if ((*task->next_to)->branch.to == task->id && (*task->next_to)->is_timer)
 		start = *judged(pass, *task->next_to++);
 	else if (pass->tasks[info->parent])
@@ -181,6 +180,8 @@ static struct passing_task *task_for(struct filter_pass *pass, uint32_t id)
 				       .next_from = links_first_from(&pass->links, id),
 				       .next_to = links_first_to(&pass->links, id) };
 	vector_push(&pass->live, task);
+	vector_push(&task->footings,
+		    (struct footing){ .matches = !pass->filter->follow || !pass->filter->test });
 	if (pass->filter->follow)
 		follow_into(task, &tasks_get(pass->everything.tasks, id)->task.info);
 	return task;
@@ -250,7 +251,7 @@ static void take_step(struct filter_pass *pass, const struct step *step)
 			keep_exit(task, step);
 		task->footings.count -= task->footings.count > 1;
 	} else if (step->kind == STEP_EVENT) {
-		bool is_muted = task->footings.count && !vector_last(&task->footings)->matches;
+		bool is_muted = !vector_last(&task->footings)->matches;
 
 		if (step->event.kind == EVENT_CREATE && step->event.child)
 			task_for(pass, step->event.child);

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <xxhash.h>
 
+#include "utils/base/units.h"
 #include "utils/trace/values/go_library.h"
 #include "utils/trace/values/go_records.h"
 
@@ -23,7 +24,6 @@ static const struct {
 	const char *type, *field;
 } reduced[] = {
 	{ "time.Time", NULL },
-	{ "time.Duration", NULL },
 	{ "time.Timer", NULL },
 	{ "time.Ticker", NULL },
 	{ "context.Context", NULL },
@@ -81,22 +81,64 @@ static bool add_if_reduced(struct hashing *hashing, struct value value)
 	return is_reduced;
 }
 
-/* The kernel picks the ports on loopback, and a text may spell an address. */
+static bool follows(struct bytes text, size_t at, const char *word)
+{
+	return at >= strlen(word) && !memcmp(text.data + at - strlen(word), word, strlen(word));
+}
+
+/* The length of what differs by chance here: an address, a port that the kernel picked, or a
+ * temporary file's number. */
+static size_t chance_at(struct bytes text, size_t at, bool is_temporary)
+{
+	enum {
+		FIRST_PICKED_PORT = 32768,
+		ADDRESS_DIGITS = 9,
+		RANDOM_DIGITS = 6
+	};
+	bool is_hexadecimal = follows(text, at, "0x");
+	size_t length = 0;
+	uint64_t number = 0;
+
+	for (; at + length < text.size &&
+	       (is_hexadecimal ? isxdigit : isdigit)(text.data[at + length]);
+	     length++)
+		number = number * 10 + (text.data[at + length] & 15);
+	if (is_hexadecimal)
+		return length >= ADDRESS_DIGITS ? length : 0;
+	if (follows(text, at, "127.0.0.1:") || follows(text, at, "[::1]:") ||
+	    follows(text, at, "[::]:"))
+		return number >= FIRST_PICKED_PORT ? length : 0;
+	return is_temporary && length >= RANDOM_DIGITS ? length : 0;
+}
+
 static void add_text(struct hashing *hashing, struct value_text text)
 {
-	static const char *const marks[] = { "127.0.0.1:", "[::1]:", "0xc0" };
-	const uint8_t *next = text.bytes.data, *end = next + text.bytes.size;
+	struct bytes bytes = text.bytes;
+	bool is_temporary =
+		bytes.size && (memmem(bytes.data, bytes.size, "tmp/", strlen("tmp/")) ||
+			       memmem(bytes.data, bytes.size, "/Test", strlen("/Test")));
+	size_t done = 0;
 
-	for (size_t i = 0; i < COUNT_OF(marks); i++)
-		for (const uint8_t *found;
-		     next < end &&
-		     (found = memmem(next, (size_t)(end - next), marks[i], strlen(marks[i])));) {
-			add_bytes(hashing, next, (size_t)(found - next));
-			for (next = found + strlen(marks[i]); next < end && isxdigit(*next);)
-				next++;
-		}
-	add_bytes(hashing, next, (size_t)(end - next));
+	for (size_t at = 0; at < bytes.size; at++) {
+		size_t length = isxdigit(bytes.data[at]) ? chance_at(bytes, at, is_temporary) : 0;
+
+		if (!length)
+			continue;
+		add_bytes(hashing, bytes.data + done, at - done);
+		done = at += length;
+	}
+	/* What is left out may differ in length, and so move the cut. */
+	if (done && text.is_cut)
+		return;
+	add_bytes(hashing, bytes.data + done, bytes.size - done);
 	add_word(hashing, text.missing);
+}
+
+/* A duration in whole milliseconds was chosen, and any other was measured. */
+static bool is_measured(struct value value)
+{
+	return go_type_may_be(value.type->name, "time.Duration") &&
+	       value_integer(value) % (int64_t)NS_PER_MS;
 }
 
 static void add_items(struct hashing *hashing, struct value items, const struct value_type *type,
@@ -175,6 +217,7 @@ static void add_value(struct hashing *hashing, struct value value)
 		bool is_typed = type->kind != VALUE_NUMBER && type->kind != VALUE_HEX &&
 				strcmp(type->name, VALUE_RAW_NAME) != 0;
 
+		number = is_measured(value) ? 1 : number;
 		add_word(hashing, is_typed ? number : MIN(number, LARGEST_PLAIN_WORD));
 	} else if (type->kind == VALUE_FLOAT || type->kind == VALUE_COMPLEX) {
 		/* An 80-bit float is padded with whatever was there. */
