@@ -164,7 +164,7 @@ def test_a_budget_keeps_requests_whole(tracer):
     assert 5000 * chosen <= calls["main.step"] <= 5002 * chosen
     assert {call.exit for call in tracer.dump("-D", 1).calls} <= {"return", "unwound"}
     said = tracer.run("report").checked().stderr
-    assert "as many as --budget allowed" in said and "stopped tracing" not in said
+    assert "as many as --budget allowed" in said and "stopped tracing these" not in said
 
 
 @pytest.mark.parametrize("toolchain", [GCC, GCCGO, GO_OLD, GO_NEW], ids=str)

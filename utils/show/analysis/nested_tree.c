@@ -10,6 +10,7 @@ struct nesting {
 	struct trace *trace;
 	struct names *names;
 	bool folds_initialisation;
+	uint32_t initialiser; /* the task whose last own root call initialised a package, or 0 */
 };
 
 struct strand {
@@ -54,6 +55,18 @@ static void *open_strand(void *context, void *parent_strand, const struct strand
 	return xmemdup(&strand, sizeof(strand));
 }
 
+/* A package's variables are set by a function that is hidden, but its library calls are not. */
+static bool initialises(struct nesting *nesting, const struct step *step)
+{
+	const struct function_info *function = trace_function(nesting->trace, step->call.function);
+
+	if (go_initialises_package(function->name))
+		nesting->initialiser = step->task;
+	else if (!(function->flags & FUNCTION_LIBRARY) && nesting->initialiser == step->task)
+		nesting->initialiser = 0;
+	return nesting->initialiser == step->task;
+}
+
 static void enter(struct nesting *nesting, struct strand *strand, const struct step *step)
 {
 	uint32_t function = names_representative(nesting->names, step->call.function);
@@ -63,9 +76,8 @@ static void enter(struct nesting *nesting, struct strand *strand, const struct s
 	if (!step->depth) {
 		strand->is_endless = step->call.exit == EXIT_OPEN &&
 				     trace_task(nesting->trace, step->task)->info.goid != 1;
-		strand->is_folded =
-			nesting->folds_initialisation && strand->kind == STRAND_ROOT &&
-			go_initialises_package(trace_function(nesting->trace, function)->name);
+		strand->is_folded = nesting->folds_initialisation && strand->kind == STRAND_ROOT &&
+				    initialises(nesting, step);
 		function |= strand->kind == STRAND_TASK ? NODE_STARTS_TASK : 0;
 	}
 	strand->node = call_tree_child(nesting->tree, strand->node,
@@ -113,7 +125,7 @@ static void close_strand(void *context UNUSED, void *strand)
 void nested_tree_build(struct call_tree *tree, struct trace *trace, struct names *names,
 		       const struct joins *joins, bool folds_initialisation)
 {
-	struct nesting nesting = { tree, trace, names, folds_initialisation };
+	struct nesting nesting = { tree, trace, names, folds_initialisation, 0 };
 	struct strands *strands = strands_create(
 		trace, joins,
 		(struct strand_handler){ &nesting, open_strand, take_step, close_strand });

@@ -219,9 +219,13 @@ static void gather_picks(struct page_contents *contents, const struct page_limit
 bool page_contents_gather(struct page_contents *contents, struct view *view,
 			  const struct page_limits *limits, struct error *error)
 {
+	const char *fields = trace_fact(view->trace, ALLOCATIONS_FACT) ? TABLE_FIELDS
+				     ",alloc,objects,self-alloc,self-objects"
+								       : TABLE_FIELDS;
+
 	*contents = (struct page_contents){ .view = view };
 	if (!report_table_build(&contents->table, &contents->profile, &view, 1, NULL,
-				&(struct report_options){ .fields = TABLE_FIELDS }, error))
+				&(struct report_options){ .fields = fields }, error))
 		return false;
 	gather_flame(contents);
 	if (!trace_summary(view->trace)->untimed) {

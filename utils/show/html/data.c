@@ -119,10 +119,14 @@ static void write_functions(struct data_writer *writer)
 	size_t count = MIN(table->row_count, writer->limits->functions);
 
 	open_list(writer, "columns");
-	for (size_t i = 0; i < table->column_count; i++)
-		if (has_column(table, i))
-			ADD_ROW(writer, text_number(writer, table->columns[i].heading),
-				table->columns[i].unit == UNIT_TIME, i == table->sort_keys[0]);
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (!has_column(table, i))
+			continue;
+		buffer_printf(&writer->scratch, "%s%s", table->columns[i].heading,
+			      table->columns[i].unit == UNIT_BYTES ? ", bytes" : "");
+		ADD_ROW(writer, scratch_number(writer), table->columns[i].unit == UNIT_TIME,
+			i == table->sort_keys[0]);
+	}
 	close_list(writer);
 	open_list(writer, "functions");
 	for (const struct table_row *row = table->rows; row < table->rows + count; row++) {

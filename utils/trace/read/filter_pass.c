@@ -65,7 +65,7 @@ static void keep_entry(void *owner, uint64_t time, uint32_t function, enum call_
 	memcpy(&entry, values.data, sizeof(entry));
 	known->decided = entry.position + 1;
 	/* A call is let out while it is still open. */
-	if (task->footings.count && !task->footings.items[entry.level].matches)
+	if (task->pass->filter->follow && !task->footings.items[entry.level].matches)
 		return;
 	set_verdict(&task->pass->verdicts, entry.position, VERDICT_KEPT);
 	if (task->pass->shown_rules[function].flags & RULE_NOISE)
