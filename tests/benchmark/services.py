@@ -3,6 +3,8 @@ import functools
 import os
 import signal
 import statistics
+import time
+from typing import Optional
 
 from benchmark.bench import OWN_PROGRAMS, Bench
 from benchmark.table import Figure, Rows, Target
@@ -76,29 +78,50 @@ def caddy_detached(bench: Bench) -> Figure:
     return Figure(after, "untraced", before)
 
 
-@rows.add("/s", Target(0.85, of_ratio=True, is_least=True))
-def caddy_sampled(bench: Bench) -> Figure:
-    """the same with -P . and 1 request in 100 traced whole"""
-    before, during, _ = caddy_throughput(bench, "-P", ".", "-F", "caddyhttp.(*Server).ServeHTTP",
-                                         "--sample", "1/100", "--follow")
-    assert "damaged" not in bench.tracer.run("report").stderr
-    assert any("templates." in name for name in bench.tracer.call_counts()), "nothing was traced"
-    return Figure(during, "untraced", before)
-
-
-@rows.add("/s", Target(0.95, of_ratio=True, is_least=True))
-def caddy_joins(bench: Bench) -> Figure:
-    """the same with its own module traced, with its sockets watched and with --no-sockets"""
-    def rate(*options: str) -> float:
+def caddy_in_turns(bench: Bench, first: Optional[list[str]], second: list[str]) -> list[float]:
+    """Mean rates over many short rounds, since the machine's speed drifts. None is untraced."""
+    def rate(options: Optional[list[str]]) -> float:
+        if options is None:
+            return requests_per_second(port, 1)
         with bench.tracer.start("record", "-p", server.pid, *options) as recorder:
             code.wait_for_patches(recorder)
-            served = requests_per_second(port, bench.size(2, 1))
+            time.sleep(0.3)  # for the recorder to list the program's functions
+            served = requests_per_second(port, 1)
             os.kill(recorder.pid, signal.SIGINT)
             recorder.finish().checked()
         return served
 
     with caddy_serving(bench.folder) as (server, port):
         code = Code(server.pid)
-        without, watched = zip(*((rate("--no-sockets"), rate()) for _ in range(bench.size(9, 1))))
+        rate(None)
+        rounds = [(rate(first), rate(second)) for _ in range(bench.size(25, 1))]
+    return [statistics.mean(rates) for rates in zip(*rounds)]
+
+
+def sampled(bench: Bench, *options: str) -> Figure:
+    untraced, traced = caddy_in_turns(bench, None, [
+        "-P", ".", "-F", "caddyhttp.(*Server).ServeHTTP", "--sample", "1/100", "--follow",
+        *options])
+    assert "damaged" not in bench.tracer.run("report").stderr
+    assert any("templates." in name for name in bench.tracer.call_counts()), "nothing was traced"
+    return Figure(traced, "untraced", untraced)
+
+
+@rows.add("/s", Target(0.85, of_ratio=True, is_least=True))
+def caddy_sampled(bench: Bench) -> Figure:
+    """requests that caddy serves with -P . and 1 request in 100 traced whole"""
+    return sampled(bench)
+
+
+@rows.add("/s")
+def caddy_calls_only(bench: Bench) -> Figure:
+    """the same with --no-event and --no-samples"""
+    return sampled(bench, "--no-event", "--no-samples")
+
+
+@rows.add("/s", Target(0.95, of_ratio=True, is_least=True))
+def caddy_joins(bench: Bench) -> Figure:
+    """requests that caddy serves with its own module traced, and its sockets watched"""
+    without, watched = caddy_in_turns(bench, ["--no-sockets"], [])
     assert "IO wait for 127" in bench.tracer.output("replay", "--event-full", "-D", 1)
-    return Figure(statistics.median(watched), "--no-sockets", statistics.median(without))
+    return Figure(watched, "--no-sockets", without)

@@ -7,9 +7,10 @@
 #include <unistd.h>
 
 #define MOST_IN_MEMORY (32 << 20)
+#define LARGEST_MOVED 4096
 
 struct piece {
-	struct piece *next;
+	struct piece *previous, *next;
 	struct spool_place *place;
 	struct buffer text;
 	LIST_ENTRY(piece) in_memory; /* while it has text */
@@ -18,6 +19,7 @@ struct piece {
 
 struct spool_place {
 	struct spool_place *parent;
+	struct piece *holder; /* its piece in the parent, until it is due */
 	struct piece *first, *last;
 	bool is_closed;
 };
@@ -102,6 +104,13 @@ static void print_piece(struct spool *spool, struct piece *piece)
 	}
 }
 
+static void remove_piece(struct spool_place *place, struct piece *piece)
+{
+	*(piece == place->first ? &place->first : &piece->previous->next) = piece->next;
+	*(piece->next ? &piece->next->previous : &place->last) = piece->previous;
+	free(piece);
+}
+
 static void print_what_is_due(struct spool *spool)
 {
 	for (struct spool_place *place; (place = spool->due)->first || place->is_closed;) {
@@ -112,12 +121,13 @@ static void print_what_is_due(struct spool *spool)
 			free(place);
 			continue;
 		}
-		place->first = piece->next;
-		if (piece->place)
+		if (piece->place) {
 			spool->due = piece->place;
-		else
+			spool->due->holder = NULL;
+		} else {
 			print_piece(spool, piece);
-		free(piece);
+		}
+		remove_piece(place, piece);
 	}
 }
 
@@ -125,7 +135,8 @@ static struct piece *add_piece(struct spool_place *place)
 {
 	struct piece *piece = xcalloc(1, sizeof(*piece));
 
-	*(place->first ? &place->last->next : &place->first) = piece;
+	piece->previous = place->last;
+	*(place->last ? &place->last->next : &place->first) = piece;
 	return place->last = piece;
 }
 
@@ -134,9 +145,19 @@ struct spool_place *spool_open(struct spool *spool, struct spool_place *parent)
 	struct spool_place *place = xcalloc(1, sizeof(*place));
 
 	place->parent = parent ? parent : &spool->root;
-	add_piece(place->parent)->place = place;
+	place->holder = add_piece(place->parent);
+	place->holder->place = place;
 	print_what_is_due(spool);
 	return place;
+}
+
+static void append(struct spool *spool, struct piece *piece, struct bytes text)
+{
+	if (!piece->text.size)
+		LIST_INSERT_HEAD(&spool->in_memory, piece, in_memory);
+	spool->memory -= piece->text.capacity;
+	buffer_add(&piece->text, text.data, text.size);
+	spool->memory += piece->text.capacity;
 }
 
 void spool_add(struct spool *spool, struct spool_place *place, struct bytes text)
@@ -147,20 +168,51 @@ void spool_add(struct spool *spool, struct spool_place *place, struct bytes text
 		output_bytes(spool->out, text.data, text.size);
 		return;
 	}
-	if (!place->first || !place->last->text.size) {
-		add_piece(place);
-		LIST_INSERT_HEAD(&spool->in_memory, place->last, in_memory);
-	}
-	spool->memory -= place->last->text.capacity;
-	buffer_add(&place->last->text, text.data, text.size);
-	spool->memory += place->last->text.capacity;
+	append(spool, place->last && place->last->text.size ? place->last : add_piece(place), text);
 	if (spool->memory > MOST_IN_MEMORY)
 		move_to_file(spool);
+}
+
+static bool is_small_text(const struct piece *piece)
+{
+	return piece && piece->text.size && piece->text.size <= LARGEST_MOVED;
+}
+
+static void move_text(struct spool *spool, struct piece *to, struct spool_place *place,
+		      struct piece *from)
+{
+	append(spool, to, buffer_bytes(&from->text));
+	drop_text(spool, from);
+	remove_piece(place, from);
+}
+
+/* A finished place becomes its parent's text, or else there would be some pieces for every request.
+ */
+static void fold(struct spool *spool, struct spool_place *place)
+{
+	while (place->is_closed && place->holder && place->first == place->last &&
+	       (!place->first || is_small_text(place->first))) {
+		struct spool_place *parent = place->parent;
+		struct piece *piece = place->holder, *before = piece->previous;
+
+		piece->place = NULL;
+		if (place->first)
+			move_text(spool, piece, place, place->first);
+		if (is_small_text(piece->next))
+			move_text(spool, piece, parent, piece->next);
+		if (!piece->text.size)
+			remove_piece(parent, piece);
+		else if (before && before->text.size)
+			move_text(spool, before, parent, piece);
+		free(place);
+		place = parent;
+	}
 }
 
 void spool_close(struct spool *spool, struct spool_place *place)
 {
 	place->is_closed = true;
+	fold(spool, place);
 	print_what_is_due(spool);
 }
 
