@@ -274,8 +274,21 @@ static enum match match_by_type(const char *text, const char *name)
 	return strcmp(at, text + type) ? MATCH_NONE : MATCH_NAMED;
 }
 
+/* However the rest is spelled, a name that matches has the letters and digits that end the text. */
+static bool has_ending(const char *text, const char *name)
+{
+	const char *ending = text + strlen(text);
+
+	while (ending > text && isalnum((uint8_t)ending[-1]))
+		ending--;
+	return strstr(name, ending);
+}
+
 enum match go_pattern_match(const char *text, const struct function_info *function)
 {
+	if (!has_ending(text, function->name))
+		return MATCH_NONE;
+
 	enum match match = match_by_path(text, function->name);
 
 	match = match ? match : match_by_type(text, function->name);
