@@ -1,5 +1,4 @@
 """record --allocs counts what the runtime counts, and every view carries it."""
-import json
 import re
 
 import pytest
@@ -13,11 +12,6 @@ CALLS = 200
 NO_COLLECTOR = {"GOGC": "off"}
 
 
-def report(tracer, *options):
-    lines = tracer.output("report", "--json", *options).splitlines()
-    return {row["name"]: row for row in map(json.loads, lines)}
-
-
 @pytest.mark.parametrize("toolchain, flags", [
     (GCCGO, ()), (GO_OLD, ()), (GO_NEW, ()), (GO_NEW, ("-ldflags=-s",)),
     *(pytest.param(other, (), marks=pytest.mark.long) for other in OTHER_GC_TOOLCHAINS)], ids=str)
@@ -27,7 +21,7 @@ def test_counts_are_the_runtimes(tracer, toolchain, flags):
     truth = {f"main.{name}": (int(objects), int(size))
              for name, objects, size in map(str.split, lines)}
     tracer.record_unchanged(program, "all", options=("--allocs",), env=NO_COLLECTOR)
-    rows = report(tracer)
+    rows = tracer.report()
     assert len(truth) == 14
     for name, (objects, size) in truth.items():
         # The profile counts tiny objects by whole blocks of 16 bytes.
@@ -37,11 +31,11 @@ def test_counts_are_the_runtimes(tracer, toolchain, flags):
 
 def test_every_view_carries_them(tracer):
     tracer.output("record", "--allocs", GO_NEW.program("allocating"), "both")
-    both = report(tracer)["main.both"]
+    both = tracer.report()["main.both"]
     assert (both["self_objects"], both["self_alloc"]) == (CALLS, CALLS * 1024)
     assert (both["objects"], both["alloc"]) == (3 * CALLS, CALLS * (1024 + 32 + 112))
-    assert report(tracer, "-H", "main.record")["main.both"]["self_objects"] == 2 * CALLS
-    assert [*report(tracer, "-s", "self-alloc", "-F", "main.both")] == [
+    assert tracer.report("-H", "main.record")["main.both"]["self_objects"] == 2 * CALLS
+    assert [*tracer.report("-s", "self-alloc", "-F", "main.both")] == [
         "main.both", "main.rounded", "main.record"]
     assert re.search(rf"233\.600 kB +{3 * CALLS} : .*main\.both", tracer.output("graph"))
     assert re.search(r"1168 B .*main\.both", tracer.output("slow", "main.both"))
@@ -54,7 +48,7 @@ def test_every_view_carries_them(tracer):
     "-F main.both", "-F main.both --clock none", "--ring 4M", "-D 3"])
 def test_with_other_ways_of_recording(tracer, options):
     tracer.output("record", "--allocs", *options.split(), GO_NEW.program("allocating"), "both")
-    assert report(tracer)["main.both"]["objects"] == 3 * CALLS
+    assert tracer.report()["main.both"]["objects"] == 3 * CALLS
 
 
 def test_slow_names_the_help_given_to_the_collector(tracer):
@@ -65,6 +59,6 @@ def test_slow_names_the_help_given_to_the_collector(tracer):
 
 def test_what_was_not_counted_is_said(tracer):
     tracer.output("record", GO_NEW.program("allocating"), "both")
-    assert "alloc" not in report(tracer)["main.both"]
+    assert "alloc" not in tracer.report()["main.both"]
     assert "--allocs" in tracer.run("report", "-s", "alloc").refusal()
     assert "only Go's heap" in tracer.run("record", "--allocs", GCC.program("nest")).stderr

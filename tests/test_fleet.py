@@ -59,8 +59,7 @@ def test_clickhouse_agrees_with_report(tracer):
     hosts = {"a": "north", "b": "north", "c": "south"}
 
     def report(traces):
-        lines = tracer.output("report", "--json", *(f"-d{trace}" for trace in traces))
-        return {row["name"]: row for row in map(json.loads, lines.splitlines())}
+        return tracer.report(*(f"-d{trace}" for trace in traces))
 
     with clickhouse(tracer.folder / "server") as query:
         query(table)

@@ -1,12 +1,9 @@
 """Under -F the probes decide what is recorded, and must leave what a reader's -F would."""
-import os
-import signal
-
 import pytest
 
 from harness.paths import PROGRAMS, WORKLOADS
-from harness.process import stopped, wait_until
-from harness.service import Code, ask, has_held_threads, serving
+from harness.process import stopped
+from harness.service import Code, ask, attached, serving
 from harness.toolchains import GCC, GCCGO, GO_NEW, GO_OLD, GXX
 from harness.tracer import Tracer
 
@@ -54,13 +51,8 @@ def test_rules_outside_still_count(tracer, tmp_path_factory, options):
 @pytest.mark.parametrize("toolchain", [GO_OLD, GO_NEW], ids=str)
 def test_a_call_from_before_the_attach_opens_its_gate(tracer, toolchain):
     with serving(toolchain.program("service")) as service:
-        code = Code(service.pid)
-        with tracer.start("record", "-p", service.pid, "-F", "main.serve") as recorder:
-            code.wait_for_patches(recorder)
-            wait_until(lambda: not has_held_threads(code.pid), "the attach's pause to end")
+        with attached(tracer, Code(service.pid), "-F", "main.serve"):
             ask(service, 100, 20)
-            os.kill(recorder.pid, signal.SIGINT)
-            recorder.finish().checked()
     trace = tracer.dump()
     assert trace.one("main.serve").under_way
     assert trace.count("main.compute") == 20 and trace.parents("main.handle") == {"main.serve"}

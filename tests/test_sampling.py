@@ -2,12 +2,10 @@
 import collections
 import os
 import re
-import signal
 
 import pytest
 
-from harness.process import wait_until
-from harness.service import Code, ask, has_held_threads, serving
+from harness.service import Code, ask, attached, serving
 from harness.toolchains import GCC, GCCGO, GO_NEW, GO_OLD, OTHER_GC_TOOLCHAINS
 
 on_go = pytest.mark.parametrize("toolchain", [GCCGO, GO_OLD, GO_NEW], ids=str)
@@ -174,13 +172,9 @@ def test_attached_again_and_again(tracer, toolchain):
         code = Code(service.pid)
         for chosen, *options in ([1, "--where", "id == 142"], [200], [200, "--sample", "1"],
                                  [3, "--where", "id >= 297"]):
-            with tracer.start("record", "-p", service.pid, "-F", handle, *options,
-                              "-P", "." if toolchain is GCC else "^main.") as recorder:
-                code.wait_for_patches(recorder)
-                wait_until(lambda: not has_held_threads(code.pid), "the attach's pause to end")
+            with attached(tracer, code, "-F", handle, *options,
+                          "-P", "." if toolchain is GCC else "^main."):
                 ask(service, 100, 200)
-                os.kill(recorder.pid, signal.SIGINT)
-                recorder.finish().checked()
             trace = tracer.dump()
             called = [call for call in trace.calls if call.depth == 1]
             assert len(called) == trace.count(handle) == chosen

@@ -2,10 +2,12 @@
 import contextlib
 import os
 import re
+import signal
 from pathlib import Path
 from typing import Iterator
 
 from harness.process import Running, Word, start, wait_until
+from harness.tracer import Tracer
 
 
 class Code:
@@ -41,6 +43,17 @@ def has_held_threads(pid: int) -> bool:
             if "TracerPid:\t0\n" not in status.read_text():
                 return True
     return False
+
+
+@contextlib.contextmanager
+def attached(tracer: Tracer, code: Code, *options: Word) -> Iterator[None]:
+    """Records a running program for as long as the block lasts."""
+    with tracer.start("record", "-p", code.pid, *options) as recorder:
+        code.wait_for_patches(recorder)
+        wait_until(lambda: not has_held_threads(code.pid), "the attach's pause to end")
+        yield
+        os.kill(recorder.pid, signal.SIGINT)
+        recorder.finish().checked()
 
 
 def ask(service: Running, first: int, count: int) -> None:

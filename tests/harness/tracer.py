@@ -107,6 +107,11 @@ class Tracer:
     def dump(self, *options: Word) -> Trace:
         return Trace(self.output("dump", "--json", *options))
 
+    def report(self, *options: Word) -> dict[str, dict[str, Any]]:
+        """The rows of `report --json`, by name."""
+        rows = map(json.loads, self.output("report", "--json", *options).splitlines())
+        return {row["name"]: row for row in rows}
+
     def call_counts(self, *options: Word) -> dict[str, int]:
         """Calls by function, from `report`: for traces too large to dump."""
         rows = re.findall(r"^ *(\d+)  (.+)$", self.output("report", "-f", "call", *options), re.M)

@@ -186,6 +186,18 @@ static void take_unwinding(struct following *following)
 	pass_up(following, flow);
 }
 
+/* From the results, or else the arguments, of the call that is being taken. */
+static bool read_error(struct following *following, bool in_results)
+{
+	const struct call *call = &following->step->call;
+	uint32_t process = task_of(following, following->step->task)->process;
+
+	following->error.has_many_tables =
+		trace_process(following->trace, process)->runtime == RUNTIME_GCCGO;
+	return returned_error_read(&following->error, following->decoder, call->function,
+				   in_results, in_results ? call->results : call->args);
+}
+
 static void take_exit(struct following *following, const struct step *step)
 {
 	struct lane *lane = following->lane;
@@ -197,8 +209,7 @@ static void take_exit(struct following *following, const struct step *step)
 	    task_of(following, step->task)->kind == TASK_GOROUTINE)
 		take_unwinding(following);
 	else if ((traits & TRAIT_RETURNS_ERRORS) && !following->ended.is_in_maker &&
-		 returned_error_read(&following->error, following->decoder, step->call.function,
-				     true, step->call.results))
+		 read_error(following, true))
 		take_error(following);
 	else
 		lane->held.count = following->ended.first_held;
@@ -215,10 +226,7 @@ static void take_exit(struct following *following, const struct step *step)
 /* A call holds the error that it was given, too. */
 static void take_argument(struct following *following, struct lane *lane, size_t callers)
 {
-	const struct call *call = &following->step->call;
-
-	if (!returned_error_read(&following->error, following->decoder, call->function, false,
-				 call->args))
+	if (!read_error(following, false))
 		return;
 	for (size_t i = lane->held.count; i-- > callers;) {
 		const struct flow *flow = flow_numbered(following, lane->held.items[i]);
@@ -324,9 +332,6 @@ void error_flow_follow(struct origins *origins, struct trace *trace, struct name
 	origins_start(origins);
 	while ((following.step = trace_walk_next(walk))) {
 		following.lane = map_get_pointer(&following.lanes, following.step->task);
-		following.error.has_many_tables =
-			trace_process(trace, task_of(&following, following.step->task)->process)
-				->runtime == RUNTIME_GCCGO;
 		if (following.step->kind == STEP_ENTRY)
 			take_entry(&following, following.step);
 		else if (following.step->kind == STEP_EVENT)

@@ -90,9 +90,8 @@ static void cross(struct following *following, struct flow *flow)
 	bool is_made = following_traits(following, following->step->call.function) & TRAIT_MAKES;
 
 	if (flow->task != following->step->task)
-		flow->route = origins_turn(following->origins, flow->route, TURN_CROSSED,
-					   is_made ? caller_of_ended(following)
-						   : following->ended.function);
+		flow_add_turn(following, flow, TURN_CROSSED,
+			      is_made ? caller_of_ended(following) : following->ended.function);
 	for (struct flow *cancelled = flow_numbered(following, flow->first_cancelled); cancelled;
 	     cancelled = flow_numbered(following, cancelled->next_cancelled))
 		cancelled->origin.cause = flow->origin.source;

@@ -191,6 +191,14 @@ static bool may_be_reversed(const struct connection *connection)
 	       connection->server->first->time < connection->client->first->time;
 }
 
+static bool asks_by_http(const struct socket_end *end)
+{
+	for (const struct transfer_step *transfer = end->first; transfer != end->end; transfer++)
+		if (transfer->asker && transfer->step == SOCKET_SENDS)
+			return true;
+	return false;
+}
+
 static void take_connection(struct connection *connection)
 {
 	const struct socket_end *client = connection->client, *server = connection->server;
@@ -200,11 +208,10 @@ static void take_connection(struct connection *connection)
 
 	connection->first_message = joins->messages.count;
 	connection->message = NO_MESSAGE;
+	connection->is_http = asks_by_http(client);
 	for (const struct transfer_step *transfer = client->first; transfer != client->end;
-	     transfer++) {
-		connection->is_http |= transfer->asker && transfer->step == SOCKET_SENDS;
+	     transfer++)
 		connection->has_replies |= transfer->step == SOCKET_RECEIVED && transfer->bytes;
-	}
 	while (asking != client->end || serving != server->end) {
 		if (serving == server->end ||
 		    (asking != client->end && asking->time <= serving->time))
@@ -223,14 +230,6 @@ static void take_connection(struct connection *connection)
 		joins->arrivals.count = first_arrival;
 	for (size_t i = first_arrival; i < joins->arrivals.count; i++)
 		joins->arrivals.items[i].state = state;
-}
-
-static bool asks_by_http(const struct socket_end *end)
-{
-	for (const struct transfer_step *transfer = end->first; transfer != end->end; transfer++)
-		if (transfer->asker && transfer->step == SOCKET_SENDS)
-			return true;
-	return false;
 }
 
 /* Of a connection from before tracing, the end that sent first is taken for the client. */

@@ -1,6 +1,7 @@
 /* A run is the goroutine that calls the test's function, and all that it starts. */
 #include "utils/show/analysis/test_runs.h"
 
+#include "utils/base/text.h"
 #include "utils/program/go/runtime_names.h"
 
 enum role {
@@ -17,7 +18,7 @@ static bool is_test(const char *function, const char *test)
 {
 	size_t length = strlen(test), whole = strlen(function);
 
-	return whole >= length && !strncmp(function + whole - length, test, length) &&
+	return ends_with(function, test) &&
 	       (whole == length || strchr("./", function[whole - length - 1]));
 }
 
