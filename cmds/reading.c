@@ -100,10 +100,16 @@ bool reading_check_value(const struct reading *reading, const char *option, cons
 }
 
 struct view *reading_reopen_unfiltered(struct reading *reading, const struct view *view,
-				       struct error *error)
+				       bool keeps_dropping, struct error *error)
 {
-	reading->no_filter =
-		filter_create(&(struct filter_options){ .show_noise = view->show_noise }, error);
+	struct filter_options given = given_filters(reading->invocation);
+	struct filter_options kept = { .show_noise = view->show_noise, .match = given.match };
+
+	if (keeps_dropping) {
+		kept.notrace = given.notrace;
+		kept.hide = given.hide;
+	}
+	reading->no_filter = filter_create(&kept, error);
 	if (reading->no_filter)
 		reading->whole = open_view(reading, view->directory, reading->no_filter, error);
 	return reading->whole;
@@ -244,8 +250,17 @@ static bool caveat_matters(const struct reading *reading, const struct trace *tr
 	return matters;
 }
 
+void reading_note_doubts(struct reading *reading)
+{
+	if (!reading->where || reading->has_noted_doubts)
+		return;
+	reading->has_noted_doubts = true;
+	vector_for_each(view, &reading->views)
+		view_note_and_free(*view, where_describe_doubt(reading->where, (*view)->trace));
+}
+
 /* After the output, where the pager cannot wipe it and walks have found all the damage. */
-static void say_notes(const struct reading *reading)
+static void say_notes(struct reading *reading)
 {
 	/* The recorder has just said its caveats itself. */
 	bool repeats_caveats = reading->applied == reading->filter;
@@ -253,12 +268,10 @@ static void say_notes(const struct reading *reading)
 
 	note_missing_values(reading);
 	note_other_program(reading);
+	reading_note_doubts(reading);
 	vector_for_each(view, &reading->views) {
 		const char *fault = trace_selection_fault((*view)->trace);
 
-		if (reading->where)
-			view_note_and_free(*view,
-					   where_describe_doubt(reading->where, (*view)->trace));
 		if (fault)
 			say_about(reading, *view, fault);
 		else if ((*view)->came_out_empty && !is_explained)

@@ -18,7 +18,7 @@ struct reading {
 	struct filter *no_filter; /* for `whole` */
 	struct view *whole;
 	struct filter *operand; /* what reading_find_operand() looked for */
-	bool says_every_caveat;
+	bool says_every_caveat, has_noted_doubts;
 };
 
 /* Opens another trace, which is closed with the rest. */
@@ -28,12 +28,18 @@ struct view *reading_open(struct reading *reading, const char *directory, struct
 bool reading_check_value(const struct reading *reading, const char *option, const char *path,
 			 struct error *error);
 
+/* For a view that shows its notes itself: adds those on --where, once its calls have been read. */
+void reading_note_doubts(struct reading *reading);
+
 /* Closes the trace opened last, whose caveats are then not said. */
 void reading_close_last(struct reading *reading);
 
-/* The trace of `view` once more, with all but the runtime's noise shown. At most once. */
+/*
+ * The trace of `view` once more, with all but the runtime's noise shown. At most once.
+ * With `keeps_dropping`, what -N and -H name stays out.
+ */
 struct view *reading_reopen_unfiltered(struct reading *reading, const struct view *view,
-				       struct error *error);
+				       bool keeps_dropping, struct error *error);
 
 /* Which functions the first operand names, by id, for the caller to free; NULL if none. */
 bool *reading_find_operand(struct reading *reading, struct view *view, struct error *error);

@@ -23,7 +23,7 @@ static bool show_slow(struct reading *reading, struct view *view, struct error *
 {
 	const struct slow_options *given = invocation_options(reading->invocation, &slow_group);
 	bool *wanted = reading_find_operand(reading, view, error);
-	struct view *whole = wanted ? reading_reopen_unfiltered(reading, view, error) : NULL;
+	struct view *whole = wanted ? reading_reopen_unfiltered(reading, view, false, error) : NULL;
 	bool ok = whole && slow_print(view, whole, reading->invocation->operands[0], wanted,
 				      given->count, error);
 

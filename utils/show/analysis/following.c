@@ -93,7 +93,9 @@ struct flow *flow_begin(struct following *following, enum origin_kind kind,
 	struct flow *flow = take_room(following);
 
 	*flow = (struct flow){ .number = following->flow_count,
-			       .origin = { kind, source, .first_time = following->flow_count },
+			       .origin = { kind, source, .first_flow = following->flow_count,
+					   .time = following->step->time,
+					   .task = following->step->task },
 			       .first_message = xstrdup(message),
 			       .task = following->step->task };
 	return flow;

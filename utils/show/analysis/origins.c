@@ -72,8 +72,10 @@ void origins_count(struct origins *origins, const struct origin *like, const cha
 	uint64_t key = XXH3_64bits(parts, sizeof(parts));
 
 	if (!map_get(&origins->by_key, key)) {
-		vector_push(&origins->items, (struct origin){ like->kind, like->source, like->cause,
-							      .first_time = like->first_time });
+		vector_push(&origins->items,
+			    (struct origin){ like->kind, like->source, like->cause,
+					     .first_flow = like->first_flow, .time = like->time,
+					     .task = like->task });
 		map_put(&origins->by_key, key, origins->items.count);
 	}
 
@@ -91,7 +93,7 @@ static int compare_origins(const void *left, const void *right)
 	if (a->kind != b->kind)
 		return COMPARE(a->kind, b->kind);
 	return a->count != b->count ? COMPARE(b->count, a->count)
-				    : COMPARE(a->first_time, b->first_time);
+				    : COMPARE(a->first_flow, b->first_flow);
 }
 
 static int compare_tallies(const void *left, const void *right)

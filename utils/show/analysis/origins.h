@@ -46,7 +46,9 @@ struct origin {
 	enum origin_kind kind;
 	struct error_source source;
 	struct error_source cause; /* of a cancellation: the failure's source, or zeros */
-	uint64_t count, first_time;
+	uint64_t count, first_flow;
+	uint64_t time; /* where one of them began */
+	uint32_t task;
 	/* The first few of each, the commonest first. A route's key is its last turn. */
 	tally_list messages, routes;
 };
@@ -62,7 +64,7 @@ void origins_start(struct origins *origins);
 uint32_t origins_turn(struct origins *origins, uint32_t before, enum turn_kind kind,
 		      uint32_t function);
 
-/* One error. Only the first three fields of `like` count, and its time. */
+/* One error. The count and the tallies of `like` are ignored. */
 void origins_count(struct origins *origins, const struct origin *like, const char *message,
 		   uint32_t route);
 

@@ -55,14 +55,6 @@ static inline void offer(struct selection *selection, const struct call *call, u
 		trim(selection);
 }
 
-/* The same calls are sampled however the work is shared out. */
-static uint64_t sampling_rank(const struct call *call)
-{
-	uint64_t mixed = (call->start + call->task) * 0x9e3779b97f4a7c15;
-
-	return (mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9;
-}
-
 static void start_worker(void *context, void *state)
 {
 	*(struct worker *)state = *(const struct worker *)context;
@@ -121,12 +113,11 @@ void slowest_calls_find(struct slowest_calls *found, struct trace *trace, const 
 					 all.cut_short };
 }
 
-void slowest_calls_typical(const struct slowest_calls *found, const struct call *except,
-			   call_list *typical)
+void pick_typical_calls(const call_list *sample, const struct call *except, call_list *typical)
 {
 	call_list peers = { 0 };
 
-	vector_for_each(call, &found->sample)
+	vector_for_each(call, sample)
 		if (call->function == except->function && !is_same_call(call, except))
 			vector_push(&peers, *call);
 

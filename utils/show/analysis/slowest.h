@@ -18,9 +18,8 @@ struct slowest_calls {
 void slowest_calls_find(struct slowest_calls *found, struct trace *trace, const bool *wanted,
 			size_t count);
 
-/* Adds the sampled calls of the same function as `except` that took about the median time. */
-void slowest_calls_typical(const struct slowest_calls *found, const struct call *except,
-			   call_list *typical);
+/* Adds those of a sample that are of the same function as `except` and took about the median. */
+void pick_typical_calls(const call_list *sample, const struct call *except, call_list *typical);
 
 void slowest_calls_free(struct slowest_calls *found);
 
@@ -28,4 +27,12 @@ static inline bool is_same_call(const struct call *a, const struct call *b)
 {
 	return a->task == b->task && a->function == b->function && a->start == b->start &&
 	       a->end == b->end;
+}
+
+/* The same calls are sampled however the work is shared out. */
+static inline uint64_t sampling_rank(const struct call *call)
+{
+	uint64_t mixed = (call->start + call->task) * 0x9e3779b97f4a7c15;
+
+	return (mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9;
 }

@@ -75,9 +75,7 @@ static void make_agenda(struct strands *strands)
 		strands->lanes[id].next_opening = NEVER;
 		if (!info->parent || info->is_system)
 			continue;
-		add_moment(strands,
-			   info->is_from_timer ? MIN(info->timer_set, info->start) : info->start,
-			   TASK_STARTS, id);
+		add_moment(strands, task_asked_for(info), TASK_STARTS, id);
 		add_moment(strands, task->end, TASK_ENDS, id);
 	}
 	for (size_t i = 0; i < joins->messages.count; i++)

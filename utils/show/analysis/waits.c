@@ -8,8 +8,8 @@
 
 struct gathering {
 	struct wait_index *index;
-	const period_list *periods;
-	size_t taken; /* by all workers; relaxed, since it orders nothing */
+	period_list periods; /* by time, and apart */
+	size_t taken;	     /* by all workers; relaxed, since it orders nothing */
 };
 
 struct worker {
@@ -22,13 +22,17 @@ bool waits_on_one_object(const struct trace *trace, uint32_t reason)
 	return strcmp(trace_text(trace, reason), "select") != 0;
 }
 
-static bool is_within(const period_list *periods, uint32_t task, uint64_t from, uint64_t to)
+static int compare_ends(const void *left, const void *right)
 {
-	vector_for_each(period, periods)
-		if (from < period->to && to > period->from &&
-		    (!period->task || period->task == task))
-			return true;
-	return false;
+	return COMPARE(((const struct period *)left)->to, ((const struct period *)right)->to);
+}
+
+static bool is_within(const period_list *joined, uint64_t from, uint64_t to)
+{
+	size_t next = lower_bound(&(struct period){ .to = from + 1 }, joined->items, joined->count,
+				  sizeof(struct period), compare_ends);
+
+	return next < joined->count && joined->items[next].from < to;
 }
 
 static void start_worker(void *context, void *state)
@@ -49,19 +53,19 @@ static void visit_event(void *state, uint32_t task, const struct task_event *eve
 	if (event->kind == EVENT_PAUSE) {
 		uint64_t start = pause_start(event);
 
-		if (is_within(gathering->periods, 0, start, event->time))
+		if (is_within(&gathering->periods, start, event->time))
 			vector_push(&worker->index.pauses,
 				    (struct pause){ start, event->time, event->pause.reason });
 	}
 	if (event->kind == EVENT_ASSIST &&
-	    is_within(gathering->periods, task, event->time - event->assist_time, event->time))
+	    is_within(&gathering->periods, event->time - event->assist_time, event->time))
 		vector_push(&worker->index.assists,
 			    (struct wait){ event->time - event->assist_time, event->time,
 					   event->time, .task = task });
 	if (event->kind != EVENT_WAIT)
 		return;
 	worker->index.trace_has_waits |= is_programs_wait(event);
-	if (!is_within(gathering->periods, task, wait_start(event), event->time))
+	if (!is_within(&gathering->periods, wait_start(event), event->time))
 		return;
 	if (__atomic_fetch_add(&gathering->taken, 1, __ATOMIC_RELAXED) < MAX_INDEXED_WAITS)
 		vector_push(&worker->index.waits,
@@ -121,27 +125,38 @@ static int compare_periods(const void *left, const void *right)
 	return COMPARE(((const struct period *)left)->from, ((const struct period *)right)->from);
 }
 
+/* By time, and apart. */
+static void join_periods(period_list *periods)
+{
+	size_t count = 0;
+
+	vector_sort(periods, compare_periods);
+	vector_for_each(period, periods) {
+		if (count && period->from <= periods->items[count - 1].to)
+			periods->items[count - 1].to =
+				MAX(periods->items[count - 1].to, period->to);
+		else
+			periods->items[count++] = *period;
+	}
+	periods->count = count;
+}
+
 static void find_throttled_periods(struct wait_index *index)
 {
-	period_list all = { 0 }, *joined = &index->throttled;
-
 	vector_for_each(wait, &index->waits)
 		if (wait->hold == HOLD_QUOTA)
-			vector_push(&all, (struct period){ wait->woken, wait->resumed, 0 });
-	vector_sort(&all, compare_periods);
-	vector_for_each(period, &all) {
-		if (joined->count && period->from <= vector_last(joined)->to)
-			vector_last(joined)->to = MAX(vector_last(joined)->to, period->to);
-		else
-			vector_push(joined, *period);
-	}
-	vector_free(&all);
+			vector_push(&index->throttled,
+				    (struct period){ wait->woken, wait->resumed, 0 });
+	join_periods(&index->throttled);
 }
 
 void wait_index_build(struct wait_index *index, struct trace *trace, const period_list *periods)
 {
-	struct gathering gathering = { index, periods, 0 };
+	struct gathering gathering = { .index = index };
 
+	vector_for_each(period, periods)
+		vector_push(&gathering.periods, *period);
+	join_periods(&gathering.periods);
 	*index = (struct wait_index){ 0 };
 	visit_trace(trace, &(struct visit){ .state_size = sizeof(struct worker),
 					    .context = &gathering,
@@ -150,6 +165,7 @@ void wait_index_build(struct wait_index *index, struct trace *trace, const perio
 					    .event = visit_event,
 					    .wants_causes = true,
 					    .merge = merge_worker });
+	vector_free(&gathering.periods);
 	index->left_out = gathering.taken - index->waits.count;
 	vector_sort(&index->waits, compare_waits);
 	vector_sort(&index->assists, compare_waits);

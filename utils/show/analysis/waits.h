@@ -44,6 +44,7 @@ struct wait_index {
 	bool trace_has_waits;
 };
 
+/* Takes the waits of every task, whichever the periods name. */
 void wait_index_build(struct wait_index *index, struct trace *trace, const period_list *periods);
 
 /* Gives the waits for the network their wakers. */

@@ -7,12 +7,16 @@
 
 extern const char page_markup[], page_style[], page_script[];
 
-static const struct page_limits usual_limits = { .functions = 3000,
+static const struct page_limits usual_limits = { .functions = 20000,
+						 .edges = 40000,
 						 .flame_nodes = 30000,
 						 .lanes = 5000,
 						 .calls = 80000,
+						 .detailed_calls = 5000,
 						 .waits = 20000,
-						 .slow_calls = 2000,
+						 .requests = 10000,
+						 .explanations = 300,
+						 .findings = 200,
 						 .sentences = 200 };
 
 /* Copies the markup up to the mark, and `text` in the mark's place. Returns the rest. */
@@ -26,28 +30,38 @@ static const char *fill_in(struct buffer *page, const char *markup, const char *
 	return found + strlen(mark);
 }
 
-static struct page_limits halved(struct page_limits limits)
+/* The timeline gives way first. */
+static void shrink(struct page_limits *limits)
 {
-	return (struct page_limits){ limits.functions / 2, limits.flame_nodes / 2,
-				     limits.lanes / 2,	   limits.calls / 2,
-				     limits.waits / 2,	   limits.slow_calls / 2,
-				     limits.sentences / 2 };
+	size_t *const quickly[] = {
+		&limits->calls,	   &limits->detailed_calls, &limits->waits,
+		&limits->requests, &limits->lanes,	    &limits->flame_nodes
+	};
+	size_t *const slowly[] = { &limits->functions, &limits->edges, &limits->explanations,
+				   &limits->findings, &limits->sentences };
+
+	for (size_t i = 0; i < COUNT_OF(quickly); i++)
+		*quickly[i] = *quickly[i] * 3 / 4;
+	for (size_t i = 0; i < COUNT_OF(slowly); i++)
+		*slowly[i] = *slowly[i] * 7 / 8;
 }
 
-bool html_build(struct view *view, struct buffer *page, struct error *error)
+bool html_build(const struct page_source *source, struct buffer *page, struct error *error)
 {
 	struct page_limits limits = usual_limits;
+	struct view *view = source->view;
 	struct page_contents contents;
 	struct buffer data = { 0 };
 	bool is_summary;
 
-	if (!page_contents_gather(&contents, view, &limits, error))
+	view->is_for_page = source->whole->is_for_page = true;
+	if (!page_contents_gather(&contents, source, &limits, error))
 		return false;
-	/* Only very long names or values make a second round necessary. */
+	source->add_notes(source->context);
 	do {
 		data.size = 0;
 		is_summary = page_data_write(&contents, &limits, &data);
-		limits = halved(limits);
+		shrink(&limits);
 	} while (data.size > MAX_PAGE_SIZE);
 
 	const char *rest = fill_in(page, page_markup, "/* STYLE */", page_style);

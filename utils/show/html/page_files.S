@@ -9,10 +9,23 @@ page_style:
 	.incbin "utils/show/html/page/page.css"
 	.byte 0
 page_script:
-	.incbin "utils/show/html/page/common.js"
+	.ascii "\"use strict\";\n"
+	.incbin "utils/show/html/page/trace.js"
+	.incbin "utils/show/html/page/words.js"
+	.incbin "utils/show/html/page/address.js"
+	.incbin "utils/show/html/page/widgets.js"
+	.incbin "utils/show/html/page/sheet.js"
+	.incbin "utils/show/html/page/search.js"
+	.incbin "utils/show/html/page/request.js"
+	.incbin "utils/show/html/page/lanes.js"
+	.incbin "utils/show/html/page/timeline_drawing.js"
 	.incbin "utils/show/html/page/timeline.js"
 	.incbin "utils/show/html/page/flame.js"
-	.incbin "utils/show/html/page/tables.js"
+	.incbin "utils/show/html/page/functions.js"
+	.incbin "utils/show/html/page/summary.js"
+	.incbin "utils/show/html/page/details_calls.js"
+	.incbin "utils/show/html/page/details_functions.js"
+	.incbin "utils/show/html/page/details.js"
 	.incbin "utils/show/html/page/main.js"
 	.byte 0
 

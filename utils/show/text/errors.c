@@ -19,6 +19,11 @@ static const struct {
 	[ORIGIN_OF_CANCELLATION] = { "Cancellations and deadlines", "cancellation" },
 };
 
+static void print_count(struct view *view, int indent, uint64_t count)
+{
+	output_printf(view->out, "%*s  ", indent + COUNT_WIDTH, view_count(view, count).text);
+}
+
 static void print_source(struct view *view, struct error_source source)
 {
 	output_printable(view->out, view_call_name(view, source.function));
@@ -55,8 +60,7 @@ static void print_tallies(struct view *view, const struct origins *origins,
 
 	for (const struct tally *tally = tallies->items; tally < tallies->items + shown; tally++) {
 		rest -= tally->count;
-		output_printf(view->out, "%*s%*" PRIu64 "  ", COUNT_WIDTH + 2, "", COUNT_WIDTH,
-			      tally->count);
+		print_count(view, COUNT_WIDTH + 2, tally->count);
 		if (are_routes)
 			print_turns(view, origins, (uint32_t)tally->key);
 		else if (origin->kind == ORIGIN_OF_PANIC)
@@ -66,9 +70,31 @@ static void print_tallies(struct view *view, const struct origins *origins,
 			output_printf(view->out, "\"%s\"", tally->example);
 		output_text(view->out, tally->varies ? " and the like\n" : "\n");
 	}
-	if (rest)
-		output_printf(view->out, "%*s%*" PRIu64 "  with other %s\n", COUNT_WIDTH + 2, "",
-			      COUNT_WIDTH, rest, are_routes ? "routes" : "messages");
+	if (!rest)
+		return;
+	print_count(view, COUNT_WIDTH + 2, rest);
+	output_printf(view->out, "with other %s\n", are_routes ? "routes" : "messages");
+}
+
+void errors_print_origin(struct view *view, const struct origins *origins,
+			 const struct origin *origin)
+{
+	output_style(view->out, STYLE_BOLD);
+	print_count(view, 0, origin->count);
+	print_source(view, origin->source);
+	output_style(view->out, STYLE_PLAIN);
+	if (origin->cause.function) {
+		output_text(view->out, "; after a failure in ");
+		print_source(view, origin->cause);
+	}
+	output_char(view->out, '\n');
+	print_tallies(view, origins, origin, &origin->messages);
+	print_tallies(view, origins, origin, &origin->routes);
+}
+
+const char *origin_kind_word(enum origin_kind kind)
+{
+	return kinds[kind].word;
 }
 
 static void print_text(struct view *view, const struct origins *origins)
@@ -81,17 +107,7 @@ static void print_text(struct view *view, const struct origins *origins)
 		output_text(out, is_first ? "" : "\n");
 		if (is_first || origin[-1].kind != origin->kind)
 			output_printf(out, "# %s\n", kinds[origin->kind].heading);
-		output_style(out, STYLE_BOLD);
-		output_printf(out, "%*" PRIu64 "  ", COUNT_WIDTH, origin->count);
-		print_source(view, origin->source);
-		output_style(out, STYLE_PLAIN);
-		if (origin->cause.function) {
-			output_text(out, "; after a failure in ");
-			print_source(view, origin->cause);
-		}
-		output_char(out, '\n');
-		print_tallies(view, origins, origin, &origin->messages);
-		print_tallies(view, origins, origin, &origin->routes);
+		errors_print_origin(view, origins, origin);
 	}
 }
 
@@ -149,6 +165,21 @@ static void print_json(struct view *view, const struct origins *origins,
 	output_text(out, "]}\n");
 }
 
+void errors_note_doubts(struct view *view, const struct origins *origins)
+{
+	if (origins->given_up)
+		view_note(view,
+			  "%" PRIu64 " errors were not followed to their end, since too many were "
+			  "held or joined at once; one may show again as another origin",
+			  origins->given_up);
+	vector_for_each(caveat, trace_caveats(view->trace))
+		if (starts_with(*caveat, INLINING_HIDES))
+			view_note(view,
+				  "an error that began in an inlined function counts as its "
+				  "caller's, and %s",
+				  *caveat);
+}
+
 bool errors_print(struct view *view, bool as_json, struct error *error)
 {
 	struct origins origins;
@@ -164,17 +195,7 @@ bool errors_print(struct view *view, bool as_json, struct error *error)
 		print_text(view, &origins);
 	for (size_t i = 0; as_json && i < origins.items.count; i++)
 		print_json(view, &origins, &origins.items.items[i]);
-	if (origins.given_up)
-		view_note(view,
-			  "%" PRIu64 " errors were not followed to their end, since too many were "
-			  "held or joined at once; one may show again as another origin",
-			  origins.given_up);
-	vector_for_each(caveat, trace_caveats(view->trace))
-		if (starts_with(*caveat, INLINING_HIDES))
-			view_note(view,
-				  "an error that began in an inlined function counts as its "
-				  "caller's, and %s",
-				  *caveat);
+	errors_note_doubts(view, &origins);
 	if (!trace_has_errors_recorded(view->trace))
 		view_note(view,
 			  "no call in the trace has a recorded result of type error; --errors "

@@ -134,7 +134,7 @@ void goroutines_print(struct view *view, bool is_one_moment)
 	for (uint32_t top = nodes[0].first_child; top; top = nodes[top].next_sibling)
 		outline_print(&(struct outline){ nodes, &family, print_margin, print_label, NULL },
 			      top, view->out);
-	survivors_print(view, &family.tasks);
+	survivors_print(view, &family.tasks, NULL);
 	free(nodes);
 	task_table_free(&family.tasks);
 	text_set_free(&family.names);

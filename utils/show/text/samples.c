@@ -329,9 +329,8 @@ void samples_print_unseen(const struct profile *profile, struct view *view)
 
 /* ---- In the cause of a slow call ---- */
 
-void samples_print_shares(const struct sample_profile *samples, int indent, struct view *view)
+static void print_shares(struct group all, int indent, struct view *view)
 {
-	struct group all = all_of(samples);
 	group_list codes = split(&all, is_in_same_code);
 	struct buffer text = { 0 };
 
@@ -345,10 +344,30 @@ void samples_print_shares(const struct sample_profile *samples, int indent, stru
 			buffer_add_text(&text, lines.count > 1 ? ", most at " : ", at ");
 			describe_line(lines.items[0].first, &text);
 		}
-		output_printf(view->out, "%*s%" PRIu64 " of %" PRIu64 " samples: %s\n", indent, "",
-			      code->count, all.count, buffer_text(&text));
+		output_printf(view->out, "%*s%s of %s samples: %s\n", indent, "",
+			      view_count(view, code->count).text, view_count(view, all.count).text,
+			      buffer_text(&text));
 		vector_free(&lines);
 	}
 	buffer_free(&text);
 	vector_free(&codes);
+}
+
+void samples_print_shares(const struct sample_profile *samples, int indent, struct view *view)
+{
+	print_shares(all_of(samples), indent, view);
+}
+
+void samples_print_shares_by_call(const struct profile *profile, struct view *view,
+				  void (*begin)(void *context, const char *name), void *context)
+{
+	group_list calls = split_by_call(profile);
+
+	vector_for_each(call, &calls) {
+		if (call->count < LEAST_SAMPLES)
+			continue;
+		begin(context, call->first->call);
+		print_shares(*call, 0, view);
+	}
+	vector_free(&calls);
 }

@@ -16,3 +16,7 @@ void samples_print_unseen(const struct profile *profile, struct view *view);
 
 /* The largest shares of one call's samples, a line each, if there are enough to tell. */
 void samples_print_shares(const struct sample_profile *samples, int indent, struct view *view);
+
+/* The same for each function with enough samples. `begin` is told the name before its lines. */
+void samples_print_shares_by_call(const struct profile *profile, struct view *view,
+				  void (*begin)(void *context, const char *name), void *context);

@@ -3,186 +3,74 @@
 
 #include <inttypes.h>
 
-#include "utils/show/analysis/slowest.h"
+#include "utils/show/analysis/comparison.h"
 #include "utils/show/analysis/visit.h"
 #include "utils/show/text/outline.h"
 #include "utils/show/text/slow_cause.h"
 
-/* A tree shows its largest nodes, and none with under a hundredth of the call's time. */
-enum {
-	MAX_TREE_LINES = 30,
-	SMALLEST_PART = 100,
-};
-
-/* Kept from one slow call to the next, since most have the same typical calls. */
-struct baseline {
-	call_list calls;
-	struct time_tree tree;
-};
-
-struct comparison {
+struct tree_printer {
 	struct view *view;
-	struct time_tree slow;
-	size_t typical_calls;
-	uint64_t *typical_times; /* by node of `slow` */
+	const struct call_comparison *comparison;
 };
 
-static void add_call(struct time_tree *tree, struct trace *trace, const struct wait_index *waits,
-		     const struct call *call)
+static void print_margin(void *context, uint32_t index)
 {
-	stretch_list stretches = { 0 };
+	const struct tree_printer *printer = context;
+	const struct time_node *node = &printer->comparison->slow.nodes.items[index];
+	uint64_t typical = printer->comparison->typical_times[index];
+	struct view *view = printer->view;
+	struct output *out = view->out;
 
-	wait_index_split(waits, (struct period){ call->start, call->end, call->task }, &stretches);
-	if (trace_corrects_times(trace))
-		stretches_drop_stalls(&stretches, call->task);
-	time_tree_add(tree, trace, &stretches, call);
-	vector_free(&stretches);
-}
-
-static void baseline_free(struct baseline *baseline)
-{
-	vector_free(&baseline->calls);
-	time_tree_free(&baseline->tree);
-}
-
-static bool are_same_calls(const call_list *a, const call_list *b)
-{
-	for (size_t i = 0; i < MIN(a->count, b->count); i++)
-		if (!is_same_call(&a->items[i], &b->items[i]))
-			return false;
-	return a->count == b->count;
-}
-
-/* Takes over `typical`. */
-static void baseline_set(struct baseline *baseline, struct trace *trace,
-			 const struct wait_index *waits, call_list *typical)
-{
-	if (are_same_calls(&baseline->calls, typical)) {
-		vector_free(typical);
-		return;
-	}
-	baseline_free(baseline);
-	baseline->calls = *typical;
-	time_tree_start(&baseline->tree);
-	vector_for_each(peer, typical)
-		add_call(&baseline->tree, trace, waits, peer);
-	time_tree_finish(&baseline->tree);
-}
-
-static void compare(struct comparison *comparison, const struct wait_index *waits,
-		    const struct call *call, const struct baseline *baseline)
-{
-	struct time_tree *slow = &comparison->slow;
-	const struct time_tree *usual = &baseline->tree;
-	const call_list *typical = &baseline->calls;
-
-	time_tree_start(slow);
-	add_call(slow, comparison->view->trace, waits, call);
-	time_tree_finish(slow);
-
-	uint32_t *twins = xcalloc(slow->nodes.count, sizeof(*twins));
-
-	comparison->typical_calls = typical->count;
-	comparison->typical_times = xcalloc(slow->nodes.count, sizeof(uint64_t));
-	for (size_t i = 1; i < slow->nodes.count && typical->count; i++) {
-		const struct time_node *node = &slow->nodes.items[i];
-
-		if (!node->parent || twins[node->parent])
-			twins[i] = time_tree_find(usual, twins[node->parent], node);
-		if (twins[i])
-			comparison->typical_times[i] =
-				usual->nodes.items[twins[i]].total / typical->count;
-	}
-	free(twins);
-}
-
-static void print_margin(void *context, uint32_t node)
-{
-	const struct comparison *comparison = context;
-	uint64_t time = comparison->slow.nodes.items[node].total;
-	uint64_t typical = comparison->typical_times[node];
-	struct allocations allocated = comparison->slow.nodes.items[node].allocated;
-	struct output *out = comparison->view->out;
-
-	view_print_time(comparison->view, time,
-			is_mostly_correction(time, comparison->slow.nodes.items[node].cost));
-	if (comparison->typical_calls) {
+	view_print_time(view, node->total, is_mostly_correction(node->total, node->cost));
+	if (printer->comparison->typical_calls) {
 		output_text(out, "  ");
 		if (typical)
 			output_duration(out, typical);
 		else
 			output_printf(out, "%*s", DURATION_WIDTH, "-");
-		output_printf(out, "  %11s", time_difference(typical, time).text);
+		output_printf(out, "  %11s", time_difference(typical, node->total).text);
 	}
-	if (has_allocations(comparison->view->trace) && comparison->slow.nodes.items[node].wait)
+	if (has_allocations(view->trace) && node->wait)
 		output_repeat(out, ' ', 2 * (size_t)(2 + DURATION_WIDTH));
-	else if (has_allocations(comparison->view->trace))
+	else if (has_allocations(view->trace))
 		output_printf(out, "  %*s  %*" PRIu64, DURATION_WIDTH,
-			      brief_size(allocated.bytes).text, DURATION_WIDTH, allocated.objects);
+			      brief_size(node->allocated.bytes).text, DURATION_WIDTH,
+			      node->allocated.objects);
 	output_text(out, " : ");
 }
 
 static void print_label(void *context, uint32_t index)
 {
-	const struct comparison *comparison = context;
-	const struct time_node *node = &comparison->slow.nodes.items[index];
+	const struct tree_printer *printer = context;
+	const struct time_node *node = &printer->comparison->slow.nodes.items[index];
 	struct buffer text = { 0 };
 
-	if (node->wait) {
-		buffer_add_text(&text, "/* ");
-		describe_idling(comparison->view, node, &text);
-		if (node->calls > 1)
-			buffer_printf(&text, ", %" PRIu64 " times", node->calls);
-		buffer_add_text(&text, " */");
-	} else {
-		describe_calls(comparison->view, node, &text);
-	}
-	output_printable(comparison->view->out, buffer_text(&text));
+	buffer_add_text(&text, node->wait ? "/* " : "");
+	describe_time_node(printer->view, node, &text);
+	buffer_add_text(&text, node->wait ? " */" : "");
+	output_printable(printer->view->out, buffer_text(&text));
 	buffer_free(&text);
 }
 
-/* Of two with the same time, a parent comes before its child. */
-static int compare_nodes(const void *left, const void *right, void *context)
+static void print_tree(struct view *view, const struct call_comparison *comparison)
 {
-	const struct time_node *nodes = context;
-	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-
-	return nodes[a].total != nodes[b].total ? COMPARE(nodes[b].total, nodes[a].total)
-						: COMPARE(a, b);
-}
-
-/* Siblings come largest first. */
-static struct outline_node *link_largest(const struct time_tree *tree)
-{
-	struct time_node *nodes = tree->nodes.items;
+	const struct time_tree *tree = &comparison->slow;
 	struct outline_node *links = xcalloc(tree->nodes.count, sizeof(*links));
-	uint32_t *order = xcalloc(tree->nodes.count, sizeof(*order));
-	size_t count = 0;
+	struct tree_printer printer = { view, comparison };
+	struct output *out = view->out;
 
-	for (uint32_t i = 1; i < tree->nodes.count; i++)
-		if (nodes[i].total > nodes[0].total / SMALLEST_PART)
-			order[count++] = i;
-	qsort_r(order, count, sizeof(*order), compare_nodes, nodes);
-	for (count = MIN(count, MAX_TREE_LINES); count--;)
-		outline_prepend(links, nodes[order[count]].parent, order[count]);
-	free(order);
-	return links;
-}
+	for (size_t left = comparison->largest.count; left--;) {
+		uint32_t node = comparison->largest.items[left];
 
-static void print_tree(struct comparison *comparison)
-{
-	struct outline_node *links = link_largest(&comparison->slow);
-	struct output *out = comparison->view->out;
-
+		outline_prepend(links, tree->nodes.items[node].parent, node);
+	}
 	if (links[0].first_child) {
 		output_text(out, comparison->typical_calls ? "        TIME     TYPICAL   DIFFERENCE"
 							   : "        TIME");
-		output_text(out, has_allocations(comparison->view->trace)
-					 ? "   ALLOCATED     OBJECTS\n"
-					 : "\n");
-		outline_print(
-			&(struct outline){ links, comparison, print_margin, print_label, NULL },
-			links[0].first_child, out);
+		output_text(out,
+			    has_allocations(view->trace) ? "   ALLOCATED     OBJECTS\n" : "\n");
+		outline_print(&(struct outline){ links, &printer, print_margin, print_label, NULL },
+			      links[0].first_child, out);
 	}
 	free(links);
 }
@@ -211,17 +99,13 @@ static void print_call(struct view *view, const struct slowest_calls *found,
 		       const struct wait_index *waits, struct baseline *baseline, size_t index)
 {
 	const struct call *call = &found->slowest.items[index];
-	struct comparison comparison = { .view = view };
-	call_list typical = { 0 };
+	struct call_comparison comparison;
 
 	print_title(view, call, index + 1);
-	slowest_calls_typical(found, call, &typical);
-	baseline_set(baseline, view->trace, waits, &typical);
-	compare(&comparison, waits, call, baseline);
-	print_tree(&comparison);
-	slow_print_cause(view, waits, call);
-	time_tree_free(&comparison.slow);
-	free(comparison.typical_times);
+	call_comparison_make(&comparison, view->trace, waits, call, &found->sample, baseline);
+	print_tree(view, &comparison);
+	slow_print_cause(view, waits, call, NULL);
+	call_comparison_free(&comparison);
 }
 
 static void print_summary(struct output *out, const char *pattern,
@@ -261,20 +145,9 @@ static void index_waits(struct wait_index *waits, struct view *view, struct trac
 			const struct slowest_calls *found)
 {
 	period_list periods = { 0 };
-	call_list typical = { 0 };
-	struct map listed = { 0 };
 
-	vector_for_each(call, &found->slowest) {
-		vector_push(&periods, (struct period){ call->start, call->end, 0 });
-		typical.count = 0;
-		slowest_calls_typical(found, call, &typical);
-		vector_for_each(peer, &typical)
-			if (map_get(&listed, peer->start) != peer->task) {
-				map_put(&listed, peer->start, peer->task);
-				vector_push(&periods,
-					    (struct period){ peer->start, peer->end, peer->task });
-			}
-	}
+	vector_for_each(call, &found->slowest)
+		call_comparison_add_periods(&periods, call, &found->sample);
 	wait_index_build(waits, whole, &periods);
 	join_waits(waits, view, whole);
 	if (!waits->trace_has_waits)
@@ -287,8 +160,6 @@ static void index_waits(struct wait_index *waits, struct view *view, struct trac
 			  "or shorter calls",
 			  waits->left_out, MAX_INDEXED_WAITS);
 	vector_free(&periods);
-	vector_free(&typical);
-	map_free(&listed);
 }
 
 bool slow_print(struct view *view, struct view *whole, const char *pattern, const bool *wanted,

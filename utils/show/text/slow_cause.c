@@ -23,17 +23,18 @@ struct inquiry {
 	const struct call *call;
 	struct critical_path path;
 	struct buffer line;
+	const struct cause_listener *listener;
 };
 
 /* ---- Words ---- */
 
-void describe_calls(struct view *view, const struct time_node *node, struct buffer *text)
+static void describe_calls(struct view *view, const struct time_node *node, struct buffer *text)
 {
 	describe_call(view, &node->call, text);
 	if (node->calls > 1)
-		buffer_printf(text, " [%s%" PRIu64 " calls]",
+		buffer_printf(text, " [%s%s calls]",
 			      view_arguments(view, &node->call) ? "the longest of " : "",
-			      node->calls);
+			      view_count(view, node->calls).text);
 }
 
 static void describe_wait(const struct view *view, const struct wait *wait, struct buffer *text)
@@ -58,7 +59,8 @@ static void describe_task(struct inquiry *inquiry, uint32_t task)
 		buffer_printf(&inquiry->line, " of process %s", task_program(trace, task));
 }
 
-void describe_idling(const struct view *view, const struct time_node *node, struct buffer *text)
+static void describe_idling(const struct view *view, const struct time_node *node,
+			    struct buffer *text)
 {
 	if (node->state == STATE_ASSISTING) {
 		buffer_add_text(text, "assisting the collector, to pay for its allocations");
@@ -80,6 +82,17 @@ void describe_idling(const struct view *view, const struct time_node *node, stru
 	describe_wait(view, node->wait, text);
 }
 
+void describe_time_node(struct view *view, const struct time_node *node, struct buffer *text)
+{
+	if (!node->wait) {
+		describe_calls(view, node, text);
+		return;
+	}
+	describe_idling(view, node, text);
+	if (node->calls > 1)
+		buffer_printf(text, ", %s times", view_count(view, node->calls).text);
+}
+
 static void describe_state(const struct view *view, const struct time_node *node,
 			   struct buffer *text)
 {
@@ -95,6 +108,12 @@ static void print_line(struct inquiry *inquiry, int indent)
 {
 	output_printf(inquiry->view->out, "%*s%s\n", indent, "", buffer_text(&inquiry->line));
 	inquiry->line.size = 0;
+}
+
+static void announce(const struct inquiry *inquiry, const struct call *call, bool is_verdict)
+{
+	if (inquiry->listener)
+		inquiry->listener->line(inquiry->listener->context, call, is_verdict);
 }
 
 /* The call that a node is, or that a wait is in. */
@@ -123,6 +142,7 @@ static void print_stack(struct inquiry *inquiry, const struct time_tree *tree, u
 	for (size_t told = 0; node && told < frames; node = nodes[node].parent, told++) {
 		buffer_add_text(&inquiry->line, told ? "from " : "in ");
 		describe_calls(inquiry->view, &nodes[node], &inquiry->line);
+		announce(inquiry, &nodes[node].call, false);
 		print_line(inquiry, 8);
 	}
 }
@@ -381,6 +401,7 @@ static void print_culprit(struct inquiry *inquiry)
 	}
 	buffer_add_text(&inquiry->line, ", ");
 	describe_state(view, node, &inquiry->line);
+	announce(inquiry, &tree.nodes.items[culprit].call, true);
 	output_style(view->out, STYLE_BOLD);
 	print_line(inquiry, 2);
 	output_style(view->out, STYLE_PLAIN);
@@ -391,11 +412,18 @@ static void print_culprit(struct inquiry *inquiry)
 	time_tree_free(&tree);
 }
 
-void slow_print_cause(struct view *view, const struct wait_index *waits, const struct call *call)
+void slow_print_cause(struct view *view, const struct wait_index *waits, const struct call *call,
+		      const struct cause_listener *listener)
 {
-	struct inquiry inquiry = { .view = view, .waits = waits, .call = call };
+	struct inquiry inquiry = {
+		.view = view, .waits = waits, .call = call, .listener = listener
+	};
 
 	critical_path_find(&inquiry.path, view->trace, waits, call);
+	vector_for_each(hop, &inquiry.path.hops)
+		if (listener && hop->kind != HOP_SELF &&
+		    hop->own_time >= call_duration(call) / LONG_PART)
+			listener->hop(listener->context, hop->period);
 	print_long_waits(&inquiry);
 	output_char(view->out, '\n');
 	print_pauses(&inquiry);

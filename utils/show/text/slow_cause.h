@@ -4,10 +4,18 @@
 #include "utils/show/analysis/time_tree.h"
 #include "utils/show/text/view.h"
 
-void slow_print_cause(struct view *view, const struct wait_index *waits, const struct call *call);
+/* For a view that leads from the words to the calls. */
+struct cause_listener {
+	void *context;
+	/* The next line names this call. The verdict is the one line that starts with "Cause". */
+	void (*line)(void *context, const struct call *call, bool is_verdict);
+	/* The slow call waited for this task, directly or not. */
+	void (*hop)(void *context, struct period period);
+};
 
-/* For a function's node: its longest call with the values, and how many calls there were. */
-void describe_calls(struct view *view, const struct time_node *node, struct buffer *text);
+/* `listener` may be NULL. */
+void slow_print_cause(struct view *view, const struct wait_index *waits, const struct call *call,
+		      const struct cause_listener *listener);
 
-/* For a wait's node: "waiting: chan send at main.go:12". */
-void describe_idling(const struct view *view, const struct time_node *node, struct buffer *text);
+/* "main.f(1) [the longest of 3 calls]", or "waiting: chan send at main.go:12, 3 times". */
+void describe_time_node(struct view *view, const struct time_node *node, struct buffer *text);

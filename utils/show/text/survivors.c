@@ -155,7 +155,7 @@ static void print_who(struct view *view, const struct crowd *crowd, const struct
 {
 	struct buffer text = { 0 };
 
-	buffer_printf(&text, "%" PRIu64 " %s%s in %s", crowd->count,
+	buffer_printf(&text, "%s %s%s in %s", view_count(view, crowd->count).text,
 		      task_kind_word(trace_task(view->trace, crowd->tasks[0])->info.kind),
 		      plural(crowd->count), task_name(view, crowd->tasks[0], stats));
 	describe_start(view, crowd->tasks[0], &text);
@@ -240,7 +240,8 @@ static void print_crowd(const struct survivors *survivors, const struct crowd *c
 			      stats->open_count - MAX_FRAMES);
 }
 
-void survivors_print(struct view *view, const struct task_stats_table *tasks)
+void survivors_print(struct view *view, const struct task_stats_table *tasks,
+		     const struct survivor_listener *listener)
 {
 	struct survivors survivors = { .view = view, .table = tasks };
 
@@ -249,8 +250,14 @@ void survivors_print(struct view *view, const struct task_stats_table *tasks)
 	vector_sort(&survivors.crowds, compare_crowds);
 	output_char(view->out, '\n');
 	output_printf(view->out, "# Alive at the end: %" PRIu64 "\n", survivors.count);
-	for (size_t i = 0; i < survivors.crowds.count && !view->out->is_closed; i++)
+	for (size_t i = 0; i < survivors.crowds.count && !view->out->is_closed; i++) {
+		if (listener)
+			listener->group(listener->context, survivors.crowds.items[i].tasks[0],
+					survivors.crowds.items[i].count);
 		print_crowd(&survivors, &survivors.crowds.items[i]);
+	}
+	if (listener)
+		listener->deadlocks(listener->context);
 	deadlocks_print(view, tasks, &survivors.stuck);
 	stuck_locks_free(&survivors.stuck);
 	vector_free(&survivors.crowds);

@@ -51,6 +51,21 @@ void view_print_time(struct view *view, uint64_t nanoseconds, bool is_uncertain)
 		gap[strspn(gap, " ") - 1] = *view_mark(view, true);
 }
 
+struct short_text view_count(const struct view *view, uint64_t count)
+{
+	struct short_text plain, spelled;
+	size_t digits = (size_t)(put_number(plain.text, count) - plain.text);
+	char *next = spelled.text;
+
+	for (size_t i = 0; i < digits; i++) {
+		if (view->is_for_page && i && (digits - i) % 3 == 0)
+			*next++ = ',';
+		*next++ = plain.text[i];
+	}
+	*next = 0;
+	return spelled;
+}
+
 char *describe_unseen_switches(const struct trace *trace)
 {
 	const char *switches = trace_fact(trace, SWITCHES_FACT);
@@ -85,18 +100,19 @@ static void prepare(struct view *view)
 	const char *offset = trace_fact(view->trace, CLOCK_OFFSET_FACT);
 
 	view->is_prepared = true;
-	view->has_values = trace_fact(view->trace, VALUES_FACT) && summary->has_goroutines;
+	view->shortens_paths =
+		summary->has_goroutines &&
+		(view->is_for_page || (trace_fact(view->trace, VALUES_FACT) && !view->no_args));
 	if (summary->untimed || !offset || !parse_count(offset, &view->clock_offset))
 		view->clock_offset = 0;
-	for (uint32_t id = 1; view->has_values && id <= summary->functions; id++)
+	for (uint32_t id = 1; view->shortens_paths && id <= summary->functions; id++)
 		short_paths_add(&view->paths, trace_function(view->trace, id)->name);
 }
 
 static bool shortens_path_of(struct view *view, const char *name)
 {
 	prepare(view);
-	return view->has_values && !view->full && !view->no_args && !view->is_for_programs &&
-	       strchr(name, '/');
+	return view->shortens_paths && !view->full && !view->is_for_programs && strchr(name, '/');
 }
 
 const char *view_inlined_name(struct view *view, const char *name)
@@ -128,7 +144,7 @@ static void shorten(void *context, const char *name, struct buffer *text)
 	char *without_shapes = strstr(name, GO_SHAPE) ? go_short_name(name, true) : NULL;
 
 	name = without_shapes ? without_shapes : name;
-	if (view->has_values && strchr(name, '/'))
+	if (view->shortens_paths && strchr(name, '/'))
 		short_paths_spell(&view->paths, name, text);
 	else
 		buffer_add_text(text, name);

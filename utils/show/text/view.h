@@ -16,13 +16,14 @@ struct view {
 	bool srcline, no_args, arg_names, show_noise;
 	bool full;	      /* every field and every path, in place of summaries */
 	bool is_for_programs; /* values keep the spelling that they read */
+	bool is_for_page;     /* paths are always shortened, and digits grouped */
 	struct value_decoder *values;
 	struct buffer value_text, name_text;
 	unsigned more_margin; /* than replay has */
 	uint32_t named;	      /* the function in name_text */
 	struct short_paths paths;
 	uint64_t clock_offset; /* from the trace's times to dates; 0 if it is not known */
-	bool is_prepared, has_values;
+	bool is_prepared, shortens_paths;
 	bool came_out_empty; /* set by a view that found no call to show */
 	bool has_marked_times;
 	VECTOR(char *) notes; /* for standard error, once the output has ended */
@@ -36,6 +37,9 @@ void view_note_and_free(struct view *view, char *sentence);
 /* Two spaces and a duration. An uncertain one has a "~", which a note then explains. */
 void view_print_time(struct view *view, uint64_t nanoseconds, bool is_uncertain);
 const char *view_mark(struct view *view, bool is_uncertain);
+
+/* For a sentence. */
+struct short_text view_count(const struct view *view, uint64_t count);
 
 /* A sentence to free, if the time that threads lacked a CPU counts as running; or NULL. */
 char *describe_unseen_switches(const struct trace *trace);

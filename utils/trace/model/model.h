@@ -109,6 +109,12 @@ struct task_info {
 	uint64_t timer_set;	 /* when it did */
 };
 
+/* When a task was asked for: by a go statement, or by the setting of its timer. */
+static inline uint64_t task_asked_for(const struct task_info *info)
+{
+	return info->is_from_timer ? MIN(info->timer_set, info->start) : info->start;
+}
+
 enum call_exit {
 	EXIT_RETURN,
 	EXIT_UNWOUND, /* left by a panic, Goexit, longjmp or an exception */

@@ -210,6 +210,9 @@ void trace_walk_callers(const struct trace_walk *walk, function_ids *callers);
 
 void trace_walk_end(struct trace_walk *walk);
 
+/* The records, and words of values, that all walks have unpacked: the same on any machine. */
+uint64_t trace_walk_effort(const struct trace *trace);
+
 /* ---- Visiting finished calls, in no order, as fast as the machine can ---- */
 
 struct call_visitor {

@@ -264,6 +264,8 @@ static bool enter_block(struct segment_reader *reader)
 	}
 	if (is_wanted && !block_read_records(block, &reader->streams))
 		return false;
+	reader->selection->store->walked_records +=
+		block->marks.size + block->extras.size / sizeof(uint64_t);
 	vector_for_each(segment, &block->segments)
 		if (segment->task)
 			block->segments.items[kept++] = *segment;

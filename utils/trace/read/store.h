@@ -29,6 +29,7 @@ struct store {
 	uint64_t start, end, calls;
 	bool is_complete;
 	bool has_gaps; /* known so far */
+	uint64_t walked_records;
 
 	pthread_mutex_t damage_lock;
 	text_list damage;

@@ -172,6 +172,11 @@ struct trace_walk *trace_walk_begin(struct trace *trace, const struct walk_optio
 	return walk_begin(prepare_selection(trace, options->unfiltered), options);
 }
 
+uint64_t trace_walk_effort(const struct trace *trace)
+{
+	return trace->filtered.store->walked_records;
+}
+
 size_t trace_worker_count(const struct trace *trace)
 {
 	return visit_worker_count(&trace->filtered);

@@ -1,247 +1,348 @@
-// The timeline: a lane for each goroutine or thread, with its waits above its calls.
+// The timeline's answers to the pointer and to keys.
 
-const LABEL_WIDTH = 170;
-const AXIS_HEIGHT = 20;
-const LANE_GAP = 5;
-const FOLDED_LEVELS = 6;
-const TICK_SPACING = 110;
-const SHORTEST_PERIOD = 20;
 const DRAG_THRESHOLD = 4;
-const BLOCKED_COLOR = "#f2b8a8";
-const RUNNABLE_COLOR = "#f3d577";
+// An item that is picked elsewhere is zoomed to if it has less of the period than this.
+const LEAST_VISIBLE_SHARE = 0.02;
+
+// The changes of state that bring an item into sight.
+function revealing(item) {
+  const { from, to } = shownPeriod();
+
+  if (item.end === undefined) return { scroll: undefined };
+  return overlap(item, from, to) < (to - from) * LEAST_VISIBLE_SHARE
+    ? framing(item)
+    : { scroll: undefined };
+}
+
+function showRequest(call) {
+  go({ view: "timeline", request: call, pick: call, lanes: "", ...framing(call) });
+  byId("request").focus();
+}
+
+const pinning = (lane) => ({
+  pinned: toggled(state.pinned, lane),
+  hidden: state.hidden.filter((one) => one !== lane),
+});
+const unfolding = (lane) => ({ unfolded: toggled(state.unfolded, lane) });
+
+function hiding(lane) {
+  const isHidden = state.hidden.includes(lane);
+
+  return {
+    hidden: toggled(state.hidden, lane),
+    pinned: state.pinned.filter((one) => one !== lane),
+    pick: isHidden ? state.pick : undefined,
+  };
+}
 
 class Timeline {
-  constructor(trace) {
-    this.duration = Math.max(trace.duration, SHORTEST_PERIOD);
-    this.lanes = trace.lanes.map((lane) => ({ ...lane, calls: [], waits: [], levels: 0 }));
-    for (const call of trace.calls) {
-      const lane = this.lanes[call.lane];
-
-      lane.calls.push(call);
-      lane.levels = Math.max(lane.levels, call.depth + 1);
-    }
-    for (const wait of trace.waits) this.lanes[wait.lane].waits.push(wait);
-    this.ordered = [...this.lanes].sort((a, b) => a.task - b.task);
+  constructor() {
+    this.noun = ["match", "matches"];
     this.scroller = byId("lanes");
-    this.sheet = new Sheet(byId("timeline"), (item) => this.describe(item));
+    this.focusTarget = byId("timeline");
+    this.sheet = new Sheet(this.focusTarget, (item) => this.describe(item));
+    this.request = new RequestView();
     this.listenToPointer(this.sheet.canvas);
-    this.listenToControls(this.sheet.canvas);
-    this.layOut();
-    this.show(0, this.duration);
+    this.listenToWheel(this.sheet.canvas);
+    this.listenToKeys(this.sheet.canvas);
+    this.listenToControls();
+  }
+
+  found() {
+    const lanes = state.request && new Set(this.request.tree?.lanes);
+    const { start, end } = state.request ?? {};
+
+    return lanes
+      ? search.matchingSpans.filter(
+          (item) => lanes.has(item.lane) && item.end >= start && item.start <= end,
+        )
+      : search.matchingSpans;
+  }
+
+  describe(item) {
+    if (item.kind === "fold") return ["Unfold this lane"];
+    if (item.kind === "lane") return [titleOf(item), `lived ${formatTime(item.end - item.start)}`];
+    return [
+      titleOf(item),
+      `${formatDuration(item)}, from ${formatMoment(item.start)}`,
+      item.remark,
+    ];
   }
 
   listenToPointer(canvas) {
     let drag = null;
 
     canvas.addEventListener("pointerdown", (event) => {
-      drag = { x: event.clientX, from: this.from, hasMoved: false };
+      if (event.button) return;
+      drag = { x: event.clientX, y: event.clientY, scroll: this.scroll, ...shownPeriod() };
       canvas.setPointerCapture(event.pointerId);
     });
     canvas.addEventListener("pointermove", (event) => {
-      if (!drag || (!drag.hasMoved && Math.abs(event.clientX - drag.x) < DRAG_THRESHOLD)) return;
-      drag.hasMoved = true;
-      this.show(drag.from - (event.clientX - drag.x) / this.scale, this.period);
+      if (!drag) return;
+
+      const [right, down] = [event.clientX - drag.x, event.clientY - drag.y];
+      const time = right / this.drawing.scale;
+
+      this.isDragged ||= Math.hypot(right, down) >= DRAG_THRESHOLD;
+      if (this.isDragged)
+        adjust({
+          ...shownPeriod({ from: drag.from - time, to: drag.to - time }),
+          scroll: drag.scroll - down,
+        });
     });
-    canvas.addEventListener("pointerup", (event) => {
-      if (drag && !drag.hasMoved) this.choose(this.sheet.itemAt(event));
-      drag = null;
-    });
-    canvas.addEventListener("pointercancel", () => { drag = null; });
+    for (const type of ["pointerup", "pointercancel"]) {
+      canvas.addEventListener(type, (event) => {
+        const wasDragged = this.isDragged;
+
+        this.isDragged = false;
+        if (wasDragged) this.move(adjust, {}, event.offsetY);
+        else if (drag && type === "pointerup") this.click(event);
+        drag = null;
+      });
+    }
+    // The first click may have unfolded a lane, so the second need not hit the same item.
     canvas.addEventListener("dblclick", (event) => {
-      const item = this.sheet.itemAt(event);
-
-      if (!item) this.zoom(1 / 4, this.timeAt(event.offsetX));
-      else if (!item.calls) this.frame(item);
+      if (this.clicked?.end !== undefined)
+        this.move(go, { ...framing(this.clicked), pick: this.clicked }, event.offsetY);
+      else if (event.offsetX > LABEL_WIDTH) this.zoom(go, 1 / 4, event);
     });
-    canvas.addEventListener("wheel", (event) => {
-      if (event.ctrlKey || event.metaKey) {
-        this.zoom(2 ** clamp(event.deltaY / 150, -1, 1), this.timeAt(event.offsetX));
-      } else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
-        this.show(this.from + event.deltaX / this.scale, this.period);
-      } else {
-        return;
-      }
-      event.preventDefault();
-    }, { passive: false });
   }
 
-  listenToControls(canvas) {
-    const keys = {
-      "+": () => this.zoom(1 / 2),
-      "-": () => this.zoom(2),
-      0: () => this.show(0, this.duration),
-      ArrowLeft: () => this.show(this.from - this.period / 5, this.period),
-      ArrowRight: () => this.show(this.from + this.period / 5, this.period),
-    };
+  click(event) {
+    const item = this.sheet.itemAt(event);
 
-    canvas.addEventListener("keydown", (event) => keys[event.key]?.());
-    byId("zoom-in").addEventListener("click", keys["+"]);
-    byId("zoom-out").addEventListener("click", keys["-"]);
-    byId("zoom-all").addEventListener("click", keys[0]);
-    this.scroller.addEventListener("scroll", () => this.draw());
+    this.clicked = item;
+    if (item?.kind === "fold") this.move(go, unfolding(item.lane), event.offsetY);
+    else if (item) this.move(go, { pick: item }, event.offsetY);
   }
 
-  describe(item) {
-    if (item.calls) {
-      return [`${item.label}: ${item.name}`, `lived ${formatTime(item.end - item.start)}`,
-        item.levels > FOLDED_LEVELS && `${item.levels} levels; a click folds or unfolds them`];
+  listenToWheel(canvas) {
+    canvas.addEventListener(
+      "wheel",
+      (event) => {
+        const sideways = event.shiftKey ? event.deltaX + event.deltaY : event.deltaX;
+
+        if (event.ctrlKey || event.metaKey)
+          this.zoom(adjust, 2 ** clamp(event.deltaY / 150, -1, 1), event);
+        else if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY))
+          this.pan(sideways / this.sheet.width);
+        else return;
+        event.preventDefault();
+      },
+      { passive: false },
+    );
+    this.scroller.addEventListener("scroll", () => {
+      if (this.scroller.offsetParent && Math.abs(this.scroller.scrollTop - this.scroll) >= 1)
+        adjust({ scroll: this.scroller.scrollTop });
+    });
+  }
+
+  listenToKeys(canvas) {
+    const withLane = (change) => () =>
+      laneOf(state.pick) && this.move(go, change(laneOf(state.pick)));
+
+    onKeys(canvas, {
+      ArrowLeft: () => this.pick(this.beside(-1)),
+      ArrowRight: () => this.pick(this.beside(1)),
+      ArrowUp: () => this.pick(this.above()),
+      ArrowDown: () => this.pick(this.below()),
+      PageUp: () => this.pick(this.laneBeside(-1)),
+      PageDown: () => this.pick(this.laneBeside(1)),
+      Enter: () => state.pick?.end !== undefined && go(framing(state.pick)),
+      w: () => this.pick(this.longestWait()),
+      p: withLane(pinning),
+      h: withLane(hiding),
+      u: withLane(unfolding),
+    });
+    onKeys(byId("view-timeline"), {
+      "+": () => this.zoom(adjust, 1 / 2),
+      "=": () => this.zoom(adjust, 1 / 2),
+      "-": () => this.zoom(adjust, 2),
+      0: () => this.move(go, { from: undefined, to: undefined }),
+      "Shift+ArrowLeft": () => this.pan(-1 / 5),
+      "Shift+ArrowRight": () => this.pan(1 / 5),
+      l: () => byId("lane-search").focus(),
+    });
+  }
+
+  listenToControls() {
+    const box = byId("lane-search");
+
+    byId("zoom-in").addEventListener("click", () => this.zoom(go, 1 / 2));
+    byId("zoom-out").addEventListener("click", () => this.zoom(go, 2));
+    byId("zoom-all").addEventListener("click", () =>
+      this.move(go, { from: undefined, to: undefined }),
+    );
+    byId("show-hidden").addEventListener("click", () =>
+      go({ hidden: [], pick: state.hidden[0], scroll: undefined }),
+    );
+    byId("leave-request").addEventListener("click", () =>
+      go({ request: undefined, scroll: undefined }),
+    );
+    box.addEventListener("input", () =>
+      adjust({ lanes: box.value, scroll: 0, pick: laneOf(state.pick) ? undefined : state.pick }),
+    );
+    onKeys(box, { Enter: () => this.focusTarget.focus(), Escape: () => this.focusTarget.focus() });
+  }
+
+  // ---- Moving the pick ----
+
+  pick(item) {
+    const { from, to } = shownPeriod();
+    const isInSight = item?.kind === "lane" || (item?.end >= from && item?.start <= to);
+    const shift = isInSight ? 0 : item?.start - (from + to) / 2;
+
+    if (item)
+      (state.pick ? adjust : go)({
+        pick: item,
+        scroll: undefined,
+        ...(shift ? shownPeriod({ from: from + shift, to: to + shift }) : {}),
+      });
+  }
+
+  // Of those that are in sight, if any is.
+  longestOf(items) {
+    const { from, to } = shownPeriod();
+
+    return items.reduce(
+      (best, item) => (overlap(item, from, to) > overlap(best, from, to) ? item : best),
+      items[0],
+    );
+  }
+
+  longestWait() {
+    const { pick } = state;
+
+    return this.longestOf(
+      laneOf(pick)?.waits.filter((wait) => wait.start < pick.end && wait.end > pick.start) ?? [],
+    );
+  }
+
+  beside(step) {
+    const { pick } = state;
+    const row = { call: pick?.lane?.levels[pick.depth], wait: pick?.lane?.waits }[pick?.kind];
+
+    return row ? row[row.indexOf(pick) + step] : this.below();
+  }
+
+  laneBeside(step) {
+    const { slots } = this.layout;
+    const own = slots.indexOf(this.layout.slotOf(laneOf(state.pick)));
+
+    return (own < 0 ? this.layout.slotAt(this.scroll + AXIS_HEIGHT) : slots[own + step])?.lane;
+  }
+
+  above() {
+    const { pick } = state;
+
+    return pick?.kind === "call" || pick?.kind === "wait"
+      ? (pick.caller ?? pick.lane)
+      : this.laneBeside(-1);
+  }
+
+  below() {
+    const { pick } = state;
+
+    if (pick?.kind === "wait") return callOfWait(pick) ?? this.laneBeside(1);
+    if (pick?.kind === "call") return this.longestOf(calleesOf(pick)) ?? this.laneBeside(1);
+    return (
+      (pick?.kind === "lane" && this.longestOf(pick.levels[0] ?? pick.waits)) || this.laneBeside(1)
+    );
+  }
+
+  // ---- Moving the picture ----
+
+  // Lanes come, go and change their height, so one is held in place: that at `y`, or the one
+  // picked.
+  move(step, changes, y) {
+    const picked = this.layout.slotOf(laneOf(state.pick));
+    const isInSight = picked?.bottom > this.scroll && picked.top < this.scroll + this.sheet.height;
+    const held =
+      y === undefined && isInSight
+        ? picked
+        : this.layout.slotAt(this.scroll + (y ?? this.layout.fixedHeight));
+
+    this.held = held && y < this.layout.fixedHeight ? undefined : held;
+    step({ ...changes, scroll: this.scroll });
+  }
+
+  zoom(step, factor, event) {
+    const { from, to } = shownPeriod();
+    const isPickShown = state.pick?.end >= from && state.pick.start <= to;
+    let around = isPickShown
+      ? (Math.max(state.pick.start, from) + Math.min(state.pick.end, to)) / 2
+      : (from + to) / 2;
+
+    if (event) around = from + Math.max(event.offsetX - LABEL_WIDTH, 0) / this.drawing.scale;
+    if ((to - from) * factor < SHORTEST_PERIOD) return;
+    this.move(
+      step,
+      shownPeriod({ from: around - (around - from) * factor, to: around + (to - around) * factor }),
+      event?.offsetY,
+    );
+  }
+
+  pan(share) {
+    const { from, to } = shownPeriod();
+
+    this.move(
+      adjust,
+      shownPeriod({ from: from + (to - from) * share, to: to + (to - from) * share }),
+    );
+  }
+
+  // ---- Showing the state ----
+
+  wantedScroll(height) {
+    const { layout } = this;
+    const held = this.held && layout.slotOf(this.held.lane);
+    const scroll = this.scroll ?? 0;
+
+    if (held) return state.scroll + held.top - this.held.top;
+    if (state.scroll !== undefined) return state.scroll;
+    if (!laneOf(state.pick) || layout.fixed.includes(layout.slotOf(laneOf(state.pick))))
+      return scroll;
+
+    const top = layout.topOf(state.pick);
+    const isInSight = top >= scroll + layout.fixedHeight && top + 2 * ROW_HEIGHT <= scroll + height;
+
+    return isInSight ? scroll : top - (height + layout.fixedHeight) / 2;
+  }
+
+  updateControls() {
+    const { from, to } = shownPeriod();
+    const step = (to - from) / 1000;
+
+    byId("period").textContent = `${formatMoment(from, step)} to ${formatMoment(to, step)}`;
+    byId("lane-count").textContent =
+      `${formatCount(this.layout.slots.length)} of ${counted(trace.lanes.length, "lane")}`;
+    byId("lane-search").value = state.lanes;
+    byId("show-hidden").hidden = !state.hidden.length;
+    byId("show-hidden").textContent = `Show ${formatCount(state.hidden.length)} hidden`;
+    byId("leave-request").hidden = !state.request;
+  }
+
+  update() {
+    this.request.update();
+
+    const { clientWidth, clientHeight } = this.scroller;
+
+    if (!this.isDragged) this.layout = new LaneLayout(clientHeight, this.request.tree?.lanes);
+    this.scroll = clamp(
+      this.wantedScroll(clientHeight),
+      0,
+      Math.max(this.layout.height - clientHeight, 0),
+    );
+    this.held = undefined;
+    if (this.scroll !== (state.scroll ?? 0)) {
+      state.scroll = this.scroll;
+      address.rewrite();
     }
-    return [item.description ?? item.name,
-      `${formatTime(item.end - item.start)}, from ${formatTime(item.start, 1000)}`, item.remark];
-  }
-
-  layOut() {
-    let top = AXIS_HEIGHT;
-
-    for (const lane of this.ordered) {
-      lane.top = top;
-      lane.callsTop = top + (lane.waits.length ? ROW_HEIGHT : 0);
-      lane.shownLevels = lane.isUnfolded ? lane.levels : Math.min(lane.levels, FOLDED_LEVELS);
-      top = Math.max(lane.callsTop + lane.shownLevels * ROW_HEIGHT, top + 2 * ROW_HEIGHT);
-      lane.bottom = top += LANE_GAP;
-    }
-    byId("lanes-extent").style.height = `${top}px`;
-  }
-
-  choose(item) {
-    if (item?.calls) {
-      item.isUnfolded = !item.isUnfolded;
-      this.layOut();
-    } else {
-      this.chosen = item;
-      if (item?.waker >= 0) this.scrollTo(this.lanes[item.waker].top);
-    }
-    this.draw();
-  }
-
-  scrollTo(y) {
-    const { scrollTop, clientHeight } = this.scroller;
-
-    if (y < scrollTop + AXIS_HEIGHT || y > scrollTop + clientHeight - 2 * ROW_HEIGHT) {
-      this.scroller.scrollTop = y - clientHeight / 3;
-    }
-  }
-
-  // For a call that was chosen elsewhere on the page.
-  reveal(call) {
-    const lane = this.lanes[call.lane];
-
-    lane.isUnfolded ||= call.depth >= FOLDED_LEVELS;
-    this.layOut();
-    this.chosen = call;
-    this.scrollTo(lane.callsTop + call.depth * ROW_HEIGHT);
-    this.scroller.parentElement.scrollIntoView({ block: "nearest" });
-    this.frame(call);
-  }
-
-  frame({ start, end }) {
-    this.show(start - (end - start) / 10, (end - start) * 1.2);
-  }
-
-  zoom(factor, around = this.from + this.period / 2) {
-    const period = clamp(this.period * factor, SHORTEST_PERIOD, this.duration);
-
-    this.show(around - (around - this.from) * period / this.period, period);
-  }
-
-  show(from, period) {
-    this.period = clamp(period, SHORTEST_PERIOD, this.duration);
-    this.from = clamp(from, 0, this.duration - this.period);
-    byId("period").textContent = `${formatTime(this.period)} shown`;
-    this.draw();
-  }
-
-  timeAt(x) {
-    return this.from + Math.max(x - LABEL_WIDTH, 0) / this.scale;
-  }
-
-  xOf(time) {
-    return LABEL_WIDTH + clamp(time - this.from, 0, this.period) * this.scale;
-  }
-
-  draw() {
-    const { scrollTop, clientWidth, clientHeight } = this.scroller;
-
-    this.scale = Math.max(clientWidth - LABEL_WIDTH, 1) / this.period;
+    byId("lanes-extent").style.height = `${Math.max(this.layout.height, clientHeight)}px`;
     this.sheet.clear(clientWidth, clientHeight);
-    for (const lane of this.ordered) {
-      if (lane.bottom > scrollTop && lane.top < scrollTop + clientHeight) {
-        this.drawLane(lane, scrollTop, clientWidth, clientHeight);
-      }
-    }
-    if (this.chosen) this.drawChoice(this.chosen, scrollTop);
-    this.drawAxis(clientWidth);
-  }
-
-  drawSpan(item, color, label, start, end, y) {
-    if (end < this.from || start > this.from + this.period) return;
-    this.sheet.box(item, color, label, this.xOf(start), y, this.xOf(end) - this.xOf(start));
-  }
-
-  drawLane(lane, scrollTop, width, height) {
-    const { sheet } = this;
-    const top = lane.top - scrollTop;
-    const laneHeight = lane.bottom - lane.top;
-    const fold = lane.isUnfolded ? " \u25be" : " \u25b8";
-
-    sheet.fill(sheet.theme("shade"), this.xOf(lane.start), top,
-      this.xOf(lane.end) - this.xOf(lane.start), laneHeight - LANE_GAP);
-    sheet.fill(sheet.theme("rule"), 0, top + laneHeight - LANE_GAP / 2, width, 1);
-    sheet.write(sheet.theme("ink"), lane.label + (lane.levels > FOLDED_LEVELS ? fold : ""),
-      2, top, LABEL_WIDTH);
-    sheet.write(sheet.theme("quiet"), lane.name, 2, top + ROW_HEIGHT - 3, LABEL_WIDTH);
-    sheet.claim(lane, 0, top, LABEL_WIDTH, laneHeight);
-    for (const wait of lane.waits) {
-      if (wait.woken === wait.start || (wait.end - wait.woken) * this.scale >= 1) {
-        this.drawSpan(wait, RUNNABLE_COLOR, "runnable", wait.woken, wait.end, top);
-      }
-      if (wait.woken > wait.start) {
-        this.drawSpan(wait, BLOCKED_COLOR, wait.reason, wait.start, wait.woken, top);
-      }
-    }
-    for (const call of lane.calls) {
-      const y = lane.callsTop - scrollTop + call.depth * ROW_HEIGHT;
-
-      if (call.depth < lane.shownLevels && y > 0 && y < height) {
-        this.drawSpan(call, sheet.colorOf(call.name), call.name, call.start, call.end, y);
-      }
-    }
-  }
-
-  // An outline, and for a wait a line from its waker.
-  drawChoice(item, scrollTop) {
-    const { pen } = this.sheet;
-    const lane = this.lanes[item.lane];
-    const isWait = "woken" in item;
-    const y = (isWait ? lane.top : lane.callsTop + item.depth * ROW_HEIGHT) - scrollTop;
-    const x = this.xOf(item.start);
-
-    if (item.end < this.from || item.start > this.from + this.period) return;
-    if (!isWait && item.depth >= lane.shownLevels) return;
-    pen.strokeStyle = pen.fillStyle = this.sheet.theme("accent");
-    pen.lineWidth = 2;
-    pen.strokeRect(x, y, this.xOf(item.end) - x, ROW_HEIGHT - 1);
-    if (!(item.waker >= 0) || item.woken < this.from || item.woken > this.from + this.period) return;
-    pen.beginPath();
-    pen.arc(this.xOf(item.woken), this.lanes[item.waker].callsTop - scrollTop, 3, 0, 2 * Math.PI);
-    pen.fill();
-    pen.lineTo(this.xOf(item.woken), y);
-    pen.stroke();
-  }
-
-  drawAxis(width) {
-    const { sheet } = this;
-    const least = Math.max(TICK_SPACING / this.scale, 1);
-    const decade = 10 ** Math.floor(Math.log10(least));
-    const step = [1, 2, 5, 10].map((times) => times * decade).find((size) => size >= least);
-
-    sheet.fill(sheet.theme("paper"), 0, 0, width, AXIS_HEIGHT - 2);
-    sheet.claim(null, 0, 0, width, AXIS_HEIGHT - 2);
-    for (let tick = Math.ceil(this.from / step); tick * step < this.from + this.period; tick++) {
-      const x = this.xOf(tick * step);
-
-      sheet.fill(sheet.theme("quiet"), x, 3, 1, AXIS_HEIGHT - 6);
-      sheet.write(sheet.theme("quiet"), formatTime(tick * step, step), x + 1, 0, TICK_SPACING);
-    }
+    if (Math.abs(this.scroller.scrollTop - this.scroll) >= 1) this.scroller.scrollTop = this.scroll;
+    this.drawing = new TimelineDrawing(this.sheet, this.layout, this.scroll);
+    this.drawing.draw();
+    this.updateControls();
   }
 }
