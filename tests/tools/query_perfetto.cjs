@@ -39,7 +39,9 @@ const port = { postMessage: (bytes) => replies.push(bytes) };
 let number = 0;
 
 function call(request) {
-  port.onmessage({ data: Stream.encode({ messages: [{ number: number++, ...request }] }).finish() });
+  const data = Stream.encode({ messages: [{ number: number++, ...request }] }).finish();
+
+  port.onmessage({ data });
   const { messages } = Stream.decode(Buffer.concat(replies.splice(0)));
   for (const { fatal, appended, answer } of messages)
     if (fatal || appended?.error || answer?.error)

@@ -7,4 +7,5 @@ const root = createRequire(`${process.cwd()}/`)(
   "./node_modules/@opentelemetry/otlp-transformer/build/src/generated/root.js");
 const Request = root.opentelemetry.proto.collector.trace.v1.ExportTraceServiceRequest;
 const request = Request.decode(fs.readFileSync(process.argv[2]));
-console.log(JSON.stringify(Request.toObject(request, { longs: String, bytes: String, arrays: true })));
+const plain = Request.toObject(request, { longs: String, bytes: String, arrays: true });
+console.log(JSON.stringify(plain));
