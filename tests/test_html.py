@@ -43,7 +43,7 @@ def write_crowd(directory, idlers=200):
     with main.inside("main.main"):
         for _ in range(idlers):
             idler = script.task("main.idle", main)
-            with idler.inside("main.idle"):
+            with idler.inside("main.idle"), idler.inside("main.doze"):
                 idler.wait("select", 100 * MS, unfinished=True)
         with main.inside("main.ask"):
             worker = script.task("main.work", main)
@@ -209,6 +209,52 @@ def test_search_finds_values(tracer, page):
     assert page.column("functions", "Function") == ["main.compact"]
 
 
+def test_one_calls_value_claims_no_share_of_the_flame_graph(tracer, page):
+    record_culprit(tracer)
+    show(page, tracer, fragment="#view=flame&search=tenant-4")
+    assert "%" not in page.text("#flame-matches")
+    page.load(tracer.folder / "page.html", "#view=flame&search=main.compact")
+    assert "%" in page.text("#flame-matches")
+
+
+def test_a_match_in_a_sleeping_lane_shows(tracer, page):
+    write_crowd(tracer.data)
+    show(page, tracer, fragment="#view=timeline")
+    page.press("l", "main.idle", Keys.ENTER)
+    assert not page.box("#timeline", "main.doze")
+    page.press("/", "main.doze")
+    assert page.box("#timeline", "main.doze")
+
+
+def test_a_request_opens_at_the_goroutine_that_a_brief_call_started(tracer, page):
+    script = Script("gc")
+    main = script.task("main.main")
+    with main.inside("main.main"):
+        with main.inside("main.spawn"):
+            worker = script.task("main.work", main)
+        worker.call("main.grind", 80 * MS)
+        main.wait("semacquire", worker)
+        worker.finish()
+    script.write(tracer.data)
+    show(page, tracer)
+    page.press("/", "main.main", Keys.ENTER, Keys.ESCAPE, "r")
+    assert any("main.grind" in row for row in page.column("request", "The request"))
+
+
+def test_the_keys_work_after_what_had_the_focus_is_gone(tracer, page):
+    write_pipeline(tracer.data)
+    show(page, tracer)
+    page.press(Keys.BACKSPACE, "/", "main.parse", Keys.ENTER, Keys.ESCAPE, "r", *[Keys.ESCAPE] * 3)
+    assert page.focused() == "timeline"
+
+
+def test_a_double_click_zooms_the_flame_graph_once(tracer, page):
+    write_pipeline(tracer.data)
+    show(page, tracer, fragment="#view=flame")
+    page.point_at("#flame", "main.parse").double_click().perform()
+    assert page.title() == "main.parse"
+
+
 def test_the_keys_reach_the_flame_graph_and_the_table(tracer, page):
     write_pipeline(tracer.data)
     show(page, tracer)
@@ -367,7 +413,7 @@ def test_the_room_goes_to_what_explains_a_slow_call(tracer, page):
     page.press("r")
     assert not any("more call" in row for row in page.column("request", "The request"))
     page.press("/", "main.step")
-    assert page.text("#search-count") == "40 matches"
+    assert page.text("#search-count") == "40 matches on this page"
     page.press(*[Keys.BACKSPACE] * 4, "rare", Keys.ESCAPE, "4", Keys.DOWN)
     assert page.texts("#slowest p")[0].startswith("10 ns main.rare()")
 

@@ -9,7 +9,7 @@
 #include "utils/show/text/report.h"
 
 struct page_limits {
-	size_t functions, edges, flame_nodes, lanes, calls, detailed_calls, waits, requests,
+	size_t functions, edges, flame_nodes, lanes, calls, detail_bytes, waits, requests,
 		explanations, findings, sentences;
 };
 

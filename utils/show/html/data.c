@@ -81,7 +81,7 @@ static void write_heading(struct data_writer *writer)
 	rows_open_table(rows, "heading",
 			"program$ recordedOn$ filter$ recordingFilter$ switches$ from to length "
 			"isTimed hasWaits "
-			"hasGoroutines isCorrected knowsErrors firstLine lineCount");
+			"hasGoroutines isCorrected knowsErrors hidesErrors firstLine lineCount");
 	ADD_ROW(rows, rows_text(rows, program_name(trace)),
 		rows_text(rows, trace_fact(trace, "recorded on")),
 		rows_text(rows, contents->source->filter),
@@ -89,8 +89,8 @@ static void write_heading(struct data_writer *writer)
 		since_start(writer, contents->tasks.from), since_start(writer, contents->tasks.to),
 		since_start(writer, trace_summary(trace)->end), !trace_summary(trace)->untimed,
 		contents->profile.has_waits, trace_summary(trace)->has_goroutines,
-		trace_corrects_times(trace), contents->findings.knows_errors, unseen,
-		contents->findings.unseen_time.count);
+		trace_corrects_times(trace), contents->findings.knows_errors,
+		contents->findings.hides_errors, unseen, contents->findings.unseen_time.count);
 	rows_close_table(rows);
 	free(switches);
 	write_sentences(writer, "damage", trace_damage(trace)->items, trace_damage(trace)->count);

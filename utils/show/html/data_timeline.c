@@ -68,17 +68,45 @@ static void write_lanes(struct data_writer *writer, const task_list *lanes)
 	rows_close_table(rows);
 }
 
-static uint32_t details_number(struct data_writer *writer, const struct call *call)
+/* The values at length, for the calls whose labels have them shortened. */
+struct details {
+	size_t bytes;
+	uint64_t shown, all;
+};
+
+/* Returns 0 where the label says as much; sets `is_left_out` once the room is used up. */
+static uint32_t details_number(struct data_writer *writer, const struct call *call,
+			       struct details *details, bool *is_left_out)
 {
+	struct buffer *text = &writer->rows.scratch;
+
 	if (!call->args.size && !call->results.size)
 		return 0;
+	writer->view->out->width = LABEL_WIDTH;
+	describe_call(writer->view, call, text);
+
+	size_t in_label = text->size;
+
+	text->size = 0;
 	writer->view->out->width = DETAILS_WIDTH;
-	describe_call(writer->view, call, &writer->rows.scratch);
+	describe_call(writer->view, call, text);
+	if (text->size == in_label) {
+		text->size = 0;
+		return 0;
+	}
+	details->all++;
+	*is_left_out = details->bytes + text->size > writer->limits->detail_bytes;
+	if (*is_left_out) {
+		text->size = 0;
+		return 0;
+	}
+	details->shown++;
+	details->bytes += text->size;
 	return rows_scratch(&writer->rows);
 }
 
 static void write_call(struct data_writer *writer, const struct kept_call *kept, int64_t caller,
-		       bool is_detailed)
+		       struct details *all_details)
 {
 	struct view *view = writer->view;
 	struct rows *rows = &writer->rows;
@@ -86,7 +114,8 @@ static void write_call(struct data_writer *writer, const struct kept_call *kept,
 
 	call.depth = 0; /* which takes no room from the values here */
 
-	uint32_t details = is_detailed ? details_number(writer, &call) : 0;
+	bool is_shortened = false;
+	uint32_t details = details_number(writer, &call, all_details, &is_shortened);
 
 	view->out->width = LABEL_WIDTH;
 	describe_call_ends(&call, &rows->scratch);
@@ -98,19 +127,20 @@ static void write_call(struct data_writer *writer, const struct kept_call *kept,
 	ADD_ROW(rows, lane_row(writer, call.task), caller, name_number(writer, call.function),
 		since_start(writer, call.start), call.end - call.start, call.total_cost,
 		call.total_idle.waiting, call.total_idle.runnable, kept->callees, operation, args,
-		rows_text(rows, view_results(view, &call)), details, remark);
+		rows_text(rows, view_results(view, &call)), details, is_shortened, remark);
 	if (has_allocations(view->trace))
 		ADD_ROW(rows, call.total_allocated.bytes, call.total_allocated.objects);
 }
 
 #define CALL_FIELDS                                                                                \
 	"lane caller name$ start clocked cost waiting runnable calleeCount operation$ args$ "      \
-	"results$ details$ remark$"
+	"results$ details$ isShortened remark$"
 
 static void write_calls(struct data_writer *writer, size_t count)
 {
 	const struct excerpt *excerpt = &writer->contents->excerpt;
 	struct map numbers = { 0 }; /* by serial */
+	struct details details = { 0 };
 	size_t counted = 0;
 
 	rows_open_table(&writer->rows, "calls",
@@ -119,8 +149,7 @@ static void write_calls(struct data_writer *writer, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		const struct kept_call *kept = &excerpt->calls.items[i];
 
-		write_call(writer, kept, (int64_t)map_get(&numbers, kept->caller) - 1,
-			   i < writer->limits->detailed_calls);
+		write_call(writer, kept, (int64_t)map_get(&numbers, kept->caller) - 1, &details);
 		counted += counts_as_call(&kept->call);
 		map_put(&numbers, kept->ranking.serial, i + 1);
 		map_put(&writer->call_numbers, call_key(&kept->call), i + 1);
@@ -128,6 +157,7 @@ static void write_calls(struct data_writer *writer, size_t count)
 	rows_close_table(&writer->rows);
 	map_free(&numbers);
 	note_omission(writer, "calls", counted, excerpt->call_count);
+	note_omission(writer, "details", details.shown, details.all);
 }
 
 static uint32_t source_number(struct data_writer *writer, uint32_t location)
@@ -162,7 +192,9 @@ static const char *wait_remark(const struct wait_info *wait)
 	if (wait->began_earlier)
 		return wait->unfinished ? "waiting before the recording began, and still at its end"
 					: "waiting before the recording began";
-	return wait->unfinished ? "still waiting at the end" : holds[wait->hold];
+	if (wait->unfinished)
+		return "still waiting at the end";
+	return wait->hold == HOLD_KERNEL && wait->blocked ? "in the kernel" : holds[wait->hold];
 }
 
 static void write_waits(struct data_writer *writer, size_t count)

@@ -31,8 +31,10 @@ static void gather_errors(struct gatherer *gatherer)
 	struct view *view = gatherer->view;
 	struct origins origins;
 
-	if (!trace_summary(view->trace)->has_goroutines || !trace_fact(view->trace, VALUES_FACT) ||
-	    view->no_args)
+	if (!trace_summary(view->trace)->has_goroutines || !trace_fact(view->trace, VALUES_FACT))
+		return;
+	gatherer->findings->hides_errors = view->no_args; /* their texts are values */
+	if (view->no_args)
 		return;
 	gatherer->findings->knows_errors = true;
 	error_flow_follow(&origins, view->trace, view->names);

@@ -25,7 +25,7 @@ struct findings {
 	VECTOR(struct finding) errors, leaks;
 	VECTOR(struct sampled_function) samples;
 	struct passage unseen_time;
-	bool knows_errors;
+	bool knows_errors, hides_errors;
 };
 
 /* Adds its lines to `transcript`, and what the page then needs to `interest`. */

@@ -12,7 +12,7 @@ static const struct page_limits usual_limits = { .functions = 20000,
 						 .flame_nodes = 30000,
 						 .lanes = 5000,
 						 .calls = 80000,
-						 .detailed_calls = 5000,
+						 .detail_bytes = 3000000,
 						 .waits = 20000,
 						 .requests = 10000,
 						 .explanations = 300,
@@ -34,8 +34,8 @@ static const char *fill_in(struct buffer *page, const char *markup, const char *
 static void shrink(struct page_limits *limits)
 {
 	size_t *const quickly[] = {
-		&limits->calls,	   &limits->detailed_calls, &limits->waits,
-		&limits->requests, &limits->lanes,	    &limits->flame_nodes
+		&limits->calls,	   &limits->detail_bytes, &limits->waits,
+		&limits->requests, &limits->lanes,	  &limits->flame_nodes
 	};
 	size_t *const slowly[] = { &limits->functions, &limits->edges, &limits->explanations,
 				   &limits->findings, &limits->sentences };

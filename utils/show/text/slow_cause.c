@@ -10,6 +10,7 @@
 
 enum {
 	LONG_PART = 20,	      /* a wait or pause of a twentieth of the call is worth telling */
+	SOLE_CAUSE = 5,	      /* less than a fifth explains little */
 	MAX_TOLD_WAITS = 3,   /* the longest of them */
 	HOPS_AT_EACH_END = 2, /* of a long chain */
 	MAX_TOLD_FRAMES = 8,
@@ -409,6 +410,10 @@ static void print_culprit(struct inquiry *inquiry)
 		print_rivals(inquiry, node);
 	if (node->state == STATE_RUNNING && heaviest)
 		print_samples(view, &tree, heaviest);
+	if (node->total < duration / SOLE_CAUSE) {
+		buffer_add_text(&inquiry->line, "That is only the largest of many small parts");
+		print_line(inquiry, 2);
+	}
 	time_tree_free(&tree);
 }
 

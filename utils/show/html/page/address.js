@@ -81,7 +81,7 @@ const address = {
     )}`,
 
   flush() {
-    if (this.isStale) history.replaceState(null, "", this.spell());
+    if (this.isStale) history.replaceState(history.state, "", this.spell());
     this.isStale = false;
   },
 
@@ -98,13 +98,30 @@ const address = {
 
 const announceChange = () => dispatchEvent(new Event("statechange"));
 
+// Back returns to these as they were left.
+const SCROLLED = ["details", "view-summary", "flame-box", "functions"];
+
+function restoreScrolls() {
+  history.state?.scrolls?.forEach((top, index) => {
+    document.getElementById(SCROLLED[index]).scrollTop = top;
+  });
+}
+
 // A step that Back undoes.
 function go(changes) {
   const before = address.spell();
 
   address.flush();
   Object.assign(state, changes);
-  if (address.spell() !== before) history.pushState(null, "", address.spell());
+  if (address.spell() !== before) {
+    const steps = history.state?.steps ?? 0;
+
+    history.replaceState(
+      { steps, scrolls: SCROLLED.map((id) => document.getElementById(id).scrollTop) },
+      "",
+    );
+    history.pushState({ steps: steps + 1 }, "", address.spell());
+  }
   announceChange();
 }
 

@@ -9,7 +9,7 @@ const buttons = (...all) => element("div", "buttons", ...all);
 const linkTo = (item, text = titleOf(item)) =>
   item?.index === undefined ? text : action("", () => select(item), text);
 const showOnTimeline = (item) =>
-  state.view !== "timeline" && button("Timeline", () => select(item, "timeline"));
+  state.view !== "timeline" && button("Timeline", () => showIn("timeline", item));
 
 // Pairs of a name and what stands beside it; those that are false are left out.
 function facts(...pairs) {

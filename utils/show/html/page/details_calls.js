@@ -49,7 +49,6 @@ function causeOf(call) {
   if (!explanation) return [];
 
   const { lines, verdict } = explanation;
-  const last = lines.indexOf(verdict);
 
   return [
     Object.assign(
@@ -57,17 +56,20 @@ function causeOf(call) {
         "div",
         "",
         heading("Why it took so long"),
-        passage([...lines.slice(last), ...lines.slice(0, last)], verdict),
+        passage([verdict, ...lines.filter((line) => line !== verdict)], verdict),
       ),
       { id: "cause" },
     ),
+    trace.filter &&
+      !verdict.call &&
+      nothing("The filters leave out the call that is named as the cause."),
     ...(comparison(explanation) || []),
   ];
 }
 
 // For a call that has no explanation.
 function longestParts(call) {
-  const waits = call.lane.waits.filter((wait) => wait.start >= call.start && wait.end <= call.end);
+  const waits = call.lane.waits.filter((wait) => wait.start < call.end && wait.end > call.start);
   const rowOf = (item) =>
     element("p", "line", `${formatDuration(item)} `, linkTo(item, cutTo(titleOf(item), 120)));
   const longest = (items) =>
@@ -78,13 +80,19 @@ function longestParts(call) {
     );
   const callees = calleesOf(call);
   const missing = call.calleeCount - callees.length;
+  const unlisted = call.waiting - waits.reduce((sum, wait) => sum + wait.blocked, 0);
 
   return [
     waits.length && heading("Longest waits"),
     ...longest(waits),
+    unlisted > call.clocked / 20 &&
+      nothing(`It was blocked for ${formatTime(unlisted)} in waits that are not on this page.`),
     call.calleeCount && heading("Longest callees"),
     ...longest(callees),
     missing && nothing(`${counted(missing, "call")} that it made did not fit on this page`),
+    nothing(
+      `This page has causes only for the slowest calls. For this one's, run: tracer slow '${call.name}'`,
+    ),
   ];
 }
 
@@ -103,7 +111,9 @@ function describeCall(call) {
         "Took",
         formatDuration(call),
         call.remark && ` (${call.remark})`,
-        call.function.calls > 1 && quiet(`; the median is ${formatTime(call.function.p50)}`),
+        call.function.calls > 1 &&
+          !isCutByPeriod(call) &&
+          quiet(`; the median is ${formatTime(call.function.p50)}`),
       ],
       [
         "State",
@@ -115,6 +125,7 @@ function describeCall(call) {
         call.objects && `${formatSize(call.bytes)} in ${counted(call.objects, "object")}`,
       ],
       ["Started", formatMoment(call.start), " in ", linkTo(call.lane, laneTitle(call.lane))],
+      ["Started by", !call.caller && starterOf(call.lane)],
       call.cost >= call.clocked / 10 && [
         "Clocked",
         call.cost && `${formatTime(call.clocked)}, with tracer's own cost`,
@@ -126,6 +137,7 @@ function describeCall(call) {
     ...(call.details && call.details !== callText(call)
       ? [heading("Values"), element("p", "line code", call.details)]
       : []),
+    call.isShortened && nothing("Its values did not fit on this page in full."),
     ...stackOf(callersOf(call)),
   ];
 }
@@ -166,10 +178,15 @@ function describeWait(wait) {
   ];
 }
 
-function describeLane(lane) {
+function starterOf(lane) {
   const starter = lane.parent && (callAt(lane.parent, lane.askedAt) ?? lane.parent);
   const origin =
     lane.origin.replace(/^, started by /, "") || (lane.parent && laneTitle(lane.parent));
+
+  return origin && linkTo(starter, origin);
+}
+
+function describeLane(lane) {
   const calls = lane.levels.reduce((sum, level) => sum + level.length, 0);
   const lastCall = !lane.isFinished && callAt(lane, Math.min(lane.end, trace.to));
   const onPage = (shown, all) =>
@@ -190,7 +207,7 @@ function describeLane(lane) {
         !lane.isFinished && "; alive at the end",
       ],
       ["State", statesOf(lane.running, lane)],
-      ["Started by", origin && linkTo(starter, origin)],
+      ["Started by", starterOf(lane)],
       ["Calls", onPage(calls, lane.callCount)],
       ["Waits", lane.waitCount && onPage(lane.waits.length, lane.waitCount)],
     ),

@@ -107,12 +107,14 @@ function describeFunction(subject) {
     buttons(
       trace.isTimed &&
         state.view !== "timeline" &&
-        button("Timeline", () => select(subject, "timeline")),
-      state.view !== "flame" && button("Flame graph", () => select(subject, "flame")),
-      state.view !== "functions" && button("Table", () => select(subject, "functions")),
+        button("Timeline", () => showIn("timeline", subject)),
+      state.view !== "flame" && button("Flame graph", () => showIn("flame", subject)),
+      state.view !== "functions" && button("Table", () => showIn("functions", subject)),
     ),
     facts(["Source", sourceOf(subject)]),
     element("div", "figures", figures),
+    subject.slowest.some(isCutByPeriod) &&
+      nothing("These figures count only the period shown. The calls below are whole."),
     ...(subject.buckets.length && trace.isTimed && subject.calls > 1 ? histogram(subject) : []),
     ...(trace.isTimed ? slowestOf(subject) : []),
     ...neighbours(subject, "Callers", "callee", "caller"),

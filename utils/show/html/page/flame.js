@@ -35,7 +35,8 @@ class FlameGraph {
       const item = this.sheet.itemAt(event);
       const stack = item?.restOf ?? item;
 
-      if (stack) go({ pick: stack, zoom: stack });
+      // The first of two clicks has moved the boxes.
+      if (stack && event.detail < 2) go({ pick: stack, zoom: stack });
     });
     onKeys(this.focusTarget, {
       ArrowUp: () => this.pick((stack) => stack.caller),
@@ -156,6 +157,8 @@ class FlameGraph {
       isWithin[stack.index] = isWithin[stack.caller.index] || search.marks(stack);
       if (isWithin[stack.index] && !isWithin[stack.caller.index]) sum += stack[key];
     }
+    if (!this.found().length && search.matchingSpans.length)
+      return "No name matches; the timeline finds values";
     return `The matches have ${formatShare(sum, trace.stacks[0][key])}`;
   }
 

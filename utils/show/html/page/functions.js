@@ -122,10 +122,17 @@ class FunctionTable {
     }
     if (this.sortedBy !== state.sort || this.searched !== state.search) box.scrollTop = 0;
 
-    const rows = state.search.trim() ? this.sorted.filter(search.marks) : this.sorted;
+    const called = new Set(search.matchingSpans.map((item) => item.function));
+    const rows = state.search.trim()
+      ? this.sorted.filter((one) => search.marks(one) || called.has(one))
+      : this.sorted;
 
     this.nameLetters = Math.floor((NAME_LETTERS * this.headings[0].offsetWidth) / 300);
-    this.table.show(rows, rows.indexOf(state.mark), isNewlyShown || this.marked !== state.mark);
+    this.table.show(
+      rows,
+      rows.indexOf(state.mark),
+      isNewlyShown || this.marked !== state.mark || this.searched !== state.search,
+    );
     Object.assign(this, { sortedBy: state.sort, searched: state.search, marked: state.mark });
   }
 }

@@ -4,7 +4,7 @@ const AXIS_HEIGHT = 20;
 const LANE_GAP = 4;
 const LEAST_LEVELS = 4;
 const LEVELS_BELOW_PICK = 4;
-// A lane takes one row if it is blocked for so much of the period; or, where room is short, awake
+// Where room is short, a lane takes one row if it is blocked for so much of the period, or awake
 // for so little.
 const BLOCKED_SHARE = 0.95;
 const AWAKE_SHARE = 0.005;
@@ -37,6 +37,12 @@ function blockedUntil(lane, time) {
   return wait ? wait.blockedBefore + Math.min(wait.blocked, time - wait.start) : 0;
 }
 
+// Where its waits are not on the page, its total tells.
+function blockedWithin(lane, from, to) {
+  if (lane.waits.length) return blockedUntil(lane, to) - blockedUntil(lane, from);
+  return (overlap(lane, from, to) * lane.waiting) / (lane.end - lane.start || 1);
+}
+
 function levelsWithin(lane, from, to) {
   return firstPassing(
     lane.levels,
@@ -64,19 +70,31 @@ class LaneLayout {
 
     const isCrowded = lanes.length * LEAST_LEVELS * ROW_HEIGHT > height;
 
+    const matchDepths = new Map(); // by lane: of its outermost match in the period
+
+    for (const { kind, lane, depth, start, end } of search.matchingSpans)
+      if (kind === "call" && end >= from && start <= to)
+        matchDepths.set(lane, Math.min(depth, matchDepths.get(lane) ?? depth));
     this.slots = lanes.map((lane) => {
       const levels = levelsWithin(lane, from, to);
       const isKept =
         requestLanes ||
         lane === picked ||
+        matchDepths.has(lane) ||
         state.unfolded.includes(lane) ||
         state.pinned.includes(lane);
-      const blocked = blockedUntil(lane, to) - blockedUntil(lane, from);
+      const blocked = blockedWithin(lane, from, to);
       const isQuiet =
-        blocked >= (to - from) * BLOCKED_SHARE ||
-        (isCrowded && overlap(lane, from, to) - blocked < (to - from) * AWAKE_SHARE);
+        isCrowded &&
+        (blocked >= (to - from) * BLOCKED_SHARE ||
+          overlap(lane, from, to) - blocked < (to - from) * AWAKE_SHARE);
 
-      return { lane, levels, isIdle: !levels || (isQuiet && !isKept) };
+      return {
+        lane,
+        levels,
+        forMatch: (matchDepths.get(lane) ?? 0) + 1,
+        isIdle: !levels || (isQuiet && !isKept),
+      };
     });
     this.place(height);
   }
@@ -96,7 +114,7 @@ class LaneLayout {
 
       slot.shownLevels = Math.min(
         slot.levels,
-        state.unfolded.includes(lane) ? Infinity : Math.max(usual, forPick),
+        state.unfolded.includes(lane) ? Infinity : Math.max(usual, forPick, slot.forMatch),
       );
       if (slot.isIdle) slot.shownLevels = 0;
       slot.top = top;

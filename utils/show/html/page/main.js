@@ -17,7 +17,7 @@ function viewNamed(name) {
 
 // Picks an item from outside the pictures, and brings it into sight in them.
 function select(item, view = state.view, step = go) {
-  const changes = { pick: item, view };
+  const changes = { pick: item, view, mark: item.function === state.mark ? state.mark : undefined };
 
   if (item.kind === "function")
     Object.assign(changes, {
@@ -27,6 +27,11 @@ function select(item, view = state.view, step = go) {
   if (item.kind === "stack") Object.assign(changes, viewNamed("flame").revealing(item));
   else if (laneOf(item)) Object.assign(changes, revealing(item));
   step(changes);
+}
+
+function showIn(view, item) {
+  select(item, view);
+  views[view].focusTarget.focus({ preventScroll: true });
 }
 
 // The moment of waking stays in sight, beside the wait.
@@ -73,7 +78,7 @@ function showHeading() {
     trace.damage.length && "Damaged",
     trace.filter && `Filtered: ${trace.filter}`,
     trace.recordingFilter && `Recorded with ${trace.recordingFilter}`,
-    trace.omission("calls") && "Brief calls left out",
+    trace.omission("calls") && "Not every call is on this page",
   ];
 
   document.title = `${trace.program} - tracer`;
@@ -81,6 +86,7 @@ function showHeading() {
   byId("totals").textContent = [
     counted(trace.callCount, "call") + (trace.isTimed ? period : ""),
     trace.recordedOn,
+    trace.isTimed && !trace.isCorrected && "times as clocked",
   ]
     .filter(Boolean)
     .join(", ");
@@ -92,6 +98,13 @@ function showHeading() {
 
 const details = new Details();
 let shownView;
+
+// What had the focus may have been hidden or disabled, and keys would then go nowhere.
+function hasWorkingFocus() {
+  const focused = document.activeElement;
+
+  return focused !== document.body && !focused.disabled && focused.checkVisibility();
+}
 
 function update() {
   if (!Object.hasOwn(VIEW_CLASSES, state.view)) state.view = "summary";
@@ -113,6 +126,7 @@ function update() {
   search.showCount(search.marks ? view.found() : undefined, view.noun);
   details.update();
   shownView = view;
+  if (!hasWorkingFocus()) view.focusTarget.focus({ preventScroll: true });
 }
 
 // One thing at a time.
@@ -140,7 +154,7 @@ function listen() {
     g: followPick,
     r: () => state.pick?.kind === "call" && showRequest(state.pick),
     "?": () => go({ pick: undefined }),
-    Backspace: () => history.back(),
+    Backspace: () => history.state?.steps && history.back(),
     Escape: backOut,
   };
 
@@ -166,6 +180,7 @@ function listen() {
   addEventListener("popstate", () => {
     address.read();
     update();
+    restoreScrolls();
   });
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", update);
 }

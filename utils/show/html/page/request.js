@@ -69,6 +69,10 @@ class RequestTree {
       if (missing > 0)
         node.children.push({ missing, parent: node, depth: node.depth + 1, children: [] });
     }
+    // A brief call may have started the goroutine that took the time.
+    for (const node of this.nodes.toReversed())
+      if (node.isOpen && node.parent) node.parent.isOpen = true;
+    this.openUpTo(trace.explanations.get(call)?.verdict.call);
     this.lanes = this.findLanes();
   }
 
@@ -152,7 +156,7 @@ class RequestView {
       node.children.length ? "\u25b8\u25be"[Number(node.isOpen)] : "",
     );
     const prefix = { lane: "started ", wait: "waiting: " }[item?.kind] ?? "";
-    let text = `${counted(node.missing, "more call")}, too brief for this page`;
+    let text = `${counted(node.missing, "more call")}, not on this page`;
 
     if (item) text = item.kind === "request" ? requestText(item) : prefix + titleOf(item);
 

@@ -13,6 +13,7 @@ function searchTextOf(item) {
 
 const search = {
   marks: null, // tells whether an item matches; null while nothing is sought
+  matchingSpans: [],
   found: [],
 
   // The first letter would otherwise pay for this.
@@ -33,20 +34,12 @@ const search = {
       call: new Uint8Array(trace.calls.length),
       wait: new Uint8Array(trace.waits.length),
     };
-    const byValue = new Set();
 
-    for (const item of spans) {
-      isFound[item.kind][item.index] = 1;
-      if (item.function) byValue.add(item.function);
-    }
+    for (const item of spans) isFound[item.kind][item.index] = 1;
     this.matchingSpans = spans;
-    this.marks = (item) => {
-      const subject = item.function ?? item;
-
-      return isFound[item.kind]
-        ? isFound[item.kind][item.index]
-        : functions.has(subject) || byValue.has(subject);
-    };
+    // Stacks and functions sum up all their calls, so one call's values do not make them match.
+    this.marks = (item) =>
+      isFound[item.kind] ? isFound[item.kind][item.index] : functions.has(item.function ?? item);
   },
 
   update() {
@@ -75,14 +68,23 @@ const search = {
 
     byId("search-count").textContent =
       (place ? `${formatCount(place)} of ` : "") +
-      `${formatCount(found.length)} ${noun[found.length === 1 ? 0 : 1]}`;
+      `${formatCount(found.length)} ${noun[found.length === 1 ? 0 : 1]}` +
+      (noun[0] === "match" && (trace.omission("calls") || trace.omission("details"))
+        ? " on this page"
+        : "");
   },
 
   // Wraps round at either end.
   next(steps) {
     const place = this.found.indexOf(state.pick);
 
-    if (place < 0) return this.found.at(steps > 0 ? 0 : -1);
-    return this.found.at((place + steps) % this.found.length);
+    if (place >= 0) return this.found.at((place + steps) % this.found.length);
+
+    // From a call or wait that is no match, to the nearest in time.
+    const later = state.pick?.lane
+      ? this.found.findIndex((item) => byStart(item, state.pick) >= 0)
+      : 0;
+
+    return this.found.at(Math.max(later, 0) - (steps < 0));
   },
 };

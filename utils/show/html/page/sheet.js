@@ -84,7 +84,7 @@ class Sheet {
 
   // While something is marked, that is bright and all else is dim.
   colorFor(item, usual) {
-    if (!search.marks) return usual;
+    if (!search.marks || (item.kind === "wait" && !state.search)) return usual;
     return search.marks(item) ? this.theme.match : this.theme.dim;
   }
 

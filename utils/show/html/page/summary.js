@@ -3,9 +3,11 @@
 
 const MAX_HOTSPOTS = 8;
 const FIRST_FINDINGS = 4;
+const UNDER_A_FIFTH = /^Cause: \S+ \S+ \(1?\d%\)/;
 
 const OMITTED = {
   calls: "calls",
+  details: "long values in full",
   waits: "waits",
   lanes: `${TASK_NOUN}s`,
   requests: "requests between processes",
@@ -27,13 +29,13 @@ function listNotes() {
   return [
     ...trace.damage.map(withGroupedCounts),
     trace.filter &&
-      `the page is filtered: ${trace.filter}. Its figures count only what passes; a cause may name what does not`,
+      `the page is filtered: ${trace.filter}. Its figures of calls count only what passes. Causes, leaks and the runtime's own time draw on the whole trace`,
     trace.recordingFilter && `the trace was filtered when recorded: ${trace.recordingFilter}`,
     !trace.isTimed && "the trace has no times, so the page shows only counts",
+    ...trace.caveats.map(withGroupedCounts),
     parts.length &&
       `the page is a summary, whose figures count every call. It has ${parts.join(", ")}: the slow ones, ` +
         "and those that explain them. Make it with -r, -F or --goid to see a part in full",
-    ...trace.caveats.map(withGroupedCounts),
   ].filter(Boolean);
 }
 
@@ -109,8 +111,11 @@ class Summary {
     const rows = [...trace.explanations.values()]
       .filter((one) => one.isHeadline)
       .map(({ call, verdict }) => {
-        const usual =
+        let usual =
           call.function.calls > 1 ? `median ${formatTime(call.function.p50)}` : "its only call";
+
+        if (isCutByPeriod(call))
+          usual = `${formatTime(overlap(call, trace.from, trace.to))} in the period`;
 
         return this.row(
           call,
@@ -118,7 +123,13 @@ class Summary {
           element("b", "", formatDuration(call)),
           element("span", "code", callText(call)),
           quiet(usual),
-          element("span", "cause", verdict.text),
+          element(
+            "span",
+            "cause",
+            UNDER_A_FIFTH.test(verdict.text)
+              ? verdict.text.replace("Cause:", "No single cause. The largest part:")
+              : verdict.text,
+          ),
         );
       });
 
@@ -165,7 +176,10 @@ class Summary {
       "hotspots",
       "Hotspots",
       remark,
-      rows.length ? rows : nothing("There is no call."),
+      trace.damage.length && nothing("Where records were lost, a wait may count as running."),
+      rows.length
+        ? rows
+        : nothing(trace.callCount ? "No traced function ran." : "There is no call."),
       unseen.length && element("h3", "", "Time that has no function of its own"),
       unseen,
     );
@@ -196,9 +210,12 @@ class Summary {
       ),
       quiet(one.lines[1].text.replace(/^[\d,]+ +/, "")),
     ]);
-    const none = trace.knowsErrors
-      ? "No recorded call returned an error, and no panic was recovered."
-      : "The page has no results of calls. Record with --errors or -a to see where errors begin.";
+    let none =
+      "The page has no results of calls. Record with --errors or -a to see where errors begin.";
+
+    if (trace.hidesErrors) none = "The page was made with --no-args, which hides errors too.";
+    if (trace.knowsErrors)
+      none = `No recorded call ${trace.filter && "that passes the filters "}returned an error or recovered a panic.`;
 
     return section(
       "errors",

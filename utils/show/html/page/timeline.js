@@ -15,7 +15,7 @@ function revealing(item) {
 }
 
 function showRequest(call) {
-  go({ view: "timeline", request: call, pick: call, lanes: "", ...framing(call) });
+  go({ view: "timeline", request: call, pick: call, mark: undefined, lanes: "", ...framing(call) });
   byId("request").focus();
 }
 
@@ -92,14 +92,15 @@ class Timeline {
     });
     for (const type of ["pointerup", "pointercancel"]) {
       canvas.addEventListener(type, (event) => {
-        const wasDragged = this.isDragged;
-
+        this.wasDragged = this.isDragged;
         this.isDragged = false;
-        if (wasDragged) this.move(adjust, {}, event.offsetY);
-        else if (drag && type === "pointerup") this.click(event);
+        if (this.wasDragged) this.move(adjust, {}, event.offsetY);
         drag = null;
       });
     }
+    canvas.addEventListener("click", (event) => {
+      if (!this.wasDragged && event.detail < 2) this.click(event);
+    });
     // The first click may have unfolded a lane, so the second need not hit the same item.
     canvas.addEventListener("dblclick", (event) => {
       if (this.clicked?.end !== undefined)
@@ -149,12 +150,12 @@ class Timeline {
       PageUp: () => this.pick(this.laneBeside(-1)),
       PageDown: () => this.pick(this.laneBeside(1)),
       Enter: () => state.pick?.end !== undefined && go(framing(state.pick)),
+    });
+    onKeys(byId("view-timeline"), {
       w: () => this.pick(this.longestWait()),
       p: withLane(pinning),
       h: withLane(hiding),
       u: withLane(unfolding),
-    });
-    onKeys(byId("view-timeline"), {
       "+": () => this.zoom(adjust, 1 / 2),
       "=": () => this.zoom(adjust, 1 / 2),
       "-": () => this.zoom(adjust, 2),
@@ -173,6 +174,12 @@ class Timeline {
     byId("zoom-all").addEventListener("click", () =>
       this.move(go, { from: undefined, to: undefined }),
     );
+    // After a click, the keys go on working. One that came by key has no detail.
+    for (const id of ["zoom-in", "zoom-out", "zoom-all"])
+      byId(id).addEventListener(
+        "click",
+        (event) => event.detail && this.focusTarget.focus({ preventScroll: true }),
+      );
     byId("show-hidden").addEventListener("click", () =>
       go({ hidden: [], pick: state.hidden[0], scroll: undefined }),
     );
@@ -320,6 +327,10 @@ class Timeline {
     byId("show-hidden").hidden = !state.hidden.length;
     byId("show-hidden").textContent = `Show ${formatCount(state.hidden.length)} hidden`;
     byId("leave-request").hidden = !state.request;
+    if (trace.omission("lanes"))
+      byId("lane-count").append(
+        `; ${formatCount(trace.omission("lanes").all - trace.lanes.length)} more did not fit`,
+      );
   }
 
   update() {

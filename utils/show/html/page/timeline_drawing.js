@@ -55,7 +55,7 @@ class TimelineDrawing {
       Math.max(top, this.shiftOf(slot) ? this.layout.fixedHeight : 0),
       top + height - 2 * ROW_HEIGHT,
     );
-    const number = lane.label.split(" ").at(-1);
+    const number = (lane.program && `${cutTo(lane.program, 8)} `) + lane.label.split(" ").at(-1);
 
     if (laneOf(state.pick) === lane)
       sheet.fill(sheet.theme.chosen, 0, top, LABEL_WIDTH - 2, height);

@@ -47,7 +47,9 @@ class Trace {
     Object.assign(this, unpack(data, "heading")[0]);
     this.unseenTime = this.linesOf(this);
     this.damage = texts("damage");
-    this.caveats = [...texts("caveats"), ...texts("notes"), this.switches].filter(Boolean);
+    this.caveats = [...new Set([...texts("caveats"), ...texts("notes"), this.switches])].filter(
+      Boolean,
+    );
     this.omissions = unpack(data, "omissions");
     this.readFunctions(data);
     this.readStacks(data);

@@ -112,6 +112,8 @@ function formatDuration(item) {
   return (item.cost > time && item.cost >= NOTABLE_COST ? UNCERTAIN : "") + formatTime(time);
 }
 
+const isCutByPeriod = (call) => call.start < trace.from || call.end > trace.to;
+
 function formatFigure(subject, column) {
   const value = subject[column.key];
 
