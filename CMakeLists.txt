@@ -1,10 +1,10 @@
 cmake_minimum_required(VERSION 3.18)
 project(tracer VERSION 0.1.0 LANGUAGES C ASM)
 
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  message(FATAL_ERROR "tracer runs on x86-64 Linux only")
+set(ARCH_DIR ${PROJECT_SOURCE_DIR}/arch/${CMAKE_SYSTEM_PROCESSOR})
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT EXISTS ${ARCH_DIR}/CMakeLists.txt)
+  message(FATAL_ERROR "tracer runs on x86-64 and aarch64 Linux only")
 endif()
-set(ARCH_DIR ${PROJECT_SOURCE_DIR}/arch/x86_64)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -18,6 +18,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Off by default: a newer compiler's new warning must not stop a user's build.
 option(TRACER_WERROR "Treat warnings as errors, as scripts/test does" OFF)
 add_compile_options(-Wall -Wextra $<$<BOOL:${TRACER_WERROR}>:-Werror>)
+# The same on every machine, so that all read a trace alike.
+add_compile_options(-fsigned-char -ffp-contract=off)
 # Otherwise a function of ours would replace one of the same name inside a shared library.
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 add_compile_definitions(_GNU_SOURCE TRACER_VERSION="${PROJECT_VERSION}")
@@ -63,6 +65,9 @@ set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CPACK_PACKAGE_CONTACT "The tracer authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "function-graph tracer for Go, C and C++")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# A toolchain file names them, since dpkg-shlibdeps knows only this machine's libraries.
+if(NOT CPACK_DEBIAN_PACKAGE_DEPENDS)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
 set(CPACK_STRIP_FILES ON)
 include(CPack)

@@ -250,13 +250,30 @@ static bool caveat_matters(const struct reading *reading, const struct trace *tr
 	return matters;
 }
 
+static void note_coarse_clock(struct view *view)
+{
+	const uint64_t least_notable = 20;
+	const char *fact = trace_fact(view->trace, CLOCK_STEP_FACT);
+	uint64_t step = fact ? strtoull(fact, NULL, 10) : 0;
+
+	if (step >= least_notable)
+		view_note(view,
+			  "the clock moved in steps of %s, so each time may be off by that much; "
+			  "sums of many are not",
+			  brief_time(step).text);
+}
+
 void reading_note_doubts(struct reading *reading)
 {
-	if (!reading->where || reading->has_noted_doubts)
+	if (reading->has_noted_doubts)
 		return;
 	reading->has_noted_doubts = true;
-	vector_for_each(view, &reading->views)
-		view_note_and_free(*view, where_describe_doubt(reading->where, (*view)->trace));
+	vector_for_each(view, &reading->views) {
+		note_coarse_clock(*view);
+		if (reading->where)
+			view_note_and_free(*view,
+					   where_describe_doubt(reading->where, (*view)->trace));
+	}
 }
 
 /* After the output, where the pager cannot wipe it and walks have found all the damage. */

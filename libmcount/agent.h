@@ -1,7 +1,7 @@
 /* The agent's state, its clock, and the current goroutine. */
 #pragma once
 
-#include "machine/agent.h"
+#include "libmcount/arguments.h"
 #include "machine/counter.h"
 #include "utils/base/compiler.h"
 #include "utils/protocol/agent.h"
@@ -32,9 +32,16 @@ uint64_t read_monotonic_clock(void);
 
 static inline uint64_t agent_clock(void)
 {
-	return likely(agent.settings.clock == CLOCK_KIND_COUNTER) ? read_counter()
-								  : read_monotonic_clock();
+	uint64_t stamp = likely(agent.settings.clock == CLOCK_KIND_COUNTER)
+				 ? read_counter_for_note()
+				 : read_monotonic_clock();
+
+	return stamp & UINT64_MAX << agent.settings.dropped_clock_bits;
 }
+
+/* The machine's: copies, and returns true; a fault within it is to go on at guarded_copy_failed. */
+bool guarded_copy(void *to, uint64_t from, size_t size);
+extern const uint8_t guarded_copy_failed[];
 
 /* False, and the agent stops for good, once the recorder has finished or died. */
 bool recorder_is_listening(void);
@@ -42,8 +49,10 @@ bool recorder_is_listening(void);
 /* The current g, or 0 in a thread that has none. */
 static inline uint64_t current_g(void)
 {
-	return agent.settings.scheduler == RUNTIME_C ? 0
-						     : read_current_g(agent.settings.go.g_place);
+	if (agent.settings.scheduler == RUNTIME_C)
+		return 0;
+	return agent.settings.scheduler == RUNTIME_GC ? read_gc_g(agent.settings.go.g_place)
+						      : thread_word(agent.settings.go.g_place);
 }
 
 static inline uint64_t field_of(uint64_t object, int32_t offset)

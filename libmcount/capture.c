@@ -461,6 +461,14 @@ size_t capture_run(const struct capture_program *program, const struct registers
 			*(loose_half *)to = step->offset;
 		} else if (step->code == CAPTURE_FLOAT_STACK) {
 			copy_float_stack(to, step->offset, step->size);
+		} else if (step->code == CAPTURE_KEEP_REGISTER) {
+			keep_words(registers, step->offset,
+				   (const uint64_t[2]){ registers->general[step->offset / WORD] });
+		} else if (step->code == CAPTURE_KEPT_REGISTER) {
+			uint64_t words[2];
+
+			recall_words(registers, step->offset, words);
+			*(loose_word *)to = words[0];
 		} else if (step->code <= CAPTURE_FILLED) {
 			change_pair(step, registers, payload);
 		} else {

@@ -9,9 +9,8 @@ uint64_t go_argument(const struct registers *registers, size_t index, size_t sta
 {
 	if (agent.settings.scheduler != RUNTIME_GC)
 		return c_argument(registers, index);
-	return agent.settings.stack_arguments
-		       ? word_at(stack_argument_address(registers, stack_offset))
-		       : gc_argument(registers, index);
+	return agent.settings.stack_arguments ? word_at(gc_stack_argument(registers, stack_offset))
+					      : gc_argument(registers, index);
 }
 
 /* The goroutine that the thread works for, even while it is on the scheduler's stack. */
@@ -37,8 +36,8 @@ void note_callers(const struct writing *writing, uint64_t g, const struct regist
 
 	*met_goid(goid_of(g)) = goid_of(g);
 	for (uint32_t count = 1; count <= MAX_CALLERS && is_frame_of(g, frame); count++) {
-		uint64_t call = address_of_call_with_frame(frame),
-			 caller = *return_slot_of_frame(frame);
+		uint64_t call = address_of_call_with_frame(frame, field_of(g, LAYOUT.g_stack_high));
+		uint64_t caller = *return_slot_of_frame(frame);
 
 		frame = word_at(frame);
 		write_task_note(
@@ -77,7 +76,7 @@ static void note_place(const struct writing *writing, uint64_t g, uint64_t other
 	    (other && agent.settings.gates.may_pass_over && gate_is_closed(writing, other)) ||
 	    !writing->thread || !stream_reserve(writing->thread, note_length(NOTE_PLACE)))
 		return;
-	find_callers(g, note_fill(writing->thread->next, NOTE_PLACE, agent_clock(),
+	find_callers(g, note_fill(writing->thread, NOTE_PLACE, agent_clock(),
 				  (struct note){ .a = goid_of(g), .b = !other }));
 	stream_commit(writing->thread, note_length(NOTE_PLACE));
 }
@@ -101,7 +100,7 @@ static void park(const struct writing *writing, uint64_t g, uint64_t reason)
 		object = thread->semaphore;
 	thread->semaphore_goid = 0;
 	find_callers(
-		g, note_fill(room, NOTE_PARK, agent_clock(),
+		g, note_fill(writing->thread, NOTE_PARK, agent_clock(),
 			     (struct note){ .a = goid, .b = reason, .c = object, .d = !channel }));
 	stream_commit(thread, note_length(NOTE_PARK));
 }

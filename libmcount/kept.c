@@ -1,5 +1,5 @@
 /*
- * Keeps two words from a Go call's entry until its return. The goroutine may change threads in
+ * Keeps two words from a call's entry until its return. The goroutine may change threads in
  * between, so all share one table. It has no lock: a slot that is torn fails its check.
  */
 #include "libmcount/kept.h"
@@ -31,8 +31,8 @@ static struct call_place place_of(const struct registers *registers, uint32_t ta
 		place.high = field_of(g, agent.settings.go.g_stack_high);
 	}
 	place.key = mixed(mixed(mixed(1, tag), goid_of(g)), stack_pointer(registers) - place.high);
-	/* The scheduler's own stacks all have the id 0. */
-	if (goid_of(g) && agent_threads())
+	/* gc's own stacks all have the id 0, and their keys leave out where they lie. */
+	if ((goid_of(g) || !place.high) && agent_threads())
 		place.slot = &agent_threads()->kept[place.key % KEPT_SLOTS];
 	return place;
 }

@@ -1,4 +1,4 @@
-/* Keeps two words from a Go call's entry until its return, when its arguments are gone. */
+/* Keeps two words from a call's entry until its return, when its arguments are gone. */
 #pragma once
 
 #include <stdint.h>

@@ -11,8 +11,9 @@ static void obey(struct mailbox *mailbox)
 			OWN_CALL((enum own_call)argument[0], argument[1], argument[2], argument[3]);
 	else if (mailbox->order == ORDER_READ)
 		guarded_copy(mailbox->data, argument[0], size);
-	else if (mailbox->order == ORDER_WRITE)
-		guarded_copy(pointer_to(argument[0]), (uintptr_t)mailbox->data, size);
+	else if (mailbox->order == ORDER_WRITE &&
+		 guarded_copy(pointer_to(argument[0]), (uintptr_t)mailbox->data, size))
+		publish_code(argument[0], size);
 }
 
 static bool take(struct mailbox *mailbox)

@@ -135,7 +135,7 @@ static bool is_for_sockets(enum hook hook, const struct registers *registers)
 	return agent.settings.watches_sockets && !agent.stopped && !is_forking(current_g()) &&
 	       (hook == HOOK_SYSTEM_CALL_RESULT
 			? goid_of(current_g())
-			: may_concern_sockets((uint32_t)gc_argument(registers, 0)));
+			: may_concern_sockets((uint32_t)gc_call_word(registers, 0, false)));
 }
 
 static bool run_hook(enum hook hook, struct registers *registers)

@@ -60,7 +60,7 @@ static struct socket_ends *begin_socket_note(const struct writing *writing,
 	if (!room)
 		return NULL;
 
-	void *ends = note_fill(room, NOTE_SOCKET, agent_clock(),
+	void *ends = note_fill(writing->thread, NOTE_SOCKET, agent_clock(),
 			       (struct note){ goid, slot->descriptor, slot->closings, slot->role });
 
 	for (size_t i = 0; i < sizeof(struct socket_ends) / sizeof(uint64_t); i++)
@@ -162,9 +162,10 @@ static void before_close(const struct writing *writing, uint32_t descriptor)
 
 void before_socket_call(const struct writing *writing, const struct registers *registers)
 {
-	uint32_t number = (uint32_t)gc_argument(registers, 0);
-	uint32_t descriptor = (uint32_t)gc_argument(registers, 1);
-	uint64_t second = gc_argument(registers, 2), third = gc_argument(registers, 3);
+	uint32_t number = (uint32_t)gc_call_word(registers, 0, false);
+	uint32_t descriptor = (uint32_t)gc_call_word(registers, 1, false);
+	uint64_t second = gc_call_word(registers, 2, false),
+		 third = gc_call_word(registers, 3, false);
 	struct socket_call call = { current_g(), has_one_buffer(number) ? second : 0,
 				    has_one_buffer(number) ? third : 0, number, descriptor };
 	struct socket_slot *slot;
@@ -202,8 +203,8 @@ static void after_sending(const struct writing *writing, struct socket_slot *slo
 void after_system_call(const struct writing *writing, const struct registers *registers)
 {
 	struct socket_call *call = writing->thread ? &writing->thread->socket_call : NULL;
-	uint64_t failure = gc_argument(registers, 2);
-	uint64_t result = failure ? 0 : gc_argument(registers, 0);
+	uint64_t failure = gc_call_word(registers, 2, true);
+	uint64_t result = failure ? 0 : gc_call_word(registers, 0, true);
 
 	/* A signal handler's call is another g's. */
 	if (!call || call->g != current_g())

@@ -19,7 +19,7 @@ static int32_t claim_bit(_Atomic uint64_t *bits, uint32_t count)
 
 void stream_note_stall(struct agent_thread *thread, bool begins)
 {
-	note_fill(thread->next, NOTE_STALL, agent_clock(), (struct note){ .a = begins });
+	note_fill(thread, NOTE_STALL, agent_clock(), (struct note){ .a = begins });
 	stream_commit(thread, note_length(NOTE_STALL));
 }
 
@@ -74,7 +74,7 @@ static uint32_t present_chunk(const struct agent_thread *thread)
 static void move_to_chunk(struct agent_thread *thread, int32_t chunk)
 {
 	*chunk_link(agent_session(), present_chunk(thread)) = (uint64_t)chunk;
-	note_fill(thread->next, NOTE_NEXT_CHUNK, 0, (struct note){ .a = (uint64_t)chunk });
+	note_fill(thread, NOTE_NEXT_CHUNK, 0, (struct note){ .a = (uint64_t)chunk });
 	enter_chunk(thread, chunk);
 }
 
@@ -166,6 +166,7 @@ bool stream_open(struct agent_thread *thread, const struct agent_thread *outer, 
 	header->origin.outer = outer ? outer->stream : 0;
 	header->origin.fork_token = (uint32_t)fork_token;
 	header->origin.start = agent_clock();
+	header->origin.turn = turn_key(++thread->turn);
 	atomic_store_explicit(&header->ready, 1, memory_order_release);
 	return true;
 }
@@ -174,7 +175,7 @@ void stream_close(struct agent_thread *thread)
 {
 	if (!thread->stream)
 		return;
-	note_fill(thread->next, NOTE_STREAM_END, 0, (struct note){ 0 });
+	note_fill(thread, NOTE_STREAM_END, 0, (struct note){ 0 });
 	stream_commit(thread, note_length(NOTE_STREAM_END));
 	thread->stream = 0;
 }

@@ -21,7 +21,7 @@ static inline struct shared_stream *stream_header(const struct agent_thread *thr
 	return &agent_session()->streams[thread->stream - 1];
 }
 
-/* `outer` is the thread whose probe this stream's records interrupt. */
+/* Its turn must be set. `outer` is the thread whose probe this stream's records interrupt. */
 bool stream_open(struct agent_thread *thread, const struct agent_thread *outer,
 		 uint64_t fork_token);
 
@@ -52,10 +52,14 @@ static inline void stream_commit(struct agent_thread *thread, uint32_t count)
 			      memory_order_release);
 }
 
-/* Fills reserved room, and returns what follows the struct note. */
-static inline void *note_fill(struct record *record, enum note_type type, uint64_t stamp,
+/* In turns.c: gives the key of the note's word. */
+uint64_t take_turn(struct agent_thread *thread, enum note_type type, const struct note *note);
+
+/* Fills the room that was reserved, and returns what follows the struct note. */
+static inline void *note_fill(struct agent_thread *thread, enum note_type type, uint64_t stamp,
 			      struct note note)
 {
+	struct record *record = thread->next;
 	struct note *body = (struct note *)(record + 1);
 
 	*record = (struct record){ site_word(RECORD_NOTE, type), stamp };
@@ -63,6 +67,8 @@ static inline void *note_fill(struct record *record, enum note_type type, uint64
 	body->b = note.b;
 	body->c = note.c;
 	body->d = note.d;
+	if (agent.settings.takes_turns && stamp)
+		record->word |= take_turn(thread, type, body);
 	return body + 1;
 }
 

@@ -111,9 +111,9 @@ static uint64_t *word_of_call(enum hook hook, struct registers *registers, size_
 {
 	if (hook == HOOK_SYSTEM_CALL)
 		return &registers->general[c_argument_register(index)];
-	if (hook == HOOK_GO_SYSTEM_CALL)
+	if (hook == HOOK_GO_SYSTEM_CALL && !GC_SYSTEM_CALL_USES_STACK)
 		return &registers->general[gc_argument_register(index)];
-	return pointer_to(stack_argument_address(registers, index * sizeof(uint64_t)));
+	return pointer_to(gc_stack_argument(registers, index * sizeof(uint64_t)));
 }
 
 bool run_system_hook(enum hook hook, struct registers *registers)

@@ -12,7 +12,7 @@
 #define BUSY UINT64_MAX
 
 struct bequest {
-	uint64_t fork_token;
+	uint64_t fork_token, turn;
 	struct gate gate;
 };
 
@@ -116,6 +116,7 @@ static struct agent_thread *add_thread(uint32_t key)
 	struct agent_thread opened;
 
 	opened.key = key;
+	opened.turn = bequest()->turn;
 	/* Outside the lock, since it may wait for the recorder. */
 	if (!stream_open(&opened, NULL, bequest()->fork_token))
 		return NULL;
@@ -134,6 +135,7 @@ static struct agent_thread *add_thread(uint32_t key)
 		thread->sample_pick = 0;
 		thread->is_vforking = false;
 		thread->goid = opened.goid;
+		thread->turn = opened.turn;
 		thread->next = opened.next;
 		thread->limit = opened.limit;
 		thread->position = opened.position;
@@ -164,6 +166,7 @@ static bool open_guest(struct agent_thread *host, uint32_t pid)
 		stream_close(guest);
 	guest->stream = 0;
 	guest->gate = bequest()->gate;
+	guest->turn = host->turn;
 	return stream_open(guest, pid == host->pid ? host : NULL, host->fork_token);
 }
 
@@ -176,7 +179,7 @@ static bool note_interruption(struct agent_thread *host)
 		return false;
 	/* The host may have finished a record, and never get to publish it. */
 	stream_commit(host, 0);
-	note_fill(room, NOTE_INTERRUPTION, 0, (struct note){ .a = (uintptr_t)host->next });
+	note_fill(guest, NOTE_INTERRUPTION, 0, (struct note){ .a = (uintptr_t)host->next });
 	stream_commit(guest, note_length(NOTE_INTERRUPTION));
 	guest->goid = NO_GOID;
 	return true;
@@ -303,7 +306,7 @@ void write_task_note(const struct writing *writing, uint64_t goid, enum note_typ
 	struct record *room = writing_reserve(writing, note_length(type), goid, LOST_EVENT);
 
 	if (room) {
-		note_fill(room, type, stamp, note);
+		note_fill(writing->thread, type, stamp, note);
 		stream_commit(writing->thread, note_length(type));
 	}
 }
@@ -314,7 +317,7 @@ void announce_fork(struct writing *writing, uint64_t goid, bool shares_memory)
 	struct agent_thread *thread = writing->thread;
 
 	write_task_note(writing, goid, NOTE_FORK, (struct note){ .a = token });
-	*bequest() = (struct bequest){ token, gate_for_child(writing) };
+	*bequest() = (struct bequest){ token, thread ? thread->turn : 0, gate_for_child(writing) };
 	if (!shares_memory || !thread || writing->host)
 		return;
 	/* Without its id the child passes for its parent, whose open calls are then in doubt. */

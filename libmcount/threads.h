@@ -73,7 +73,7 @@ static inline void write_note_about(const struct writing *writing, enum note_typ
 	struct record *room = writing_reserve(writing, note_length(type), note.a, LOST_EVENT);
 
 	if (room) {
-		note_fill(room, type, stamp, note);
+		note_fill(writing->thread, type, stamp, note);
 		stream_commit(writing->thread, note_length(type));
 	}
 }
@@ -92,7 +92,7 @@ static inline bool write_switch(const struct writing *writing, enum note_type ty
 		return false;
 	if (unlikely(agent_session()->losses.used_slots))
 		take_losses(writing, &note);
-	note_fill(room, type, stamp, note);
+	note_fill(writing->thread, type, stamp, note);
 	stream_commit(writing->thread, note_length(type));
 	/* Only the agent knows whether that goroutine's gate is open. */
 	goid |= agent.settings.gates.mark ? GOID_OFF_PATH : 0;

@@ -12,7 +12,7 @@ from harness.process import run
     ("utils/show/text/new.c", '#include "utils/trace/read/reader.h"', ""),
     ("utils/show/text/new.c", '#include "utils/recording/plan/planner.h"', "against the table"),
     ("utils/trace/read/new.c", '#include "utils/trace/write/writer.h"', "against the table"),
-    ("utils/trace/read/new.c", '#include "machine/emit.h"', "recording/patch"),
+    ("utils/trace/read/new.c", '#include "utils/recording/patch/emitter.h"', "recording/patch"),
     ("utils/recording/plan/new.c", '#include "patch/origins.h"', "against the table"),
     ("utils/base/new.c", "#include <utils/show/text/view.h>", "against the table"),
     ("utils/base/new.c", '#include "utils/base/../show/text/view.h"', "against the table"),

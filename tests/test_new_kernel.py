@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from harness.guest import check_all_passed, pytest_command
 from harness.paths import ROOT
 from harness.process import Caps, run, wait_until
 from harness.service import Code, ask, serving
-from harness.systems import check_all_passed, pytest_command, run_on_new_kernel
+from harness.systems import run_on_new_kernel
 from harness.toolchains import GCC, GO_NEW
 
 PARTS = {

@@ -2,16 +2,18 @@
 import contextlib
 import fcntl
 import os
+import platform
 from pathlib import Path
 from typing import Iterator
 
+IS_ARM = platform.machine() == "aarch64"
 ROOT = Path(__file__).resolve().parents[2]
 TESTS = ROOT / "tests"
 PROGRAMS = TESTS / "programs"
 WORKLOADS = TESTS / "workloads"
 BUILD = Path(os.environ.get("TRACER_BUILD", ROOT / "build")).resolve()
 TRACER = BUILD / "tracer"
-CACHE = BUILD / "test-cache"
+CACHE = Path(os.environ.get("TRACER_TEST_CACHE", BUILD / "test-cache"))
 # Where the install scripts put what Debian lacks.
 TOOL_CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tracer"
 

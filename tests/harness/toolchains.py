@@ -9,6 +9,7 @@ import unittest
 from pathlib import Path
 from typing import Sequence, Union
 
+from harness.exchange import HAS_HOST, ask_host, shown_to_host
 from harness.paths import PROGRAMS, ROOT, TOOL_CACHE, cache_folder
 from harness.process import Caps, Environment, Result, Word, run
 
@@ -32,6 +33,8 @@ class Toolchain:
 
     @functools.cached_property
     def version(self) -> str:
+        if HAS_HOST:
+            return str(ask_host(self))
         if not shutil.which(self.command):
             # Debian 12 has no new Go: away from CI, its tests are listed as skipped.
             excused = self is GO_NEW and not os.environ.get("CI")
@@ -67,6 +70,9 @@ class Toolchain:
         gcc, g++ and gccgo get -g, and -pg unless `pg` is false. `more` lists further inputs:
         sources, or libraries to link. The program is named after its source unless `name` says.
         """
+        if HAS_HOST:
+            return Path(ask_host(self, shown_to_host(source), *flags, {
+                "pg": pg, "cgo": cgo, "more": list(map(shown_to_host, more)), "name": name}))
         digest = hashlib.sha256(repr((self.version, flags, pg, cgo, name)).encode())
         for part in (source, *more):
             digest.update(contents(part))

@@ -152,7 +152,7 @@ struct agent_region {
 
 /* Byte offsets of fields in Go's runtime. */
 struct agent_go_layout {
-	int32_t g_place; /* for read_current_g() */
+	int32_t g_place; /* from the thread pointer */
 	int32_t g_goid, g_m, g_wait_reason, g_go_pc, g_start_pc, g_waiting;
 	int32_t g_stack_low, g_stack_high, g_gate, g_sched_sp, g_sched_frame;
 	int32_t m_g0, m_current_g, m_thread_id;
@@ -184,6 +184,8 @@ struct agent_settings {
 	uint32_t image;
 	uint8_t scheduler; /* the enum runtime that decides what each thread runs */
 	uint8_t clock;
+	uint8_t dropped_clock_bits; /* of every stamp, to test with a coarse clock */
+	bool takes_turns;	    /* see libmcount/turns.c */
 	bool untimed;
 	bool clock_needs_call; /* even through the vDSO, perhaps */
 	bool is_attached;      /* it then drops records rather than wait */
@@ -262,6 +264,7 @@ struct agent_thread {
 	struct gate gate; /* while it runs no goroutine */
 	uint64_t sample_position, sample_pick;
 	uint64_t running_timer;
+	uint64_t turn; /* of its last note */
 	struct socket_call socket_call;
 };
 
@@ -275,6 +278,7 @@ struct agent_thread {
 
 #define KEPT_SLOTS 8192U
 #define TIMER_SLOTS 8192U
+#define TURN_SLOTS 16384U
 
 /* See libmcount/kept.c. */
 struct kept_words {
@@ -296,4 +300,5 @@ struct agent_threads {
 	struct gate_slot gates[GATE_SLOTS];
 	uint64_t followed_timers[TIMER_SLOTS]; /* that were set behind an open gate */
 	struct socket_slot sockets[SOCKET_SLOTS];
+	_Atomic uint64_t turns[TURN_SLOTS];
 };

@@ -45,6 +45,10 @@ enum capture_code {
 	CAPTURE_FLOAT_STACK, /* `size` bytes at `offset` in what copy_float_stack() reads */
 	CAPTURE_CONSTANT,    /* the four bytes of `offset` */
 
+	CAPTURE_KEEP_REGISTER, /* writes nothing, but leaves the register at `offset` for the return
+				*/
+	CAPTURE_KEPT_REGISTER, /* the eight bytes that the entry left, or zeros */
+
 	/* Change the two words at `at` in the fixed part. */
 	CAPTURE_CHANNEL, /* from a channel to its element type, which lies `offset` into it */
 	CAPTURE_KEEP,	 /* leave them for the call's return, under the tag `offset` */

@@ -29,7 +29,8 @@ enum record_kind {
 	RECORD_EXIT,
 	RECORD_TAIL,   /* the call goes on in another function, by a jump */
 	RECORD_VALUES, /* the id is a length; so many bytes follow the word, then their record */
-	RECORD_NOTE,   /* the id is a note_type; `stamp` is set even when calls are untimed */
+	RECORD_NOTE,   /* the id is a note_type; `stamp` is set even when calls are untimed; the key
+			  is a turn */
 	RECORD_GAUGES, /* the id is a set of them; see struct gauge_record */
 	RECORD_ALLOCATION, /* it has neither id, key nor stamp; see allocation_word() */
 };
@@ -59,6 +60,12 @@ static inline uint32_t record_id(uint64_t word)
 static inline uint64_t frame_key(uint64_t call_address)
 {
 	return call_address >> CALL_ADDRESS_ZERO_BITS << RECORD_KEY_SHIFT;
+}
+
+/* Of the call that leaves the stack pointer at `stack` when it returns. */
+static inline uint64_t address_of_call_returning_to(uint64_t stack)
+{
+	return stack - sizeof(uint64_t);
 }
 
 static inline uint64_t record_key(uint64_t word)
@@ -101,6 +108,12 @@ struct gauge_record {
 };
 
 #define GAUGE_RECORD_LENGTH ((uint32_t)(sizeof(struct gauge_record) / sizeof(struct record)))
+
+/* Of two notes with one stamp, that with the later turn may have been caused by the other. */
+static inline uint64_t turn_key(uint64_t turn)
+{
+	return turn << RECORD_KEY_SHIFT;
+}
 
 /* A note is a record, then a struct note, and for some a park_place or socket_ends. */
 enum note_type {

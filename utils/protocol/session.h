@@ -18,7 +18,7 @@
 #include "utils/protocol/records.h"
 
 /* Changes with any layout that the recorder and libmcount share. */
-#define AGENT_VERSION 0x7472616365720007U
+#define AGENT_VERSION 0x7472616365720008U
 
 /* Names the descriptor of the session in a preloaded program. */
 #define SESSION_VARIABLE "TRACER_SESSION"
@@ -43,7 +43,7 @@ struct stream_origin {
 	uint32_t image;
 	uint32_t outer; /* 1 + the stream whose probe a signal interrupted, or 0 */
 	uint32_t fork_token;
-	uint64_t start;
+	uint64_t start, turn; /* the latter as in a note's word */
 };
 
 struct shared_stream {
@@ -166,7 +166,7 @@ struct session {
 	struct mailbox mailbox;
 	struct questions questions;
 	struct shared_stream streams[MAX_STREAMS];
-	_Alignas(SMALLEST_PAGE) struct record chunks[];
+	_Alignas(LARGEST_PAGE) struct record chunks[];
 };
 
 /* In a full chunk this says which follows, without a search for its last note. */
@@ -180,7 +180,7 @@ static inline uint64_t *chunk_link(struct session *session, uint32_t chunk)
 static inline uint64_t session_size(uint32_t chunk_count)
 {
 	return sizeof(struct session) +
-	       ALIGN_UP(chunk_count * SESSION_BYTES_PER_CHUNK, (uint64_t)SMALLEST_PAGE);
+	       ALIGN_UP(chunk_count * SESSION_BYTES_PER_CHUNK, (uint64_t)LARGEST_PAGE);
 }
 
 static inline struct loss_table session_losses(struct session *session, uint32_t chunk_count)

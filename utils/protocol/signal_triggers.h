@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "machine/system_call.h"
+
 #define AGENT_HANDLER_SYMBOL "tracer_signal_handler"
 #define AGENT_RESTORER_SYMBOL "tracer_signal_return"
 
@@ -22,8 +24,6 @@ static inline bool signal_is_in(uint64_t set, uint64_t number)
 struct signal_action {
 	uint64_t handler, flags, restorer, mask;
 };
-
-#define ACTION_HAS_RESTORER 0x04000000U
 
 #define SIGNAL_LOG_SLOTS 256
 #define SLOT_BEING_FILLED UINT32_MAX

@@ -5,7 +5,6 @@
 #include "utils/recording/abi/conventions.h"
 
 #define LONGEST_STACK_CHECK 6 /* instructions */
-#define MOST_SEARCHED 1024    /* bytes */
 
 enum {
 	PREFIX_SHORT = 0x66,
@@ -174,43 +173,26 @@ static uint32_t registers_read(const struct instruction *in)
 	}
 }
 
-struct search {
-	struct machine_code code;
-	bool is_seen[MOST_SEARCHED];
-	uint32_t read;
-};
-
-/* Each instruction is visited on one path only. That may miss a read, but makes none up. */
-static void search_from(struct search *search, uint64_t at, uint32_t written)
+struct entry_step go_read_step(struct machine_code function, uint64_t at)
 {
 	struct instruction next;
 
-	while (at < MOST_SEARCHED && !search->is_seen[at] && decode_at(search->code, at, &next)) {
-		enum operation operation = next.shape.operation;
+	if (!decode_at(function, at, &next))
+		return (struct entry_step){ 0 };
 
-		search->is_seen[at] = true;
-		at = operation == OP_JUMP ? next.target : at + next.shape.size;
-		if (operation == OP_BRANCH)
-			search_from(search, next.target, written);
-		if (operation == OP_JUMP || operation == OP_BRANCH || operation == OP_NOP)
-			continue;
-		if (operation != OP_PLAIN || (!next.opcode && next.reg == NO_REGISTER))
-			return;
+	enum operation operation = next.shape.operation;
+	struct entry_step step = { .next = operation == OP_JUMP ? next.target
+								: at + next.shape.size,
+				   .branch = operation == OP_BRANCH ? next.target : 0 };
 
-		uint32_t read = registers_read(&next);
-
-		search->read |= read & ~written;
-		written |= next.shape.writes;
-		/* Capstone does not know every write of the rarer instructions. */
-		if (next.opcode >> 8)
-			written |= 1U << next.reg | 1U << next.rm;
-	}
-}
-
-uint32_t go_registers_read(struct machine_code function)
-{
-	struct search search = { .code = function };
-
-	search_from(&search, 0, 0);
-	return search.read & ~(1U << NO_REGISTER);
+	if (operation == OP_JUMP || operation == OP_BRANCH || operation == OP_NOP)
+		return step;
+	if (operation != OP_PLAIN || (!next.opcode && next.reg == NO_REGISTER))
+		return (struct entry_step){ 0 };
+	step.reads = registers_read(&next) & ~(1U << NO_REGISTER);
+	step.writes = next.shape.writes;
+	/* Capstone does not know every write of the rarer instructions. */
+	if (next.opcode >> 8)
+		step.writes |= 1U << next.reg | 1U << next.rm;
+	return step;
 }

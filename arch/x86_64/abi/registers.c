@@ -55,15 +55,3 @@ bool argument_register_by_dwarf(enum convention convention, uint64_t number, uin
 	*offset = general_offset(in_dwarf_order[number]);
 	return memchr(order->general, in_dwarf_order[number], order->general_count);
 }
-
-bool register_is_vector(uint64_t offset)
-{
-	return offset >= vector_offset(0);
-}
-
-int register_general_number(uint64_t offset)
-{
-	return register_is_vector(offset) || offset % sizeof(uint64_t)
-		       ? -1
-		       : (int)(offset / sizeof(uint64_t));
-}

@@ -134,11 +134,7 @@ static bool try_registers(struct allocation *allocation, const struct classes *c
 	return true;
 }
 
-static const struct value_type address_type = { .kind = VALUE_ADDRESS,
-						.size = VALUE_WORD,
-						.align = VALUE_WORD };
-
-static struct place place_argument(struct allocation *allocation, const struct value_type *type)
+struct place c_place_argument(struct allocation *allocation, const struct value_type *type)
 {
 	const struct value_type *passed = type->passed_by_reference ? &address_type : type;
 	struct classes classes = classify(passed);
@@ -152,57 +148,24 @@ static struct place place_argument(struct allocation *allocation, const struct v
 	return place;
 }
 
-/* Returns the class that decided: for CLASS_MEMORY the caller passes a hidden pointer. */
-static enum passing place_results(slot_list *slots)
+struct place c_place_result(const struct value_type *type, struct allocation *arguments)
 {
-	struct value_member *members = xcalloc(slots->count + 1, sizeof(*members));
-	struct value_type all = { .kind = VALUE_STRUCT, .members = members, .align = 1 };
 	struct allocation allocation = { .order = &results };
-	struct place place;
-
-	vector_for_each(slot, slots) {
-		all.size = ALIGN_UP(all.size, slot->type->align);
-		members[all.member_count++] =
-			(struct value_member){ .type = slot->type, .offset = all.size };
-		all.size += slot->type->size;
-	}
-
-	const struct value_type *type = slots->count == 1 ? slots->items[0].type : &all;
 	struct classes classes = classify(type->passed_by_reference ? &address_type : type);
 	enum passing passing = type->passed_by_reference ? CLASS_MEMORY : worst(&classes);
+	struct place place;
 
+	if (passing == CLASS_X87)
+		return (struct place){ .is_known = true,
+				       .count = 1,
+				       .pieces = { { PIECE_FLOAT_STACK, 0, 0, type->size } } };
 	if (passing == CLASS_MEMORY)
 		classes = classify(&address_type);
 	place.is_known = try_registers(&allocation, &classes,
-				       passing == CLASS_MEMORY ? VALUE_WORD : all.size, &place);
-	if (passing == CLASS_X87)
-		place = (struct place){ .is_known = true,
-					.count = 1,
-					.pieces = { { PIECE_FLOAT_STACK, 0, 0, all.size } } };
+				       passing == CLASS_MEMORY ? VALUE_WORD : type->size, &place);
 	place.is_indirect = passing == CLASS_MEMORY;
-	for (size_t i = 0; i < slots->count; i++) {
-		slots->items[i].place = place;
-		if (place.is_indirect)
-			slots->items[i].place.offset = members[i].offset;
-		else
-			place_narrow(&slots->items[i].place, members[i].offset,
-				     members[i].type->size);
-	}
-	free(members);
-	return passing;
-}
-
-void c_place(struct prototype *prototype)
-{
-	enum passing result = place_results(&prototype->results);
-	struct allocation allocation = { .order = &c_arguments,
-					 .generals = result == CLASS_MEMORY };
-	bool is_known = result != CLASS_UNKNOWN;
-
-	/* After a value of unknown class, no later one can be found. */
-	vector_for_each(slot, &prototype->arguments) {
-		slot->place =
-			is_known ? place_argument(&allocation, slot->type) : (struct place){ 0 };
-		is_known = slot->place.is_known;
-	}
+	/* The caller passes a hidden pointer, which a result of unknown class may need too. */
+	arguments->generals = passing == CLASS_MEMORY;
+	arguments->is_in_doubt = passing == CLASS_UNKNOWN;
+	return place;
 }

@@ -122,6 +122,11 @@ bool gc_passes_constants(struct machine_code code, uint64_t callee, uint8_t seco
 	return false;
 }
 
+bool code_holds_constant(struct machine_code code, int16_t number)
+{
+	return memmem(code.bytes, code.size, &(int32_t){ number }, sizeof(int32_t));
+}
+
 static bool is_thread_local_load(const uint8_t *bytes)
 {
 	return bytes[0] == PREFIX_FS && is_wide(bytes[1]) && bytes[2] == OPCODE_LOAD;

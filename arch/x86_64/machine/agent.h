@@ -8,17 +8,10 @@
 #include <ucontext.h>
 
 #include "machine/registers.h"
+#include "utils/protocol/addresses.h"
 
-/* The one place where an address becomes a pointer. */
-static inline void *pointer_to(uint64_t address)
-{
-	return (void *)address; // NOLINT(performance-no-int-to-ptr)
-}
-
-static inline uint64_t word_at(uint64_t address)
-{
-	return *(const uint64_t *)pointer_to(address);
-}
+/* gc's one function for system calls takes them in registers. */
+#define GC_SYSTEM_CALL_USES_STACK 0
 
 static inline void prefetch_for_writing(const void *address)
 {
@@ -58,31 +51,28 @@ static inline uint64_t thread_pointer(void)
 	return thread_word(0);
 }
 
-/* `place` is what gc_find_g_load() gave, or in gccgo the offset of a thread-local variable. */
-static inline uint64_t read_current_g(int32_t place)
+/* After writing what may be code. Here the processor sees to that. */
+static inline void publish_code(uint64_t start, uint64_t size)
+{
+	(void)start, (void)size;
+}
+
+/* `place` is what gc_find_g_load() gave. */
+static inline uint64_t read_gc_g(int32_t place)
 {
 	return thread_word(place);
 }
 
-static inline uint64_t stack_pointer(const struct registers *registers)
-{
-	return registers->general[REGISTER_RSP];
-}
-
-static inline uint64_t frame_pointer(const struct registers *registers)
-{
-	return registers->general[REGISTER_RBP];
-}
-
 static inline uint64_t return_address(const struct registers *registers)
 {
-	return word_at(stack_pointer(registers));
+	return word_at(registers->general[REGISTER_RSP]);
 }
 
-/* A frame pointer addresses the caller's frame pointer, then the return address. */
-static inline uint64_t *return_slot_of_frame(uint64_t frame)
+/* Of the gc call that has this frame pointer, on a stack that ends at `high`. */
+static inline uint64_t address_of_call_with_frame(uint64_t frame, uint64_t high)
 {
-	return pointer_to(frame + 8);
+	(void)high;
+	return frame + sizeof(uint64_t);
 }
 
 /* Of the first four integer arguments in C and gccgo, a hexadecimal digit each. */
@@ -100,27 +90,6 @@ static inline size_t gc_argument_register(size_t index)
 	       15;
 }
 
-static inline uint64_t c_argument(const struct registers *registers, size_t index)
-{
-	return registers->general[c_argument_register(index)];
-}
-
-static inline void set_c_result(struct registers *registers, uint64_t result)
-{
-	registers->general[REGISTER_RAX] = result;
-}
-
-/* In gc, results use the registers of arguments. */
-static inline uint64_t gc_argument(const struct registers *registers, size_t index)
-{
-	return registers->general[gc_argument_register(index)];
-}
-
-static inline uint64_t stack_argument_address(const struct registers *registers, size_t offset)
-{
-	return stack_pointer(registers) + 8 + offset;
-}
-
 static inline uint64_t *context_pc(ucontext_t *context)
 {
 	return (uint64_t *)&context->uc_mcontext.gregs[REG_RIP];
@@ -130,7 +99,3 @@ static inline uint64_t context_sp(const ucontext_t *context)
 {
 	return (uint64_t)context->uc_mcontext.gregs[REG_RSP];
 }
-
-/* Copies, and returns true; a fault within it is to go on at guarded_copy_failed. */
-bool guarded_copy(void *to, uint64_t from, size_t size) __attribute__((visibility("hidden")));
-extern const uint8_t guarded_copy_failed[] __attribute__((visibility("hidden")));

@@ -11,9 +11,21 @@
 #define COUNTER_PRCTL PR_SET_TSC
 #define COUNTER_PRCTL_FORBIDS PR_TSC_SIGSEGV
 
+/* Ticks in a second, where they may be few enough for two cores to read the same; else 0. */
+static inline uint64_t slow_counter_rate(void)
+{
+	return 0;
+}
+
 static inline uint64_t read_counter(void)
 {
 	return __builtin_ia32_rdtsc();
+}
+
+/* Late enough, since handing a goroutine over takes a locked instruction and a missed cache. */
+static inline uint64_t read_counter_for_note(void)
+{
+	return read_counter();
 }
 
 /* No earlier than the loads before it, and no later than those after it. */

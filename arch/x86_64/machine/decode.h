@@ -7,33 +7,9 @@
 
 #include "utils/base/error.h"
 #include "utils/base/vector.h"
+#include "utils/recording/patch/shape.h"
 
 #define MAX_INSTRUCTION_SIZE 15
-
-enum operation {
-	OP_PLAIN,
-	OP_NOP,
-	OP_BREAKPOINT,
-	OP_JUMP,
-	OP_BRANCH, /* conditional */
-	OP_CALL,
-	OP_INDIRECT_JUMP,
-	OP_INDIRECT_CALL,
-	OP_RETURN,
-	OP_FIXED, /* cannot be moved */
-	OP_STOP,  /* likewise, and nothing follows it */
-};
-
-enum operand_flag {
-	HAS_TARGET = 1 << 0,  /* a relative branch, which ends the instruction */
-	PC_RELATIVE = 1 << 1, /* a memory operand, at `operand_offset` */
-	MAY_FAULT = 1 << 2,   /* by memory other than the stack or a variable, or by division */
-	USES_FRAME_POINTER = 1 << 3, /* may fault if rbp is no frame pointer */
-	ONLY_ADDRESS = 1 << 4,	     /* its memory operand is not accessed: lea, or a nop */
-	ON_STACK = 1 << 5,	     /* it accesses memory based on rsp */
-	READS_FLAGS = 1 << 6,
-	SETS_FLAGS = 1 << 7,
-};
 
 /* What instructions have in common that differ only in displacements and immediates. */
 struct shape {
@@ -125,3 +101,18 @@ unsigned shape_red_zone_depth(struct shape shape, const uint8_t *bytes);
 
 /* The number that ends the instruction, which is an address if code is not relocated; or 0. */
 uint64_t shape_absolute(struct shape shape, const uint8_t *bytes);
+
+/* Here no address is put together from several instructions. */
+struct address_tracker {
+	bool is_relocated;
+};
+
+/* An address that the instruction names other than as PC_RELATIVE; or 0. */
+static inline struct named_address track_address(struct address_tracker *tracker,
+						 struct shape shape, const uint8_t *bytes,
+						 uint64_t address)
+{
+	(void)address;
+	return (struct named_address){ tracker->is_relocated ? 0 : shape_absolute(shape, bytes),
+				       false };
+}

@@ -5,32 +5,24 @@
 
 /* Protection never changes within this many aligned bytes. */
 #define SMALLEST_PAGE 4096
+#define LARGEST_PAGE 4096
 
 #define HUGE_PAGE (2U << 20)
 
 /* A call is told from the others on its stack by an address: here, that of its return address. */
 #define CALL_ADDRESS_ZERO_BITS 3
 
-/* Of the call that leaves the stack pointer at `stack` when it returns. */
-static inline uint64_t address_of_call_returning_to(uint64_t stack)
+/* Of a gc function that now uses `size` bytes of stack: where its return address is. */
+static inline uint64_t gc_return_slot(uint64_t stack, uint64_t size)
 {
-	return stack - sizeof(uint64_t);
+	return stack + size;
 }
 
-/* Of the call that has this frame pointer. */
-static inline uint64_t address_of_call_with_frame(uint64_t frame)
-{
-	return frame + sizeof(uint64_t);
-}
+/* What a call itself puts on the stack. */
+#define PUSHED_BY_CALL 8
 
-/* Where the stack pointer will be once a function has returned that now uses `size` bytes. */
-static inline uint64_t stack_after_return(uint64_t stack, uint64_t size)
-{
-	return stack + size + sizeof(uint64_t);
-}
+/* What gc's signal handler adds to that when it makes a goroutine seem to have called. */
+#define PUSHED_BY_INTERRUPTION 0
 
-/* Where the local variables of such a function end, if it is gc's: at its saved frame pointer. */
-static inline uint64_t end_of_gc_locals(uint64_t stack, uint64_t size)
-{
-	return stack + size - sizeof(uint64_t);
-}
+/* Whether gc's register for g holds it in assembly too, and is where a signal's handler looks. */
+#define GC_ALWAYS_KEEPS_G 0

@@ -13,9 +13,13 @@ struct thread_state {
 	struct user_regs_struct registers;
 };
 
-/* Of a thread that ptrace has stopped. */
-bool state_read(pid_t tid, struct thread_state *state);
-bool state_write(pid_t tid, const struct thread_state *state);
+/* Here a stop hides nothing. */
+struct noted_wait {
+	bool unused;
+};
+
+/* The waits that only this machine has. */
+#define OWN_WAITS SYS_epoll_wait
 
 static inline uint64_t state_pc(const struct thread_state *state)
 {
@@ -30,6 +34,13 @@ static inline void state_set_pc(struct thread_state *state, uint64_t pc)
 static inline uint64_t state_sp(const struct thread_state *state)
 {
 	return state->registers.rsp;
+}
+
+/* No register holds a return address. */
+static inline uint64_t state_link(const struct thread_state *state)
+{
+	(void)state;
+	return 0;
 }
 
 static inline uint64_t state_thread_pointer(const struct thread_state *state)
@@ -47,40 +58,8 @@ static inline long state_syscall_result(const struct thread_state *state)
 	return (long)state->registers.rax;
 }
 
-/* At a stop on entry to a system call. */
-void state_syscall(const struct thread_state *state, uint64_t call[SYSCALL_WORDS]);
-
-/* True in the kind of system call in which Go's runtime waits for the network and its timers. */
-bool state_is_in_go_poller(const struct thread_state *state);
-
-/* True if it made a wait that a ptrace stop cut short with EINTR start over instead. */
-bool state_restart_wait(struct thread_state *state);
-
-/* True in a timed wait that the kernel would go on with by the system call restart_syscall. */
-bool state_needs_restart_call(const struct thread_state *state);
-
-/* Has that wait start over, or else fail with EINTR. */
-void state_avoid_restart_call(struct thread_state *state, bool starts_over);
-
-/* Does what the kernel would to restart an interrupted system call, so that it need not. */
-void state_settle(struct thread_state *state);
-
-#define SYSCALL_STUB_SIZE 144
-
 /* Where a thread is once the stub's system call has returned. */
 #define SYSCALL_STUB_RETURN 2
-
-/*
- * Writes code that makes a system call and then resumes the settled state by itself, so that
- * the thread is unharmed if its tracer dies. With `makes_process`, the new process exits instead.
- * Returns the state that runs it from `address`.
- */
-struct thread_state syscall_stub(const struct thread_state *settled,
-				 const uint64_t call[SYSCALL_WORDS], bool makes_process,
-				 uint64_t address, uint8_t stub[SYSCALL_STUB_SIZE]);
-
-/* True for bytes that are unused, or hold a stub that was left behind. */
-bool syscall_stub_fits(const uint8_t bytes[SYSCALL_STUB_SIZE]);
 
 /* True if words[0] may be the program counter in a signal frame; this many words must follow. */
 #define SIGNAL_FRAME_WORDS 3
@@ -91,6 +70,18 @@ static inline uint64_t signal_frame_sp(const uint64_t *words)
 {
 	return words[-1];
 }
+
+static inline uint64_t signal_frame_link(const uint64_t *words)
+{
+	(void)words;
+	return 0;
+}
+
+/* The C library's struct for a thread starts at the thread pointer, and its variables lie below. */
+#define THREAD_ENDS_AT_POINTER 0
+
+/* Whether mprotect would take a guard off the pages of code. */
+#define MPROTECT_DROPS_GUARDS 0
 
 /* The thread's table of thread-local blocks, as glibc lays it out. */
 #define TLS_TABLE_OFFSET 8

@@ -25,9 +25,15 @@ enum general_register {
 
 #define REGISTER_STACK REGISTER_RSP
 #define REGISTER_FRAME REGISTER_RBP
+#define REGISTER_C_RESULT REGISTER_RAX
 
 /* From the stack pointer at a function's first instruction. */
 #define FIRST_STACK_ARGUMENT 8
+
+/* gc's first one lies so much further. */
+#define GC_ARGUMENT_GAP 0
+
+#define GC_ARGUMENT_REGISTERS 24
 
 /* For help and errors. */
 #define EXAMPLE_SECOND_ARGUMENT "%rsi"

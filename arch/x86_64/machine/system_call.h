@@ -8,3 +8,6 @@
 
 /* How a seccomp filter is told the machine. */
 #define SECCOMP_MACHINE AUDIT_ARCH_X86_64
+
+/* The flag of a signal's action that names the code to which its handler returns. */
+#define ACTION_HAS_RESTORER 0x04000000U

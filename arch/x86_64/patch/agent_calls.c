@@ -108,15 +108,15 @@ static void put_check_for_stop(struct buffer *code, bool is_gc)
 	end_skip(code, is_running);
 }
 
-struct agent_call put_agent_call(struct buffer *code, const struct agent_settings *settings,
-				 bool is_gc, bool with_vectors)
+struct agent_call put_agent_call(struct routines *routines, bool is_gc, bool with_vectors)
 {
+	struct buffer *code = routines->code;
 	struct agent_call call = { .checked = (uint32_t)code->size };
 
 	put_check_for_stop(code, is_gc);
 	call.unchecked = (uint32_t)code->size;
 	if (is_gc)
-		put_gc_call(code, &settings->go, with_vectors);
+		put_gc_call(code, &routines->options->settings->go, with_vectors);
 	else
 		put_native_call(code, with_vectors);
 	return call;

@@ -1,6 +1,8 @@
 /* Encodes the few kinds of instruction that probes are made of. */
 #include "patch/assembler.h"
 
+#include "utils/recording/patch/routines.h"
+
 enum byte {
 	BYTE_ESCAPE = 0x0f,
 	BYTE_REX = 0x40,

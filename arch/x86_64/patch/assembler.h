@@ -111,9 +111,6 @@ void put_constant(struct buffer *code, enum general_register to, uint64_t number
 void put_read_counter(struct buffer *code);
 void put_return(struct buffer *code);
 
-/* Fills with traps. */
-void put_alignment(struct buffer *code, size_t unit);
-
 enum jump {
 	IF_BELOW = 2,
 	IF_NOT_BELOW,

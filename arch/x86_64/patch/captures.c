@@ -12,14 +12,10 @@
 #define CACHE_LINE ((int32_t)(RECORDS_PER_CACHE_LINE * sizeof(struct record)))
 #define PREFETCH_DISTANCE ((int32_t)(PREFETCHED_RECORDS * sizeof(struct record)))
 
-/* More would only make the code large. */
-#define LARGEST_FIXED_PART 256
-#define MOST_STEPS 40
-
 #define HEAP_CHUNK_BITS __builtin_ctzll(HEAP_CHUNK_SIZE)
 
 /* The routine cannot see the stack pointer as a capture does, nor in gc its own registers. */
-static bool is_register_kept(uint32_t offset, enum runtime runtime)
+bool routine_keeps_register(uint32_t offset, enum runtime runtime)
 {
 	int number = register_general_number(offset);
 
@@ -27,18 +23,6 @@ static bool is_register_kept(uint32_t offset, enum runtime runtime)
 		return offset % WORD == 0;
 	return number >= 0 && number != REGISTER_RSP &&
 	       (runtime != RUNTIME_GC || number < GC_SITE || number > GC_G);
-}
-
-bool capture_can_be_compiled(const struct capture_program *program, enum runtime runtime)
-{
-	/* Only Go has memory that is known to be there, and a hook for a fault. */
-	if (!program->is_flat || (program->follows && runtime == RUNTIME_C) ||
-	    program->fixed_size > LARGEST_FIXED_PART || program->step_count > MOST_STEPS)
-		return false;
-	for (const struct capture_step *step = program->steps; step->code != CAPTURE_END; step++)
-		if (step->code == CAPTURE_REGISTER && !is_register_kept(step->offset, runtime))
-			return false;
-	return true;
 }
 
 static struct operand in_payload(const struct routine *routine, uint32_t at)

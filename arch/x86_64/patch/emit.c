@@ -2,9 +2,10 @@
  * Writes a function's trampolines, and the patches that lead to them. Until emit_place(), the
  * trampolines are taken to lie at the module's address 0.
  */
-#include "machine/emit.h"
+#include "utils/recording/patch/emitter.h"
 
 #include "patch/routine.h"
+#include "patch/windows.h"
 
 enum opcode {
 	OPCODE_IGNORED_PREFIX = 0x2e,
@@ -21,11 +22,6 @@ enum opcode {
 #define EMIT(emitter, ...)                                                                         \
 	buffer_add(&(emitter)->module.trampolines, (const uint8_t[]){ __VA_ARGS__ },               \
 		   sizeof((const uint8_t[]){ __VA_ARGS__ }))
-
-static uint32_t here(const struct emitter *emitter)
-{
-	return (uint32_t)emitter->module.trampolines.size;
-}
 
 static void emit_word(struct emitter *emitter, uint32_t word)
 {
@@ -58,14 +54,6 @@ static void emit_probe(struct emitter *emitter, const struct placed_probe *place
 		put_probe(&emitter->routines, placed->probe, placed->routine, has_g_register);
 
 	vector_push(&emitter->module.probe_calls, (struct probe_call){ placed->probe.word, call });
-}
-
-static bool has_probe(const struct emitter *emitter, uint32_t instruction, enum probe_moment moment)
-{
-	const struct placed_probe *next = emitter->probes.items + emitter->next_probe;
-
-	return emitter->next_probe < emitter->probes.count && next->instruction == instruction &&
-	       next->moment == moment;
 }
 
 /*
@@ -106,11 +94,6 @@ static void emit_probes(struct emitter *emitter, uint32_t instruction, enum prob
 	}
 }
 
-bool loops_to_entry(const struct body *body, const struct instruction *branch)
-{
-	return branch->target == body->entry && !(branch->marks & (IN_PROLOGUE | IS_TAIL_JUMP));
-}
-
 static void emit_destination(struct emitter *emitter, const struct instruction *branch)
 {
 	uint32_t start =
@@ -145,11 +128,6 @@ static void emit_branch(struct emitter *emitter, uint32_t index, const struct in
 	EMIT(emitter, OPCODE_JUMP);
 	emit_destination(emitter, branch);
 	emitter->module.trampolines.bytes[taken - 1] = (uint8_t)(here(emitter) - taken);
-}
-
-static void add_fixup(struct emitter *emitter, enum fixup_kind kind, uint64_t from, uint64_t to)
-{
-	vector_push(&emitter->module.fixups, (struct fixup){ (int32_t)from, (int32_t)to, kind });
 }
 
 static void emit_copy(struct emitter *emitter, const struct instruction *instruction)
@@ -236,14 +214,6 @@ static bool is_entered_by_call(const struct windows *windows, uint32_t start, ui
 	       !windows->body->uses_red_zone;
 }
 
-static void note_moved_work(struct emitter *emitter, const struct instruction *original,
-			    uint32_t copy)
-{
-	if ((original->marks & IN_TIGHT_LOOP) && copy < here(emitter))
-		vector_push(&emitter->module.detours.moved_work,
-			    (struct moved_work){ copy, here(emitter) - copy, original->address });
-}
-
 /* Returns where the trampoline starts. */
 static uint32_t emit_window(struct emitter *emitter, uint32_t start, uint32_t end)
 {
@@ -267,24 +237,9 @@ static uint32_t emit_window(struct emitter *emitter, uint32_t start, uint32_t en
 		EMIT(emitter, OPCODE_JUMP);
 		emit_outward(emitter, code[end - 1].address + code[end - 1].shape.size);
 		note_moved_work(emitter, &code[end - 1], here(emitter) - JUMP_SIZE);
-		if (end < emitter->windows->body->code.count && code[end].first_source == NONE &&
-		    !(code[end].marks & IN_TIGHT_LOOP))
-			vector_push(&emitter->module.detours.ends, code[end].address);
+		note_detour_end(emitter, end);
 	}
 	return trampoline;
-}
-
-/* Returns the offset of its bytes, which start as `fill`. */
-static uint32_t add_patch(struct emitter *emitter, uint64_t address, uint32_t size, uint8_t fill)
-{
-	struct buffer *bytes = &emitter->module.patch_bytes;
-	uint32_t offset = (uint32_t)bytes->size;
-
-	memset(buffer_room(bytes, size), fill, size);
-	bytes->size += size;
-	vector_push(&emitter->module.patches,
-		    (struct code_patch){ .address = address, .size = size, .offset = offset });
-	return offset;
 }
 
 static void patch_inward(struct emitter *emitter, uint32_t at, uint64_t address, uint8_t opcode,
@@ -353,41 +308,16 @@ static void resolve_references(struct emitter *emitter)
 	emitter->references.count = 0;
 }
 
-static bool precedes_return(const struct emitter *emitter, const struct placed_probe *probe)
+bool is_plain_return(const struct instruction *instruction)
 {
-	const struct instruction *next = &emitter->windows->body->code.items[probe->instruction];
-
-	return probe->moment == ON_EXECUTE && next->bytes[0] == OPCODE_RETURN &&
-	       (probe == vector_last(&emitter->probes) ||
-		probe[1].instruction != probe->instruction);
+	return instruction->bytes[0] == OPCODE_RETURN;
 }
 
-static int compare_probes(const void *left, const void *right)
+void emit_windows(struct emitter *emitter)
 {
-	const struct placed_probe *a = left;
-	const struct placed_probe *b = right;
-
-	if (a->instruction != b->instruction)
-		return a->instruction < b->instruction ? -1 : 1;
-	if (a->moment != b->moment)
-		return a->moment < b->moment ? -1 : 1;
-	return (a->probe.word > b->probe.word) - (a->probe.word < b->probe.word);
-}
-
-void emit_function(struct emitter *emitter, const struct windows *windows)
-{
+	const struct windows *windows = emitter->windows;
 	const struct body *body = windows->body;
 
-	emitter->windows = windows;
-	emitter->next_probe = 0;
-	emitter->probes_entry = false;
-	vector_sort(&emitter->probes, compare_probes);
-	vector_for_each(probe, &emitter->probes) {
-		emitter->probes_entry |= probe->moment == ON_ENTRY;
-		probe->routine = routine_for(&emitter->routines, probe->probe,
-					     precedes_return(emitter, probe));
-	}
-	vector_reserve(&emitter->labels, body->code.count);
 	for (uint32_t i = 0; i < body->code.count; i++)
 		if (windows->start_of.items[i] == i) {
 			uint32_t trampoline = emit_window(emitter, i, window_end(windows, i));
@@ -419,42 +349,8 @@ static void shift_words(struct buffer *buffer, const offset_list *offsets, uint3
 	}
 }
 
-static int compare_fixups(const void *left, const void *right)
+void shift_trampolines(struct emitter *emitter, int64_t shift)
 {
-	const struct fixup *a = left;
-	const struct fixup *b = right;
-
-	return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->kind, b->kind);
-}
-
-void emit_place(struct emitter *emitter, uint64_t trampolines_address)
-{
-	uint32_t shift = (uint32_t)(trampolines_address - emitter->options->bias);
-
-	shift_words(&emitter->module.trampolines, &emitter->outward, -shift);
-	shift_words(&emitter->module.patch_bytes, &emitter->inward, shift);
-	vector_for_each(fixup, &emitter->module.fixups) {
-		int32_t *in_module = fixup->kind == FIXUP_FAULT ? &fixup->to : &fixup->from;
-
-		if (fixup->kind != FIXUP_CAPTURE)
-			*in_module = (int32_t)((uint32_t)*in_module - shift);
-	}
-	vector_sort(&emitter->module.fixups, compare_fixups);
-}
-
-void emitter_free(struct emitter *emitter)
-{
-	buffer_free(&emitter->module.trampolines);
-	buffer_free(&emitter->module.patch_bytes);
-	vector_free(&emitter->module.patches);
-	vector_free(&emitter->module.fixups);
-	vector_free(&emitter->module.probe_calls);
-	detours_free(&emitter->module.detours);
-	vector_free(&emitter->probes);
-	vector_free(&emitter->outward);
-	vector_free(&emitter->inward);
-	vector_free(&emitter->exits);
-	vector_free(&emitter->labels);
-	vector_free(&emitter->references);
-	routines_free(&emitter->routines);
+	shift_words(&emitter->module.trampolines, &emitter->outward, -(uint32_t)shift);
+	shift_words(&emitter->module.patch_bytes, &emitter->inward, (uint32_t)shift);
 }

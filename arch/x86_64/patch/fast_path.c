@@ -142,6 +142,9 @@ static void put_stamp(struct routine *routine)
 		return;
 	}
 	put_read_counter(code);
+	if (routine->settings->dropped_clock_bits)
+		put_on(code, DO_AND_NUMBER32, in_register(REGISTER_RAX),
+		       -(1 << routine->settings->dropped_clock_bits));
 	put(code, DO_STORE32, REGISTER_RAX, in_memory(routine->record, stamp));
 	put(code, DO_STORE32, REGISTER_RDX, in_memory(routine->record, stamp + 4));
 }

@@ -99,18 +99,6 @@ static void pin_label_differences(struct body *body)
 	map_free(&tried);
 }
 
-/* True if the straight-line code before the jump had a frame, and gave it up. */
-static bool follows_epilogue(const struct body *body, uint32_t jump)
-{
-	const struct instruction *code = body->code.items;
-
-	for (uint32_t i = jump; i > 0 && falls_through(&code[i - 1]) && code[i - 1].target == NONE;
-	     i--)
-		if (binary_frame_state(body->binary, code[i - 1].address) == FRAME_IN_USE)
-			return !is_call(&code[i - 1]);
-	return false;
-}
-
 /* A pointer can lead into the function only if the address of one of its labels is held. */
 static enum jump_course course_of_pointer(struct body *body, uint32_t jump,
 					  const struct operands *operands)

@@ -2,30 +2,11 @@
  * Finds where a call truly begins. Go checks its stack first; when the stack must grow, gc starts
  * the function again, and gccgo runs the rest of it on another segment.
  */
-#include "utils/program/go/runtime_names.h"
 #include "utils/recording/patch/body.h"
-
-/* No compiler's check, or path to grow the stack, is longer. gc's spills all its arguments. */
-#define MAX_CHECK_LENGTH 10
-#define MAX_GROWTH_LENGTH 64
 
 static bool has_bytes(const struct instruction *instruction, const uint8_t *bytes, size_t size)
 {
 	return instruction->shape.size == size && memcmp(instruction->bytes, bytes, size) == 0;
-}
-
-/* The call that straight-line code from `index` ends in, or NONE. */
-static uint32_t call_from(const struct body *body, uint32_t index)
-{
-	for (uint32_t i = index; i < body->code.count && i - index < MAX_GROWTH_LENGTH; i++) {
-		enum operation operation = body->code.items[i].shape.operation;
-
-		if (operation == OP_CALL || operation == OP_INDIRECT_CALL)
-			return i;
-		if (operation != OP_PLAIN && operation != OP_NOP)
-			break;
-	}
-	return NONE;
 }
 
 /* Code that follows the older convention, or calls such code, must load g for itself. */
@@ -37,27 +18,6 @@ static bool reads_thread_storage(const struct body *body)
 		if (instruction->bytes[0] == prefix)
 			return true;
 	return false;
-}
-
-static void find_gc_entry(struct body *body)
-{
-	for (uint32_t i = 0; i < MIN(body->code.count - 1, MAX_CHECK_LENGTH); i++) {
-		struct instruction *branch = &body->code.items[i];
-		uint32_t call = branch->shape.operation == OP_BRANCH
-					? call_from(body, branch->target)
-					: NONE;
-		const struct code_function *callee =
-			call == NONE ? NULL : body_describe_transfer(body, call).callee;
-
-		if (callee && starts_with(callee->symbol, GO_GROWS_STACK)) {
-			body->code.items[branch->target].marks |= IN_PROLOGUE;
-			body->code.items[call].marks |= IMMOVABLE;
-			body->entry = i + 1;
-		}
-	}
-	for (uint32_t i = 0; i < body->entry; i++)
-		body->code.items[i].marks |= IN_PROLOGUE;
-	body->keeps_g = !reads_thread_storage(body);
 }
 
 /* A comparison with the limit at fs:0x70, or the stc that gold puts in its place. */
@@ -119,6 +79,7 @@ enum patch_verdict find_entry(struct body *body)
 	body->entry = body->code.count > 1 && has_bytes(body->code.items, endbr64, sizeof(endbr64));
 	if (body->is_gc) {
 		find_gc_entry(body);
+		body->keeps_g = !reads_thread_storage(body);
 		return PATCH_OK;
 	}
 	/* endbr64, the call to __fentry__ and the lea for a large frame may come first. */

@@ -1,17 +1,11 @@
 /* What the writers of one routine share. */
 #pragma once
 
-#include "machine/routines.h"
 #include "patch/assembler.h"
 #include "utils/protocol/records.h"
+#include "utils/recording/patch/routines.h"
 
-/* A module's trampolines start with this. */
-struct routine_addresses {
-	uint64_t agent_entry, threads, stopped;
-	uint64_t closed, heap_chunks;
-	uint64_t static_data, static_data_end;
-};
-
+/* A module's trampolines start with its struct routine_addresses. */
 #define ADDRESS_OF(field) in_code(offsetof(struct routine_addresses, field))
 
 /* gc gives a probe these two, and the register for g, which can be loaded again. */
@@ -59,24 +53,14 @@ static inline struct operand spilled(const struct routine *routine, enum spill_s
 		       : in_memory(REGISTER_RSP, routine->call + NATIVE_SITE - word * (slot + 1));
 }
 
-static inline bool is_allocation(struct probe probe)
-{
-	return probe.word == site_word(RECORD_NOTE, HOOK_ALLOCATE);
-}
+/* In routines.c: writes the probe itself, and returns the offset of its call or jump. The flags are
+ * dead. */
+uint32_t put_probe(const struct routines *routines, struct probe probe, struct routine_use routine,
+		   bool has_g_register);
 
 /* In fast_path.c. It goes on after its end, with all registers restored, where it cannot record. */
 void put_fast_path(struct routine *routine);
 
-/* In captures.c. */
-bool capture_can_be_compiled(const struct capture_program *program, enum runtime runtime);
-
-/* Writes the values at `record`, and moves that past them. The record's word is in its slot. */
+/* In captures.c: writes the values at `record`, and moves that past them. The record's word is in
+ * its slot. */
 void put_capture(struct routine *routine);
-
-/* In agent_calls.c: writes code that calls the agent, unless that has stopped, and returns. */
-struct agent_call {
-	uint32_t checked, unchecked; /* where it starts */
-};
-
-struct agent_call put_agent_call(struct buffer *code, const struct agent_settings *settings,
-				 bool is_gc, bool with_vectors);

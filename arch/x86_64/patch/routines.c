@@ -1,100 +1,8 @@
-/* Writes each probe, and the first time that one of its kind is met, the routine that it calls. */
-#include <xxhash.h>
-
+/* Writes each probe, and the routine that it calls. */
 #include "patch/routine.h"
 #include "utils/protocol/records.h"
 
 #define ROUTINE_ALIGNMENT 64
-
-void routines_begin(struct routines *routines, const struct patcher_options *options,
-		    struct buffer *code)
-{
-	uint64_t threads = options->settings->threads;
-	uint64_t static_data = options->agent + offsetof(struct agent, settings.static_data);
-	const struct routine_addresses addresses = {
-		.agent_entry = options->agent_entry,
-		.threads = threads,
-		.stopped = options->agent + offsetof(struct agent, stopped),
-		.closed = threads + offsetof(struct agent_threads, closed),
-		.heap_chunks = threads + offsetof(struct agent_threads, heap_chunks),
-		.static_data = static_data,
-		.static_data_end = static_data + sizeof(options->settings->static_data),
-	};
-
-	*routines = (struct routines){ .options = options, .code = code };
-	buffer_add(code, &addresses, sizeof(addresses));
-}
-
-void routines_free(struct routines *routines)
-{
-	map_free(&routines->by_kind);
-	map_free(&routines->agent_calls);
-	map_free(&routines->programs_by_address);
-	map_free(&routines->programs_by_bytes);
-	vector_free(&routines->faults);
-}
-
-/* One that goes straight to the agent. */
-static bool is_hook(struct probe probe)
-{
-	return record_kind(probe.word) == RECORD_NOTE && !is_allocation(probe);
-}
-
-static bool is_in_gc(const struct routines *routines, struct probe probe)
-{
-	return routines->options->runtime == RUNTIME_GC && !probe.in_c_convention;
-}
-
-/* Functions with the same signature share one copy, and so one routine. */
-static uint32_t copy_of_program(struct routines *routines, const struct capture_program *program)
-{
-	uint64_t offset = map_get(&routines->programs_by_address, (uintptr_t)program);
-
-	if (offset)
-		return (uint32_t)offset;
-
-	uint64_t key = XXH3_64bits(program, program->size);
-
-	offset = map_get(&routines->programs_by_bytes, key);
-	if (!offset || offset + program->size > routines->code->size ||
-	    memcmp(routines->code->bytes + offset, program, program->size) != 0) {
-		put_alignment(routines->code, sizeof(uint64_t));
-		offset = routines->code->size;
-		buffer_add(routines->code, program, program->size);
-		map_put(&routines->programs_by_bytes, key, offset);
-	}
-	map_put(&routines->programs_by_address, (uintptr_t)program, offset);
-	return (uint32_t)offset;
-}
-
-static uint32_t agent_call_for(struct routines *routines, struct probe probe)
-{
-	bool is_gc = is_in_gc(routines, probe);
-	bool with_vectors = probe.values && probe.values->needs_vectors;
-	uint64_t key = (uint64_t)(is_gc << 2 | with_vectors << 1);
-
-	if (!map_get(&routines->agent_calls, key)) {
-		struct agent_call call = put_agent_call(routines->code, routines->options->settings,
-							is_gc, with_vectors);
-
-		map_put(&routines->agent_calls, key, call.checked);
-		map_put(&routines->agent_calls, key + 1, call.unchecked);
-	}
-	/* Some hooks are needed for as long as the patches are there. */
-	return (uint32_t)map_get(&routines->agent_calls, key + is_hook(probe));
-}
-
-static bool has_fast_path(const struct routines *routines, struct probe probe)
-{
-	const struct agent_settings *settings = routines->options->settings;
-
-	/* Where gates are held open, an opener's call must still be chosen. */
-	if (settings->gates.may_pass_over &&
-	    gate_role_opens(probe.gate, record_kind(probe.word) == RECORD_ENTER))
-		return false;
-	return !probe.gauges && (settings->untimed || settings->clock == CLOCK_KIND_COUNTER) &&
-	       (!probe.values || capture_can_be_compiled(probe.values, routines->options->runtime));
-}
 
 static struct routine routine_of(struct routines *routines, struct probe probe, bool returns)
 {
@@ -130,34 +38,18 @@ static void put_way_to_agent(const struct routine *routine, uint64_t site_bits, 
 		put_return(code);
 }
 
-struct routine_use routine_for(struct routines *routines, struct probe probe, bool precedes_return)
+uint32_t put_routine(struct routines *routines, const struct routine_request *request)
 {
-	if (is_hook(probe))
-		return (struct routine_use){ agent_call_for(routines, probe), false };
+	struct routine routine = routine_of(routines, request->probe, request->returns);
 
-	uint64_t values = probe.values ? copy_of_program(routines, probe.values) : 0;
-	uint64_t site_bits = values << SITE_VALUES_SHIFT | (probe.leaves ? SITE_LEAVES : 0) |
-			     (uint64_t)probe.gauges << SITE_GAUGES_SHIFT |
-			     (uint64_t)probe.gate << SITE_ROLE_SHIFT;
-	bool is_fast = has_fast_path(routines, probe);
-	bool returns = is_fast && precedes_return;
-	uint64_t kind = site_bits | (uint64_t)(is_allocation(probe) << 3 | is_fast << 2 |
-					       probe.needs_no_time << 1 | returns);
-	uint32_t offset = (uint32_t)map_get(&routines->by_kind, kind);
+	put_alignment(routines->code, request->has_fast_path ? ROUTINE_ALIGNMENT : 1);
 
-	if (offset)
-		return (struct routine_use){ offset, returns };
+	uint32_t start = (uint32_t)routines->code->size;
 
-	uint32_t agent_call = agent_call_for(routines, probe);
-	struct routine routine = routine_of(routines, probe, returns);
-
-	put_alignment(routines->code, is_fast ? ROUTINE_ALIGNMENT : 1);
-	offset = (uint32_t)routines->code->size;
-	map_put(&routines->by_kind, kind, offset);
-	if (is_fast)
+	if (request->has_fast_path)
 		put_fast_path(&routine);
-	put_way_to_agent(&routine, site_bits, agent_call);
-	return (struct routine_use){ offset, returns };
+	put_way_to_agent(&routine, request->site_bits, request->agent_call);
+	return start;
 }
 
 /* Each sets the flags as for equality if the gate is closed. */
@@ -193,19 +85,18 @@ uint32_t put_probe(const struct routines *routines, struct probe probe, struct r
 {
 	struct buffer *code = routines->code;
 	bool is_gc = is_in_gc(routines, probe);
-	bool is_gated = routines->options->settings->gates.mark && !is_hook(probe) &&
-			probe.gate == GATE_INSIDE;
+	bool has_gate = is_gated(routines, probe);
 	size_t skip = 0;
 
 	if (is_gc && !has_g_register && !is_hook(probe))
 		put(code, DO_LOAD, GC_G, in_thread(routines->options->settings->go.g_place));
-	if (is_gated && is_gc)
+	if (has_gate && is_gc)
 		put_gc_gate_test(routines);
-	else if (is_gated)
+	else if (has_gate)
 		put_native_gate_test(routines);
-	if (is_gated)
+	if (has_gate)
 		skip = put_skip(code, routine.returns ? IF_NOT_EQUAL : IF_EQUAL);
-	if (is_gated && routine.returns) {
+	if (has_gate && routine.returns) {
 		put_return(code);
 		end_skip(code, skip);
 	}
@@ -217,7 +108,7 @@ uint32_t put_probe(const struct routines *routines, struct probe probe, struct r
 	uint32_t call = (uint32_t)code->size;
 
 	put_jump(code, routine.returns ? JUMP_ALWAYS : JUMP_AS_CALL, routine.offset);
-	if (is_gated && !routine.returns)
+	if (has_gate && !routine.returns)
 		end_skip(code, skip);
 	return call;
 }

@@ -7,7 +7,7 @@
  *   2:	mov %reg, (%rsp)	or	lea 8(%rsp), %rsp
  *	ret
  */
-#include "machine/thunks.h"
+#include "utils/recording/patch/thunks.h"
 
 #include "machine/registers.h"
 

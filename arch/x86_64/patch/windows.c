@@ -1,5 +1,5 @@
 /* Chooses windows by a small search that tries the least intrusive first, and backs out. */
-#include "machine/windows.h"
+#include "patch/windows.h"
 
 #define MAX_REACH_BACK 6 /* instructions before the one to cover */
 #define MAX_CANDIDATES 32
@@ -20,37 +20,6 @@ enum cost {
 struct candidate {
 	uint32_t start, end, cost;
 };
-
-void windows_reset(struct windows *windows, const struct body *body)
-{
-	windows->body = body;
-	vector_reserve(&windows->start_of, body->code.count);
-	memset(windows->start_of.items, 0xff, body->code.count * sizeof(uint32_t));
-	windows->start_of.count = body->code.count;
-	windows->islands.count = windows->changes.count = 0;
-}
-
-void windows_free(struct windows *windows)
-{
-	vector_free(&windows->start_of);
-	vector_free(&windows->islands);
-	vector_free(&windows->changes);
-}
-
-struct windows_mark windows_mark(const struct windows *windows)
-{
-	return (struct windows_mark){ windows->changes.count, windows->islands.count };
-}
-
-void windows_roll_back(struct windows *windows, struct windows_mark mark)
-{
-	while (windows->changes.count > mark.changes) {
-		struct window_change change = windows->changes.items[--windows->changes.count];
-
-		windows->start_of.items[change.instruction] = change.earlier_start;
-	}
-	windows->islands.count = mark.islands;
-}
 
 static bool is_moved(const struct windows *windows, uint32_t instruction)
 {
@@ -202,11 +171,8 @@ static bool open_window(struct windows *windows, struct candidate window)
 	if (!windows->attempts_left)
 		return false;
 	windows->attempts_left--;
-	for (uint32_t i = window.start; i < window.end; i++) {
-		vector_push(&windows->changes,
-			    (struct window_change){ i, windows->start_of.items[i] });
-		windows->start_of.items[i] = window.start;
-	}
+	for (uint32_t i = window.start; i < window.end; i++)
+		windows_assign(windows, i, window.start);
 	for (uint32_t i = window.start + 1; i < window.end; i++)
 		for (uint32_t source = code[i].first_source; source != NONE;
 		     source = code[source].next_source)

@@ -1,5 +1,5 @@
 /* Another process's threads, as ptrace shows them. */
-#include "machine/process.h"
+#include "utils/recording/process/thread_state.h"
 
 #include <errno.h>
 #include <string.h>
@@ -17,8 +17,6 @@ enum {
 
 #define SYSCALL_SIZE 2
 #define USER_CODE_SEGMENT 0x33
-
-static const uint8_t stub_mark[8] = "tracer!";
 
 bool state_read(pid_t tid, struct thread_state *state)
 {
@@ -43,21 +41,26 @@ bool state_is_in_go_poller(const struct thread_state *state)
 	return state->registers.orig_rax == SYS_epoll_pwait;
 }
 
-bool state_restart_wait(struct thread_state *state)
+void note_wait(pid_t tid, struct noted_wait *noted)
 {
-	static const uint64_t waits[] = { SYS_epoll_wait,   SYS_epoll_pwait, SYS_epoll_pwait2,
-					  SYS_semop,	    SYS_semtimedop,  SYS_rt_sigtimedwait,
-					  SYS_io_getevents, SYS_accept,	     SYS_accept4,
-					  SYS_recvfrom,	    SYS_recvmsg,     SYS_read };
+	(void)tid, (void)noted;
+}
+
+bool state_restart_wait(struct thread_state *state, const struct noted_wait *noted)
+{
 	struct user_regs_struct *r = &state->registers;
 
-	for (size_t i = 0; (long)r->rax == -EINTR && i < COUNT_OF(waits); i++) {
-		if (r->orig_rax == waits[i]) {
-			/* With this code it still fails if a signal handler runs. */
-			r->rax = (uint64_t)-RESTART_LAST;
-			return true;
-		}
-	}
+	(void)noted;
+	if ((long)r->rax != -EINTR || !wait_fails_when_stopped(r->orig_rax))
+		return false;
+	/* With this code it still fails if a signal handler runs. */
+	r->rax = (uint64_t)-RESTART_LAST;
+	return true;
+}
+
+bool state_hides_restart_call(const struct thread_state *state)
+{
+	(void)state;
 	return false;
 }
 
@@ -66,8 +69,10 @@ bool state_needs_restart_call(const struct thread_state *state)
 	return (long)state->registers.orig_rax >= 0 && (long)state->registers.rax == -RESTART_BLOCK;
 }
 
-void state_avoid_restart_call(struct thread_state *state, bool starts_over)
+void state_avoid_restart_call(struct thread_state *state, const struct thread_state *first,
+			      bool starts_over)
 {
+	(void)first;
 	state->registers.rax = (uint64_t)(starts_over ? -RESTART_LAST : -EINTR);
 }
 
@@ -113,7 +118,6 @@ struct thread_state syscall_stub(const struct thread_state *settled,
 		at = mempcpy(at, steps[i].code, steps[i].size);
 		at = mempcpy(at, &steps[i].word, sizeof(steps[i].word));
 	}
-	memcpy(stub + SYSCALL_STUB_SIZE - sizeof(stub_mark), stub_mark, sizeof(stub_mark));
 	calling.registers.rip = address;
 	calling.registers.rax = call[0];
 	calling.registers.rdi = call[1];
@@ -123,15 +127,6 @@ struct thread_state syscall_stub(const struct thread_state *settled,
 	calling.registers.r8 = call[5];
 	calling.registers.r9 = call[6];
 	return calling;
-}
-
-bool syscall_stub_fits(const uint8_t bytes[SYSCALL_STUB_SIZE])
-{
-	static const uint8_t zeros[SYSCALL_STUB_SIZE];
-
-	return memcmp(bytes, zeros, sizeof(zeros)) == 0 ||
-	       memcmp(bytes + SYSCALL_STUB_SIZE - sizeof(stub_mark), stub_mark,
-		      sizeof(stub_mark)) == 0;
 }
 
 /* The flags follow it, and then the segment registers. */

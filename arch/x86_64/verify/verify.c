@@ -34,25 +34,6 @@ struct verifier {
 	uint8_t *objections;
 };
 
-const char *objection_text(enum objection objection)
-{
-	static const char *const texts[] = {
-		[OBJECTION_NONE] = "",
-		[OBJECTION_OVERLAP] = "the final check found two patches on the same bytes",
-		[OBJECTION_SPLIT_INSTRUCTION] =
-			"the final check found a patch that splits an instruction",
-		[OBJECTION_BRANCH] = "the final check found a branch into a patch",
-		[OBJECTION_TABLE] = "the final check found a table that leads into a patch",
-		[OBJECTION_LANDING_PAD] = "the final check found a landing pad inside a patch",
-		[OBJECTION_ADDRESS] =
-			"the final check found that an address inside a patch is held",
-		[OBJECTION_RELOCATED] =
-			"the final check found a patch on bytes that the loader changes",
-	};
-
-	return texts[objection];
-}
-
 static void object(struct verifier *verifier, size_t patch, enum objection objection)
 {
 	if (!verifier->objections)

@@ -35,6 +35,14 @@ struct go_frame go_frame_at(struct binary *binary, uint64_t address)
 				  function.defer_return ? GO_FRAME_DEFERS : GO_FRAME_ORDINARY };
 }
 
+void go_restartable_runs(struct binary *binary, uint64_t function, address_ranges *runs)
+{
+	struct gc_function found;
+
+	if (binary->pclntab && pclntab_function_at(binary->pclntab, function, &found))
+		pclntab_restartable_runs(binary->pclntab, &found, runs);
+}
+
 /* After the bits' place comes that of an array of slots, or before Go 1.22 a list of places. */
 struct go_open_defers go_open_defers_at(struct binary *binary, uint64_t address)
 {

@@ -22,6 +22,9 @@ struct go_frame {
 
 struct go_frame go_frame_at(struct binary *binary, uint64_t address);
 
+/* Adds the runs of instructions from whose start a goroutine goes on that is preempted in one. */
+void go_restartable_runs(struct binary *binary, uint64_t function, address_ranges *runs);
+
 #define MOST_OPEN_DEFERS 8
 
 /* A record of a defer holds its frame's stack pointer and, so many bytes on, its closure. */

@@ -161,14 +161,13 @@ static bool has_known_statuses(struct binary *binary, const struct go_runtime *r
 
 static bool marks_forks(struct binary *binary, const struct go_runtime *runtime, uint64_t g_type)
 {
-	const int32_t mark = (int32_t)GC_STACK_FORK;
 	struct machine_code code = gc_code_of(binary, "syscall.runtime_BeforeFork");
 	struct go_field guard;
 
 	return go_type_find_field(binary, &gc_format, g_type, "stackguard0", &guard) &&
 	       guard.offset == (uint64_t)runtime->layout.g_stack_high + WORD &&
 	       (!code.size || !has_relative_table(binary) ||
-		memmem(code.bytes, code.size, &mark, sizeof(mark)));
+		code_holds_constant(code, (int16_t)GC_STACK_FORK));
 }
 
 static struct go_descriptor descriptor_at(const struct binary *binary, uint64_t type)

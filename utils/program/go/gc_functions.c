@@ -25,12 +25,38 @@ static bool is_cgo_glue(const struct gc_function *function, const char *file)
 	return ends_with(file, "_cgo_gotypes.go") || starts_with(function->name, "_cgo");
 }
 
+/* Of a function and its wrapper, the table has both under one name. */
+static bool wraps_namesake(const struct pclntab *table, const struct gc_function *wrapper,
+			   struct machine_code code)
+{
+	struct gc_function callee;
+	struct gc_inlined_call call;
+
+	for (uint64_t target; (target = next_transfer_target(&code));)
+		if ((target < wrapper->entry || target >= wrapper->end) &&
+		    pclntab_function_at(table, target, &callee) &&
+		    !strcmp(callee.name, wrapper->name))
+			return true;
+	for (int64_t count = pclntab_inlined_count(table, wrapper); count--;)
+		if (pclntab_inlined_call(table, wrapper, count, &call) &&
+		    !strcmp(call.name, wrapper->name))
+			return true;
+	return false;
+}
+
 /* Only functions, not methods, are ever called from assembly or written in it. */
 static bool is_abi_wrapper(const struct listing *listing, const struct gc_function *function)
 {
-	return !strchr(function->name, '(') &&
-	       gc_sets_g_register(binary_code(listing->table->binary, function->entry,
-					      function->end - function->entry));
+	struct machine_code code = binary_code(listing->table->binary, function->entry,
+					       function->end - function->entry);
+
+	if (strchr(function->name, '('))
+		return false;
+	/* The instances of a generic function may share a name too. */
+	if (GC_ALWAYS_KEEPS_G)
+		return !strchr(function->name, '[') &&
+		       wraps_namesake(listing->table, function, code);
+	return gc_sets_g_register(code);
 }
 
 /* Hidden like other wrappers, it would leave its goroutine with no call at all. */

@@ -114,7 +114,8 @@ bool gc_runtime_read(struct binary *binary, struct go_runtime *runtime, struct e
 
 	if (!go_layout_read(binary, &gc_format, g_type, &runtime->layout, error))
 		return false;
-	if (!gc_find_g_load(gc_code_of(binary, "runtime.morestack"), &runtime->g_place))
+	if (!gc_find_g_load(gc_code_of(binary, "runtime.morestack"), &runtime->g_place) &&
+	    !gc_find_g_load(gc_code_of(binary, "runtime.load_g"), &runtime->g_place))
 		return fail(error,
 			    "%s keeps its current goroutine at a place that only the loader knows; "
 			    "build it as a program, with -buildmode=exe or pie",

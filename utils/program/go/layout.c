@@ -39,6 +39,7 @@ static const struct wanted_field {
 	{ "stackguard1", AT(g_system_guard), INTEGER, 8, GC_ONLY },
 	{ "sched.sp", AT(g_sched_sp), INTEGER, 8, GC_ONLY },
 	{ "sched.pc", AT(g_sched_pc), INTEGER, 8, GC_ONLY },
+	{ "sched.lr", AT(g_sched_link), INTEGER, 8, GC_ONLY },
 	{ "sched.bp", AT(g_sched_bp), INTEGER, 8, GC_ONLY },
 	{ "syscallpc", AT(g_syscall_pc), INTEGER, 8, GC_ONLY },
 	{ "syscallsp", AT(g_syscall_sp), INTEGER, 8, GC_ONLY },

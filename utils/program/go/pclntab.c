@@ -57,10 +57,10 @@ static inline uint64_t entry_of(const struct pclntab *table, size_t index)
 
 static const struct pclntab_format *format_of(struct cursor header)
 {
-	const uint64_t byte_quantum_and_wide_pointers = 0x08010000;
+	const uint64_t quantum_and_wide_pointers = 0x08000000 | INSTRUCTION_UNIT << 16;
 	uint64_t word = cursor_number(&header, 8);
 
-	if (word >> 32 != byte_quantum_and_wide_pointers)
+	if (word >> 32 != quantum_and_wide_pointers)
 		return NULL;
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		if (formats[i].magic == (uint32_t)word)
@@ -273,7 +273,7 @@ static bool next_run(struct value_run *run)
 
 	run->started = true;
 	run->value += -(change & 1) ^ change >> 1;
-	run->end += length;
+	run->end += (uint64_t)length * INSTRUCTION_UNIT;
 	return !run->steps.failed;
 }
 
@@ -312,6 +312,21 @@ struct source_line pclntab_source(const struct pclntab *table, const struct gc_f
 	int32_t line = value_at(table, function, function->lines, address);
 
 	return (struct source_line){ pclntab_file(table, function, address), MAX(line, 0) };
+}
+
+void pclntab_restartable_runs(const struct pclntab *table, const struct gc_function *function,
+			      address_ranges *runs)
+{
+	/* The first table tells where it may be preempted. Neighbouring runs take turns with these.
+	 */
+	const uint32_t restarts[] = { -3U, -4U };
+	struct value_run run =
+		first_run(table, function,
+			  function->pc_data_count ? cursor_number_at(function->data, 0, 4) : 0);
+
+	for (uint64_t start = run.end; start < function->end && next_run(&run); start = run.end)
+		if (run.value == restarts[0] || run.value == restarts[1])
+			vector_push(runs, (struct address_range){ start, run.end });
 }
 
 static uint32_t inlined_values(const struct gc_function *function)

@@ -75,6 +75,10 @@ const char *pclntab_file(const struct pclntab *table, const struct gc_function *
 struct source_line pclntab_source(const struct pclntab *table, const struct gc_function *function,
 				  uint64_t address);
 
+/* See go_restartable_runs(). */
+void pclntab_restartable_runs(const struct pclntab *table, const struct gc_function *function,
+			      address_ranges *runs);
+
 /* The number of the innermost inlined call at `address`, or -1. */
 int32_t pclntab_inlined_at(const struct pclntab *table, const struct gc_function *function,
 			   uint64_t address);

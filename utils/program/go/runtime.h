@@ -14,8 +14,8 @@ struct go_layout {
 	int32_t g_waiting;     /* the first sudog of a goroutine parked on a channel */
 	int32_t g_parent_goid; /* optional */
 	int32_t g_runs;	       /* optional: a byte that counts the times that it has run */
-	int32_t g_stack_low, g_stack_high, g_sched_sp, g_sched_pc; /* gc only */
-	int32_t g_sched_bp, g_syscall_pc, g_syscall_sp;		   /* gc only */
+	int32_t g_stack_low, g_stack_high, g_sched_sp, g_sched_pc;    /* gc only */
+	int32_t g_sched_link, g_sched_bp, g_syscall_pc, g_syscall_sp; /* gc only */
 	int32_t g_system_guard; /* gc only: the stack's limit for the scheduler's own functions */
 	int32_t m_g0, m_signal_g, m_current_g, m_thread_id;
 	int32_t m_vdso_sp, m_vdso_pc; /* optional: its goroutine's, while it reads the clock */

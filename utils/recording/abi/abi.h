@@ -15,6 +15,7 @@ enum piece_source {
 	PIECE_STACK,	   /* `from` counts from the call's address on the stack */
 	PIECE_FLOAT_STACK, /* `from` counts from the start of what copy_float_stack() reads */
 	PIECE_CONSTANT,	   /* `from` is the bytes themselves */
+	PIECE_KEPT,	   /* as PIECE_REGISTER, but as it was at the call's entry */
 };
 
 struct piece {
@@ -23,7 +24,7 @@ struct piece {
 	uint64_t offset, size; /* within the value */
 };
 
-#define MAX_PIECES 24
+#define MAX_PIECES GC_ARGUMENT_REGISTERS
 
 /* All zeros is an unknown place. */
 struct place {
@@ -79,7 +80,7 @@ static inline bool place_add(struct place *place, struct piece piece)
 void abi_allow_for_blanks(enum convention convention, struct prototype *prototype,
 			  const struct place *stated, bool area_matches);
 
-/* The machine has the rest. Each gives an offset in struct registers. */
+/* The machine has these two. Each gives an offset in struct registers. */
 bool register_by_name(const char *name, size_t length, uint64_t *offset);
 bool argument_register_by_dwarf(enum convention convention, uint64_t number, uint64_t *offset);
 

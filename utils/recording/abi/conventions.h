@@ -28,7 +28,10 @@ struct allocation {
 	const struct register_order *order;
 	size_t generals, vectors;
 	uint64_t stack;
+	bool is_in_doubt; /* after a value of unknown class, no later one can be found */
 };
+
+extern const struct value_type address_type;
 
 /* Gives the next register to `size` bytes at `offset` of a value. False if none is left. */
 bool allocate_register(struct allocation *allocation, bool is_vector, uint64_t offset,
@@ -39,4 +42,7 @@ uint64_t go_place(enum convention convention, struct prototype *prototype);
 
 /* The machine has these. */
 extern const struct register_order c_arguments, go_registers;
-void c_place(struct prototype *prototype);
+struct place c_place_argument(struct allocation *allocation, const struct value_type *type);
+
+/* Comes first, since the result may use up some of what the arguments would get. */
+struct place c_place_result(const struct value_type *type, struct allocation *arguments);

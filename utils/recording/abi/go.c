@@ -77,10 +77,11 @@ static uint64_t place_list(struct allocation allocation, slot_list *slots,
 uint64_t go_place(enum convention convention, struct prototype *prototype)
 {
 	struct allocation spills = { 0 }, unused = { 0 };
-	uint64_t end = place_list(start(convention, 0), &prototype->arguments, &spills);
+	uint64_t end =
+		place_list(start(convention, GC_ARGUMENT_GAP), &prototype->arguments, &spills);
 
 	end = place_list(start(convention, end), &prototype->results, &unused);
-	return end + ALIGN_UP(spills.stack, VALUE_WORD);
+	return end - GC_ARGUMENT_GAP + ALIGN_UP(spills.stack, VALUE_WORD);
 }
 
 uint64_t go_argument_register(size_t position)
@@ -88,9 +89,30 @@ uint64_t go_argument_register(size_t position)
 	return general_offset(go_registers.general[position]);
 }
 
+#define MOST_SEARCHED 1024 /* bytes */
+
+/* Each instruction is visited on one path only. That may miss a read, but makes none up. */
+static uint32_t read_before_written(struct machine_code code, uint64_t at, uint32_t written,
+				    bool is_seen[MOST_SEARCHED])
+{
+	uint32_t read = 0;
+
+	while (at < MOST_SEARCHED && !is_seen[at]) {
+		struct entry_step step = go_read_step(code, at);
+
+		is_seen[at] = true;
+		read |= step.reads & ~written;
+		written |= step.writes;
+		if (step.branch)
+			read |= read_before_written(code, step.branch, written, is_seen);
+		at = step.next;
+	}
+	return read;
+}
+
 size_t go_least_registers(struct machine_code function)
 {
-	uint32_t read = go_registers_read(function);
+	uint32_t read = read_before_written(function, 0, 0, (bool[MOST_SEARCHED]){ false });
 	size_t count = go_registers.general_count;
 
 	while (count && !(read >> go_registers.general[count - 1] & 1))

@@ -19,10 +19,16 @@ struct spills {
 /* The machine has these two. False if the function opens with no stack check. */
 bool go_read_spills(struct machine_code function, struct spills *spills);
 
-/* A bit for each general register that the function surely reads before it writes it. */
-uint32_t go_registers_read(struct machine_code function);
+/* One instruction. Places count from the function's start, and 0 is nowhere. */
+struct entry_step {
+	uint64_t next, branch;
+	uint32_t reads,
+		writes; /* a bit for each general register: what it surely reads, and may write */
+};
 
-/* How many general registers its arguments take at least, going by that. */
+struct entry_step go_read_step(struct machine_code function, uint64_t at);
+
+/* How many general registers its arguments take at least, going by those that it reads first. */
 size_t go_least_registers(struct machine_code function);
 
 /* Of the general register for this word of the arguments, its offset in struct registers. */

@@ -5,6 +5,7 @@
 #include "utils/recording/calls/timeline.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "machine/counter.h"
@@ -16,7 +17,9 @@
 /* A larger error comes from a suspend or a migration, and is corrected at once. */
 #define LARGEST_STEERED_SHARE 100
 
-/* In ticks: few enough that the product with the scale fits in a word. */
+#define MOST_DROPPED_BITS 24
+
+/* In ticks, and in nanoseconds: so little that the product with the scale fits in a word. */
 #define LONGEST_SPAN (1U << 24)
 
 static bool names_clock_source(const char *list, const char *source)
@@ -45,9 +48,53 @@ bool counter_is_trusted(void)
 		names_clock_source("available", COUNTER_CLOCK_SOURCE));
 }
 
+static uint64_t read_in_order(const struct timeline *timeline)
+{
+	uint64_t stamp =
+		timeline->clock == CLOCK_KIND_COUNTER ? read_counter_in_order() : monotonic_time();
+
+	return stamp & UINT64_MAX << timeline->dropped_bits;
+}
+
+/* Returns the stamp that has just ended. */
+static uint64_t await_step(const struct timeline *timeline)
+{
+	uint64_t stamp = read_in_order(timeline);
+
+	while (read_in_order(timeline) == stamp)
+		continue;
+	return stamp;
+}
+
 uint64_t timeline_now(const struct timeline *timeline)
 {
-	return timeline->clock == CLOCK_KIND_COUNTER ? read_counter_in_order() : monotonic_time();
+	return timeline->step ? await_step(timeline) : read_in_order(timeline);
+}
+
+/* A clock is fine enough if it has moved by the next reading. The least of a few tries. */
+static uint64_t measure_step(const struct timeline *timeline)
+{
+	const uint64_t steps = 4, tries = 3,
+		       rate = timeline->clock == CLOCK_KIND_COUNTER ? slow_counter_rate() : 0;
+	uint64_t least = UINT64_MAX, repeats = 0;
+
+	if (rate)
+		return MAX((NS_PER_SECOND << timeline->dropped_bits) / rate, 1);
+	for (uint64_t i = 0; i < steps * tries; i++) {
+		uint64_t first = read_in_order(timeline);
+
+		repeats += read_in_order(timeline) == first;
+	}
+	for (uint64_t try = 0; repeats && try < tries; try++) {
+		await_step(timeline);
+
+		uint64_t start = monotonic_time();
+
+		for (uint64_t i = 0; i < steps; i++)
+			await_step(timeline);
+		least = MIN(least, (monotonic_time() - start) / steps);
+	}
+	return repeats ? least : 0;
 }
 
 uint64_t timeline_stamp_as_probes_do(const struct timeline *timeline)
@@ -75,7 +122,14 @@ static void measure(uint64_t *stamp, uint64_t *time)
 
 void timeline_start(struct timeline *timeline, enum clock_kind clock)
 {
-	*timeline = (struct timeline){ .clock = clock, .interval = FIRST_INTERVAL };
+	const char *bits = getenv(CLOCK_BITS_VARIABLE);
+
+	*timeline = (struct timeline){
+		.clock = clock,
+		.interval = FIRST_INTERVAL,
+		.dropped_bits = bits ? (unsigned)MIN(strtoul(bits, NULL, 10), MOST_DROPPED_BITS) : 0
+	};
+	timeline->step = measure_step(timeline);
 	if (clock == CLOCK_KIND_COUNTER)
 		measure(&timeline->measured_stamp, &timeline->measured_time);
 	else
@@ -117,7 +171,9 @@ struct time_span timeline_span(const struct timeline *timeline, uint64_t stamp, 
 
 	if (span.time > latest)
 		span.ticks = 0;
-	else if (latest - span.time < LONGEST_SPAN * span.scale >> TIMELINE_SCALE_BITS)
-		span.ticks = ((latest - span.time) << TIMELINE_SCALE_BITS) / span.scale;
+	else if (span.scale >> TIMELINE_SCALE_BITS ||
+		 latest - span.time < LONGEST_SPAN * span.scale >> TIMELINE_SCALE_BITS)
+		span.ticks =
+			(MIN(latest - span.time, LONGEST_SPAN) << TIMELINE_SCALE_BITS) / span.scale;
 	return span;
 }

@@ -6,11 +6,16 @@
 
 #define TIMELINE_SCALE_BITS 32
 
+/* For tests: so many low bits of every stamp are dropped, as if the clock were slower. */
+#define CLOCK_BITS_VARIABLE "TRACER_DROPPED_CLOCK_BITS"
+
 struct timeline {
 	enum clock_kind clock;
 	uint64_t stamp, time; /* one known point */
 	int64_t scale;	      /* nanoseconds for each tick, in fixed point */
 	uint64_t measured_stamp, measured_time, interval;
+	unsigned dropped_bits; /* see CLOCK_BITS_VARIABLE */
+	uint64_t step;	       /* in nanoseconds; 0 where the clock is not known to move in steps */
 };
 
 /* False where the processor's counter may stop, drift or differ between cores. */
@@ -18,7 +23,8 @@ bool counter_is_trusted(void);
 
 void timeline_start(struct timeline *timeline, enum clock_kind clock);
 
-/* The stamp of this moment: a probe that has stored its record by now has an earlier one. */
+/* The stamp of this moment: no record that is stored by now has a later one, and any that has no
+ * later one is under way. */
 uint64_t timeline_now(const struct timeline *timeline);
 
 /* The same without waiting for earlier instructions, so that its cost can be measured. */

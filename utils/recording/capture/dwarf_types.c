@@ -43,6 +43,7 @@ static void convert_base(Dwarf_Die *die, struct value_type *type)
 		/* Half and quadruple precision stay unknown. */
 		if (part == 4 || part == 8 || strstr(type->name, "long double"))
 			type->kind = encoding == DW_ATE_float ? VALUE_FLOAT : VALUE_COMPLEX;
+		type->extent = part > 8 && LONG_DOUBLE_IS_QUADRUPLE;
 		break;
 	default:
 		break;

@@ -271,8 +271,12 @@ static struct full_plan *build_plan(struct value_planner *planner, const struct 
 	go_descriptor_layout(subject->binary, &settings.descriptors);
 	if (tested)
 		tested_add_arguments(&planner->tested, tested, &settings, &chosen[0]);
+	vector_for_each(result, &chosen[1])
+		if (result->place.count && result->place.pieces[0].source == PIECE_KEPT)
+			settings.kept = result->place.pieces;
 	made.plan.entry =
 		program_build(&chosen[0], &settings, &planner->pool, &made.signature.arguments);
+	settings.kept = NULL;
 	if (tested)
 		made.plan.entry = tested_program(&planner->tested, subject->name, made.plan.entry,
 						 &made.signature, &planner->pool);

@@ -194,7 +194,9 @@ static void add_copies(step_list *steps, struct place place, const struct parame
 
 		if (piece->source == PIECE_FLOAT_STACK)
 			step.code = CAPTURE_FLOAT_STACK;
-		if (piece->source == PIECE_STACK || piece->source == PIECE_FLOAT_STACK) {
+		if (piece->source == PIECE_KEPT)
+			step.code = CAPTURE_KEPT_REGISTER;
+		if (piece->source != PIECE_REGISTER && piece->source != PIECE_CONSTANT) {
 			vector_push(steps, step);
 			continue;
 		}
@@ -290,12 +292,12 @@ const struct capture_program *program_build(const slot_list *slots,
 					    struct type_pool *pool,
 					    struct parameter_list *parameters)
 {
-	if (!slots->count)
+	if (!slots->count && !settings->kept)
 		return NULL;
 
 	struct builder builder = { .limits = &settings->limits,
 				   .budget = budget_of(&settings->limits) };
-	struct parameter *items = type_pool_keep(pool, xcalloc(slots->count, sizeof(*items)));
+	struct parameter *items = type_pool_keep(pool, xcalloc(slots->count + 1, sizeof(*items)));
 	step_list steps = { 0 };
 	uint64_t fixed = 0, room = 0;
 
@@ -318,6 +320,9 @@ const struct capture_program *program_build(const slot_list *slots,
 			   (struct place){ .count = 1,
 					   .pieces = { { PIECE_CONSTANT, 0, 0, VALUE_WORD } } },
 			   &(struct parameter){ .size = VALUE_WORD });
+	if (settings->kept)
+		vector_push(&steps, (struct capture_step){ .code = CAPTURE_KEEP_REGISTER,
+							   .offset = settings->kept->from });
 	*parameters = (struct parameter_list){ items, slots->count, MAX(fixed, VALUE_WORD), 0 };
 
 	size_t copies = steps.count;

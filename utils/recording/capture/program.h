@@ -8,6 +8,8 @@
 struct program_settings {
 	struct capture_limits limits;
 	struct go_descriptor_layout descriptors;
+	const struct piece
+		*kept; /* at an entry: the PIECE_KEPT that the return will need, or NULL */
 };
 
 /* The places must be direct. NULL for no slots. Everything is kept in the pool. */

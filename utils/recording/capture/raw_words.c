@@ -84,9 +84,10 @@ static void place_by_spills(struct placing *placing, const struct spills *spills
 			placing->pieces[i] =
 				(struct piece){ PIECE_REGISTER, spill->from, 0, word.size };
 		else if (word.offset + word.size <= spills->items[0].offset)
-			placing->pieces[i] =
-				(struct piece){ PIECE_STACK, FIRST_STACK_ARGUMENT + word.offset, 0,
-						word.size };
+			placing->pieces[i] = (struct piece){ PIECE_STACK,
+							     FIRST_STACK_ARGUMENT +
+								     GC_ARGUMENT_GAP + word.offset,
+							     0, word.size };
 		first_listed = first_listed ? first_listed : spill;
 	}
 	if (placing->has_omitted && !is_cut_before)

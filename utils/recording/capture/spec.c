@@ -83,7 +83,7 @@ static bool parse_bits(const char **text, struct value_type *type)
 	/* A character and a pointer have their own size, whatever is said. */
 	if (is_float || (value_kind_is_integer(type->kind) && type->kind != VALUE_CHARACTER))
 		type->size = type->align = bits == 80 ? 16 : bits / 8;
-	if (type->kind == VALUE_NUMBER)
+	if (type->kind == VALUE_NUMBER || (bits == 80 && LONG_DOUBLE_IS_QUADRUPLE))
 		type->extent = 1;
 	return true;
 }

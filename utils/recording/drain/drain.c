@@ -1,7 +1,7 @@
 /*
  * Reads the threads' streams. A goroutine's records may go on in another thread's stream, always
- * after a note. So notes are taken in the order of their stamps, up to the moment at which this
- * round began; the calls between two notes of one stream need no such care.
+ * after a note. So notes are taken in the order of their stamps and turns, up to the moment at
+ * which this round began; the calls between two notes of one stream need no such care.
  */
 #include "utils/recording/drain/drain.h"
 
@@ -14,16 +14,29 @@
 #define CHUNKS_BEHIND 32
 #define MOST_SPARE_WORKERS 4
 
+struct moment {
+	uint64_t stamp, turn;
+};
+
+/* Turns wrap around. */
+static bool is_later(struct moment one, struct moment other)
+{
+	return one.stamp != other.stamp ? one.stamp > other.stamp
+					: (int64_t)(one.turn - other.turn) > 0;
+}
+
+static const struct moment end_of_time = { UINT64_MAX, 0 };
+
 /* A thread's records. Signal handlers that interrupt its probes write to a second stream. */
 struct stream {
 	uint32_t index;
 	struct stream_origin header; /* a private copy */
 	struct thread *thread;	     /* NULL in the handlers' stream */
 	uint32_t cursor, end;	     /* records in the session's chunks */
-	uint64_t next_stamp;
-	uint32_t interrupted_at; /* of that: where in the thread's its next records belong */
-	uint32_t prepared;	 /* how far the workers have been given its records */
-	uint32_t passed_over;	 /* as last read */
+	struct moment next;	     /* of the note that it waits at */
+	uint32_t interrupted_at;     /* of that: where in the thread's its next records belong */
+	uint32_t prepared;	     /* how far the workers have been given its records */
+	uint32_t passed_over;	     /* as last read */
 	struct stream *handlers;
 	bool has_started, has_ended;
 };
@@ -36,7 +49,7 @@ struct drain {
 	struct staffing staffing;
 	unsigned processors;
 	VECTOR(struct stream *) streams;
-	VECTOR(struct stream *) ready; /* a heap by next_stamp */
+	VECTOR(struct stream *) ready; /* a heap by `next` */
 	uint64_t known_streams[MAX_STREAMS / 64];
 	uint64_t watermark; /* the stamp at which this round began */
 	struct drain_counts counts;
@@ -175,15 +188,14 @@ enum take_result {
 
 /* `outer` is the stream whose thread this one belongs to: itself, or for handlers another. */
 static enum take_result take_one_note(struct drain *drain, struct stream *stream,
-				      struct stream *outer, uint32_t end, uint64_t latest)
+				      struct stream *outer, uint32_t end, struct moment latest)
 {
 	const struct record *shared = &drain->channel->session->chunks[stream->cursor];
 	struct record record = *shared;
 	struct stamped_note note = { .type = (enum note_type)record_id(record.word) };
 	union note_extra extra;
 
-	if (note.type >= NOTE_TYPE_COUNT || record_key(record.word) ||
-	    end - stream->cursor < note_length(note.type))
+	if (note.type >= NOTE_TYPE_COUNT || end - stream->cursor < note_length(note.type))
 		return TAKE_DAMAGED;
 	__builtin_prefetch(shared + PREFETCHED_RECORDS);
 	__builtin_prefetch(shared + PREFETCHED_RECORDS + RECORDS_PER_CACHE_LINE);
@@ -196,8 +208,11 @@ static enum take_result take_one_note(struct drain *drain, struct stream *stream
 			return is_of_handlers(stream) ? TAKE_WAITS : TAKE_DAMAGED;
 		stream->interrupted_at = NO_POSITION;
 	}
-	if (record.stamp > latest) {
-		stream->next_stamp = record.stamp;
+
+	struct moment moment = { record.stamp, record_key(record.word) };
+
+	if (is_later(moment, latest) || (record.stamp > drain->watermark && stream == outer)) {
+		stream->next = moment;
 		return record.stamp > drain->watermark + IMPOSSIBLE_LEAD ? TAKE_DAMAGED
 									 : TAKE_WAITS;
 	}
@@ -214,7 +229,7 @@ static enum take_result take_one_note(struct drain *drain, struct stream *stream
 }
 
 static enum take_result take_next(struct drain *drain, struct stream *stream, struct stream *outer,
-				  uint32_t interrupted_at, uint64_t latest)
+				  uint32_t interrupted_at, struct moment latest)
 {
 	const struct record *chunks = drain->channel->session->chunks;
 	const struct record *next = &chunks[stream->cursor];
@@ -251,7 +266,7 @@ static uint32_t take_interruptions(struct drain *drain, struct stream *outer)
 	enum take_result result = TAKE_DONE;
 
 	while (result == TAKE_DONE && has_records(handlers))
-		result = take_next(drain, handlers, outer, NO_POSITION, UINT64_MAX);
+		result = take_next(drain, handlers, outer, NO_POSITION, end_of_time);
 	drain->channel->is_damaged |= result == TAKE_DAMAGED;
 	thread_set_goid(outer->thread, goid);
 	if (handlers->has_ended)
@@ -260,7 +275,7 @@ static uint32_t take_interruptions(struct drain *drain, struct stream *outer)
 }
 
 /* True if it stopped at a note later than `latest`. */
-static bool advance(struct drain *drain, struct stream *stream, uint64_t latest)
+static bool advance(struct drain *drain, struct stream *stream, struct moment latest)
 {
 	if (!stream->has_started)
 		builder_start_thread(drain->builder, stream->thread);
@@ -289,9 +304,9 @@ static void sift_down(struct drain *drain, size_t at)
 		struct stream *parent = heap[at];
 
 		if (child + 1 < drain->ready.count &&
-		    heap[child + 1]->next_stamp < heap[child]->next_stamp)
+		    is_later(heap[child]->next, heap[child + 1]->next))
 			child++;
-		if (parent->next_stamp <= heap[child]->next_stamp)
+		if (!is_later(parent->next, heap[child]->next))
 			break;
 		heap[at] = heap[child];
 		heap[child] = parent;
@@ -304,12 +319,13 @@ static void merge(struct drain *drain)
 
 	for (size_t i = drain->ready.count / 2; i > 0; i--)
 		sift_down(drain, i - 1);
-	while (drain->ready.count && heap[0]->next_stamp <= drain->watermark &&
+	while (drain->ready.count && heap[0]->next.stamp <= drain->watermark &&
 	       !drain->channel->is_damaged) {
-		uint64_t latest = drain->watermark;
+		struct moment latest = end_of_time;
 
 		for (size_t child = 1; child < MIN(drain->ready.count, 3); child++)
-			latest = MIN(latest, heap[child]->next_stamp);
+			if (is_later(latest, heap[child]->next))
+				latest = heap[child]->next;
 		if (!advance(drain, heap[0], latest))
 			heap[0] = heap[--drain->ready.count];
 		sift_down(drain, 0);
@@ -424,9 +440,11 @@ void drain_finish_round(struct drain *drain, bool has_questions)
 	vector_for_each(item, &drain->streams) {
 		struct stream *stream = *item;
 
-		stream->next_stamp = stream->has_started ? 0 : stream->header.start;
+		stream->next = stream->has_started ? (struct moment){ 0 }
+						   : (struct moment){ stream->header.start,
+								      stream->header.turn };
 		drain->channel->is_damaged |=
-			stream->next_stamp > drain->watermark + IMPOSSIBLE_LEAD;
+			stream->next.stamp > drain->watermark + IMPOSSIBLE_LEAD;
 		if (!is_of_handlers(stream) &&
 		    (!stream->has_started || has_records(stream) || stream->handlers))
 			vector_push(&drain->ready, stream);

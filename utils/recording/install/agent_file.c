@@ -41,7 +41,8 @@ static bool is_this_version(struct agent_file *file)
 	if (!binary_find_symbol(file->binary, AGENT_SYMBOL, &agent) ||
 	    !find_address(file, AGENT_ENTRY_SYMBOL, &file->entry) ||
 	    !find_address(file, AGENT_HANDLER_SYMBOL, &file->signal_handler) ||
-	    !find_address(file, AGENT_RESTORER_SYMBOL, &file->signal_return) ||
+	    (!find_address(file, AGENT_RESTORER_SYMBOL, &file->signal_return) &&
+	     ACTION_HAS_RESTORER) ||
 	    agent.size != sizeof(struct agent))
 		return false;
 	file->agent = agent.address;

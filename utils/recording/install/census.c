@@ -45,13 +45,14 @@ static uint64_t word_of(const struct census *census, uint64_t address, int32_t o
 /* As much of a g as holds the fields that are read. */
 static uint32_t size_of_g(const struct go_layout *layout)
 {
-	const int32_t offsets[] = {
-		layout->g_goid,	      layout->g_parent_goid, layout->g_go_pc,
-		layout->g_start_pc,   layout->g_m,	     layout->g_waiting,
-		layout->g_sched_pc,   layout->g_sched_sp,    layout->g_syscall_pc,
-		layout->g_syscall_sp, layout->g_stack_low,   layout->g_stack_high,
-		layout->g_status,     layout->g_wait_reason, layout->g_runs
-	};
+	const int32_t offsets[] = { layout->g_goid,	  layout->g_parent_goid,
+				    layout->g_go_pc,	  layout->g_start_pc,
+				    layout->g_m,	  layout->g_waiting,
+				    layout->g_sched_pc,	  layout->g_sched_sp,
+				    layout->g_syscall_pc, layout->g_syscall_sp,
+				    layout->g_stack_low,  layout->g_stack_high,
+				    layout->g_status,	  layout->g_wait_reason,
+				    layout->g_runs,	  layout->g_sched_link };
 	int32_t last = 0;
 
 	for (size_t i = 0; i < COUNT_OF(offsets); i++)
@@ -72,6 +73,7 @@ static struct g_fields fields_of(const struct go_layout *layout, struct bytes g)
 		.sudog = number_in(g, layout->g_waiting, 8),
 		.pc = number_in(g, has_called_out ? layout->g_syscall_pc : layout->g_sched_pc, 8),
 		.sp = number_in(g, has_called_out ? layout->g_syscall_sp : layout->g_sched_sp, 8),
+		.link = number_in(g, layout->g_sched_link, 8),
 		.stack_low = number_in(g, layout->g_stack_low, 8),
 		.stack_high = number_in(g, layout->g_stack_high, 8),
 		.status = (uint32_t)number_in(g, layout->g_status, 4) & ~STATUS_BEING_SCANNED,
@@ -137,19 +139,19 @@ static struct stack_start start_of(const struct look *look, const struct g_field
 		vector_for_each(point, &look->freeze->points)
 			if (is_on_stack(g, point->sp) && !point->slot)
 				return (struct stack_start){ point->pc, point->sp, g->stack_high,
-							     true };
+							     true, point->link };
 
 		uint64_t sp = word_of(look->census, g->m, layout->m_vdso_sp);
 
 		if (is_on_stack(g, sp))
 			return (struct stack_start){ word_of(look->census, g->m, layout->m_vdso_pc),
-						     sp, g->stack_high, false };
+						     sp, g->stack_high, false, 0 };
 		vector_for_each(point, &look->freeze->points)
 			if (is_on_stack(g, point->sp) && !g->sp)
 				return (struct stack_start){ point->pc, point->sp, g->stack_high,
-							     true };
+							     true, point->link };
 	}
-	return (struct stack_start){ g->pc, g->sp, g->stack_high, g->pc == g->start_pc };
+	return (struct stack_start){ g->pc, g->sp, g->stack_high, g->pc == g->start_pc, g->link };
 }
 
 static void take_g(void *context, uint32_t index, struct bytes bytes)

@@ -16,7 +16,7 @@ enum resident_state {
 /* What its g says. If none of it has changed, neither has the stack. */
 struct g_fields {
 	uint64_t goid, parent_goid, go_pc, start_pc, m, sudog;
-	uint64_t pc, sp, stack_low, stack_high;
+	uint64_t pc, sp, link, stack_low, stack_high;
 	uint32_t status;
 	uint16_t wait_reason, runs;
 };

@@ -82,7 +82,7 @@ static const struct go_open_defers *open_defers_at(struct stack_table *table, ui
 static void find_deferred(struct walk *walk, uint64_t address, uint64_t sp, uint64_t size)
 {
 	const struct go_open_defers *open = open_defers_at(walk->table, address);
-	uint64_t end = end_of_gc_locals(sp, size);
+	uint64_t end = sp + size - WORD; /* of the locals: a saved frame pointer follows */
 	uint64_t pending = open->pending_bits && open->pending_bits <= size
 				   ? stack_word(walk, end - open->pending_bits)
 				   : 0;
@@ -105,6 +105,21 @@ static uint32_t node_for(struct stack_table *table, struct stack_node node)
 	vector_push(&table->nodes, node);
 	map_put(&table->node_ids, key, table->nodes.count);
 	return (uint32_t)table->nodes.count;
+}
+
+static struct stack_start caller_of(struct walk *walk, struct stack_start callee,
+				    struct go_frame frame)
+{
+	uint64_t slot = gc_return_slot(callee.sp, frame.size);
+	struct stack_start caller = { .pc = slot ? stack_word(walk, slot) : callee.link,
+				      .sp = callee.sp + frame.size + PUSHED_BY_CALL,
+				      .is_interrupted = frame.role == GO_FRAME_INTERRUPTS };
+
+	if (PUSHED_BY_INTERRUPTION && caller.is_interrupted) {
+		caller.link = stack_word(walk, caller.sp);
+		caller.sp += PUSHED_BY_INTERRUPTION;
+	}
+	return caller;
 }
 
 struct goroutine_stack stack_walk(struct stack_table *table, struct stack_start start,
@@ -131,11 +146,9 @@ struct goroutine_stack stack_walk(struct stack_table *table, struct stack_start 
 		has_let_go |= frame.role == GO_FRAME_WAITS_ON_CONDITION;
 		if (frame.role == GO_FRAME_DEFERS && !has_let_go)
 			find_deferred(&walk, address, start.sp, frame.size);
-		start.sp = stack_after_return(start.sp, frame.size);
-		start.pc = stack_word(&walk, address_of_call_returning_to(start.sp));
-		start.is_interrupted = frame.role == GO_FRAME_INTERRUPTS;
+		start = caller_of(&walk, start, frame);
 		if (frame.role == GO_FRAME_WAITS_ON_ARGUMENT && !stack.semaphore)
-			stack.semaphore = stack_word(&walk, start.sp);
+			stack.semaphore = stack_word(&walk, start.sp + GC_ARGUMENT_GAP);
 	}
 	if (frame.role != GO_FRAME_OUTERMOST)
 		stack.innermost = node_for(table, (struct stack_node){ 0 });

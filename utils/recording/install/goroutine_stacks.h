@@ -32,6 +32,7 @@ struct stack_table {
 struct stack_start {
 	uint64_t pc, sp, high;
 	bool is_interrupted; /* if not, `pc` is a return address */
+	uint64_t link; /* the register that holds a return address, on a machine that has one */
 };
 
 struct goroutine_stack {

@@ -7,6 +7,7 @@
 
 #include "utils/recording/plan/confinement.h"
 #include "utils/recording/plan/gates.h"
+#include "utils/recording/plan/hooks.h"
 
 struct update {
 	struct installer *installer;
@@ -137,12 +138,26 @@ static bool is_listed(const struct update *update)
 	return update->image->scheduler != RUNTIME_C || update->installer->is_attached;
 }
 
+static bool plan_and_install(struct update *update, struct loaded_module *module,
+			     struct code_runs *runs, struct error *error)
+{
+	struct agent_settings before = update->settings;
+	struct module_job job = job_for(update, module);
+	struct patcher *patcher = NULL;
+	bool is_done = planner_plan_module(update->installer->planner, &job, &patcher, error) &&
+		       (!patcher || install_region(update->installer, update->target, module,
+						   patcher, runs, error));
+
+	patcher_free(patcher);
+	if (module->lacks_room)
+		update->settings = before;
+	return is_done;
+}
+
 static bool install_module(struct update *update, struct loaded_module *module,
 			   struct code_runs *runs, struct error *error)
 {
 	struct agent_settings *settings = &update->settings;
-	struct module_job job = job_for(update, module);
-	struct patcher *patcher = NULL;
 
 	settings->may_confine_unseen |= file_may_confine_unseen(module->file);
 	if (settings->region_count == MAX_REGIONS) {
@@ -154,11 +169,19 @@ static bool install_module(struct update *update, struct loaded_module *module,
 		return true;
 	}
 
-	bool is_done = planner_plan_module(update->installer->planner, &job, &patcher, error) &&
-		       (!patcher || install_region(update->installer, update->target, module,
-						   patcher, runs, error));
+	bool is_done = plan_and_install(update, module, runs, error);
 
-	patcher_free(patcher);
+	if (module->lacks_room && FAR_GC_REACH && module->runtime == RUNTIME_GC) {
+		module->is_far = true;
+		is_done = plan_and_install(update, module, runs, error);
+	} else if (module->lacks_room && !module->file->is_program &&
+		   !file_holds_go_runtime(module->file)) {
+		planner_add_caveat(update->installer->planner,
+				   "%s is neither traced nor watched: there is no free memory near "
+				   "enough to it",
+				   module->file->name);
+		is_done = settings->may_confine_unseen = true;
+	}
 	settings->may_confine_unseen |= module->file->lacks_hook;
 	if (module->region.address && is_listed(update))
 		settings->regions[settings->region_count++] = module->region;

@@ -36,6 +36,8 @@ struct installer {
 	struct channel *channel;
 	struct agent_file agent_file;
 	enum clock_kind clock;
+	uint64_t clock_step; /* as in struct timeline, like the next */
+	unsigned dropped_clock_bits;
 	bool untimed, is_attached, keeps_live_probes;
 	bool is_stranger;      /* the recorder is no ancestor of the program */
 	bool clock_needs_call; /* the kernel's clock may not be readable from the vDSO alone */

@@ -6,23 +6,39 @@
 /* Another thread may take a place between our choosing and our mapping it. */
 #define PLACING_ATTEMPTS 8
 
-static long map_near(struct target *target, const struct loaded_module *module, uint64_t size)
+/* What the trampolines must be near to. */
+static struct address_range reached_range(const struct loaded_module *module)
 {
 	const struct binary_info *info = binary_info(module->file->binary);
+	struct address_range range = { info->start, info->end };
+	address_ranges code = { 0 };
+
+	if (!TRAMPOLINES_REACH_DATA)
+		binary_code_ranges(module->file->binary, &code);
+	if (code.count)
+		range = (struct address_range){ code.items[0].start, vector_last(&code)->end };
+	vector_free(&code);
+	return (struct address_range){ module->bias + range.start, module->bias + range.end };
+}
+
+/* Gives -ERANGE if there is no room within reach. */
+static long map_near(struct target *target, const struct loaded_module *module, uint64_t size)
+{
+	struct address_range range = reached_range(module);
 	struct maps maps = { 0 };
 	struct error ignored;
 	uint64_t slack = size >= HUGE_PAGE ? HUGE_PAGE : 0;
 	long result = -EEXIST;
 
 	for (int i = 0; i < PLACING_ATTEMPTS && result == -EEXIST; i++) {
-		uint64_t place = maps_read(&maps, target->pid, &ignored)
-					 ? maps_free_place(&maps, module->bias + info->start,
-							   module->bias + info->end, size + slack,
-							   PATCH_REACH)
-					 : 0;
+		uint64_t place =
+			maps_read(&maps, target->pid, &ignored)
+				? maps_free_place(&maps, range.start, range.end, size + slack,
+						  module->is_far ? FAR_GC_REACH : PATCH_REACH)
+				: 0;
 
 		place = slack ? ALIGN_UP(place, slack) : place;
-		result = place ? TARGET_CALL(target, CALL_MAP_TRAMPOLINES, place, size) : -ENOMEM;
+		result = place ? TARGET_CALL(target, CALL_MAP_TRAMPOLINES, place, size) : -ERANGE;
 		/* An old kernel takes the place as a mere hint. */
 		if (result > 0 && (uint64_t)result != place) {
 			TARGET_CALL(target, CALL_UNMAP, (uint64_t)result, size);
@@ -129,6 +145,12 @@ bool install_region(struct installer *installer, struct target *target,
 
 	long address = map_near(target, module, region->size);
 
+	module->lacks_room = address == -ERANGE;
+	if (module->lacks_room)
+		return fail(error,
+			    "there is no free memory near enough to %s for its probes; build it "
+			    "with -pie or -buildmode=pie, or with less static data",
+			    module->file->name);
 	if (address < 0)
 		return fail_in_process(target, "map trampolines", address, error);
 	region->address = (uint64_t)address;

@@ -29,29 +29,50 @@ static const struct loaded_module *find_in_libc(const struct image *image, const
 	return NULL;
 }
 
+static bool read_from_libc(struct target *target, const struct image *image, const char *name,
+			   void *bytes, size_t size)
+{
+	struct binary_symbol symbol;
+	const struct loaded_module *libc = find_in_libc(image, name, &symbol);
+
+	return libc && target->read(target, libc->bias + symbol.address, bytes, size);
+}
+
+/* Outwards from the thread pointer, so as not to run into memory that is not there. */
+static bool search_for_thread_id(struct target *target, int32_t *offset)
+{
+	const int32_t farthest = 2048;
+	uint32_t words[16];
+
+	for (int32_t done = 0; target->thread_pointer && done < farthest; done += sizeof(words)) {
+		int32_t start = THREAD_ENDS_AT_POINTER ? -done - (int32_t)sizeof(words) : done;
+
+		if (!target->read(target, target->thread_pointer + (uint64_t)start, words,
+				  sizeof(words)))
+			return false;
+		for (size_t i = 0; i < COUNT_OF(words); i++) {
+			*offset = start + (int32_t)(i * sizeof(words[0]));
+			if (words[i] == (uint32_t)target->tid)
+				return true;
+		}
+	}
+	return false;
+}
+
 /* glibc describes the field for debuggers. Elsewhere it is the one that holds this thread's id. */
 static bool find_thread_id(struct target *target, const struct image *image, int32_t *offset)
 {
-	struct binary_symbol symbol;
-	const struct loaded_module *libc = find_in_libc(image, "_thread_db_pthread_tid", &symbol);
 	struct {
 		uint32_t bits, count, offset;
 	} field;
-	uint32_t words[256];
+	uint32_t size = 0;
 
-	if (libc && target->read(target, libc->bias + symbol.address, &field, sizeof(field))) {
-		*offset = (int32_t)field.offset;
-		return true;
-	}
-	if (!target->thread_pointer ||
-	    !target->read(target, target->thread_pointer, words, sizeof(words)))
-		return false;
-	for (size_t i = 0; i < COUNT_OF(words); i++) {
-		*offset = (int32_t)(i * sizeof(words[0]));
-		if (words[i] == (uint32_t)target->tid)
-			return true;
-	}
-	return false;
+	if (!read_from_libc(target, image, "_thread_db_pthread_tid", &field, sizeof(field)) ||
+	    (THREAD_ENDS_AT_POINTER &&
+	     !read_from_libc(target, image, "_thread_db_sizeof_pthread", &size, sizeof(size))))
+		return search_for_thread_id(target, offset);
+	*offset = (int32_t)(field.offset - size);
+	return true;
 }
 
 static bool has_tls_at(const struct image *image, uint64_t bias)
@@ -93,7 +114,7 @@ static bool find_tls_block(struct target *target, const struct image *image,
 	    !read_word(target, table + number * TLS_TABLE_ENTRY_SIZE, &block))
 		return false;
 	*offset = (int64_t)(block - target->thread_pointer);
-	return *offset < 0 && *offset > INT32_MIN;
+	return (*offset > 0) == THREAD_ENDS_AT_POINTER && *offset == (int32_t)*offset;
 }
 
 static struct agent_go_layout agent_layout(const struct go_layout *layout)
@@ -169,8 +190,12 @@ bool describe_runtime(const struct installer *installer, struct target *target,
 			    image->modules.items[0].file->path);
 	settings->scheduler = (uint8_t)image->scheduler;
 	settings->clock = (uint8_t)installer->clock;
-	settings->clock_gettime =
-		installer->clock == CLOCK_KIND_MONOTONIC ? find_vdso_clock(maps) : 0;
+	settings->dropped_clock_bits = (uint8_t)installer->dropped_clock_bits;
+	settings->takes_turns = installer->clock_step;
+	/* The vDSO would overwrite the only copy of g. */
+	if (installer->clock == CLOCK_KIND_MONOTONIC &&
+	    !(GC_ALWAYS_KEEPS_G && image->scheduler == RUNTIME_GC))
+		settings->clock_gettime = find_vdso_clock(maps);
 	/* Go reads the same clock all the time, so no sandbox of a Go program forbids it. */
 	settings->clock_needs_call = installer->clock_needs_call && !image->go;
 	if (settings->clock_needs_call && !target_allows(target, CALL_BIT(CALL_READ_CLOCK), error))

@@ -260,7 +260,12 @@ enum patch_verdict body_load(struct body *body, const struct code_function *func
 	body->is_instrumented = body->has_frame_pointer = false;
 	body->has_labels = body->jumps_to_labels = body->uses_red_zone = false;
 	body->knows_exits = true;
-	if (!add_parts(body, function, region) || !link_branches(body)) {
+
+	bool is_decoded = add_parts(body, function, region);
+
+	if (is_decoded)
+		mark_data(body);
+	if (!is_decoded || !link_branches(body)) {
 		find_calls(body);
 		return PATCH_UNDECODABLE;
 	}

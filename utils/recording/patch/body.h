@@ -1,8 +1,8 @@
 /* A decoded function: its instructions, and every way in which control reaches each. */
 #pragma once
 
-#include "machine/thunks.h"
 #include "utils/recording/patch/code_map.h"
+#include "utils/recording/patch/thunks.h"
 
 enum instruction_mark {
 	PINNED = 1 << 0,   /* reached in a way that cannot be redirected: must start a window */
@@ -103,14 +103,35 @@ static inline bool is_jumped_to(const struct instruction *instruction)
 /* Where the instruction calls or jumps to; its kind is left to the caller. */
 struct transfer body_describe_transfer(const struct body *body, uint32_t index);
 
-/* The machine has the rest. In prologue.c: sets body->entry. */
-enum patch_verdict find_entry(struct body *body);
-
 /* In flow.c: finds the transfers of a decoded function, and marks what must stay in its place. */
 enum patch_verdict follow_flow(struct body *body);
 
 /* For a function that cannot be followed: whether it was built to be traced must still be known. */
 void find_calls(struct body *body);
+
+/* True if the straight-line code before the jump had a frame, and gave it up. */
+bool follows_epilogue(const struct body *body, uint32_t jump);
+
+/* In stack_check.c: the call that straight-line code from `index` ends in, or NONE. */
+uint32_t call_from(const struct body *body, uint32_t index);
+
+/* Moves body->entry past the check, if there is one. */
+void find_gc_entry(struct body *body);
+
+/* The machine has the rest. This sets body->entry. */
+enum patch_verdict find_entry(struct body *body);
+
+/* Before branches are linked: turns the constants among the code into OP_STOP. */
+void mark_data(struct body *body);
+
+/* Whether the code after a call looks at what that call left behind. */
+bool reads_return_address(const struct body *body, uint32_t call);
+
+/* If an indirect jump is really a return, the instruction with which that begins; else NONE. */
+uint32_t return_behind_jump(const struct body *body, uint32_t jump);
+
+/* Whether a return may lead elsewhere than to the caller. */
+bool is_disguised_jump(const struct body *body, uint32_t index);
 
 enum jump_course {
 	JUMP_UNKNOWN,
@@ -118,5 +139,5 @@ enum jump_course {
 	JUMP_LEAVES,
 };
 
-/* In indirect_jumps.c. The jump may also be a direct one to a thunk. */
+/* The jump may also be a direct one to a thunk. */
 enum jump_course follow_indirect_jump(struct body *body, uint32_t jump, struct thunk thunk);

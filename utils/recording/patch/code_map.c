@@ -1,8 +1,8 @@
 /* Decodes a whole module once, and notes every address that its code and data refer to. */
 #include "utils/recording/patch/code_map.h"
 
-#include "machine/thunks.h"
 #include "utils/base/sorted.h"
+#include "utils/recording/patch/thunks.h"
 
 /* A datum that a region with an indirect jump names, and so perhaps its table. */
 struct possible_table {
@@ -26,6 +26,7 @@ struct sweep {
 	uint64_t start, end;
 	unsigned red_zone_depth;
 	bool jumps_indirectly;
+	struct address_tracker tracker;
 };
 
 uint32_t code_map_region_at(const struct code_map *map, uint64_t address)
@@ -91,6 +92,8 @@ static void note_branch(struct scan *scan, struct sweep *sweep, struct shape sha
 static void note_instruction(struct scan *scan, struct sweep *sweep, struct shape shape,
 			     const uint8_t *bytes, uint64_t address)
 {
+	struct named_address named = track_address(&sweep->tracker, shape, bytes, address);
+
 	if (shape.flags & HAS_TARGET) {
 		note_branch(scan, sweep, shape, address, shape_target(shape, bytes, address));
 		return;
@@ -104,8 +107,10 @@ static void note_instruction(struct scan *scan, struct sweep *sweep, struct shap
 		if (!(shape.flags & ONLY_ADDRESS) && bitmap_covers(&scan->map->labels, target))
 			flag_region_at(scan->map, target, REGION_IS_READ);
 	}
-	if (!scan->is_relocated)
-		note_address(scan, sweep, shape_absolute(shape, bytes));
+	if (named.address)
+		note_address(scan, sweep, named.address);
+	if (named.is_read)
+		flag_region_at(scan->map, named.address, REGION_IS_READ);
 	if (shape.flags & ON_STACK)
 		sweep->red_zone_depth =
 			MAX(sweep->red_zone_depth, shape_red_zone_depth(shape, bytes));
@@ -120,6 +125,7 @@ static void sweep_code(struct scan *scan, struct sweep sweep)
 
 	available = MIN(available, sweep.end - sweep.start);
 	scan->callees.count = 0;
+	sweep.tracker.is_relocated = scan->is_relocated;
 	for (size_t at = 0; at < available; at += shape.size) {
 		if (decode_shape(scan->decoder, bytes + at, available - at, &shape))
 			note_instruction(scan, &sweep, shape, bytes + at, sweep.start + at);

@@ -1,6 +1,6 @@
 /* Takes probes for one function at a time, and accepts each only once it has room. */
-#include "machine/emit.h"
 #include "utils/program/go/runtime_names.h"
+#include "utils/recording/patch/emitter.h"
 
 /* Where one function's patches and fixups end among all. */
 struct commit {
@@ -36,6 +36,28 @@ const char *patch_verdict_text(enum patch_verdict verdict)
 	return texts[verdict];
 }
 
+const char *objection_text(enum objection objection)
+{
+	static const char *const texts[] = {
+		[OBJECTION_NONE] = "",
+		[OBJECTION_OVERLAP] = "the final check found two patches on the same bytes",
+		[OBJECTION_SPLIT_INSTRUCTION] =
+			"the final check found a patch that splits an instruction",
+		[OBJECTION_BRANCH] = "the final check found a branch into a patch",
+		[OBJECTION_TABLE] = "the final check found a table that leads into a patch",
+		[OBJECTION_LANDING_PAD] = "the final check found a landing pad inside a patch",
+		[OBJECTION_ADDRESS] =
+			"the final check found that an address inside a patch is held",
+		[OBJECTION_RELOCATED] =
+			"the final check found a patch on bytes that the loader changes",
+		[OBJECTION_DATA] = "the final check found a patch on a constant among the code",
+		[OBJECTION_RESTART] =
+			"the final check found a way into steps that Go's runtime may repeat",
+	};
+
+	return texts[objection];
+}
+
 bool patch_verdict_allows_entry(enum patch_verdict verdict)
 {
 	return verdict == PATCH_OK || verdict == PATCH_UNKNOWN_JUMP ||
@@ -63,6 +85,7 @@ struct patcher *patcher_create(const struct patcher_options *options, struct err
 		binary_find_symbol(options->binary, GO_JUMPS_TO_DEFERRED, &unused);
 	patcher->body.is_running = options->is_running;
 	patcher->windows.fixes_faults = options->settings->scheduler != RUNTIME_C;
+	patcher->windows.is_far = options->is_far;
 	patcher->emitter.options = &patcher->options;
 	routines_begin(&patcher->emitter.routines, &patcher->options,
 		       &patcher->emitter.module.trampolines);

@@ -102,6 +102,7 @@ struct patcher_options {
 	const struct agent_settings *settings;
 	uint64_t agent, agent_entry; /* in the process */
 	bool is_running;	     /* code may be under way inside what is patched */
+	bool is_far; /* the trampolines will lie beyond PATCH_REACH, but within FAR_GC_REACH */
 };
 
 struct patcher;

@@ -93,6 +93,7 @@ struct loaded_module {
 	uint64_t bias;
 	uint64_t start, inode;	    /* of its first mapping */
 	struct agent_region region; /* all zeros if it was not patched */
+	bool lacks_room, is_far;    /* for that, within reach; see struct patcher_options */
 	struct detours *detours;    /* into that, or NULL; the installer owns them */
 };
 

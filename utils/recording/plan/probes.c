@@ -426,7 +426,8 @@ static struct patcher *create_patcher(const struct module_job *job, struct error
 							 .settings = job->settings,
 							 .agent = job->agent,
 							 .agent_entry = job->agent_entry,
-							 .is_running = job->is_attached },
+							 .is_running = job->is_attached,
+							 .is_far = job->module->is_far },
 			      error);
 }
 

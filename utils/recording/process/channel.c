@@ -46,10 +46,11 @@ uint32_t channel_chunks_allowed(pid_t pid)
 	getrlimit(RLIMIT_FSIZE, &file);
 
 	uint64_t bytes = MIN(space.rlim_cur / ADDRESS_SPACE_SHARE, file.rlim_cur);
-	uint64_t chunks = bytes > sizeof(struct session)
-				  ? ALIGN_DOWN(bytes - sizeof(struct session), PAGE_BYTES) /
-					    SESSION_BYTES_PER_CHUNK
-				  : 0;
+	uint64_t chunks =
+		bytes > sizeof(struct session)
+			? ALIGN_DOWN(bytes - sizeof(struct session), (uint64_t)LARGEST_PAGE) /
+				  SESSION_BYTES_PER_CHUNK
+			: 0;
 
 	return (uint32_t)MAX(MIN(chunks, USUAL_CHUNKS), FEWEST_CHUNKS);
 }

@@ -79,6 +79,7 @@ static void find_points(struct freeze *freeze, size_t thread)
 		    (struct resume_point){ .pc = state_pc(&state),
 					   .thread = thread,
 					   .sp = state_sp(&state),
+					   .link = state_link(&state),
 					   .is_in_system_call = state_is_in_system_call(&state) });
 
 	uint64_t stack = ALIGN_DOWN(state_sp(&state), sizeof(words[0]));
@@ -88,8 +89,11 @@ static void find_points(struct freeze *freeze, size_t thread)
 		if (is_signal_frame_pc(&words[i]))
 			vector_push(&freeze->points,
 				    (struct resume_point){
-					    words[i], thread, stack + i * sizeof(words[0]),
-					    i ? signal_frame_sp(&words[i]) : 0, false });
+					    .pc = words[i],
+					    .thread = thread,
+					    .slot = stack + i * sizeof(words[0]),
+					    .sp = i > 1 ? signal_frame_sp(&words[i]) : 0,
+					    .link = i > 1 ? signal_frame_link(&words[i]) : 0 });
 }
 
 bool freeze_begin(struct freeze *freeze, struct tracee *tracee, struct error *error)

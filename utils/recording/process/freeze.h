@@ -10,6 +10,7 @@ struct resume_point {
 	size_t thread;
 	uint64_t slot; /* its address in a signal frame, or 0 if it is the thread's own register */
 	uint64_t sp;
+	uint64_t link; /* see state_link() */
 	bool is_in_system_call;
 };
 

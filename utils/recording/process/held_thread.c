@@ -24,9 +24,24 @@ static long request(enum __ptrace_request what, pid_t tid, uintptr_t data)
 bool thread_seize(struct held_thread *thread)
 {
 	thread->signal = 0;
-	return request(PTRACE_SEIZE, thread->tid, PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD) ==
-		       0 &&
-	       request(PTRACE_INTERRUPT, thread->tid, 0) == 0;
+	if (request(PTRACE_SEIZE, thread->tid, PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD) != 0)
+		return false;
+	note_wait(thread->tid, &thread->wait);
+	return request(PTRACE_INTERRUPT, thread->tid, 0) == 0;
+}
+
+bool wait_fails_when_stopped(uint64_t number)
+{
+	static const uint64_t waits[] = {
+		SYS_epoll_pwait,     SYS_epoll_pwait2, SYS_semop,  SYS_semtimedop,
+		SYS_rt_sigtimedwait, SYS_io_getevents, SYS_accept, SYS_accept4,
+		SYS_recvfrom,	     SYS_recvmsg,      SYS_read,   OWN_WAITS
+	};
+
+	for (size_t i = 0; i < COUNT_OF(waits); i++)
+		if (number == waits[i])
+			return true;
+	return false;
 }
 
 /* STOP_TIMED_OUT while there is nothing to report. */
@@ -78,23 +93,7 @@ static bool may_call_restart(const struct held_thread *thread)
 		       : has_container_filter_only(thread->tid);
 }
 
-/* A stop must neither fail a wait, nor have it go on by a call that a seccomp filter kills for. */
-static void mend_wait(const struct held_thread *thread, enum stop_kind stop)
-{
-	struct thread_state state;
-
-	if (!thread_get_state(thread, &state))
-		return;
-	if (state_needs_restart_call(&state) && !may_call_restart(thread))
-		state_avoid_restart_call(&state, thread->restarts_waits);
-	else if (stop != STOP_INTERRUPT ||
-		 (!thread->restarts_waits && state_is_in_go_poller(&state)) ||
-		 !state_restart_wait(&state))
-		return;
-	thread_set_state(thread, &state);
-}
-
-enum stop_kind thread_wait(struct held_thread *thread)
+static enum stop_kind wait_for_stop(struct held_thread *thread)
 {
 	enum stop_kind stop = STOP_TIMED_OUT;
 
@@ -107,6 +106,53 @@ enum stop_kind thread_wait(struct held_thread *thread)
 		else
 			usleep(SLEEP_MICROSECONDS);
 	}
+	return stop;
+}
+
+/* It enters its wait again, which a second interruption ends at once. */
+void thread_reveal_restart(struct held_thread *thread)
+{
+	struct thread_state first, state;
+
+	if (thread->signal || !thread_get_state(thread, &first) ||
+	    !state_hides_restart_call(&first))
+		return;
+	thread_resume_to_syscall(thread);
+	if (wait_for_stop(thread) != STOP_SYSCALL)
+		return;
+	if (thread_get_state(thread, &state) && state_needs_restart_call(&state) &&
+	    !may_call_restart(thread)) {
+		state_avoid_restart_call(&state, &first, thread->restarts_waits);
+		thread_set_state(thread, &state);
+	}
+	request(PTRACE_INTERRUPT, thread->tid, 0);
+	request(PTRACE_CONT, thread->tid, 0);
+	wait_for_stop(thread);
+}
+
+/* A stop must neither fail a wait, nor have it go on by a call that a seccomp filter kills for. */
+static void mend_wait(struct held_thread *thread, enum stop_kind stop)
+{
+	struct thread_state state;
+
+	if (!thread_get_state(thread, &state))
+		return;
+	if (state_hides_restart_call(&state) && !may_call_restart(thread)) {
+		thread_reveal_restart(thread);
+		return;
+	}
+	if (state_needs_restart_call(&state) && !may_call_restart(thread))
+		state_avoid_restart_call(&state, &state, thread->restarts_waits);
+	else if (stop != STOP_INTERRUPT ||
+		 (!thread->restarts_waits && state_is_in_go_poller(&state)) ||
+		 !state_restart_wait(&state, &thread->wait))
+		return;
+	thread_set_state(thread, &state);
+}
+
+enum stop_kind thread_wait(struct held_thread *thread)
+{
+	enum stop_kind stop = wait_for_stop(thread);
 
 	if (stop == STOP_INTERRUPT || stop == STOP_SIGNAL)
 		mend_wait(thread, stop);

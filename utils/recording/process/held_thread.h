@@ -3,9 +3,9 @@
 
 #include <sys/types.h>
 
-#include "machine/process.h"
 #include "utils/base/error.h"
 #include "utils/protocol/own_calls.h"
+#include "utils/recording/process/thread_state.h"
 
 enum stop_kind {
 	STOP_GONE,
@@ -21,6 +21,7 @@ struct held_thread {
 	int signal;	     /* that it stopped for, and gets when it goes on */
 	bool restarts_waits; /* not the runtime's own in Go: it would fire its timers late */
 	bool is_unconfined;  /* known just now, which spares a look while it stands still */
+	struct noted_wait wait;
 };
 
 /* Starts to trace the thread and asks it to stop. Sets errno on failure. */
@@ -45,6 +46,9 @@ bool thread_set_state(const struct held_thread *thread, const struct thread_stat
 
 /* Lets it take the signal that it stopped for, and any that follow, and stops it again. */
 void thread_deliver_signals(struct held_thread *thread);
+
+/* Before its registers are borrowed: makes them show how a timed wait is to go on. */
+void thread_reveal_restart(struct held_thread *thread);
 
 /* Writes a word, even to memory that is read-only. */
 bool thread_poke(const struct held_thread *thread, uint64_t address, uint64_t word);

@@ -101,6 +101,9 @@ static bool order_write_code(struct target *target, uint64_t address, const void
 	uint64_t start = ALIGN_DOWN(address, PAGE_BYTES);
 	uint64_t length = address + size - start;
 
+	if (MPROTECT_DROPS_GUARDS && caller_is_member(caller) &&
+	    write_code_as_debugger(target->tid, address, bytes, size))
+		return true;
 	if (!(target->forbidden_calls & CALL_BIT(CALL_CLOSE_CODE)) &&
 	    TARGET_CALL(target, CALL_OPEN_CODE, start, length) == 0)
 		return order_write(target, address, bytes, size) &&

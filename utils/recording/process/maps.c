@@ -7,6 +7,10 @@
 
 /* Lower addresses stay unmapped, so that an index into a null array still faults. */
 #define LOWEST_PLACE ((uint64_t)1 << 28)
+#define LOWEST_PLACE_IN_NEED ((uint64_t)1 << 20)
+
+/* The kernel leaves at least this much. */
+#define STACK_ROOM ((uint64_t)128 << 20)
 
 static char *next_field(char *text)
 {
@@ -73,13 +77,16 @@ const struct mapping *maps_find(const struct maps *maps, const char *path)
 
 /*
  * Prefers the nearest place below the module. Above it, the farthest place is taken, since the
- * program's heap grows from its end. The room into which the stack grows is never taken, nor that
- * which a sanitizer has yet to claim.
+ * program's heap grows from its end. Of the room into which the stack grows, only the far end is
+ * taken, and only in need. That which a sanitizer has yet to claim never is.
  */
-uint64_t maps_free_place(const struct maps *maps, uint64_t start, uint64_t end, uint64_t size,
-			 uint64_t reach)
+static uint64_t find_place(const struct maps *maps, uint64_t start, uint64_t end, uint64_t size,
+			   uint64_t reach, bool is_in_need)
 {
-	uint64_t lowest = ALIGN_UP(MAX(end > reach ? end - reach : 0, LOWEST_PLACE), PAGE_BYTES);
+	uint64_t lowest =
+		ALIGN_UP(MAX(end > reach ? end - reach : 0,
+			     is_in_need ? LOWEST_PLACE_IN_NEED : MIN(LOWEST_PLACE, reach / 2)),
+			 PAGE_BYTES);
 	uint64_t highest =
 		ALIGN_DOWN(end < SANITIZER_SHADOW_START ? MIN(start + reach, SANITIZER_SHADOW_START)
 							: start + reach,
@@ -92,11 +99,19 @@ uint64_t maps_free_place(const struct maps *maps, uint64_t start, uint64_t end, 
 		uint64_t low = MAX(gap_start, lowest);
 		uint64_t high = MIN(mapping->start, highest);
 		bool is_under_stack =
-			strcmp(mapping->path, "[stack]") == 0 && high == mapping->start;
+			strcmp(mapping->path, "[stack]") == 0 && mapping->start - high < STACK_ROOM;
 
-		if (low < high && high - low >= size && !is_under_stack)
-			*(high <= start ? &below : &above) = high - size;
+		if (low < high && high - low >= size && (!is_under_stack || is_in_need))
+			*(high <= start ? &below : &above) = is_under_stack ? low : high - size;
 		gap_start = mapping->end;
 	}
 	return below ? below : above;
+}
+
+uint64_t maps_free_place(const struct maps *maps, uint64_t start, uint64_t end, uint64_t size,
+			 uint64_t reach)
+{
+	uint64_t place = find_place(maps, start, end, size, reach, false);
+
+	return place ? place : find_place(maps, start, end, size, reach, true);
 }

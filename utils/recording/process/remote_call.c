@@ -2,15 +2,31 @@
 #include <errno.h>
 #include <sched.h>
 
+#include "machine/memory.h"
 #include "utils/recording/process/maps.h"
 #include "utils/recording/process/tracee.h"
+
+static const uint8_t stub_mark[8] = "tracer!";
+
+/* True for bytes that are unused, or hold a stub that was left behind. */
+static bool syscall_stub_fits(const uint8_t bytes[SYSCALL_STUB_SIZE])
+{
+	static const uint8_t zeros[SYSCALL_STUB_SIZE];
+
+	return memcmp(bytes, zeros, sizeof(zeros)) == 0 ||
+	       memcmp(bytes + SYSCALL_STUB_SIZE - sizeof(stub_mark), stub_mark,
+		      sizeof(stub_mark)) == 0;
+}
 
 static bool write_stub(struct tracee *tracee, uint64_t place, const uint8_t *stub)
 {
 	return tracee->target.write_code(&tracee->target, place, stub, SYSCALL_STUB_SIZE);
 }
 
-/* The unused end of a page of code; the vDSO's is tried first, as it is surely no one's data. */
+/*
+ * The unused end of a page of code. The vDSO's is surely no one's data, but where gc keeps g only
+ * in a register, its signal handler distrusts that there.
+ */
 static bool find_stub_place(struct tracee *tracee)
 {
 	struct maps maps = { 0 };
@@ -18,12 +34,13 @@ static bool find_stub_place(struct tracee *tracee)
 	uint8_t bytes[SYSCALL_STUB_SIZE];
 
 	maps_read(&maps, tracee->target.pid, &ignored);
-	for (int any = 0; any < 2; any++) {
+	for (int round = 0; round < 2; round++) {
 		vector_for_each(mapping, &maps.mappings) {
 			uint64_t place = mapping->end - sizeof(bytes);
 
 			if (!tracee->stub && mapping->is_executable &&
-			    (any ? mapping->inode != 0 : strcmp(mapping->path, "[vdso]") == 0) &&
+			    (round != GC_ALWAYS_KEEPS_G ? mapping->inode != 0
+							: strcmp(mapping->path, "[vdso]") == 0) &&
 			    tracee->target.read(&tracee->target, place, bytes, sizeof(bytes)) &&
 			    syscall_stub_fits(bytes) && write_stub(tracee, place, bytes))
 				tracee->stub = place;
@@ -60,6 +77,8 @@ static long call_through_stub(struct tracee *tracee, const uint64_t words[SYSCAL
 		return -EACCES;
 	/* A handler must see the program's own state, not the stub's. */
 	thread_deliver_signals(&tracee->thread);
+	thread_reveal_restart(&tracee->thread);
+	thread_deliver_signals(&tracee->thread);
 	if (!thread_get_state(&tracee->thread, &settled))
 		return -ESRCH;
 	state_settle(&settled);
@@ -67,6 +86,7 @@ static long call_through_stub(struct tracee *tracee, const uint64_t words[SYSCAL
 	struct thread_state state =
 		syscall_stub(&settled, words, makes_process, tracee->stub, stub);
 
+	memcpy(stub + SYSCALL_STUB_SIZE - sizeof(stub_mark), stub_mark, sizeof(stub_mark));
 	if (!write_stub(tracee, tracee->stub, stub) || !thread_set_state(&tracee->thread, &state) ||
 	    !run_stub(tracee, &state) || !thread_set_state(&tracee->thread, &settled))
 		return -ESRCH;

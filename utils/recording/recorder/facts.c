@@ -66,6 +66,7 @@ static void describe_machine(struct recording *recording)
 	}
 	if (uname(&system) == 0) {
 		set_fact(recording, "kernel version", "%s %s", system.sysname, system.release);
+		set_fact(recording, "machine", "%s", system.machine);
 		set_fact(recording, "hostname", "%s", system.nodename);
 	}
 }
@@ -113,6 +114,9 @@ void facts_at_start(struct recording *recording)
 	}
 	trace_set_fact(recording->writer, "clock",
 		       recording->installer.untimed ? "none" : clocks[recording->installer.clock]);
+	if (recording->installer.clock_step && !recording->installer.untimed)
+		set_fact(recording, CLOCK_STEP_FACT, "%" PRIu64 " ns",
+			 recording->installer.clock_step);
 	set_fact(recording, CLOCK_OFFSET_FACT, "%" PRIu64,
 		 clock_time(CLOCK_REALTIME) - monotonic_time());
 	describe_machine(recording);

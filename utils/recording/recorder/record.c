@@ -49,6 +49,8 @@ static bool prepare(struct run *run, struct error *error)
 	recording->installer.clock_needs_call =
 		recording->installer.clock == CLOCK_KIND_MONOTONIC && !counter_is_trusted();
 	timeline_start(&recorder->timeline, recording->installer.clock);
+	recording->installer.clock_step = recorder->timeline.step;
+	recording->installer.dropped_clock_bits = recorder->timeline.dropped_bits;
 	run->launch.argv = options->argv;
 	run->launch.keeps_pid = options->keeps_pid;
 	if (!recording->planner || !snapshots_parse(&recorder->snapshots, options, error) ||

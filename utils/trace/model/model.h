@@ -12,6 +12,9 @@
 /* The key of a fact: nanoseconds from 1970 to the zero of the trace's clock, in decimal. */
 #define CLOCK_OFFSET_FACT "clock offset"
 
+/* As "40 ns", where the clock moves in steps. */
+#define CLOCK_STEP_FACT "clock step"
+
 /* The key of one that a trace has if its recording was asked for values. */
 #define VALUES_FACT "values"
 

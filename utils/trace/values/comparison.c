@@ -160,7 +160,7 @@ const char *comparison_path(const struct comparison *comparison)
 
 static enum value_order order_numbers(const struct comparison *comparison, struct value value)
 {
-	long double number, literal = comparison->number;
+	long double number, literal = in_shown_precision(comparison->number);
 
 	if (!value_dereference(&value))
 		return ORDER_UNKNOWN;

@@ -222,8 +222,9 @@ static void add_value(struct hashing *hashing, struct value value)
 	} else if (type->kind == VALUE_FLOAT || type->kind == VALUE_COMPLEX) {
 		/* An 80-bit float is padded with whatever was there. */
 		add_bytes(hashing, value_data(value),
-			  type->kind == VALUE_FLOAT ? MIN(value_captured(value), 10)
-						    : value_captured(value));
+			  type->kind == VALUE_FLOAT && !type->extent
+				  ? MIN(value_captured(value), 10)
+				  : value_captured(value));
 	} else if (type->kind == VALUE_ARRAY) {
 		add_items(hashing, value, type->element, type->extent);
 	} else if (type->kind == VALUE_STRUCT) {

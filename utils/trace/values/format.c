@@ -165,7 +165,9 @@ static void add_fields(struct formatter *formatter, struct value value)
 
 static void add_complex(struct formatter *formatter, struct value value)
 {
-	const struct value_type half = { .kind = VALUE_FLOAT, .size = value.type->size / 2 };
+	const struct value_type half = { .kind = VALUE_FLOAT,
+					 .size = value.type->size / 2,
+					 .extent = value.type->extent };
 	struct buffer *text = formatter->text;
 
 	formatter_add(formatter, "(");

@@ -194,11 +194,15 @@ void spell_integer(struct buffer *text, struct value value)
 	}
 }
 
+/* Enough for in_shown_precision(). */
+#define MOST_DIGITS 21
+
 static bool reads_back(const char *digits, long double number, size_t size)
 {
 	if (size == sizeof(float))
 		return strtof(digits, NULL) == number;
-	return (size == sizeof(double) ? strtod(digits, NULL) : strtold(digits, NULL)) == number;
+	return (size == sizeof(double) ? strtod(digits, NULL)
+				       : in_shown_precision(strtold(digits, NULL))) == number;
 }
 
 /* Just above a power of two floats lie twice as far apart as below, so rounding up may do. */
@@ -217,7 +221,7 @@ static long shortest_digits(char digits[static 48], long double number, size_t s
 
 	if (number < (size == sizeof(float) ? FLT_MIN : DBL_MIN))
 		precision = 1;
-	for (; precision <= LDBL_DECIMAL_DIG; precision++) {
+	for (; precision <= MOST_DIGITS; precision++) {
 		snprintf(digits, 48, "%.*Le", precision - 1, number);
 		if (reads_back(digits, number, size) || next_up_reads_back(digits, number, size))
 			break;

@@ -31,7 +31,7 @@ enum value_kind {
 		    */
 	VALUE_CHANNEL,
 
-	VALUE_FLOAT, /* 4 or 8 bytes; more is an 80-bit float */
+	VALUE_FLOAT, /* 4 or 8 bytes; more is an 80-bit float, or with `extent` 1 a quadruple */
 	VALUE_COMPLEX,
 	VALUE_STRING, /* starts with a pointer and a length */
 	VALUE_SLICE,
@@ -74,6 +74,8 @@ struct value_source {
 	uint16_t steps, offset;
 	uint32_t tag;
 };
+
+#define LONG_DOUBLE_IS_QUADRUPLE (__LDBL_MANT_DIG__ == 113)
 
 struct value_type {
 	enum value_kind kind;

@@ -1,6 +1,8 @@
 /* Moves about in a payload by its types, and keeps the signatures that describe it. */
 #include "utils/trace/values/value.h"
 
+#include <math.h>
+
 #include "utils/base/map.h"
 #include "utils/trace/values/blocks.h"
 
@@ -183,18 +185,43 @@ __int128 value_integer(struct value value)
 	return (__int128)number;
 }
 
+long double in_shown_precision(long double number)
+{
+	int exponent = 0;
+	long double fraction = frexpl(number, &exponent);
+
+	return ldexpl(rintl(ldexpl(fraction, 64)), exponent - 64);
+}
+
+/* Read by its bits, since the trace may be from a machine whose long double is the other kind. */
+static long double long_float(unsigned __int128 bits, bool is_quadruple)
+{
+	const int bias = 16383, special = 0x7fff;
+	int fraction_bits = is_quadruple ? 112 : 63;
+	unsigned __int128 one = (unsigned __int128)1 << fraction_bits, fraction = bits & (one - 1);
+	uint16_t top = (uint16_t)(bits >> (is_quadruple ? 112 : 64));
+	int exponent = top & special;
+	long double size = ldexpl((long double)(fraction | (exponent ? one : 0)),
+				  MAX(exponent, 1) - bias - fraction_bits);
+
+	if (exponent == special)
+		size = fraction ? NAN : INFINITY;
+	return in_shown_precision(top > special ? -size : size);
+}
+
 long double value_float(struct value value)
 {
 	union {
 		float single;
 		double twice;
-		long double extended;
-	} number = { .extended = 0 };
+		unsigned __int128 bits;
+	} number = { .bits = 0 };
 
 	memcpy(&number, value_data(value), MIN(value_captured(value), sizeof(number)));
 	if (value.type->size == sizeof(float))
 		return number.single;
-	return value.type->size == sizeof(double) ? number.twice : number.extended;
+	return value.type->size == sizeof(double) ? number.twice
+						  : long_float(number.bits, value.type->extent);
 }
 
 struct value value_member(struct value value, const struct value_member *member)

@@ -54,6 +54,9 @@ bool value_is_nil(struct value value);
 __int128 value_integer(struct value value);
 long double value_float(struct value value);
 
+/* Rounds to 64 bits, which every machine's long double holds, so that all show the same. */
+long double in_shown_precision(long double number);
+
 struct value value_member(struct value value, const struct value_member *member);
 bool value_field(struct value value, const char *name, struct value *field);
 

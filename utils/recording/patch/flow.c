@@ -1,5 +1,4 @@
 /* Works out how control enters, leaves and flows through a decoded function. */
-#include "patch/operands.h"
 #include "utils/program/go/runtime_names.h"
 #include "utils/recording/patch/body.h"
 
@@ -47,18 +46,6 @@ static void pin_ways_in(struct body *body)
 	}
 }
 
-/* Hardened code looks for the address that a call has left below the stack pointer. */
-static bool reads_return_address(const struct body *body, uint32_t call)
-{
-	for (const struct instruction *next = body->code.items + call + 1;
-	     next < body->code.items + body->code.count && falls_through(next) && !is_call(next);
-	     next++)
-		if (shape_red_zone_depth(next->shape, next->bytes) == sizeof(uint64_t))
-			return operands_read(next->shape, next->bytes, 0).opcode ==
-			       0x8b; /* a load */
-	return false;
-}
-
 static void add_transfer(struct body *body, uint32_t index, enum transfer_kind kind)
 {
 	struct transfer transfer = body_describe_transfer(body, index);
@@ -92,6 +79,17 @@ void find_calls(struct body *body)
 			add_transfer(body, i, TRANSFER_CALL);
 }
 
+bool follows_epilogue(const struct body *body, uint32_t jump)
+{
+	const struct instruction *code = body->code.items;
+
+	for (uint32_t i = jump; i > 0 && falls_through(&code[i - 1]) && code[i - 1].target == NONE;
+	     i--)
+		if (binary_frame_state(body->binary, code[i - 1].address) == FRAME_IN_USE)
+			return !is_call(&code[i - 1]);
+	return false;
+}
+
 static void add_way_out(struct body *body, uint32_t index, enum transfer_kind kind)
 {
 	const struct instruction *jump = &body->code.items[index];
@@ -101,25 +99,6 @@ static void add_way_out(struct body *body, uint32_t index, enum transfer_kind ki
 		body->knows_exits = false;
 	else
 		add_transfer(body, index, kind);
-}
-
-/* Code hardened against load value injection returns by `pop %reg; lfence; jmp *%reg`. */
-static bool is_fenced_return(const struct body *body, uint32_t jump)
-{
-	static const uint8_t lfence[] = { 0x0f, 0xae, 0xe8 };
-	const struct instruction *last = &body->code.items[jump];
-
-	if (jump < 2 || last[-1].shape.size != sizeof(lfence) || is_jumped_to(last) ||
-	    is_jumped_to(last - 1) || memcmp(last[-1].bytes, lfence, sizeof(lfence)) != 0)
-		return false;
-
-	const struct instruction *pop = last - 2;
-	struct operands operands = operands_read(last->shape, last->bytes, last->address);
-
-	return pop->shape.size <= 2 && (pop->bytes[pop->shape.size - 1] & 0xf8) == 0x58 &&
-	       (pop->shape.size == 1 || pop->bytes[0] == 0x41) && !operands.is_memory &&
-	       (pop->shape.writes >> operands.base & 1) &&
-	       binary_frame_state(body->binary, pop->address) == FRAME_EMPTY;
 }
 
 static enum patch_verdict classify_indirect_jump(struct body *body, uint32_t index,
@@ -134,18 +113,6 @@ static enum patch_verdict classify_indirect_jump(struct body *body, uint32_t ind
 	if (course == JUMP_LEAVES)
 		add_way_out(body, index, TRANSFER_TAIL_JUMP);
 	return course == JUMP_UNKNOWN ? PATCH_UNKNOWN_JUMP : PATCH_OK;
-}
-
-/* A return to an address that was just pushed, or put in the return address's place, is a jump. */
-static bool is_disguised_jump(const struct body *body, uint32_t index)
-{
-	const struct instruction *before = &body->code.items[index ? index - 1 : 0];
-	const uint8_t *opcode = before->bytes + (before->bytes[0] >> 4 == 4);
-
-	return (*opcode & 0xf8) == 0x50 || *opcode == 0x68 ||
-	       (*opcode == 0xff && (opcode[1] & 0x38) == 0x30) ||
-	       (before->shape.size == 4 && (before->bytes[0] & ~4) == 0x48 && *opcode == 0x89 &&
-		(opcode[1] & 0xc7) == 0x04 && opcode[2] == 0x24);
 }
 
 static enum patch_verdict classify_jump(struct body *body, uint32_t index)
@@ -195,9 +162,9 @@ static enum patch_verdict classify(struct body *body, uint32_t index)
 	case OP_BRANCH:
 		return classify_jump(body, index);
 	case OP_INDIRECT_JUMP:
-		if (!is_fenced_return(body, index))
+		if (return_behind_jump(body, index) == NONE)
 			return classify_indirect_jump(body, index, (struct thunk){ THUNK_NONE, 0 });
-		add_transfer(body, index - 2, TRANSFER_RETURN);
+		add_transfer(body, return_behind_jump(body, index), TRANSFER_RETURN);
 		return PATCH_OK;
 	case OP_CALL:
 	case OP_INDIRECT_CALL:

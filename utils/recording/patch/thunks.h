@@ -14,4 +14,5 @@ struct thunk {
 	uint8_t target_register;
 };
 
+/* The machine has this. */
 struct thunk thunk_at(const struct binary *binary, uint64_t address);

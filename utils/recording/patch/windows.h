@@ -6,13 +6,10 @@
 
 #include "utils/recording/patch/body.h"
 
-#define JUMP_SIZE 5
-#define SHORT_JUMP_SIZE 2
-
-/* A full jump in another window's spare bytes, for a window that has room only for a short one. */
+/* A longer jump in spare bytes, for a window whose own does not reach the trampolines. */
 struct island {
 	uint64_t address;
-	uint32_t owner; /* the first instruction of the short window */
+	uint32_t owner; /* the first instruction of that window */
 };
 
 struct window_change {
@@ -26,6 +23,9 @@ struct windows {
 	VECTOR(struct island) islands;
 	VECTOR(struct window_change) changes;
 	uint32_t attempts_left;
+	bool is_far;	    /* as in struct patcher_options */
+	address_list spare; /* then, the places for islands that are left; by address */
+	bool knows_spare;
 };
 
 struct windows_mark {
@@ -35,13 +35,11 @@ struct windows_mark {
 void windows_reset(struct windows *windows, const struct body *body);
 void windows_free(struct windows *windows);
 
-/* Moves the instruction, with whatever that entails. Changes nothing if it fails. */
+/* The machine's: moves the instruction, with whatever that entails. Changes nothing if it fails. */
 bool windows_cover(struct windows *windows, uint32_t instruction);
+
+/* Makes the instruction a part of the window that begins at `start`. */
+void windows_assign(struct windows *windows, uint32_t instruction, uint32_t start);
 
 struct windows_mark windows_mark(const struct windows *windows);
 void windows_roll_back(struct windows *windows, struct windows_mark mark);
-
-/* One past the last instruction of the window that starts at `start`. */
-uint32_t window_end(const struct windows *windows, uint32_t start);
-uint32_t span_size(const struct body *body, uint32_t start, uint32_t end);
-bool span_has_island(const struct windows *windows, uint64_t address, uint32_t size);

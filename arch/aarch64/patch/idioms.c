@@ -1,0 +1,135 @@
+/* What the code around an instruction tells of it: entries, constants and jumps through registers.
+ */
+#include "utils/recording/patch/body.h"
+
+/* How far before a jump its target is worked out. */
+#define LONGEST_DISPATCH 16
+
+enum patch_verdict find_entry(struct body *body)
+{
+	body->entry = 0;
+	if (body->is_gc)
+		find_gc_entry(body);
+	while (body->entry + 1 < body->code.count &&
+	       is_landing_pad(word_in(body->code.items[body->entry].bytes)))
+		body->entry++;
+	return PATCH_OK;
+}
+
+/* A pool of literals follows its loads, so no word of it is ever taken for one. */
+void mark_data(struct body *body)
+{
+	vector_for_each(load, &body->code) {
+		if ((load->shape.flags & (PC_RELATIVE | ONLY_ADDRESS)) != PC_RELATIVE)
+			continue;
+
+		uint32_t word = word_in(load->bytes), size = word >> 30;
+		/* One word, two, or four; but into a general register the third size extends one.
+		 */
+		uint64_t words = size < 2 || field(word, 26, 1) ? 1U << size : 1;
+
+		for (uint64_t i = 0; i < words; i++) {
+			uint32_t data = body_index_at(body, instruction_target(load) +
+								    i * INSTRUCTION_SIZE);
+
+			if (data != NONE)
+				body->code.items[data].shape =
+					(struct shape){ INSTRUCTION_SIZE, OP_STOP, 0, 0 };
+		}
+	}
+}
+
+/* A call leaves nothing behind on the stack. */
+bool reads_return_address(const struct body *body, uint32_t call)
+{
+	(void)body, (void)call;
+	return false;
+}
+
+uint32_t return_behind_jump(const struct body *body, uint32_t jump)
+{
+	const struct instruction *last = &body->code.items[jump];
+
+	return word_in(last->bytes) == (CODE_JUMP_TO_REGISTER | REGISTER_LINK << 5) &&
+			       binary_frame_state(body->binary, last->address) == FRAME_EMPTY
+		       ? jump
+		       : NONE;
+}
+
+/* retaa and retab name no register. */
+bool is_disguised_jump(const struct body *body, uint32_t index)
+{
+	return second_register(word_in(body->code.items[index].bytes)) < REGISTER_LINK;
+}
+
+/* The instruction that gave the jump its target, or 0. */
+static uint32_t source_of_target(const struct body *body, uint32_t jump)
+{
+	const struct instruction *code = body->code.items;
+	unsigned holder = second_register(word_in(code[jump].bytes));
+
+	for (uint32_t i = jump;
+	     i-- && jump - i <= LONGEST_DISPATCH && falls_through(&code[i]) && !is_call(&code[i]);)
+		if (code[i].shape.writes >> holder & 1)
+			return word_in(code[i].bytes);
+	return 0;
+}
+
+/* gc loads a case from its table into its temporary. The others add two registers. */
+static bool is_switch(const struct body *body, uint32_t jump)
+{
+	uint32_t source = source_of_target(body, jump);
+
+	if (body->is_gc)
+		return (source & 0xffe00c1f) == (0xf8600800 | REGISTER_GC_TEMPORARY);
+	return (source & 0xbf000000) == 0x8b000000;
+}
+
+/*
+ * A patch is one instruction, so it does no harm wherever a jump lands, and no table needs reading.
+ * Any block that nothing falls into may be a case, and so may what follows a call.
+ */
+static void mark_possible_cases(struct body *body)
+{
+	for (struct instruction *next = body->code.items + 1;
+	     next < body->code.items + body->code.count; next++)
+		if (is_call(next - 1) || (!falls_through(next - 1) && !is_padding(next->shape)))
+			next->marks |= PINNED | REACHED_INDIRECTLY | IS_CASE;
+}
+
+enum jump_course follow_indirect_jump(struct body *body, uint32_t jump, struct thunk thunk)
+{
+	const struct instruction *instruction = &body->code.items[jump];
+	enum frame_state frame = binary_frame_state(body->binary, instruction->address);
+	/* Compilers choose these for a tail call, since a landing pad for calls accepts no others.
+	 */
+	bool is_as_call = second_register(word_in(instruction->bytes)) / 2 == REGISTER_VENEER / 2;
+
+	(void)thunk;
+	if (is_switch(body, jump) || (frame == FRAME_IN_USE && body->has_labels)) {
+		if (!body->jumps_to_labels)
+			mark_possible_cases(body);
+		body->jumps_to_labels = true;
+		return JUMP_STAYS;
+	}
+	if (frame == FRAME_EMPTY &&
+	    (!body->has_labels || is_as_call || follows_epilogue(body, jump)))
+		return JUMP_LEAVES;
+	return frame == FRAME_UNKNOWN && is_as_call && !body->has_labels ? JUMP_LEAVES
+									 : JUMP_UNKNOWN;
+}
+
+/* Hardened code makes its returns and jumps in line. */
+struct thunk thunk_at(const struct binary *binary, uint64_t address)
+{
+	(void)binary, (void)address;
+	return (struct thunk){ THUNK_NONE, 0 };
+}
+
+/* Probes keep the flags, so whether they are needed does not matter. */
+bool code_needs_flags(const struct binary *binary, struct decoder *decoder, uint64_t address,
+		      uint64_t end)
+{
+	(void)binary, (void)decoder, (void)address, (void)end;
+	return false;
+}
