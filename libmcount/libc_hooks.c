@@ -94,7 +94,7 @@ void run_libc_hook(enum hook hook, const struct registers *registers, struct wri
 		note_context(writing, NOTE_MAKE_CONTEXT, first);
 	} else if (hook == HOOK_SET_CONTEXT) {
 		note_context(writing, NOTE_SET_CONTEXT, first);
-	} else if (hook == HOOK_SWAP_CONTEXT) {
+	} else if (hook == HOOK_SWAP_CONTEXT && !SWAPCONTEXT_CALLS_SETCONTEXT) {
 		note_context(writing, NOTE_SET_CONTEXT, c_argument(registers, 1));
 	}
 }

@@ -1,6 +1,7 @@
 """Fixtures and options for every test."""
 import gc
 import os
+import platform
 import signal
 
 import pytest
@@ -8,6 +9,8 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.tracer import Tracer  # noqa: E402 (its assertions are rewritten only from here on)
+
+MACHINES = {"x86_64", "aarch64"}
 
 
 def pytest_addoption(parser):
@@ -17,6 +20,8 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: runs only with --long")
+    for machine in MACHINES:
+        config.addinivalue_line("markers", f"{machine}: runs only on that machine")
     gc.set_threshold(200_000)  # a large dump otherwise spends a third of its time being collected
     # readline exports these to pytest's workers, and they would override a terminal's own size.
     for name in ("COLUMNS", "LINES"):
@@ -28,9 +33,10 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--long"):
-        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("long")])
-        items[:] = [item for item in items if not item.get_closest_marker("long")]
+    unwanted = MACHINES - {platform.machine()} | (set() if config.getoption("--long") else {"long"})
+    left_out = {item for item in items if any(map(item.get_closest_marker, unwanted))}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture

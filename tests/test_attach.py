@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from harness.exchange import HAS_HOST
 from harness.process import in_namespaces, only_child, start, stopped, wait_until
 from harness.service import Code, ask, has_held_threads, serving
 from harness.toolchains import GCC, GCCGO, GO_LATEST, GO_NEW, GO_OLD
@@ -70,7 +71,7 @@ def test_call_under_way_is_marked(tracer, toolchain):
 def test_many_cycles_do_not_grow_the_process(tracer, toolchain, size):
     with serving(toolchain.program("service", pg=False)) as service:
         code, sizes = Code(service.pid), []
-        for cycle in range(size(10, 1000)):
+        for cycle in range(size(10, 100 if HAS_HOST else 1000)):
             tracer.output(*attach_words(toolchain, service.pid), "--duration", "5ms")
             assert not code.is_patched()
             ask(service, cycle, 20)

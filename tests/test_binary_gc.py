@@ -116,7 +116,7 @@ def test_layout_is_that_of_dwarf(go):
         wanted |= {f"g.{member}.{name}": g[member] + at for name, at in structs[inner].items()}
     wanted["sudog.c"] += structs.get("runtime.maybeTraceablePtr", {}).get("vu", 0)
     found = layout(build(go, stripped=True))
-    assert len(found) == 22 + ("parentGoid" in g) + ("trackingSeq" in g)
+    assert len(found) == 23 + ("parentGoid" in g) + ("trackingSeq" in g)
     assert found == {path: wanted[path] for path in found}
     assert ask("die", program, [RING]) == [RING]
 

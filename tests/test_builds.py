@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
+from harness.guest import check_all_passed, pytest_command
 from harness.paths import BUILD, ROOT, cache_folder
 from harness.process import Caps, Result, run
-from harness.guest import check_all_passed, pytest_command
 from harness.toolchains import BUILD_CAPS
 
 # Between them these load libmcount in both ways, and go through every stage.

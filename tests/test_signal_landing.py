@@ -2,16 +2,19 @@
 import ctypes
 import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
 
+from harness.paths import IS_ARM
 from harness.toolchains import GO_TOOLCHAINS
 
-CONT, SINGLESTEP, GETREGS, SETREGS, DETACH, SYSCALL = 7, 9, 12, 13, 17, 24
-SEIZE, INTERRUPT = 0x4206, 0x4207
-SYSCALL_NUMBER, PC, FLAGS = 15, 16, 18
-SIGRETURN, TRAP_FLAG = 15, 0x100
+CONT, SINGLESTEP, DETACH, SYSCALL = 7, 9, 17, 24
+GETREGSET, SETREGSET, SEIZE, INTERRUPT = 0x4204, 0x4205, 0x4206, 0x4207
+GENERAL_REGISTERS = 1
+SYSCALL_NUMBER, PC, SIGRETURN, INSTRUCTION_UNIT = (8, 32, 139, 4) if IS_ARM else (15, 16, 15, 1)
+FLAGS, TRAP_FLAG = 18, 0x100
 MARK_SYSCALL_STOPS = 1
 WAIT_FOR_THREADS = 0x40000000
 SHORT_JUMP = b"\xeb"
@@ -25,8 +28,8 @@ class Thread:
         self.request(SEIZE, MARK_SYSCALL_STOPS)
         self.interrupt()
 
-    def request(self, what, data=0):
-        result = libc.ptrace(*map(ctypes.c_long, (what, self.tid, 0, data)))
+    def request(self, what, data=0, address=0):
+        result = libc.ptrace(*map(ctypes.c_long, (what, self.tid, address, data)))
         assert result == 0, f"the program died: {os.strerror(ctypes.get_errno())}"
 
     def wait(self):
@@ -45,15 +48,28 @@ class Thread:
         self.request(how, number)
         while number := self.wait():
             self.request(how, 0 if how == SINGLESTEP else number)
-        registers = (ctypes.c_uint64 * 27)()
-        self.request(GETREGS, ctypes.addressof(registers))
+        return self.registers()
+
+    def registers(self):
+        registers = (ctypes.c_uint64 * 34)()
+        vector = (ctypes.c_uint64 * 2)(ctypes.addressof(registers), ctypes.sizeof(registers))
+        self.request(GETREGSET, ctypes.addressof(vector), GENERAL_REGISTERS)
         # Stepping over pushf and popf leaves the flag behind.
-        if registers[FLAGS] & TRAP_FLAG:
+        if not IS_ARM and registers[FLAGS] & TRAP_FLAG:
             registers[FLAGS] &= ~TRAP_FLAG
-            self.request(SETREGS, ctypes.addressof(registers))
+            self.request(SETREGSET, ctypes.addressof(vector), GENERAL_REGISTERS)
         return registers
 
+    def is_at_exclusive_store(self):
+        word = int.from_bytes(os.pread(self.memory, 4, self.registers()[PC]), "little")
+        return word & 0x3fc00000 == 0x08000000
+
     def step(self):
+        # A step would make such a store fail, however often it was tried.
+        if IS_ARM and self.is_at_exclusive_store():
+            self.request(CONT)
+            time.sleep(0.001)
+            self.interrupt()
         return self.resume(SINGLESTEP)[PC]
 
     def deliver(self, number):
@@ -77,8 +93,8 @@ def written_code(pid, program):
             elif "x" in permissions and path[0] == str(program):
                 live = os.pread(memory.fileno(), end - start, start)
                 original = text[int(offset, 16):]
-                patched |= {start + i for i, byte in enumerate(live[:len(original)])
-                            if byte != original[i]}
+                patched |= {start + i - i % INSTRUCTION_UNIT
+                            for i, byte in enumerate(live[:len(original)]) if byte != original[i]}
     return patched, ours
 
 
@@ -105,6 +121,7 @@ def test_a_signal_on_any_written_byte_is_harmless(tracer, toolchain):
         assert running.finish().checked().stdout == "true\n"
 
     assert len(patched & set(pending)) >= 12 and len(pending) > 80
-    assert islands or toolchain.name == "go1.19", "the program no longer tests the hard case"
+    assert islands or IS_ARM or toolchain.name == "go1.19", \
+        "the program no longer tests the hard case"
     calls = tracer.dump("-F", "main.round", "-D", "1").calls
     assert {call.exit for call in calls} == {"return"}

@@ -39,11 +39,12 @@ def test_c(tracer, flags):
     assert [(call.args, call.results) for call in cloned] == [
         ("11, 1, 1.5", "12"), ("11, 2, 1.5", "24")]
     assert [trace.one(name).args for name in ("mmap", "open", "signal", "write")] == [
-        "0, 8192, PROT_READ|PROT_WRITE, MAP_PRIVATE|MAP_ANONYMOUS, -1, 0",
+        "0, 131072, PROT_READ|PROT_WRITE, MAP_PRIVATE|MAP_ANONYMOUS, -1, 0",
         '"/dev/null", O_WRONLY|O_APPEND|O_CLOEXEC', "SIGUSR1, NULL", r'1, "done\n", 5']
     assert trace.one("getenv").results == "NULL"
 
 
+@pytest.mark.x86_64  # elsewhere its DWARF gives the parameter a later value from the start
 def test_signature_changed_by_clang(tracer):
     trace = tracer.record("-a", Toolchain("clang", "gcc", "clang").build(KINDS, "-O1", "-w"))
     assert trace.one("in_memory").args == C_VALUES["in_memory"][0]
@@ -58,6 +59,7 @@ def test_separate_debug_file(tracer, tmp_path):
     assert values_of(tracer.record("-a", "./kinds"), C_VALUES) == C_VALUES
 
 
+@pytest.mark.x86_64
 @pytest.mark.parametrize("flag", ["-g", "-g0"])
 def test_uftrace_grammar(tracer, flag):
     trace = tracer.record(

@@ -9,9 +9,9 @@ from harness.process import Result, run
 
 # The members of struct go_layout, in order, as the runtime's source names them.
 LAYOUT_FIELDS = ("g.goid g.m g.atomicstatus g.waitreason g.gopc g.startpc g.waiting g.parentGoid "
-                 "g.trackingSeq g.stack.lo g.stack.hi g.sched.sp g.sched.pc g.sched.bp g.syscallpc "
-                 "g.syscallsp g.stackguard1 m.g0 m.gsignal m.curg m.procid m.vdsoSP m.vdsoPC "
-                 "sudog.c").split()
+                 "g.trackingSeq g.stack.lo g.stack.hi g.sched.sp g.sched.pc g.sched.lr g.sched.bp "
+                 "g.syscallpc g.syscallsp g.stackguard1 m.g0 m.gsignal m.curg m.procid m.vdsoSP "
+                 "m.vdsoPC sudog.c").split()
 
 
 @dataclasses.dataclass(frozen=True)

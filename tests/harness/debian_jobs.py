@@ -11,6 +11,7 @@ import wave
 from pathlib import Path
 from typing import Sequence
 
+from harness.exchange import HAS_HOST
 from harness.paths import PROGRAMS, TOOL_CACHE
 from harness.process import Caps, Word, run
 from harness.toolchains import GCCGO, GO_OLD
@@ -78,8 +79,9 @@ def write_inputs(folder: Path) -> None:
         sound.writeframes(b"".join(int(9000 * math.sin(n * n / 9e4)).to_bytes(2, "little",
                                                                               signed=True)
                                    for n in range(12000)))
-    run(["sh", "-ec", "gcc -O2 -fPIC -S words.c; gcc -g -O2 -fPIC -c words.c shapes.cc"],
-        folder).checked()
+    if not HAS_HOST:
+        run(["sh", "-ec", "gcc -O2 -fPIC -S words.c; gcc -g -O2 -fPIC -c words.c shapes.cc"],
+            folder).checked()
 
 
 def environment(scratch: Path) -> list[str]:

@@ -9,6 +9,9 @@ from typing import Iterator
 from harness.process import Running, Word, start, wait_until
 from harness.tracer import Tracer
 
+# tracer may borrow the end of the last page for its system calls, before it patches anything.
+STUB_SIZE = 128
+
 
 class Code:
     """The machine code of a running program, as it was when this was made."""
@@ -32,7 +35,10 @@ class Code:
         return self.read() != self.original
 
     def wait_for_patches(self, tracer: Running) -> None:
-        wait_until(lambda: self.is_patched() or tracer.popen.poll() is not None, "the patches")
+        def has_patches() -> bool:
+            return self.read()[:-STUB_SIZE] != self.original[:-STUB_SIZE]
+
+        wait_until(lambda: has_patches() or tracer.popen.poll() is not None, "the patches")
         assert tracer.popen.poll() is None, tracer.finish()
 
 

@@ -9,6 +9,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 __attribute__((noinline)) void replace(const char *path, int round)
@@ -25,6 +26,8 @@ int main(int argc, char **argv)
 {
 	int round = argc > 1 ? atoi(argv[1]) : 0;
 
+	/* Untraced, the timer of -pg would outlive its handler. */
+	setitimer(ITIMER_PROF, &(struct itimerval){ 0 }, NULL);
 	replace("/no/such/program", round);
 	if (round < 3)
 		replace(argv[0], round + 1);

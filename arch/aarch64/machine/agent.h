@@ -109,6 +109,9 @@ static inline size_t gc_argument_register(size_t index)
 	return index;
 }
 
+/* In glibc. */
+#define SWAPCONTEXT_CALLS_SETCONTEXT 1
+
 static inline uint64_t *context_pc(ucontext_t *context)
 {
 	return (uint64_t *)&context->uc_mcontext.pc;

@@ -9,6 +9,8 @@
 
 #define INSTRUCTION_SIZE 4
 
+#define CALLER_SAVED 0x4007ffffU /* x0 to x18, and x30 */
+
 /* Whole instructions, or with zeros in their operands. */
 #define CODE_NOP 0xd503201fU
 #define CODE_LANDING_PAD 0xd503245fU /* bti c */

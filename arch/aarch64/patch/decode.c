@@ -1,8 +1,6 @@
 /* Tells what moving an instruction needs, and which addresses several of them make together. */
 #include "machine/decode.h"
 
-#define CALLER_SAVED 0x4007ffffU /* x0 to x18, and x30 */
-
 /* What Go's assembler wrote for UNDEF before it took zeros. */
 #define OLDER_UNDEFINED 0xbea71700
 

@@ -5,6 +5,9 @@
 /* How far before a jump its target is worked out. */
 #define LONGEST_DISPATCH 16
 
+/* Of the instructions between the load of a register and its use. */
+#define LONGEST_SEARCH 128
+
 enum patch_verdict find_entry(struct body *body)
 {
 	body->entry = 0;
@@ -37,6 +40,83 @@ void mark_data(struct body *body)
 					(struct shape){ INSTRUCTION_SIZE, OP_STOP, 0, 0 };
 		}
 	}
+}
+
+struct search {
+	uint32_t places[LONGEST_SEARCH];
+	size_t count;
+};
+
+static bool search_add(struct search *search, uint32_t place)
+{
+	for (size_t i = 0; i < search->count; i++)
+		if (search->places[i] == place)
+			return true;
+	if (search->count == LONGEST_SEARCH)
+		return false;
+	search->places[search->count++] = place;
+	return true;
+}
+
+/* False if it is not known from where control comes to the instruction. */
+static bool search_add_sources(struct search *search, const struct instruction *code,
+			       uint32_t index)
+{
+	bool is_fallen_into = index && falls_through(&code[index - 1]);
+
+	for (uint32_t i = code[index].first_source; i != NONE; i = code[i].next_source)
+		if (!search_add(search, i))
+			return false;
+	if (is_fallen_into)
+		return search_add(search, index - 1);
+	return index && (code[index].first_source != NONE || is_padding(code[index].shape));
+}
+
+/* The instruction that gives a register the value that it has at `user` on every way, or NONE. */
+static uint32_t only_writer(const struct body *body, uint32_t user, unsigned holder)
+{
+	const struct instruction *code = body->code.items;
+	struct search search = { .count = 0 };
+	uint32_t writer = NONE;
+
+	if (!search_add_sources(&search, code, user))
+		return NONE;
+	for (size_t i = 0; i < search.count; i++) {
+		uint32_t place = search.places[i];
+		uint32_t written =
+			code[place].shape.writes | (is_call(&code[place]) ? CALLER_SAVED : 0);
+
+		if (written >> holder & 1 ? writer != NONE
+					  : !search_add_sources(&search, code, place))
+			return NONE;
+		if (written >> holder & 1)
+			writer = place;
+	}
+	return writer;
+}
+
+/* Without a PLT, a library's function is loaded from its page, and often once for a whole loop. */
+uint64_t slot_of_target(const struct body *body, uint32_t transfer)
+{
+	const struct instruction *code = body->code.items;
+	enum operation operation = code[transfer].shape.operation;
+	uint32_t load =
+		!body->is_gc && (operation == OP_INDIRECT_CALL || operation == OP_INDIRECT_JUMP)
+			? only_writer(body, transfer,
+				      second_register(word_in(code[transfer].bytes)))
+			: NONE;
+
+	if (load == NONE)
+		return 0;
+
+	struct access access = access_of(word_in(code[load].bytes));
+	uint32_t page = access.count == 1 && access.size == sizeof(uint64_t)
+				? only_writer(body, load, access.base)
+				: NONE;
+
+	return page != NONE && is_adrp(word_in(code[page].bytes))
+		       ? instruction_target(&code[page]) + (uint64_t)access.offset
+		       : 0;
 }
 
 /* A call leaves nothing behind on the stack. */

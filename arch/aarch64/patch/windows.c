@@ -15,23 +15,39 @@ uint32_t copies_end(const struct body *body, uint32_t start)
 	return end;
 }
 
-/* gc pads each function to 16 bytes. Its tables end before that, but after any constant. */
-static void find_spare_places(struct windows *windows)
+/* Zeros may also be part of a constant, or where a call that never returns would return to. */
+static bool ends_in_padding(const uint8_t *code, uint64_t size)
 {
 	static const uint8_t zeros[ISLAND_SIZE];
+	const uint64_t place = size - ISLAND_SIZE, longest_constant = 16;
+
+	if (memcmp(code + place, zeros, ISLAND_SIZE) != 0)
+		return false;
+
+	enum operation last = shape_of(word_in(code + place - INSTRUCTION_SIZE)).operation;
+
+	for (uint64_t at = 0; at < place; at += INSTRUCTION_SIZE)
+		if (is_literal_load(word_in(code + at)) &&
+		    relative_target(word_in(code + at), at) + longest_constant > place)
+			return false;
+	return last == OP_JUMP || last == OP_RETURN || last == OP_INDIRECT_JUMP || last == OP_STOP;
+}
+
+/* gc pads each function to 16 bytes. */
+static void find_spare_places(struct windows *windows)
+{
 	struct binary *binary = windows->body->binary;
 	size_t count = 0, available = 0;
 	const struct code_function *functions = binary_functions(binary, &count);
 
-	for (size_t i = 0; i < count; i++) {
-		uint64_t place = functions[i].address + functions[i].size - ISLAND_SIZE;
-		const uint8_t *bytes = binary_bytes(binary, place, &available);
+	for (const struct code_function *function = functions; function < functions + count;
+	     function++) {
+		const uint8_t *code = binary_bytes(binary, function->address, &available);
 
-		if (functions[i].size > ISLAND_SIZE && !(functions[i].flags & CODE_FIPS) &&
-		    !memcmp(bytes, zeros, ISLAND_SIZE) &&
-		    binary_frame_state(binary, place) == FRAME_UNKNOWN &&
-		    binary_frame_state(binary, place - INSTRUCTION_SIZE) != FRAME_UNKNOWN)
-			vector_push(&windows->spare, place);
+		if (function->size > ISLAND_SIZE && function->size <= available &&
+		    !(function->flags & CODE_FIPS) && ends_in_padding(code, function->size))
+			vector_push(&windows->spare,
+				    function->address + function->size - ISLAND_SIZE);
 	}
 	windows->knows_spare = true;
 }

@@ -90,6 +90,9 @@ static inline size_t gc_argument_register(size_t index)
 	       15;
 }
 
+/* In glibc. */
+#define SWAPCONTEXT_CALLS_SETCONTEXT 0
+
 static inline uint64_t *context_pc(ucontext_t *context)
 {
 	return (uint64_t *)&context->uc_mcontext.gregs[REG_RIP];

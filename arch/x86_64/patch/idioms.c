@@ -52,3 +52,10 @@ void mark_data(struct body *body)
 {
 	(void)body;
 }
+
+/* Compilers name the slot in the instruction itself. */
+uint64_t slot_of_target(const struct body *body, uint32_t transfer)
+{
+	(void)body, (void)transfer;
+	return 0;
+}

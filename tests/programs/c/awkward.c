@@ -38,7 +38,11 @@ __attribute__((noinline)) static void start_thread(void)
 __attribute__((noinline)) void undecodable(int never)
 {
 	if (never)
+#ifdef __aarch64__
+		__asm__ volatile("ret x1");
+#else
 		__asm__ volatile(".byte 0x06");
+#endif
 }
 
 static int wait_for_input(void)

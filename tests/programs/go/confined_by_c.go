@@ -19,7 +19,13 @@ static long confine(void) {
 	struct sock_fprog filter = { sizeof(steps) / sizeof(steps[0]), steps };
 
 	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-#ifdef BARE
+#if defined(BARE) && defined(__aarch64__)
+	register long x8 __asm__("x8") = SYS_seccomp, x0 __asm__("x0") = SECCOMP_SET_MODE_FILTER;
+	register long x1 __asm__("x1") = 1, x2 __asm__("x2") = (long)&filter;
+
+	__asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2) : "memory");
+	return x0;
+#elif defined(BARE)
 	long result = SYS_seccomp;
 
 	__asm__ volatile("syscall" : "+a"(result) : "D"(SECCOMP_SET_MODE_FILTER), "S"(1), "d"(&filter) : "rcx", "r11", "memory");

@@ -107,7 +107,7 @@ int main(int count, char **words)
 {
 	struct point at = { 1, -2 };
 	int number = 7;
-	char *pages = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *pages = mmap(NULL, 131072, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	scalars(-3, 65535, -1L << 40, '\n', GREEN, 9);
 	wide(0.1L, (__int128)-1 << 100, 3, 1.5 - 2 * I, 0.25f * I);
@@ -116,11 +116,11 @@ int main(int count, char **words)
 	split(1, 2, 3, 4, 5, (div_t){ 6, 7 }, (ldiv_t){ 8, 9 }, 10);
 	pointers("tab\there", &at, &number, NULL, (bool (*)())scalars);
 	variadic(2, 3, "extra", 0x1234);
-	mprotect(pages + 4096, 4096, PROT_NONE);
-	memcpy(pages + 4093, "ok", 3);
-	at_page_end(pages + 4093, NULL, pages + 4096);
-	pages[4095] = '!';
-	at_page_end(NULL, pages + 4093, (const char *)8);
+	mprotect(pages + 65536, 65536, PROT_NONE);
+	memcpy(pages + 65533, "ok", 3);
+	at_page_end(pages + 65533, NULL, pages + 65536);
+	pages[65535] = '!';
+	at_page_end(NULL, pages + 65533, (const char *)8);
 	calls = cloned(11, count, 1.5);
 	calls = cloned(11, count + 1, 1.5);
 	close(open("/dev/null", O_WRONLY | O_APPEND | O_CLOEXEC));

@@ -1,7 +1,7 @@
 /* What a gc function's own code tells of the registers that its arguments come in. */
 #pragma once
 
-#include "machine/elf.h"
+#include "utils/program/code_shapes.h"
 #include "utils/recording/abi/abi.h"
 
 /* A register that a function saves before it lets its stack grow. */

@@ -89,7 +89,8 @@ static void set_context(struct task_registry *registry, struct thread *thread,
 			const struct stamped_note *note)
 {
 	uint64_t stack = note->note.a;
-	const struct context *context = context_within(thread->process, stack, stack + 1);
+	/* A new context's pointer may lie just past its stack. */
+	const struct context *context = context_within(thread->process, stack - 1, stack);
 	uint64_t earlier = thread->context;
 
 	thread->context = context ? context->number : 0;

@@ -165,12 +165,12 @@ struct transfer body_describe_transfer(const struct body *body, uint32_t index)
 	struct transfer transfer = { .instruction = index, .address = instruction->address };
 
 	transfer.is_indirect = !(instruction->shape.flags & HAS_TARGET);
-	if (!(instruction->shape.flags & (HAS_TARGET | PC_RELATIVE)))
-		return transfer;
 
-	uint64_t target = instruction_target(instruction);
+	bool names_target = instruction->shape.flags & (HAS_TARGET | PC_RELATIVE);
+	uint64_t target =
+		names_target ? instruction_target(instruction) : slot_of_target(body, index);
 
-	if (!body->is_gc)
+	if (target && !body->is_gc)
 		transfer.import = binary_import_at(body->binary, target);
 	if (!transfer.import && (instruction->shape.flags & HAS_TARGET))
 		transfer.callee = binary_function_at(body->binary, target);

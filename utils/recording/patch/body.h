@@ -124,6 +124,9 @@ enum patch_verdict find_entry(struct body *body);
 /* Before branches are linked: turns the constants among the code into OP_STOP. */
 void mark_data(struct body *body);
 
+/* The word of data from which a call or jump through a register surely got its target, or 0. */
+uint64_t slot_of_target(const struct body *body, uint32_t transfer);
+
 /* Whether the code after a call looks at what that call left behind. */
 bool reads_return_address(const struct body *body, uint32_t call);
 

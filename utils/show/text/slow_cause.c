@@ -348,13 +348,15 @@ static void print_rivals(struct inquiry *inquiry, const struct time_node *starve
 	struct time_tree tree;
 	size_t rivals = find_rivals(inquiry, starved->wait->task, &running);
 	uint32_t node = grow_tree(&tree, inquiry->view->trace, &running);
+	uint64_t ran = tree.nodes.items[0].total;
 
-	if (tree.nodes.items[0].total < starved->total / 2 && rivals < MAX_RIVALS) {
+	if (ran < starved->total / 2 && rivals < MAX_RIVALS) {
 		buffer_add_text(&inquiry->line,
 				"Little of the program ran meanwhile: the CPUs went to "
 				"the runtime or to other processes");
 		print_line(inquiry, 2);
-	} else {
+	}
+	if (ran > starved->total / 20 || rivals == MAX_RIVALS) {
 		buffer_printf(&inquiry->line, "Meanwhile %s%zu other%s ran, for %s",
 			      rivals == MAX_RIVALS ? "at least " : "", rivals, plural(rivals),
 			      brief_time(tree.nodes.items[node].total).text);

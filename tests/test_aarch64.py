@@ -1,0 +1,85 @@
+"""What only aarch64 has: landing pads, signed return addresses, and branches of short reach."""
+import re
+from pathlib import Path
+
+import pytest
+
+from harness.directives import check_program, wants_of
+from harness.paths import PROGRAMS, WORKLOADS
+from harness.service import Code, ask, attached, serving
+from harness.toolchains import GC_TOOLCHAINS, GCC, GXX
+
+pytestmark = pytest.mark.aarch64
+PROTECTED = "-mbranch-protection=standard"
+GUARDED_LIBRARY = """
+__attribute__((noipa)) static long twice(long n) { return 2 * n; }
+long (*volatile scale)(long) = twice;
+long outer(long n) { return scale(n) + 1; }
+long forward(long n) { return scale(n); }
+"""
+GUARDED_USER = """
+#include <stdio.h>
+#include <string.h>
+long outer(long), forward(long);
+int main(void)
+{
+    char line[999];
+    long sum = 0, guarded = 0;
+    FILE *maps = fopen("/proc/self/smaps", "r");
+    for (long n = 0; n < 50; n++)
+        sum += outer(n) + forward(n);
+    while (fgets(line, sizeof(line), maps))
+        guarded |= strstr(line, "VmFlags") && strstr(line, " bt");
+    printf("%ld %ld\\n", sum, guarded);
+}
+"""
+# Its data leave no free page within a branch's reach of its code.
+HUGE_GO = """package main
+var table [1 << 30]byte
+func depth(n int) int {
+    if n == 0 { return int(table[len(table)-1]) }
+    table[n<<20]++
+    return depth(n-1) + 1
+}
+func main() { println(depth(900)); panicky() }
+func panicky() {
+    defer func() { println(recover() != nil) }()
+    depth(2000)
+}
+"""
+
+
+@pytest.mark.parametrize("toolchain, name", [(GCC, "longjmp.c"), (GCC, "timer_signals.c"),
+                                             (GXX, "exceptions.cc")], ids=str)
+@pytest.mark.parametrize("pg", [True, False])
+def test_signed_return_addresses(tracer, toolchain, name, pg):
+    program = toolchain.build(WORKLOADS / name, PROTECTED, pg=pg)
+    check_program(tracer, program, wants_of(WORKLOADS / name, True), *("-P", ".") * (not pg))
+
+
+def test_a_library_with_landing_pads_stays_guarded(tracer):
+    library = GCC.build(GUARDED_LIBRARY, "-O2", PROTECTED, "-shared", "-fPIC", "-nostartfiles",
+                        "-Wl,-z,force-bti", pg=False, name="libguarded.so")
+    program = GCC.build(GUARDED_USER, pg=False, more=[library])
+    output = tracer.record_unchanged(program, options=("-P", ".@libguarded", "--no-libcall")).stdout
+    assert output == f"4950 {int(' bti' in Path('/proc/cpuinfo').read_text())}\n"
+    assert tracer.call_counts() == {"outer": 50, "forward": 50, "twice": 100}
+
+
+@pytest.mark.parametrize("toolchain", GC_TOOLCHAINS, ids=str)
+@pytest.mark.parametrize("options", [(), ("-P", "."), ("-a",)], ids="".join)
+def test_trampolines_beyond_a_branchs_reach(tracer, toolchain, options):
+    traced = tracer.record_unchanged(toolchain.build(HUGE_GO), options=options)
+    assert re.search("^900\ntrue$", traced.stderr, re.M)
+    exits = [call.exit for call in tracer.dump("-F", "main.depth", "--no-event").named("main.depth")]
+    assert exits == ["return"] * 901 + ["unwound"]
+
+
+def test_attaching_to_c_with_huge_data(tracer):
+    huge = tracer.folder / "huge.c"
+    huge.write_text("char huge[1 << 30];")
+    source = PROGRAMS / "c/service.c"
+    with serving(GCC.build(source, "-no-pie", pg=False, more=[huge])) as service:
+        with attached(tracer, Code(service.pid), "-P", "."):
+            ask(service, 100, 50)
+    assert tracer.call_counts()["handle"] == 50
