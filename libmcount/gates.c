@@ -63,15 +63,21 @@ static uint64_t closed_id(const struct writing *writing, uint64_t g)
 	return agent.settings.scheduler == RUNTIME_C ? writing->key : g;
 }
 
-static void set_gate(const struct writing *writing, uint64_t g, struct gate *gate,
-		     enum gate_state state, uint32_t key)
+static void unsilence(const struct writing *writing, uint64_t g)
 {
 	uint64_t id = closed_id(writing, g);
 	_Atomic uint64_t *slot = &agent_threads()->closed[closed_slot_of(id)];
 
-	/* First, or a signal's handler could find the gate open and its callees' probes silent. */
-	if (state != GATE_CLOSED && agent.settings.scheduler != RUNTIME_GC && *slot == id)
+	if (agent.settings.scheduler != RUNTIME_GC && *slot == id)
 		*slot = NOBODY;
+}
+
+static void set_gate(const struct writing *writing, uint64_t g, struct gate *gate,
+		     enum gate_state state, uint32_t key)
+{
+	/* First, or a signal's handler could find the gate open and its callees' probes silent. */
+	if (state != GATE_CLOSED)
+		unsilence(writing, g);
 	atomic_signal_fence(memory_order_seq_cst);
 	*gate = (struct gate){ key, SETTINGS.mark + state };
 }
@@ -162,8 +168,11 @@ bool gate_admits(const struct writing *writing, const struct probed_call *call)
 {
 	struct gate *gate = gate_of(writing, call->g);
 
-	if (!gate && writing->thread)
+	if (!gate && writing->thread) {
 		tell_recorder(NEWS_GATES_HELD_OPEN);
+		/* hold_gates_open() may not have come to it yet. */
+		unsilence(writing, call->g);
+	}
 	if (!gate)
 		return !is_opening(call) || choose_call(writing, call) == CHOICE_TAKEN;
 	if (!is_met(gate))

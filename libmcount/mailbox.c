@@ -58,6 +58,8 @@ bool ask_recorder(enum request request, uint32_t flags)
 		mailbox->thread_pointer = request == REQUEST_MODULES ? thread_pointer() : 0;
 		while (exchange(mailbox) && mailbox->order != ORDER_DONE)
 			obey(mailbox);
+		/* For what the recorder wrote by itself. */
+		publish_code(0, 0);
 		is_granted = mailbox->order == ORDER_DONE && mailbox->result == 1;
 		mailbox->holder = 0;
 		wake_all(&mailbox->holder);

@@ -17,6 +17,7 @@ typedef void signal_handler(int number, siginfo_t *info, void *context);
 static signal_handler on_trigger;
 __attribute__((alias("on_trigger"), visibility("default"))) signal_handler tracer_signal_handler;
 
+/* This and the next are atomic only so that no thread's bit is lost. */
 static _Atomic uint64_t go_listeners;
 
 /* The signals that the program has handled. It may raise one again in order to die of it. */

@@ -4,7 +4,10 @@
 
 static bool fix(enum fixup_kind kind, uint64_t *pc)
 {
-	for (uint32_t i = 0; i < agent.settings.region_count; i++) {
+	/* The recorder writes the count after the regions, in a system call of its own. */
+	uint32_t count = __atomic_load_n(&agent.settings.region_count, __ATOMIC_ACQUIRE);
+
+	for (uint32_t i = 0; i < count; i++) {
 		const struct agent_region *region = &agent.settings.regions[i];
 
 		if (apply_fixup(pointer_to(region->address + region->fixups), region->fixup_count,

@@ -62,3 +62,13 @@ build_tracer() {
 	cmake "${generator[@]}" -B "$build" -DTRACER_WERROR="$1" --log-level=WARNING
 	cmake --build "$build"
 }
+
+# On x86-64, builds for aarch64 too, and fetches a system to emulate. --long adds to that.
+cross_build_tracer() {
+	[ "$(uname -m)" = x86_64 ] || return 0
+	install_lists cross
+	scripts/install-arm64 "$@"
+	cmake -G Ninja -B "$build/aarch64" --toolchain "$PWD/arch/aarch64/cross.cmake" \
+		-DCMAKE_SYSROOT="$cache/arm64/root" -DTRACER_WERROR=ON --log-level=WARNING
+	cmake --build "$build/aarch64" --target tracer mcount
+}

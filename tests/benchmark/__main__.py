@@ -5,12 +5,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmark import floor, growth, page, reading, recording, services, truth
+from benchmark import floor, growth, instructions, page, reading, recording, services, truth
 from benchmark.bench import Bench
 from benchmark.table import HEADING, Row, machine
 
-ROWS: list[Row] = [*floor.rows, *recording.rows, *reading.rows, *page.rows, *truth.rows,
-                   *services.rows, *growth.rows]
+ROWS: list[Row] = [*floor.rows, *instructions.rows, *recording.rows, *reading.rows, *page.rows,
+                   *truth.rows, *services.rows, *growth.rows]
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -10,7 +10,7 @@ from harness.process import Running, Word, start, wait_until
 from harness.tracer import Tracer
 
 # tracer may borrow the end of the last page for its system calls, before it patches anything.
-STUB_SIZE = 128
+STUB_SIZE = 256
 
 
 class Code:

@@ -116,6 +116,7 @@ unsigned workers_employed(const struct workers *workers)
 
 void workers_add(struct workers *workers, struct work *work, bool is_urgent)
 {
+	/* The lock that follows publishes it. */
 	atomic_store_explicit(&work->is_done, false, memory_order_relaxed);
 	pthread_mutex_lock(&workers->lock);
 	work->previous = is_urgent ? &workers->queue : workers->queue.previous;
@@ -152,5 +153,6 @@ void workers_finish(struct workers *workers, struct work *work)
 	if (!workers_take_back(workers, work))
 		return;
 	work->run(work, 0);
+	/* This thread is the only one that asks. */
 	atomic_store_explicit(&work->is_done, true, memory_order_relaxed);
 }

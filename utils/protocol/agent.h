@@ -232,7 +232,7 @@ struct raised_limit {
 
 struct agent {
 	uint64_t version;
-	uint64_t stopped; /* set by the agent once the recorder is gone */
+	uint64_t stopped; /* set for good once the recorder is gone; to see it late does no harm */
 	_Atomic uint64_t
 		forbidden_calls; /* by the sandboxes that the agent saw the program enter */
 	_Atomic uint32_t calls_under_way;
@@ -254,6 +254,7 @@ struct agent_thread {
 	uint32_t gate_key; /* a record with this key may close the gate */
 	uint64_t spill[5];
 
+	/* Searched without the lock: a thread matches only a key that it stored itself. */
 	struct agent_thread *next_in_bucket, *guest;
 	uint32_t pid, tid;
 	uint32_t stream; /* counted from 1 */
@@ -288,10 +289,14 @@ struct kept_words {
 /* Mapped so that a forked child finds it all zeros. */
 struct agent_threads {
 	struct agent_thread items[MAX_THREADS];
-	_Atomic uint32_t lock;	     /* its holder's key */
-	uint32_t pid, pid_namespace; /* for when a sandbox forbids asking */
+	_Atomic uint32_t lock; /* its holder's key; it orders the changes to this table */
+	/* For when a sandbox forbids asking. Every thread stores the same, and the pid last. */
+	_Atomic uint32_t pid;
+	uint32_t pid_namespace;
 	uint32_t overflow_count, known_count, sweep;
 	uint16_t known[MAX_THREADS];
+	/* Here and for timers, the runtime's locks order the uses for one subject. Others can only
+	 * collide. */
 	uint64_t met_goids[MET_GOIDS]; /* whose callers were noted, after an attach */
 	uint32_t heap_chunks[HEAP_CHUNK_SLOTS];
 	struct kept_words kept[KEPT_SLOTS];

@@ -51,7 +51,7 @@ static inline uint32_t gate_mark_from(uint64_t noise)
 
 /* gccgo's gates lie in a table, by g. */
 struct gate_slot {
-	_Atomic uint64_t g;
+	_Atomic uint64_t g; /* only claims the slot: the scheduler orders the gate's uses */
 	struct gate gate;
 };
 

@@ -26,6 +26,8 @@ struct loss_window {
 };
 
 struct loss_totals {
+	/* Raised before a slot is filled and lowered after it is emptied, so 0 means that none is
+	 * in use. */
 	_Atomic uint32_t used_slots;
 	_Atomic uint64_t unowned; /* records whose window was full */
 };

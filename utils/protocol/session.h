@@ -104,6 +104,8 @@ enum mailbox_turn {
 };
 
 struct mailbox {
+	/* A lock: taking it acquires the last holder's use of the rest, and clearing it releases
+	 * ours. */
 	_Atomic uint32_t holder; /* the pid that has the mailbox, or 0 */
 	_Atomic uint32_t turn;	 /* released by one side, acquired by the other */
 	uint32_t request, request_flags, tid;
@@ -141,8 +143,10 @@ static inline uint32_t question_turn(uint32_t turn, enum question_state state)
 #define MAX_QUESTIONS 4096U
 
 struct questions {
-	_Atomic uint32_t bell;	      /* changes after a bit of `asked` is set */
+	_Atomic uint32_t bell; /* changes after a bit of `asked` is set */
+	/* Only a hint: to see it late costs one wait or one answer. */
 	_Atomic uint32_t are_ignored; /* no thread waits until the recorder has cleared this */
+	/* Set between the question's turn and the bell, and read in the opposite order. */
 	_Atomic uint64_t asked[MAX_QUESTIONS / 64];
 	struct question items[MAX_QUESTIONS]; /* by stream */
 };
@@ -150,18 +154,24 @@ struct questions {
 struct session {
 	uint64_t version;
 	/* A robust futex: the recorder's thread id, until it closes the session or the kernel sees
-	 * it die. */
+	 * it die. It publishes nothing, and to see it late costs one more wait. */
 	_Atomic uint32_t recorder;
+	/* The recorder sets it and then looks for work; an agent posts work and then looks here.
+	 * Both are sequentially consistent, so one sees the other. */
 	_Atomic uint32_t doorbell; /* 1 while the recorder dozes */
-	_Atomic uint32_t backlog;  /* chunks that are full and unread, or spare */
-	_Atomic uint32_t waiters;  /* threads that wait for the backlog to fall */
-	_Atomic uint32_t news;
+	/* Likewise: a waiter counts itself and then reads the backlog, and the recorder lowers that
+	 * and then reads the waiters. */
+	_Atomic uint32_t backlog;	    /* chunks that are full and unread, or spare */
+	_Atomic uint32_t waiters;	    /* threads that wait for the backlog to fall */
+	_Atomic uint32_t news;		    /* bits that are only ever set, and publish nothing */
 	call_set inherited_forbidden_calls; /* by the sandbox that tracer itself runs in */
-	_Atomic uint32_t fork_count;
-	_Atomic uint64_t used_chunks[MAX_CHUNKS / 64]; /* set by agents, cleared by the recorder */
+	_Atomic uint32_t fork_count;	    /* only has to give each fork its own number */
+	/* The recorder releases its reads as it clears a bit, and an agent acquires them as it sets
+	 * it. */
+	_Atomic uint64_t used_chunks[MAX_CHUNKS / 64];
 	_Atomic uint64_t used_streams[MAX_STREAMS / 64];
 	_Alignas(64) struct loss_totals losses; /* read at every change of goroutine */
-	_Atomic uint64_t sample_share;		/* in parts of SAMPLE_ALL */
+	_Atomic uint64_t sample_share; /* in parts of SAMPLE_ALL; any recent value will do */
 	_Alignas(64) struct signal_log signals;
 	struct mailbox mailbox;
 	struct questions questions;

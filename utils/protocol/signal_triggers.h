@@ -30,6 +30,7 @@ struct signal_action {
 
 /* Signals that the recorder has yet to take, in no order. */
 struct signal_log {
+	/* Set after a slot is filled, and cleared before the slots are read, so none is missed. */
 	_Atomic uint32_t has_news;
 	struct logged_signal {
 		_Atomic uint32_t number; /* 0 if free. Stored after the stamp; read before it. */

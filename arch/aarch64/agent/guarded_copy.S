@@ -11,6 +11,10 @@ guarded_copy:
 2:	subs x2, x2, 8
 	b.hs 1b
 	adds x2, x2, 8
+	tbz x2, 2, 5f	/* an instruction must be stored in one piece */
+	ldr w3, [x1], 4
+	str w3, [x0], 4
+5:	ands x2, x2, 3
 	b.eq 4f
 3:	ldrb w3, [x1], 1
 	strb w3, [x0], 1

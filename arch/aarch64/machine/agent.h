@@ -50,7 +50,8 @@ static inline uint64_t thread_word(int64_t offset)
 
 /*
  * After writing what may be code, which is fetched through a cache of its own. Both steps reach
- * every core. The others have not run this code yet, and so have none of it in their pipelines.
+ * every core, but only this one's pipeline is emptied: the others may run the old code a little
+ * longer.
  */
 static inline void publish_code(uint64_t start, uint64_t size)
 {

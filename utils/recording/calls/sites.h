@@ -52,7 +52,9 @@ struct site_table {
 	struct trace_writer *writer;
 	const struct call_observer *observer; /* or NULL */
 	const time_limit_list *time_limits;
-	VECTOR(struct site_state) states;	       /* by the planner's id */
+	VECTOR(struct site_state) states; /* by the planner's id */
+	/* Relaxed: a word holds all that a worker needs, and an old one only leads to the general
+	 * path. */
 	VECTOR(_Atomic uint64_t) quick;		       /* likewise */
 	VECTOR(struct site_count) counts[MAX_WORKERS]; /* likewise */
 	VECTOR(struct traced_function) functions;      /* by the trace's id */

@@ -14,6 +14,7 @@ struct update {
 	struct target *target;
 	uint64_t agent;
 	struct agent_settings settings;
+	uint32_t listed_before; /* regions, as the process has them */
 	struct maps maps;
 	const struct image *earlier;
 	struct image *image;
@@ -108,16 +109,31 @@ static const struct loaded_module *same_module(const struct image *image,
 	return other && other->file == module->file ? other : NULL;
 }
 
+/* A signal's handler may be searching the regions, so their count grows only after they are whole.
+ */
+static bool write_settings(struct update *update, uint64_t address)
+{
+	struct target *target = update->target;
+	struct agent_settings early = update->settings;
+	uint32_t count = early.region_count;
+
+	early.region_count = MIN(count, update->listed_before);
+	return target->write(target, address, &early, sizeof(early)) &&
+	       (early.region_count == count ||
+		target->write(target, address + offsetof(struct agent_settings, region_count),
+			      &count, sizeof(count)));
+}
+
 static bool transfer_settings(struct update *update, bool is_write, struct error *error)
 {
 	struct target *target = update->target;
 	uint64_t address = update->agent + offsetof(struct agent, settings);
+	bool is_done = is_write ? write_settings(update, address)
+				: target->read(target, address, &update->settings,
+					       sizeof(update->settings));
 
-	return (is_write ? target->write(target, address, &update->settings,
-					 sizeof(update->settings))
-			 : target->read(target, address, &update->settings,
-					sizeof(update->settings))) ||
-	       fail_in_process(target, "reach the agent", -ESRCH, error);
+	update->listed_before = update->settings.region_count;
+	return is_done || fail_in_process(target, "reach the agent", -ESRCH, error);
 }
 
 static struct module_job job_for(struct update *update, const struct loaded_module *module)
@@ -191,15 +207,20 @@ static bool install_module(struct update *update, struct loaded_module *module,
 static void keep_modules(struct update *update, const struct image *earlier)
 {
 	struct image *image = update->image;
+	/* An entry that moves may be read half old, but a detach must not restore what is unloaded.
+	 */
+	bool closes_gaps =
+		update->installer->is_attached || update->settings.region_count > MAX_REGIONS / 2;
 
 	image->scheduler = earlier->scheduler;
 	image->go = earlier->go;
 	image->runtime_bias = earlier->runtime_bias;
-	update->settings.region_count = 0;
+	if (closes_gaps)
+		update->settings.region_count = 0;
 	vector_for_each(module, &earlier->modules) {
 		bool kept = same_module(image, module);
 
-		if (kept && module->region.address && is_listed(update))
+		if (closes_gaps && kept && module->region.address && is_listed(update))
 			update->settings.regions[update->settings.region_count++] = module->region;
 		/* In Go a signal handler may be searching the region, and a budget may write it. */
 		if (!kept && module->region.address && !is_listed(update) &&

@@ -11,6 +11,8 @@ struct answerer {
 	const struct channel *channel;
 	struct asker *askers; /* by stream; NULL unless the thread runs */
 	bool is_attached;
+	/* Set before the bell changes, and read after the bell, so the thread cannot sleep through
+	 * it. */
 	_Atomic bool should_stop;
 	pthread_t thread;
 };

@@ -16,6 +16,8 @@ struct channel {
 	int descriptor;
 	uint64_t inode;
 	uint32_t recorder;
+	/* Set before the doorbell is read, and read after that is set, so no ring is slept through.
+	 */
 	atomic_bool was_rung;
 	bool is_damaged; /* the program wrote over it, so nothing more is believed */
 	void (*on_stall)(void *context); /* called now and then while an order goes unanswered */

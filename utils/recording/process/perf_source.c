@@ -253,6 +253,7 @@ static void read_ring(struct perf_source *source, struct perf_ring *ring, uint64
 {
 	struct perf_event_mmap_page *page = ring->memory;
 	const uint64_t *data = (const uint64_t *)page + PAGE_BYTES / sizeof(uint64_t);
+	/* Pairs with the kernel's barrier, so the records before the head are whole. */
 	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = page->data_tail;
 
@@ -287,6 +288,7 @@ static void read_ring(struct perf_source *source, struct perf_ring *ring, uint64
 					     (RING_BYTES / sizeof(uint64_t))]);
 		tail += MAX(record.header.size, sizeof(record.header));
 	}
+	/* Our reads must be over before the kernel writes there again. */
 	__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
 }
 

@@ -56,6 +56,13 @@ static bool poke(struct tracee *tracee, uint64_t address, const void *bytes, siz
 	return is_written;
 }
 
+/* Only the file and ptrace bring the instruction cache up to date. */
+static bool write_through_file(struct tracee *tracee, uint64_t address, const void *bytes,
+			       size_t size)
+{
+	return tracee->memory >= 0 && tracee_write(&tracee->target, address, bytes, size);
+}
+
 /* Newer kernels let only the ptracer write to read-only memory, and some only a word at a time. */
 static bool tracee_write_code(struct target *target, uint64_t address, const void *bytes,
 			      size_t size)
@@ -63,14 +70,14 @@ static bool tracee_write_code(struct target *target, uint64_t address, const voi
 	struct tracee *tracee = (struct tracee *)target;
 	struct error ignored;
 
-	if (tracee_write(target, address, bytes, size))
+	if (write_through_file(tracee, address, bytes, size))
 		return true;
 	if (tracee->is_held || tracee->is_frozen)
 		return poke(tracee, address, bytes, size);
 
-	bool is_written =
-		tracee_hold(tracee, &ignored) &&
-		(tracee_write(target, address, bytes, size) || poke(tracee, address, bytes, size));
+	bool is_written = tracee_hold(tracee, &ignored) &&
+			  (write_through_file(tracee, address, bytes, size) ||
+			   poke(tracee, address, bytes, size));
 
 	tracee_release(tracee);
 	return is_written;

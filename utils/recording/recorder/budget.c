@@ -1,7 +1,7 @@
 /*
  * Holds tracing to a share of the program's processor time, by turning off the probes that ran
- * most often. That takes one atomic write for each, so the program need not stop. Under -F it has
- * fewer calls chosen instead, so that those stay whole.
+ * most often. That takes one aligned write for each, which the kernel copies whole, so the program
+ * need not stop. Under -F it has fewer calls chosen instead, so that those stay whole.
  */
 #include "utils/recording/recorder/budget.h"
 

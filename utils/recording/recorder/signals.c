@@ -11,6 +11,7 @@
 static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
 				 SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH };
 
+/* Shared only with this thread's handlers, since the other threads block all signals. */
 static struct channel *_Atomic woken;
 static _Atomic pid_t program;
 static atomic_int stop_signal;

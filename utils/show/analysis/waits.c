@@ -67,6 +67,7 @@ static void visit_event(void *state, uint32_t task, const struct task_event *eve
 	worker->index.trace_has_waits |= is_programs_wait(event);
 	if (!is_within(&gathering->periods, wait_start(event), event->time))
 		return;
+	/* Relaxed, since each worker keeps its own waits. */
 	if (__atomic_fetch_add(&gathering->taken, 1, __ATOMIC_RELAXED) < MAX_INDEXED_WAITS)
 		vector_push(&worker->index.waits,
 			    (struct wait){ wait_start(event), wait_woken(event), event->time,

@@ -26,7 +26,7 @@ struct browser {
 
 	struct background_job loader;
 	struct screen *loading;
-	atomic_uint percent_loaded;
+	atomic_uint percent_loaded; /* only shown, so any recent value will do */
 	size_t warnings, damage_listed;
 
 	struct seek seek;

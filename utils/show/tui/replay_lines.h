@@ -57,7 +57,7 @@ struct line_batch {
 	uint32_t task;
 	struct folds folds;
 	bool is_backward;
-	atomic_bool is_cancelled;
+	atomic_bool is_cancelled; /* only a request: the job's end publishes its lines */
 	/* Lines are read from here on, or before here. Afterwards it is the batch's other end. */
 	struct position edge;
 	uint64_t span; /* how far back to look at first; adjusted to suit the next batch */

@@ -10,7 +10,7 @@
 
 struct task_page {
 	struct task_entry *entries;
-	atomic_bool is_whole; /* then its entries never change again */
+	atomic_bool is_whole; /* publishes its entries, which then never change */
 };
 
 typedef void task_handler(struct task_table *table, const struct description *task, void *context);
