@@ -1,11 +1,11 @@
 """Rows that count instructions, since a machine that is emulated cannot be timed."""
 import collections
 import functools
+import itertools
 import json
-import os
-import signal
 import statistics
 import sys
+import time
 from pathlib import Path
 from typing import Sequence
 
@@ -13,27 +13,31 @@ from benchmark.bench import OWN_PROGRAMS, Bench
 from benchmark.table import Figure, Rows, Target
 from harness.arm64 import run_on_arm64
 from harness.paths import TESTS, TRACER
-from harness.process import Word, process_state, start, wait_until
+from harness.process import Word, start
 from harness.stepping import Thread
 from harness.toolchains import GCC, GCCGO, GO_NEW, Toolchain
 
 rows = Rows()
 NEAR_X86 = Target(1.2, of_ratio=True)
-STEPS = 2500
+ROUNDS = 12
+SECONDS_TO_SETTLE = 0.3
 
 
 def length_of_loop(command: Sequence[Word]) -> int:
-    """The other threads are stopped, so that Go does not preempt the one that is stepped."""
-    with start(command, Path("/tmp")) as running:
+    """Go cannot preempt that loop but by a signal."""
+    with start(command, env={"GODEBUG": "asyncpreemptoff=1"}) as running:
         pid = int(running.read_line())
-        os.kill(pid, signal.SIGSTOP)
-        wait_until(lambda: process_state(pid) == "T", "the program to stop")
+        time.sleep(SECONDS_TO_SETTLE)
         thread, visits = Thread(pid, pid), collections.defaultdict(list)
-        for step in range(STEPS):
-            visits[thread.step()].append(step)
+        for step in itertools.count():
+            steps = visits[thread.step()]
+            steps.append(step)
+            if len(steps) == ROUNDS:
+                break
         thread.release()
+    # Some instructions run at both the entry and the return.
     return max(statistics.mode(b - a for a, b in zip(steps, steps[1:]))
-               for steps in visits.values() if len(steps) > 10)
+               for steps in visits.values() if len(steps) >= ROUNDS // 3)
 
 
 def added_instructions(folder: Path) -> dict[str, int]:
