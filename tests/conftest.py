@@ -3,6 +3,7 @@ import gc
 import os
 import platform
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -10,7 +11,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness.tracer import Tracer  # noqa: E402 (its assertions are rewritten only from here on)
 
-MACHINES = {"x86_64", "aarch64"}
+HARDWARE = {"x86_64", "aarch64", "sve"}
 
 
 def pytest_addoption(parser):
@@ -20,8 +21,8 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: runs only with --long")
-    for machine in MACHINES:
-        config.addinivalue_line("markers", f"{machine}: runs only on that machine")
+    for name in HARDWARE:
+        config.addinivalue_line("markers", f"{name}: runs only on such a processor")
     gc.set_threshold(200_000)  # a large dump otherwise spends a third of its time being collected
     # readline exports these to pytest's workers, and they would override a terminal's own size.
     for name in ("COLUMNS", "LINES"):
@@ -33,7 +34,8 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    unwanted = MACHINES - {platform.machine()} | (set() if config.getoption("--long") else {"long"})
+    at_hand = {platform.machine(), *Path("/proc/cpuinfo").read_text().split()}
+    unwanted = HARDWARE - at_hand | (set() if config.getoption("--long") else {"long"})
     left_out = {item for item in items if any(map(item.get_closest_marker, unwanted))}
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]

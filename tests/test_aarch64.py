@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from harness.directives import check_program, wants_of
-from harness.paths import PROGRAMS, WORKLOADS
+from harness.paths import PROGRAMS, TRACER, WORKLOADS
+from harness.process import run, start
 from harness.service import Code, ask, attached, serving
 from harness.toolchains import GC_TOOLCHAINS, GCC, GXX
 
@@ -63,7 +64,7 @@ def test_a_library_with_landing_pads_stays_guarded(tracer):
     program = GCC.build(GUARDED_USER, pg=False, more=[library])
     output = tracer.record_unchanged(program, options=("-P", ".@libguarded", "--no-libcall")).stdout
     assert output == f"4950 {int(' bti' in Path('/proc/cpuinfo').read_text())}\n"
-    assert tracer.call_counts() == {"outer": 50, "forward": 50, "twice": 100}
+    assert tracer.call_counts("--no-event") == {"outer": 50, "forward": 50, "twice": 100}
 
 
 @pytest.mark.parametrize("toolchain", GC_TOOLCHAINS, ids=str)
@@ -83,3 +84,52 @@ def test_attaching_to_c_with_huge_data(tracer):
         with attached(tracer, Code(service.pid), "-P", "."):
             ask(service, 100, 50)
     assert tracer.call_counts()["handle"] == 50
+
+
+@pytest.mark.sve
+def test_scalable_vectors_survive_a_probes_system_call(tracer):
+    program = GCC.program("scalable", "-O2", "-march=armv8-a+sve", pg=False)
+    traced = tracer.record_unchanged(program, options=("-P", "bump", "-A", "bump@arg1/s%x0"))
+    assert traced.stdout == "ready\n0\n"
+    assert [call.args for call in tracer.dump().named("bump")] == ['"1"'] * 100
+
+
+@pytest.mark.sve
+def test_scalable_vectors_survive_an_attach(tracer):
+    with start([GCC.program("scalable", "-O2", "-march=armv8-a+sve", pg=False), "loop"]) as target:
+        assert target.read_line() == "ready"
+        tracer.output("record", "-p", target.pid, "-P", "bump", "--duration", "5ms")
+        target.popen.terminate()
+        assert target.finish().checked().stdout == "0\n"
+
+
+def test_alignment_of_a_whole_struct_does_not_move_it(tracer):
+    trace = tracer.record("-a", GCC.build("""
+        struct __attribute__((aligned(16))) whole { long a, b; };
+        struct member { _Alignas(16) long a; long b; };
+        void f(int n, struct whole w, struct member m, long z) {}
+        int main(void) { f(1, (struct whole){ 2, 3 }, (struct member){ 4, 5 }, 6); }"""))
+    assert trace.one("f").args == "1, {a: 2, b: 3}, {a: 4, b: 5}, 6"
+
+
+def test_a_function_with_an_erratums_veneer_is_traced(tracer):
+    source = tracer.folder / "veneered.s"
+    source.write_text("""
+        .text; .p2align 12; .skip 4092
+        .globl fetch; .type fetch, @function
+        fetch: adrp x1, seven; str xzr, [sp, -8]; ldr x0, [x1, :lo12:seven]; ret
+        .size fetch, . - fetch
+        .data; .p2align 3; seven: .quad 7
+        .section .note.GNU-stack, "", @progbits
+    """)
+    program = GCC.build("long fetch(void); int main(void) { return fetch() != 7; }",
+                        "-Wl,--fix-cortex-a53-843419=adrp", pg=False, more=[source])
+    assert b"e843419@" in program.read_bytes(), "the linker made no veneer"
+    assert tracer.record("-P", "fetch", program).one("fetch").exit == "return"
+
+
+def test_the_heap_of_a_low_program_can_grow(tracer):
+    program = GCC.build("#include <unistd.h>\nint main(void) { return sbrk(200 << 20) == (void *)-1; }",
+                        "-no-pie")
+    run(["setarch", "-R", TRACER, "record", program], tracer.folder).checked()
+    assert tracer.dump().count("main") == 1

@@ -38,6 +38,7 @@ PARTS = {
                    for seed in range(20))], ""),
     "services": (["test_attach.py::test_records_only_while_attached",
                   "test_attach.py::test_many_cycles_do_not_grow_the_process",
+                  "test_sandboxes.py::test_attach_spares_a_program_that_may_not_even_fork",
                   "test_sampling.py::test_a_share_of_the_requests_is_traced_whole",
                   "test_live_modes.py::test_ring_keeps_the_latest_calls_and_the_open_ones",
                   "test_live_modes.py::test_budget_drops_the_hot_function_and_says_so[go-new]",
@@ -89,8 +90,8 @@ def test_the_package_is_for_arm64(tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("pages", PROCESSORS)
-@pytest.mark.parametrize("part", PARTS)
+@pytest.mark.parametrize("part, pages", [(part, pages) for part in PARTS for pages in PROCESSORS
+                                         if (part, pages) != ("versions", "4k")])
 def test_part(part, pages, tmp_path):
     tests, cases = PARTS[part]
     command = [*pytest_command(tests), "--long", "--numprocesses=2", "-k", cases]

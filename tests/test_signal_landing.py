@@ -47,13 +47,14 @@ def signal_while_stepping(thread, patched, ours, numbers):
     return set(pending), islands
 
 
-def signal_at_breakpoints(thread, patched, ours, numbers):
+def signal_at_breakpoints(thread, patched, ours, numbers, rounds):
     """The same for an emulator, where a step takes so long that Go preempts at every prologue."""
     reached = set()
     for address in sorted({*patched, *(at for span in ours for at in span[::4])}, reverse=True):
+        # Any other instruction has run only if the next has.
         is_branch = os.pread(thread.memory, 4, address)[3] & 0x1c == 0x14
         for number in numbers * (is_branch or address + 4 in reached):
-            if not thread.run_to(address):
+            if not thread.run_to(address, rounds):
                 break
             time.sleep(PREEMPTED_AFTER * (number == signal.SIGURG))
             thread.deliver(number)
@@ -69,13 +70,13 @@ def test_a_signal_on_any_written_byte_is_harmless(tracer, toolchain, is_far):
     if is_far:
         program = toolchain.build((PROGRAMS / "go/stepped.go").read_text() + HUGE_DATA)
     with tracer.start("record", "--ring", "64K", program) as running:
-        pid, tid = map(int, running.read_line().split())
+        pid, tid, rounds = map(int, running.read_line().split())
         patched, ours = written_code(pid, program)
         thread = Thread(pid, tid)
         # libgo never preempts by signal, and crashes by itself on a SIGURG that it did not send.
         numbers = [signal.SIGPROF, *([signal.SIGURG] if toolchain.kind == "gc" else [])]
-        reached, islands = (signal_at_breakpoints if IS_ARM else signal_while_stepping)(
-            thread, patched, ours, numbers)
+        reached, islands = (signal_at_breakpoints(thread, patched, ours, numbers, rounds) if IS_ARM
+                            else signal_while_stepping(thread, patched, ours, numbers))
         thread.release()
         assert running.finish().checked().stdout == "true\n"
 

@@ -65,15 +65,19 @@ class Thread:
         vector = (ctypes.c_uint64 * 2)(ctypes.addressof(state), ctypes.sizeof(state))
         self.request(SETREGSET, ctypes.addressof(vector), BREAKPOINT_REGISTERS)
 
-    def run_to(self, address: int) -> bool:
-        """False if the thread does not come there in the time of a few hundred rounds."""
+    def run_to(self, address: int, counter: int) -> bool:
+        """False if the program's counter grows by 3 before the thread comes there."""
+        def count() -> int:
+            return int.from_bytes(os.pread(self.memory, 8, counter), "little")
+
         self.set_breakpoint(address)
-        number, deadline = 0, time.monotonic() + 0.005
+        number, last = 0, count() + 3
         while True:
             self.request(CONT, number)
             while not (has_stopped := os.waitid(os.P_PID, self.tid, PEEK_AT_THREADS)):
-                if time.monotonic() > deadline:
+                if count() >= last:
                     break
+                time.sleep(0.0002)
             if not has_stopped:
                 self.interrupt()
             if not has_stopped or not (number := self.wait()):

@@ -69,7 +69,8 @@ static struct place place_in_units(struct allocation *allocation, const struct v
 				   bool is_vector, uint64_t unit)
 {
 	struct place place = { .is_known = true };
-	uint64_t align = type->align > VALUE_WORD ? 2 * VALUE_WORD : VALUE_WORD;
+	uint64_t natural = type->members_align ? type->members_align : type->align;
+	uint64_t align = natural > VALUE_WORD ? 2 * VALUE_WORD : VALUE_WORD;
 
 	if (!is_vector)
 		allocation->generals = ALIGN_UP(allocation->generals, align / VALUE_WORD);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <elf.h>
+#include <string.h>
 
 #include "machine/memory.h"
 #include "utils/program/code_shapes.h"
@@ -23,3 +24,10 @@
 /* On entry to a function the canonical frame address is the stack pointer itself. */
 #define ENTRY_CFA_REGISTER 31
 #define ENTRY_CFA_OFFSET 0
+
+/* Of one instruction that the linker has moved out of a function, to avoid an erratum. */
+static inline bool names_veneer(const char *symbol)
+{
+	return !strncmp(symbol, "e843419@", 8) || !strncmp(symbol, "__erratum_835769_", 17) ||
+	       !strncmp(symbol, "__CortexA53843419_", 18);
+}

@@ -86,6 +86,12 @@ static inline bool is_literal_load(uint32_t word)
 	return (word & 0x3b000000) == 0x18000000;
 }
 
+/* Any of SVE. */
+static inline bool is_scalable(uint32_t word)
+{
+	return field(word, 25, 4) == 2;
+}
+
 /* add of a number below 4096 to a whole register. */
 static inline bool adds_number(uint32_t word)
 {

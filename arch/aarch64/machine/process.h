@@ -26,6 +26,7 @@ struct noted_wait {
 	uint64_t call[SYSCALL_WORDS], sp, pc; /* the last is 0 if nothing is noted */
 	uint64_t sleeps;		      /* of the thread so far */
 	pid_t tid;
+	bool is_restarted;
 };
 
 #define OWN_WAITS

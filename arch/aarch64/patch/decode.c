@@ -60,7 +60,6 @@ static enum operation operation_of(uint32_t word)
 struct shape shape_of(uint32_t word)
 {
 	struct shape shape = { INSTRUCTION_SIZE, operation_of(word), 0, registers_written(word) };
-	bool is_scalable = field(word, 25, 4) == 2;
 
 	if (shape.operation == OP_JUMP || shape.operation == OP_CALL ||
 	    shape.operation == OP_BRANCH)
@@ -70,7 +69,7 @@ struct shape shape_of(uint32_t word)
 	else if (is_literal_load(word))
 		shape.flags = PC_RELATIVE;
 	else if (((word & 0x0a000000) == 0x08000000 && second_register(word) != REGISTER_STACK) ||
-		 is_scalable)
+		 is_scalable(word))
 		shape.flags = MAY_FAULT;
 	return shape;
 }

@@ -19,9 +19,54 @@ enum patch_verdict find_entry(struct body *body)
 	return PATCH_OK;
 }
 
+static uint32_t code_word_at(const struct binary *binary, uint64_t address)
+{
+	size_t available = 0;
+	const uint8_t *bytes = binary_bytes(binary, address, &available);
+
+	return available >= INSTRUCTION_SIZE ? word_in(bytes) : 0;
+}
+
+static bool jumps_to(const struct binary *binary, uint64_t source, uint64_t target)
+{
+	uint32_t word = code_word_at(binary, source);
+
+	return shape_of(word).operation == OP_JUMP && relative_target(word, source) == target;
+}
+
+/* Linkers work around two errata of the Cortex-A53 in this way. */
+static bool leads_to_detour(struct binary *binary, uint64_t source, uint64_t veneer)
+{
+	return jumps_to(binary, veneer + INSTRUCTION_SIZE, source + INSTRUCTION_SIZE) &&
+	       jumps_to(binary, source, veneer) &&
+	       shape_of(code_word_at(binary, veneer)).operation == OP_PLAIN &&
+	       !binary_function_at(binary, veneer);
+}
+
+bool is_linkers_detour(struct binary *binary, uint64_t source, uint64_t target)
+{
+	return leads_to_detour(binary, source, target) ||
+	       leads_to_detour(binary, target - INSTRUCTION_SIZE, source - INSTRUCTION_SIZE);
+}
+
+/* Each counts as the instruction that it stands for, but stays where it is. */
+static void mark_detours(struct body *body)
+{
+	vector_for_each(jump, &body->code) {
+		uint64_t target = jump->shape.operation == OP_JUMP ? instruction_target(jump) : 0;
+
+		if (target && !body_covers(body, target) &&
+		    leads_to_detour(body->binary, jump->address, target))
+			jump->shape = (struct shape){ INSTRUCTION_SIZE, OP_FIXED, 0,
+						      registers_written(
+							      code_word_at(body->binary, target)) };
+	}
+}
+
 /* A pool of literals follows its loads, so no word of it is ever taken for one. */
 void mark_data(struct body *body)
 {
+	mark_detours(body);
 	vector_for_each(load, &body->code) {
 		if ((load->shape.flags & (PC_RELATIVE | ONLY_ADDRESS)) != PC_RELATIVE)
 			continue;

@@ -13,6 +13,13 @@
 #define CALL_NUMBER 8 /* the register */
 #define NO_CALL (-1)
 
+/* The kernel's own results: make the call again unless a handler runs; go on by restart_syscall. */
+#define RESTART_CALL 514
+#define RESTART_BLOCK 516
+
+/* The registers of SVE, in its usual and in its streaming mode. */
+static const uint64_t vector_sets[] = { 0x405, 0x40b };
+
 /* The flags that say by which kind of branch an instruction is reached. */
 #define BRANCH_TYPE (3U << 10)
 
@@ -51,6 +58,36 @@ bool state_write(pid_t tid, const struct thread_state *state)
 						     &state->call, sizeof(state->call)));
 }
 
+/* The buffer gets the set's number, and then the set. */
+void vectors_read(pid_t tid, struct buffer *vectors)
+{
+	const uint16_t is_in_use = 1;
+	struct {
+		uint32_t size, most_size;
+		uint16_t length, most_length, flags, reserved;
+		uint8_t registers[35 * 256];
+	} set;
+
+	for (size_t i = 0; i < COUNT_OF(vector_sets) && !vectors->size; i++) {
+		if (transfer_set(PTRACE_GETREGSET, tid, (long)vector_sets[i], &set, sizeof(set)) &&
+		    (set.flags & is_in_use) && set.size > offsetof(__typeof__(set), registers)) {
+			buffer_add(vectors, &vector_sets[i], sizeof(vector_sets[i]));
+			buffer_add(vectors, &set, MIN(set.size, sizeof(set)));
+		}
+	}
+}
+
+void vectors_write(pid_t tid, const struct buffer *vectors)
+{
+	long number = 0;
+
+	if (!vectors->size)
+		return;
+	memcpy(&number, vectors->bytes, sizeof(number));
+	transfer_set(PTRACE_SETREGSET, tid, number, vectors->bytes + sizeof(number),
+		     vectors->size - sizeof(number));
+}
+
 void state_syscall(const struct thread_state *state, uint64_t call[SYSCALL_WORDS])
 {
 	call[0] = state->registers.regs[CALL_NUMBER];
@@ -86,6 +123,7 @@ static uint64_t count_sleeps(pid_t tid)
 void note_wait(pid_t tid, struct noted_wait *noted)
 {
 	noted->tid = tid;
+	noted->is_restarted = false;
 	if (!read_wait(noted))
 		return;
 	noted->sleeps = count_sleeps(tid);
@@ -93,7 +131,7 @@ void note_wait(pid_t tid, struct noted_wait *noted)
 }
 
 /* Only if it is surely the wait that was noted: the thread has slept once since, for this stop. */
-bool state_restart_wait(struct thread_state *state, const struct noted_wait *noted)
+bool state_restart_wait(struct thread_state *state, struct noted_wait *noted)
 {
 	uint64_t call[SYSCALL_WORDS];
 
@@ -105,7 +143,28 @@ bool state_restart_wait(struct thread_state *state, const struct noted_wait *not
 		return false;
 	state->registers.regs[0] = call[1];
 	state->registers.pc -= INSTRUCTION_SIZE;
+	noted->is_restarted = true;
 	return true;
+}
+
+void fail_wait_for_signal(const struct noted_wait *noted, int signal)
+{
+	pid_t tid = noted->tid;
+	struct thread_state state;
+
+	if (!noted->is_restarted)
+		return;
+
+	uint64_t pending = status_number(tid, "SigPnd", 16) | status_number(tid, "ShdPnd", 16) |
+			   (signal ? (uint64_t)1 << (signal - 1) : 0);
+
+	if (!(pending & status_number(tid, "SigCgt", 16) & ~status_number(tid, "SigBlk", 16)) ||
+	    !state_read(tid, &state) || state.registers.pc != noted->pc - INSTRUCTION_SIZE ||
+	    state.registers.sp != noted->sp)
+		return;
+	state.registers.regs[0] = (uint64_t)-EINTR;
+	state.registers.pc = noted->pc;
+	state_write(tid, &state);
 }
 
 /* The kernel puts that number in place only after the stop, and only if nothing was moved. */
@@ -122,15 +181,18 @@ bool state_needs_restart_call(const struct thread_state *state)
 	return state->is_after_call && state->registers.regs[CALL_NUMBER] == SYS_restart_syscall;
 }
 
-/* At the entry to restart_syscall, before a filter has seen it. */
-void state_avoid_restart_call(struct thread_state *state, const struct thread_state *first,
-			      bool starts_over)
+/* A filter sees the call only after this, and would kill for one that is skipped too. */
+void state_repeat_call(struct thread_state *state, const struct thread_state *first)
 {
 	state->registers.regs[CALL_NUMBER] = first->registers.regs[CALL_NUMBER];
 	state->changes_call = true;
-	state->call = starts_over ? (int)first->registers.regs[CALL_NUMBER] : NO_CALL;
-	if (!starts_over)
-		state->registers.regs[0] = (uint64_t)-EINTR;
+	state->call = (int)first->registers.regs[CALL_NUMBER];
+}
+
+void state_avoid_restart_call(struct thread_state *state, bool starts_over)
+{
+	if (state_syscall_result(state) == -RESTART_BLOCK)
+		state->registers.regs[0] = (uint64_t)(starts_over ? -RESTART_CALL : -EINTR);
 }
 
 /* Or, at the stub's end, a value in x0 might be taken for a wish to restart. */

@@ -25,3 +25,9 @@
 /* On entry to a function the canonical frame address is this register plus this offset. */
 #define ENTRY_CFA_REGISTER 7
 #define ENTRY_CFA_OFFSET 8
+
+static inline bool names_veneer(const char *symbol)
+{
+	(void)symbol;
+	return false;
+}

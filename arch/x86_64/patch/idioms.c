@@ -59,3 +59,9 @@ uint64_t slot_of_target(const struct body *body, uint32_t transfer)
 	(void)body, (void)transfer;
 	return 0;
 }
+
+bool is_linkers_detour(struct binary *binary, uint64_t source, uint64_t target)
+{
+	(void)binary, (void)source, (void)target;
+	return false;
+}

@@ -28,6 +28,17 @@ bool state_write(pid_t tid, const struct thread_state *state)
 	return ptrace(PTRACE_SETREGS, tid, NULL, &state->registers) == 0;
 }
 
+/* A system call keeps them all. */
+void vectors_read(pid_t tid, struct buffer *vectors)
+{
+	(void)tid, (void)vectors;
+}
+
+void vectors_write(pid_t tid, const struct buffer *vectors)
+{
+	(void)tid, (void)vectors;
+}
+
 void state_syscall(const struct thread_state *state, uint64_t call[SYSCALL_WORDS])
 {
 	const struct user_regs_struct *r = &state->registers;
@@ -46,7 +57,7 @@ void note_wait(pid_t tid, struct noted_wait *noted)
 	(void)tid, (void)noted;
 }
 
-bool state_restart_wait(struct thread_state *state, const struct noted_wait *noted)
+bool state_restart_wait(struct thread_state *state, struct noted_wait *noted)
 {
 	struct user_regs_struct *r = &state->registers;
 
@@ -56,6 +67,12 @@ bool state_restart_wait(struct thread_state *state, const struct noted_wait *not
 	/* With this code it still fails if a signal handler runs. */
 	r->rax = (uint64_t)-RESTART_LAST;
 	return true;
+}
+
+/* The kernel does. */
+void fail_wait_for_signal(const struct noted_wait *noted, int signal)
+{
+	(void)noted, (void)signal;
 }
 
 bool state_hides_restart_call(const struct thread_state *state)
@@ -69,10 +86,13 @@ bool state_needs_restart_call(const struct thread_state *state)
 	return (long)state->registers.orig_rax >= 0 && (long)state->registers.rax == -RESTART_BLOCK;
 }
 
-void state_avoid_restart_call(struct thread_state *state, const struct thread_state *first,
-			      bool starts_over)
+void state_repeat_call(struct thread_state *state, const struct thread_state *first)
 {
-	(void)first;
+	state->registers.orig_rax = first->registers.orig_rax;
+}
+
+void state_avoid_restart_call(struct thread_state *state, bool starts_over)
+{
 	state->registers.rax = (uint64_t)(starts_over ? -RESTART_LAST : -EINTR);
 }
 

@@ -1,5 +1,5 @@
-// Repeats varied work on one thread, whose id it prints, while it is profiled.
-// When its standard input ends it prints whether every round gave the same result.
+// Repeats varied work on one thread, whose id it prints with the address of its count of rounds,
+// while it is profiled. When its standard input ends it prints whether every round gave the same result.
 package main
 
 import (
@@ -10,10 +10,12 @@ import (
 	"runtime/pprof"
 	"sync/atomic"
 	"syscall"
+	"unsafe"
 )
 
 var (
 	total    int
+	rounds   int64
 	finished int32
 )
 
@@ -80,9 +82,10 @@ func main() {
 		atomic.StoreInt32(&finished, 1)
 	}()
 	first, same := round(), true
-	fmt.Println(os.Getpid(), syscall.Gettid())
+	fmt.Println(os.Getpid(), syscall.Gettid(), uintptr(unsafe.Pointer(&rounds)))
 	for atomic.LoadInt32(&finished) == 0 {
 		same = same && round() == first
+		rounds++
 	}
 	runtime.GC()
 	pprof.StopCPUProfile()

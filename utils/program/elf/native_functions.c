@@ -1,6 +1,7 @@
 /* The functions that ELF symbols and unwind data describe. */
 #include <inttypes.h>
 
+#include "machine/elf.h"
 #include "utils/program/internal.h"
 #include "utils/program/names/symbol_folder.h"
 
@@ -33,7 +34,8 @@ static bool is_function(const struct binary *binary, const struct symbol_table *
 	return (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC || names_block(table, symbol)) &&
 	       symbol->st_shndx != SHN_UNDEF && symbol->st_name &&
 	       binary_is_code(binary, symbol->st_value) &&
-	       !binary_is_in_plt(binary, symbol->st_value);
+	       !binary_is_in_plt(binary, symbol->st_value) &&
+	       !names_veneer(cursor_text_at(table->names, symbol->st_name));
 }
 
 static void add_candidate(candidate_list *candidates, const struct symbol_table *table,

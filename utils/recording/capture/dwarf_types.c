@@ -290,6 +290,18 @@ static uint32_t nesting_of(const struct value_type *type)
 	return deepest + 1;
 }
 
+static void state_alignment(struct value_type *type, Dwarf_Die *die, uint64_t stated)
+{
+	const uint64_t largest = 4096;
+	uint64_t of_members = type->align;
+
+	die_for_each_child(child, die)
+		if (dwarf_tag(&child) == DW_TAG_member)
+			of_members = MAX(of_members, die_number(&child, DW_AT_alignment, 0));
+	type->members_align = MIN(of_members, largest);
+	type->align = MIN(stated, largest);
+}
+
 static const struct value_type *convert(struct dwarf_types *types, Dwarf_Die *die,
 					struct reach reach)
 {
@@ -306,7 +318,7 @@ static const struct value_type *convert(struct dwarf_types *types, Dwarf_Die *di
 		go_summary_adjust(types, &type);
 	}
 	if (stated_align && value_kind_has_fields(type.kind) && dwarf_tag(die) != DW_TAG_typedef)
-		type.align = MIN(stated_align, 4096);
+		state_alignment(&type, die, stated_align);
 	type.nesting = nesting_of(&type);
 	if (type.nesting > VALUE_MAX_NESTING || type.size > LARGEST_TYPE)
 		return &unknown_value_type;

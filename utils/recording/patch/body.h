@@ -127,6 +127,9 @@ void mark_data(struct body *body);
 /* The word of data from which a call or jump through a register surely got its target, or 0. */
 uint64_t slot_of_target(const struct body *body, uint32_t transfer);
 
+/* Whether a jump only leads to or from one instruction that the linker has moved out of line. */
+bool is_linkers_detour(struct binary *binary, uint64_t source, uint64_t target);
+
 /* Whether the code after a call looks at what that call left behind. */
 bool reads_return_address(const struct body *body, uint32_t call);
 

@@ -2,6 +2,7 @@
 #include "utils/recording/patch/code_map.h"
 
 #include "utils/base/sorted.h"
+#include "utils/recording/patch/body.h"
 #include "utils/recording/patch/thunks.h"
 
 /* A datum that a region with an indirect jump names, and so perhaps its table. */
@@ -78,7 +79,8 @@ static void note_branch(struct scan *scan, struct sweep *sweep, struct shape sha
 		if (code_needs_flags(scan->map->binary, scan->decoder, address + shape.size,
 				     sweep->end))
 			flag_region_at(scan->map, target, REGION_IS_FRAGILE);
-	} else if (target < sweep->start || target >= sweep->end) {
+	} else if ((target < sweep->start || target >= sweep->end) &&
+		   !is_linkers_detour(scan->map->binary, address, target)) {
 		sweep->jumps_indirectly |= shape.operation == OP_JUMP &&
 					   thunk_at(scan->map->binary, target).kind == THUNK_JUMP;
 		add_edge(scan, (struct edge){ .target = target,

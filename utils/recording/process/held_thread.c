@@ -109,6 +109,20 @@ static enum stop_kind wait_for_stop(struct held_thread *thread)
 	return stop;
 }
 
+/* From the entry of a timed wait, or of restart_syscall in its place, to its end. */
+static void replace_restart_call(struct held_thread *thread, struct thread_state *state,
+				 const struct thread_state *first)
+{
+	state_repeat_call(state, first);
+	thread_set_state(thread, state);
+	request(PTRACE_INTERRUPT, thread->tid, 0);
+	thread_resume_to_syscall(thread);
+	if (wait_for_stop(thread) != STOP_SYSCALL || !thread_get_state(thread, state))
+		return;
+	state_avoid_restart_call(state, thread->restarts_waits);
+	thread_set_state(thread, state);
+}
+
 /* It enters its wait again, which a second interruption ends at once. */
 void thread_reveal_restart(struct held_thread *thread)
 {
@@ -120,11 +134,9 @@ void thread_reveal_restart(struct held_thread *thread)
 	thread_resume_to_syscall(thread);
 	if (wait_for_stop(thread) != STOP_SYSCALL)
 		return;
-	if (thread_get_state(thread, &state) && state_needs_restart_call(&state) &&
-	    !may_call_restart(thread)) {
-		state_avoid_restart_call(&state, &first, thread->restarts_waits);
-		thread_set_state(thread, &state);
-	}
+	/* Also a wait that only begins now would go on by restart_syscall. */
+	if (thread_get_state(thread, &state) && !may_call_restart(thread))
+		replace_restart_call(thread, &state, &first);
 	request(PTRACE_INTERRUPT, thread->tid, 0);
 	request(PTRACE_CONT, thread->tid, 0);
 	wait_for_stop(thread);
@@ -142,7 +154,7 @@ static void mend_wait(struct held_thread *thread, enum stop_kind stop)
 		return;
 	}
 	if (state_needs_restart_call(&state) && !may_call_restart(thread))
-		state_avoid_restart_call(&state, &state, thread->restarts_waits);
+		state_avoid_restart_call(&state, thread->restarts_waits);
 	else if (stop != STOP_INTERRUPT ||
 		 (!thread->restarts_waits && state_is_in_go_poller(&state)) ||
 		 !state_restart_wait(&state, &thread->wait))
@@ -173,6 +185,7 @@ enum stop_kind thread_step(struct held_thread *thread)
 
 void thread_release(struct held_thread *thread)
 {
+	fail_wait_for_signal(&thread->wait, thread->signal);
 	if (request(PTRACE_DETACH, thread->tid, (uintptr_t)thread->signal) == 0)
 		return;
 	/* Only a stopped thread can be let go, and a dead one must be collected. */
@@ -206,6 +219,7 @@ bool thread_set_state(const struct held_thread *thread, const struct thread_stat
 void thread_deliver_signals(struct held_thread *thread)
 {
 	while (thread->signal) {
+		fail_wait_for_signal(&thread->wait, thread->signal);
 		request(PTRACE_INTERRUPT, thread->tid, 0);
 		request(PTRACE_CONT, thread->tid, (uintptr_t)thread->signal);
 		thread->signal = 0;

@@ -12,6 +12,8 @@
 /* The kernel leaves at least this much. */
 #define STACK_ROOM ((uint64_t)128 << 20)
 
+#define SHORT_REACH ((uint64_t)1 << 30)
+
 static char *next_field(char *text)
 {
 	text += strcspn(text, " ");
@@ -111,7 +113,9 @@ static uint64_t find_place(const struct maps *maps, uint64_t start, uint64_t end
 uint64_t maps_free_place(const struct maps *maps, uint64_t start, uint64_t end, uint64_t size,
 			 uint64_t reach)
 {
-	uint64_t place = find_place(maps, start, end, size, reach, false);
+	/* With a short reach, even the farthest place above a low program is in its heap's way. */
+	bool is_cramped = reach < SHORT_REACH && end < reach;
+	uint64_t place = find_place(maps, start, end, size, reach, is_cramped);
 
 	return place ? place : find_place(maps, start, end, size, reach, true);
 }

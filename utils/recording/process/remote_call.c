@@ -71,6 +71,7 @@ static long call_through_stub(struct tracee *tracee, const uint64_t words[SYSCAL
 			      bool makes_process)
 {
 	struct thread_state settled;
+	struct buffer vectors = { 0 };
 	uint8_t stub[SYSCALL_STUB_SIZE];
 
 	if (!tracee->stub && !find_stub_place(tracee))
@@ -87,8 +88,15 @@ static long call_through_stub(struct tracee *tracee, const uint64_t words[SYSCAL
 		syscall_stub(&settled, words, makes_process, tracee->stub, stub);
 
 	memcpy(stub + SYSCALL_STUB_SIZE - sizeof(stub_mark), stub_mark, sizeof(stub_mark));
-	if (!write_stub(tracee, tracee->stub, stub) || !thread_set_state(&tracee->thread, &state) ||
-	    !run_stub(tracee, &state) || !thread_set_state(&tracee->thread, &settled))
+	vectors_read(tracee->thread.tid, &vectors);
+
+	bool is_made = write_stub(tracee, tracee->stub, stub) &&
+		       thread_set_state(&tracee->thread, &state) && run_stub(tracee, &state) &&
+		       thread_set_state(&tracee->thread, &settled);
+
+	vectors_write(tracee->thread.tid, &vectors);
+	buffer_free(&vectors);
+	if (!is_made)
 		return -ESRCH;
 	memset(stub, 0, sizeof(stub));
 	write_stub(tracee, tracee->stub, stub);

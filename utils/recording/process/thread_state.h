@@ -2,6 +2,7 @@
 #pragma once
 
 #include "machine/process.h"
+#include "utils/base/buffer.h"
 
 /* In held_thread.c: whether any stop makes this system call fail with EINTR. */
 bool wait_fails_when_stopped(uint64_t number);
@@ -9,6 +10,10 @@ bool wait_fails_when_stopped(uint64_t number);
 /* Of a thread that ptrace has stopped. */
 bool state_read(pid_t tid, struct thread_state *state);
 bool state_write(pid_t tid, const struct thread_state *state);
+
+/* The registers beyond the state that a system call would clear, if any are in use. */
+void vectors_read(pid_t tid, struct buffer *vectors);
+void vectors_write(pid_t tid, const struct buffer *vectors);
 
 /* At a stop on entry to a system call. */
 void state_syscall(const struct thread_state *state, uint64_t call[SYSCALL_WORDS]);
@@ -20,7 +25,10 @@ bool state_is_in_go_poller(const struct thread_state *state);
 void note_wait(pid_t tid, struct noted_wait *noted);
 
 /* True if it made a wait that the stop cut short with EINTR start over instead. */
-bool state_restart_wait(struct thread_state *state, const struct noted_wait *noted);
+bool state_restart_wait(struct thread_state *state, struct noted_wait *noted);
+
+/* Before the thread runs on: has that wait fail after all, if a handler is about to run. */
+void fail_wait_for_signal(const struct noted_wait *noted, int signal);
 
 /* True if only the entry to its next system call can tell whether that is restart_syscall. */
 bool state_hides_restart_call(const struct thread_state *state);
@@ -28,9 +36,11 @@ bool state_hides_restart_call(const struct thread_state *state);
 /* True in a timed wait that the kernel would go on with by the system call restart_syscall. */
 bool state_needs_restart_call(const struct thread_state *state);
 
-/* Has that wait start over, or else fail with EINTR. `first` is the state at the first stop. */
-void state_avoid_restart_call(struct thread_state *state, const struct thread_state *first,
-			      bool starts_over);
+/* At the entry to that hidden call: makes the call of the first stop instead. */
+void state_repeat_call(struct thread_state *state, const struct thread_state *first);
+
+/* At the end of such a wait: has it start over, or else fail with EINTR. */
+void state_avoid_restart_call(struct thread_state *state, bool starts_over);
 
 /* Does what the kernel would to restart an interrupted system call, so that it need not. */
 void state_settle(struct thread_state *state);

@@ -87,6 +87,7 @@ struct value_type {
 
 	/* Known while planning only. */
 	uint32_t align;
+	uint32_t members_align;	  /* where `align` was stated for the whole; else 0 */
 	uint32_t nesting;	  /* levels of types within it */
 	bool is_vector;		  /* a SIMD array */
 	bool passed_by_reference; /* a C++ class that may not be copied bit by bit */
