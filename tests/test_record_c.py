@@ -2,7 +2,7 @@
 import pytest
 
 from harness.directives import check_program, wants_of
-from harness.paths import PROGRAMS
+from harness.paths import IS_ARM, PROGRAMS
 from harness.process import run
 from harness.toolchains import GCC, GCCGO
 
@@ -20,8 +20,10 @@ def library_calls(trace):
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
-@pytest.mark.parametrize("flags", ["-pg", "-pg -mfentry", "-pg -fcf-protection",
-                                   "-pg -mfentry -no-pie -fno-pie", "-finstrument-functions"])
+@pytest.mark.parametrize("flags", [
+    "-pg", "-finstrument-functions",
+    *(["-pg -mbranch-protection=standard", "-pg -no-pie -fno-pie"] if IS_ARM else
+      ["-pg -mfentry", "-pg -fcf-protection", "-pg -mfentry -no-pie -fno-pie"])])
 def test_instrumentation(tracer, flags, level):
     check_program(tracer, GCC.build(NEST, level, *flags.split(), pg=False), wants_of(NEST))
 
@@ -41,8 +43,9 @@ def test_patching_everything(tracer, flags):
     assert trace.parents("leaf") == {"outer", "main"}
 
 
-@pytest.mark.parametrize("flags", ["-Wl,-z,lazy", "-Wl,-z,now", "-fno-plt", "-no-pie -fno-pie",
-                                   "-fcf-protection -Wl,-z,ibtplt", "-O2 -fno-plt"])
+@pytest.mark.parametrize("flags", [
+    "-Wl,-z,lazy", "-Wl,-z,now", "-fno-plt", "-no-pie -fno-pie", "-O2 -fno-plt",
+    "-mbranch-protection=standard -Wl,-z,pac-plt" if IS_ARM else "-fcf-protection -Wl,-z,ibtplt"])
 def test_library_calls(tracer, flags):
     tracer.record_unchanged(GCC.build(NEST, *flags.split()))
     trace = tracer.dump()

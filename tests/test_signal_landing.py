@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.paths import IS_ARM, PROGRAMS
+from harness.paths import BUILD, IS_ARM, PROGRAMS
 from harness.stepping import INSTRUCTION_UNIT, Thread
 from harness.toolchains import GO_NEW, GO_TOOLCHAINS
 
@@ -49,8 +49,10 @@ def signal_while_stepping(thread, patched, ours, numbers):
 
 def signal_at_breakpoints(thread, patched, ours, numbers, rounds):
     """The same for an emulator, where a step takes so long that Go preempts at every prologue."""
-    reached = set()
-    for address in sorted({*patched, *(at for span in ours for at in span[::4])}, reverse=True):
+    agent, reached = (BUILD / "libmcount.so").read_bytes(), set()
+    # The agent is compiled code, which the workloads with timers interrupt.
+    written = [span for span in ours if os.pread(thread.memory, 64, span.start) not in agent]
+    for address in sorted({*patched, *(at for span in written for at in span[::4])}, reverse=True):
         # Any other instruction has run only if the next has.
         is_branch = os.pread(thread.memory, 4, address)[3] & 0x1c == 0x14
         for number in numbers * (is_branch or address + 4 in reached):
