@@ -72,8 +72,8 @@ def test_a_library_with_landing_pads_stays_guarded(tracer):
 def test_trampolines_beyond_a_branchs_reach(tracer, toolchain, options):
     traced = tracer.record_unchanged(toolchain.build(HUGE_GO), options=options)
     assert re.search("^900\ntrue$", traced.stderr, re.M)
-    exits = [call.exit for call in tracer.dump("-F", "main.depth", "--no-event").named("main.depth")]
-    assert exits == ["return"] * 901 + ["unwound"]
+    calls = tracer.dump("-F", "main.depth", "--no-event").named("main.depth")
+    assert [call.exit for call in calls] == ["return"] * 901 + ["unwound"]
 
 
 def test_attaching_to_c_with_huge_data(tracer):
@@ -129,7 +129,7 @@ def test_a_function_with_an_erratums_veneer_is_traced(tracer):
 
 
 def test_the_heap_of_a_low_program_can_grow(tracer):
-    program = GCC.build("#include <unistd.h>\nint main(void) { return sbrk(200 << 20) == (void *)-1; }",
-                        "-no-pie")
+    program = GCC.build("""#include <unistd.h>
+        int main(void) { return sbrk(200 << 20) == (void *)-1; }""", "-no-pie")
     run(["setarch", "-R", TRACER, "record", program], tracer.folder).checked()
     assert tracer.dump().count("main") == 1

@@ -33,7 +33,8 @@ PARTS = {
                 "test_values_signatures.py::test_random_signatures_without_dwarf",
                 "test_values_c.py::test_c", "test_values_c.py::test_cxx",
                 "test_values_go.py::test_kinds"], ""),
-    "patches": (["test_aarch64.py", "test_signal_landing.py", "test_record_c.py::test_library_calls",
+    "patches": (["test_aarch64.py", "test_signal_landing.py",
+                 "test_record_c.py::test_library_calls",
                  *(f"test_relocation.py::test_patched_code_behaves_as_the_original[{seed}]"
                    for seed in range(20))], ""),
     "services": (["test_attach.py::test_records_only_while_attached",
@@ -66,8 +67,9 @@ def test_core(tracer):
     script.append(shlex.join(map(str, pytest_command(CORE))))
     check_all_passed(run_on_arm64(["sh", "-c", "\n".join(script)], tracer.folder))
 
-    for trace in (exchange / f"{machine}-{name}" for machine in ("x86", "arm") for name in programs):
-        assert tracer.output("dump", "--json", "-d", trace) == trace.with_suffix(".json").read_text()
+    for trace in (exchange / name for name in ("x86-c", "x86-go", "arm-c", "arm-go")):
+        read_there = trace.with_suffix(".json").read_text()
+        assert tracer.output("dump", "--json", "-d", trace) == read_there
     thirds = [[call.results for call in tracer.dump("-d", exchange / trace).named("extended")]
               for trace in ("x86-c", "arm-c")]
     assert thirds[0][:4:3] == thirds[1][:4:3] == ["0", "1"]

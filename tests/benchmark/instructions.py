@@ -28,7 +28,8 @@ def length_of_loop(command: Sequence[Word]) -> int:
     with start(command, env={"GODEBUG": "asyncpreemptoff=1"}) as running:
         pid = int(running.read_line())
         time.sleep(SECONDS_TO_SETTLE)
-        thread, visits = Thread(pid, pid), collections.defaultdict(list)
+        thread = Thread(pid, pid)
+        visits: dict[int, list[int]] = collections.defaultdict(list)
         for step in itertools.count():
             steps = visits[thread.step()]
             steps.append(step)

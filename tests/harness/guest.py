@@ -47,7 +47,8 @@ class Guest:
         return folder / "initramfs.cpio"
 
     def share(self, tag: str, path: Path, options: str = "") -> list[str]:
-        return ["-fsdev", f"local,id={tag},path={path},security_model=none,multidevs=remap{options}",
+        device = f"local,id={tag},path={path},security_model=none,multidevs=remap{options}"
+        return ["-fsdev", device,
                 "-device", f"virtio-9p-{self.bus},fsdev={tag},mount_tag={tag}"]
 
     def run(self, command: Sequence[Word], folder: Path) -> Result:

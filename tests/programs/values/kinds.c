@@ -107,7 +107,8 @@ int main(int count, char **words)
 {
 	struct point at = { 1, -2 };
 	int number = 7;
-	char *pages = mmap(NULL, 131072, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *pages =
+		mmap(NULL, 131072, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	scalars(-3, 65535, -1L << 40, '\n', GREEN, 9);
 	wide(0.1L, (__int128)-1 << 100, 3, 1.5 - 2 * I, 0.25f * I);
