@@ -465,7 +465,7 @@ size_t capture_run(const struct capture_program *program, const struct registers
 			keep_words(registers, step->offset,
 				   (const uint64_t[2]){ registers->general[step->offset / WORD] });
 		} else if (step->code == CAPTURE_KEPT_REGISTER) {
-			uint64_t words[2];
+			uint64_t words[2] = { 0 };
 
 			recall_words(registers, step->offset, words);
 			*(loose_word *)to = words[0];

@@ -42,7 +42,7 @@ static bool is_this_version(struct agent_file *file)
 	    !find_address(file, AGENT_ENTRY_SYMBOL, &file->entry) ||
 	    !find_address(file, AGENT_HANDLER_SYMBOL, &file->signal_handler) ||
 	    (!find_address(file, AGENT_RESTORER_SYMBOL, &file->signal_return) &&
-	     ACTION_HAS_RESTORER) ||
+	     ACTION_HAS_RESTORER != 0) ||
 	    agent.size != sizeof(struct agent))
 		return false;
 	file->agent = agent.address;

@@ -1,4 +1,5 @@
 // Old enough JavaScript for every engine.
+/* global print */
 var say = typeof print === "function" ? print : console.log;
 function tree(depth) { return depth ? { left: tree(depth - 1), right: tree(depth - 1) } : {}; }
 function size(node) { return node.left ? 1 + size(node.left) + size(node.right) : 1; }
