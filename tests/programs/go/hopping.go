@@ -14,6 +14,7 @@ func squat(settled, release chan bool) {
 	settled <- true
 	<-release
 	runtime.UnlockOSThread()
+	settled <- true
 }
 
 func main() {
@@ -23,5 +24,6 @@ func main() {
 		<-settled
 		visit(n)
 		close(release)
+		<-settled
 	}
 }
