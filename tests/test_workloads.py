@@ -4,7 +4,7 @@ import dataclasses
 import pytest
 
 from harness.directives import check_program, comments, wants_of
-from harness.paths import WORKLOADS
+from harness.paths import IS_ARM, WORKLOADS
 from harness.toolchains import (GC_TOOLCHAINS, GCC, GCCGO, GCCGO_OLD, GO_LATEST, GO_NEW, GXX,
                                 OTHER_GC_TOOLCHAINS, Toolchain)
 
@@ -42,6 +42,8 @@ BUILDS = [
 def suits(source, toolchain):
     if toolchain.kind not in comments(source, "toolchains:")[0].split():
         return False
+    if IS_ARM and toolchain.kind == "gccgo" and source.stem == "deep":
+        return False  # its stacks do not grow there, so this overflows untraced too
     needs = comments(source, "needs: go1.")
     return not needs or toolchain is GO_NEW or int(toolchain.name[len("go1."):]) >= int(needs[0])
 
