@@ -66,7 +66,8 @@ class Guest:
             "-serial", "stdio", "-accel", "tcg", "-smp", 2, "-m", "3G",
             *self.share("host", Path("/"), ",readonly=on"), *self.share("exchange", exchange),
             "-kernel", image, "-initrd", self.write_initramfs(settings, folder),
-            "-append", f"console={self.console} loglevel=1 panic=-1",
+            # Where gccgo's stacks are fixed, a huge page for each would exhaust the memory.
+            "-append", f"console={self.console} loglevel=1 panic=-1 transparent_hugepage=madvise",
         ], caps=GUEST_CAPS).checked().stdout.replace("\r", "")
         ended = re.search(r"guest: began\n(.*)guest: status (\d+)\n", console, re.S)
         assert ended, console
