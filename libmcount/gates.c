@@ -106,14 +106,12 @@ static void meet(const struct writing *writing, const struct probed_call *call, 
 
 	uint64_t address = return_address(call->registers);
 	uint64_t frame = frame_pointer(call->registers);
+	uint64_t top = field_of(g, agent.settings.go.g_stack_high);
 
 	for (uint32_t count = 0; count < MAX_CALLERS && is_frame_of(g, frame); count++) {
 		if (is_in_opener(address))
 			set_gate(writing, g, gate, GATE_OPEN,
-				 (uint32_t)(address_of_call_with_frame(
-						    frame,
-						    field_of(g, agent.settings.go.g_stack_high)) -
-					    field_of(g, agent.settings.go.g_stack_high)));
+				 (uint32_t)(address_of_call_with_frame(frame, top) - top));
 		address = *return_slot_of_frame(frame);
 		frame = word_at(frame);
 	}

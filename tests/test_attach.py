@@ -1,5 +1,4 @@
 """Attaching to a running service leaves it answering correctly, whatever happens to tracer."""
-import contextlib
 import os
 import random
 import re
@@ -11,7 +10,7 @@ import pytest
 
 from harness.exchange import HAS_HOST
 from harness.process import in_namespaces, only_child, start, stopped, wait_until
-from harness.service import Code, ask, has_held_threads, serving
+from harness.service import Code, ask, attached, serving
 from harness.toolchains import GCC, GCCGO, GO_LATEST, GO_NEW, GO_OLD
 
 GC = [GO_OLD, GO_NEW, pytest.param(GO_LATEST, marks=pytest.mark.long)]
@@ -19,20 +18,12 @@ everywhere = pytest.mark.parametrize("toolchain", [GCC, GCCGO, *GC], ids=str)
 on_gc = pytest.mark.parametrize("toolchain", GC, ids=str)
 
 
+def own_code(toolchain):
+    return ["-P", "." if toolchain is GCC else "^main."]
+
+
 def attach_words(toolchain, pid):
-    return ["record", "-p", pid, "-P", "." if toolchain is GCC else "^main."]
-
-
-@contextlib.contextmanager
-def attached(tracer, toolchain, code):
-    """Records while the block runs, then interrupts tracer, which must restore the code."""
-    with tracer.start(*attach_words(toolchain, code.pid)) as recorder:
-        code.wait_for_patches(recorder)
-        wait_until(lambda: not has_held_threads(code.pid), "the attach's pause to end")
-        yield recorder
-        os.kill(recorder.pid, signal.SIGINT)
-        recorder.finish().checked()
-    assert not code.is_patched()
+    return ["record", "-p", pid, *own_code(toolchain)]
 
 
 def worker_of(recorder):
@@ -49,7 +40,7 @@ def mapped_bytes(code):
 @everywhere
 def test_records_only_while_attached(tracer, toolchain):
     with serving(toolchain.program("service", pg=False)) as service:
-        with attached(tracer, toolchain, Code(service.pid)):
+        with attached(tracer, Code(service.pid), *own_code(toolchain)):
             ask(service, 100, 50)
     trace = tracer.dump("-F", toolchain.function("handle"))
     trace.check_times()
@@ -60,7 +51,7 @@ def test_records_only_while_attached(tracer, toolchain):
 @on_gc
 def test_call_under_way_is_marked(tracer, toolchain):
     with serving(toolchain.program("service")) as service:
-        with attached(tracer, toolchain, Code(service.pid)):
+        with attached(tracer, Code(service.pid), *own_code(toolchain)):
             ask(service, 100, 1)
     trace = tracer.dump("--no-libcall", "--goid", 1)
     assert trace.one("main.handle").parent is trace.one("main.serve")
@@ -115,7 +106,7 @@ def test_later_attach_cleans_up_when_all_of_tracer_was_killed(tracer, toolchain)
 @pytest.mark.parametrize("toolchain", [GCC, GO_NEW], ids=str)
 def test_never_waits_for_a_stalled_recorder(tracer, toolchain):
     with serving(toolchain.program("service", pg=False)) as service:
-        with attached(tracer, toolchain, Code(service.pid)) as recorder:
+        with attached(tracer, Code(service.pid), *own_code(toolchain)) as recorder:
             ask(service, 0, 1)
             with stopped(worker_of(recorder)):
                 ask(service, 10_000, 300_000)
@@ -129,7 +120,7 @@ def test_replaced_binary(tracer):
         code = Code(service.pid)
         os.unlink(program)
         shutil.copy(GO_OLD.program("service"), program)
-        with attached(tracer, GO_NEW, code):
+        with attached(tracer, code, *own_code(GO_NEW)):
             ask(service, 0, 7)
     assert tracer.call_counts()["main.handle"] == 7
 
@@ -142,7 +133,7 @@ def test_other_mount_and_pid_namespaces(tracer, toolchain):
     script = 'mount -t tmpfs none "$1"; cp "$2" "$1/service"; exec "$1/service"'
     kinds = ["--mount", "--pid", "--fork", "--mount-proc"]
     with serving(*in_namespaces(kinds, script, hidden, program)) as outer:
-        with attached(tracer, toolchain, Code(only_child(outer.pid))):
+        with attached(tracer, Code(only_child(outer.pid)), *own_code(toolchain)):
             ask(outer, 0, 7)
     assert tracer.call_counts()[toolchain.function("handle")] == 7
 
@@ -160,7 +151,7 @@ def test_program_ends_while_attached(tracer):
 
 def test_second_tracer_is_refused(tracer):
     with serving(GO_NEW.program("service")) as service:
-        with attached(tracer, GO_NEW, Code(service.pid)):
+        with attached(tracer, Code(service.pid), *own_code(GO_NEW)):
             ask(service, 0, 3)
             second = tracer.run("record", "-d", "second", "-p", service.pid, "--duration", "1ms")
             assert str(service.pid) in second.refusal()

@@ -52,14 +52,15 @@ def has_held_threads(pid: int) -> bool:
 
 
 @contextlib.contextmanager
-def attached(tracer: Tracer, code: Code, *options: Word) -> Iterator[None]:
-    """Records a running program for as long as the block lasts."""
+def attached(tracer: Tracer, code: Code, *options: Word) -> Iterator[Running]:
+    """Records while the block runs, then interrupts tracer, which must restore the code."""
     with tracer.start("record", "-p", code.pid, *options) as recorder:
         code.wait_for_patches(recorder)
         wait_until(lambda: not has_held_threads(code.pid), "the attach's pause to end")
-        yield
+        yield recorder
         os.kill(recorder.pid, signal.SIGINT)
         recorder.finish().checked()
+    assert not code.is_patched()
 
 
 def ask(service: Running, first: int, count: int) -> None:

@@ -9,7 +9,7 @@
 struct gathering {
 	struct wait_index *index;
 	period_list periods; /* by time, and apart */
-	size_t taken;	     /* by all workers; relaxed, since it orders nothing */
+	size_t taken;	     /* by all workers */
 };
 
 struct worker {

@@ -10,13 +10,14 @@ static void write_explanations(struct data_writer *writer)
 	struct rows *rows = &writer->rows;
 
 	rows_open_table(rows, "explanations",
-			"call isHeadline firstLine lineCount verdict typicalCalls");
+			"call isHeadline hasSoleCause firstLine lineCount verdict typicalCalls");
 	for (size_t i = 0; i < count; i++) {
 		const struct explanation *one = &all->items.items[i];
 		uint32_t first = add_passage(writer, one->cause);
 
-		ADD_ROW(rows, call_row(writer, call_key(&one->call)), one->is_headline, first,
-			one->cause.count, one->verdict, one->typical_calls);
+		ADD_ROW(rows, call_row(writer, call_key(&one->call)), one->is_headline,
+			one->has_sole_cause, first, one->cause.count, one->verdict,
+			one->typical_calls);
 	}
 	rows_close_table(rows);
 	rows_open_table(rows, "parts", "explanation parent text$ time typical call isUncertain");

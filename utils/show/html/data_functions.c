@@ -85,10 +85,11 @@ static void write_leaders(struct data_writer *writer)
 	for (size_t id = 0; id < leaders->slots; id++)
 		for (size_t i = 0; leaders->of[id] && i < leaders->of[id]->slowest_count; i++) {
 			struct call call = call_of_brief(&leaders->of[id]->slowest[i]);
+			int64_t row = call_row(writer, call_key(&call));
 
-			if (call_row(writer, call_key(&call)) == NO_ROW)
+			if (row == NO_ROW)
 				break;
-			ADD_ROW(&writer->rows, call_row(writer, call_key(&call)));
+			ADD_ROW(&writer->rows, row);
 		}
 	rows_close_table(&writer->rows);
 }

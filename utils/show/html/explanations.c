@@ -157,15 +157,12 @@ static void list_offshoots(struct explanations *all, struct trace *trace)
 
 		if (task->info.parent && !task->info.is_system)
 			vector_push(&all->offshoots,
-				    (struct offshoot){ { task->info.parent, id,
-							 task_asked_for(&task->info),
-							 task->info.start, task->end, task->end },
-						       0 });
+				    (struct branch){ task->info.parent, id,
+						     task_asked_for(&task->info), task->info.start,
+						     task->end, task->end });
 	}
 	vector_for_each(service, &all->joins.services)
-		vector_push(&all->offshoots,
-			    (struct offshoot){ service->branch,
-					       all->joins.messages.items[service->message].peer });
+		vector_push(&all->offshoots, service->branch);
 	vector_sort(&all->offshoots, compare_offshoots);
 }
 
@@ -184,7 +181,7 @@ static void add_spotlight(void *context, struct period period)
 static void light_up_request(struct explainer *explainer)
 {
 	const struct call *call = &explainer->current->call;
-	const struct offshoot *offshoots = explainer->all->offshoots.items;
+	const struct branch *offshoots = explainer->all->offshoots.items;
 	size_t count = explainer->all->offshoots.count;
 	const struct interest *interest = explainer->interest;
 	size_t first = interest->spotlights.count, limit = first + MAX_SPOTLIGHTS;
@@ -192,16 +189,15 @@ static void light_up_request(struct explainer *explainer)
 	add_spotlight(explainer, (struct period){ call->start, call->end, call->task });
 	for (size_t lit = first; lit < interest->spotlights.count; lit++) {
 		struct period period = interest->spotlights.items[lit].period;
-		struct offshoot key = { .branch = { .from = period.task, .time = period.from } };
+		struct branch key = { .from = period.task, .time = period.from };
 
 		for (size_t i = lower_bound(&key, offshoots, count, sizeof(key), compare_offshoots);
-		     i < count && offshoots[i].branch.from == period.task &&
-		     offshoots[i].branch.time <= period.to && interest->spotlights.count < limit;
+		     i < count && offshoots[i].from == period.task &&
+		     offshoots[i].time <= period.to && interest->spotlights.count < limit;
 		     i++)
-			add_spotlight(explainer,
-				      (struct period){ offshoots[i].branch.begin,
-						       MIN(offshoots[i].branch.end, call->end),
-						       offshoots[i].branch.to });
+			add_spotlight(explainer, (struct period){ offshoots[i].begin,
+								  MIN(offshoots[i].end, call->end),
+								  offshoots[i].to });
 	}
 }
 
@@ -301,7 +297,8 @@ static void explain_all(struct explainer *explainer)
 				     &baseline);
 		keep_parts(explainer, &comparison);
 		call_comparison_free(&comparison);
-		slow_print_cause(whole, &waits, &explanation->call, &listener);
+		explanation->has_sole_cause =
+			slow_print_cause(whole, &waits, &explanation->call, &listener);
 		explanation->cause = transcript_cut(explainer->transcript);
 	}
 	explainer->all->items.count =

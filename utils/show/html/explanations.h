@@ -18,7 +18,7 @@ struct compared_part {
 struct explanation {
 	struct call call; /* as call_of_brief() gives it */
 	double surprise;
-	bool is_headline;
+	bool is_headline, has_sole_cause;
 	struct passage cause;
 	uint32_t verdict; /* a line of that */
 	uint32_t culprit; /* the function that it names, or 0 */
@@ -26,15 +26,10 @@ struct explanation {
 	VECTOR(struct compared_part) parts;
 };
 
-/* Work that a task began in another, by starting it or by sending it a request. */
-struct offshoot {
-	struct branch branch;
-	uint32_t peer; /* of a request: a text */
-};
-
 struct explanations {
-	VECTOR(struct explanation) items;  /* the headlines first */
-	VECTOR(struct offshoot) offshoots; /* by the task that asked, then by time */
+	VECTOR(struct explanation) items; /* the headlines first */
+	/* Work that a task started or asked for in another: by that task, then by time. */
+	VECTOR(struct branch) offshoots;
 	struct joins joins;
 };
 

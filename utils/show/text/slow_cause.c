@@ -380,7 +380,8 @@ static void print_samples(struct view *view, const struct time_tree *tree, uint3
 	sample_counts_free(&counts);
 }
 
-static void print_culprit(struct inquiry *inquiry)
+/* Returns whether it explains much. */
+static bool print_culprit(struct inquiry *inquiry)
 {
 	struct view *view = inquiry->view;
 	struct time_tree tree;
@@ -391,6 +392,7 @@ static void print_culprit(struct inquiry *inquiry)
 
 	/* Probes in the tasks that it waited for made the call longer too. */
 	uint64_t duration = MAX(tree.nodes.items[0].total, 1);
+	bool is_sole = node->total >= duration / SOLE_CAUSE;
 
 	buffer_printf(&inquiry->line, "Cause: %s%s (%.0f%%) ",
 		      view_mark(view, is_mostly_correction(node->total, node->cost)),
@@ -412,14 +414,15 @@ static void print_culprit(struct inquiry *inquiry)
 		print_rivals(inquiry, node);
 	if (node->state == STATE_RUNNING && heaviest)
 		print_samples(view, &tree, heaviest);
-	if (node->total < duration / SOLE_CAUSE) {
+	if (!is_sole) {
 		buffer_add_text(&inquiry->line, "That is only the largest of many small parts");
 		print_line(inquiry, 2);
 	}
 	time_tree_free(&tree);
+	return is_sole;
 }
 
-void slow_print_cause(struct view *view, const struct wait_index *waits, const struct call *call,
+bool slow_print_cause(struct view *view, const struct wait_index *waits, const struct call *call,
 		      const struct cause_listener *listener)
 {
 	struct inquiry inquiry = {
@@ -437,7 +440,10 @@ void slow_print_cause(struct view *view, const struct wait_index *waits, const s
 	print_assists(&inquiry);
 	print_throttling(&inquiry);
 	print_own_stalls(&inquiry);
-	print_culprit(&inquiry);
+
+	bool has_sole_cause = print_culprit(&inquiry);
+
 	critical_path_free(&inquiry.path);
 	buffer_free(&inquiry.line);
+	return has_sole_cause;
 }

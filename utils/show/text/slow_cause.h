@@ -13,8 +13,8 @@ struct cause_listener {
 	void (*hop)(void *context, struct period period);
 };
 
-/* `listener` may be NULL. */
-void slow_print_cause(struct view *view, const struct wait_index *waits, const struct call *call,
+/* `listener` may be NULL. False if the cause is only the largest of many small parts. */
+bool slow_print_cause(struct view *view, const struct wait_index *waits, const struct call *call,
 		      const struct cause_listener *listener);
 
 /* "main.f(1) [the longest of 3 calls]", or "waiting: chan send at main.go:12, 3 times". */

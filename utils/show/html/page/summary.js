@@ -3,7 +3,6 @@
 
 const MAX_HOTSPOTS = 8;
 const FIRST_FINDINGS = 4;
-const UNDER_A_FIFTH = /^Cause: \S+ \S+ \(1?\d%\)/;
 
 const OMITTED = {
   calls: "calls",
@@ -110,7 +109,7 @@ class Summary {
   slowCalls() {
     const rows = [...trace.explanations.values()]
       .filter((one) => one.isHeadline)
-      .map(({ call, verdict }) => {
+      .map(({ call, verdict, hasSoleCause }) => {
         let usual =
           call.function.calls > 1 ? `median ${formatTime(call.function.p50)}` : "its only call";
 
@@ -126,9 +125,9 @@ class Summary {
           element(
             "span",
             "cause",
-            UNDER_A_FIFTH.test(verdict.text)
-              ? verdict.text.replace("Cause:", "No single cause. The largest part:")
-              : verdict.text,
+            hasSoleCause
+              ? verdict.text
+              : verdict.text.replace("Cause:", "No single cause. The largest part:"),
           ),
         );
       });
@@ -187,16 +186,8 @@ class Summary {
 
   findings(all, cellsOf) {
     const rows = all.map((one) => this.row(one, "finding", ...cellsOf(one)));
-    const more = action(
-      "",
-      () => {
-        more.replaceWith(...rows.slice(FIRST_FINDINGS));
-        rows[FIRST_FINDINGS].focus();
-      },
-      `and ${formatCount(rows.length - FIRST_FINDINGS)} more`,
-    );
 
-    return [...rows.slice(0, FIRST_FINDINGS), rows.length > FIRST_FINDINGS && more];
+    return someOf(rows, FIRST_FINDINGS, (row) => row);
   }
 
   errors() {

@@ -168,3 +168,19 @@ class LongTable {
     this.body.replaceChildren(...shown);
   }
 }
+
+// The first few, and the rest on request.
+function someOf(items, count, rowOf) {
+  const more = action(
+    "",
+    () => {
+      const rest = items.slice(count).map(rowOf);
+
+      more.replaceWith(...rest);
+      (rest[0].matches("a") ? rest[0] : rest[0].querySelector("a"))?.focus();
+    },
+    `and ${formatCount(items.length - count)} more`,
+  );
+
+  return items.length > count + 1 ? [...items.slice(0, count).map(rowOf), more] : items.map(rowOf);
+}

@@ -18,7 +18,6 @@ const COUNT_FORMAT = new Intl.NumberFormat("en-US");
 const formatCount = (count) => COUNT_FORMAT.format(count);
 const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 const formatShare = (part, whole) => `${((100 * part) / (whole || 1)).toFixed(1)}%`;
-const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 // To three digits.
 function formatIn(units, value) {
