@@ -15,6 +15,7 @@ CORE = [
       for toolchain in (GCCGO, GO_NEW)
       for name in ("callers", "exec_self", "goexit", "goid", "methods", "migrate", "nil_deref",
                    "panic_recover", "values")),
+    f"test_workloads.py::test_workload[{GO_OLD}-pie-values.go]",
     "test_workloads.py::test_workload[g++-O2-exceptions.cc]",
     "test_values_c.py::test_c[-O2]",
     "test_values_go.py::test_kinds[go-new]",
@@ -26,9 +27,10 @@ DEBIAN_PROGRAMS = [*(name.removesuffix("-utils") for name in
 # Tests, and which of their cases. Debian has one cross-compiler for Go, and Go 1.17 no registers.
 PARTS = {
     "workloads": (["test_workloads.py"], f"gcc- or g++ or {GCCGO} or {GO_OLD}- or go-new"),
-    "versions": (["test_workloads.py", "test_values_signatures.py::test_other_versions_of_go"],
+    "versions": (["test_workloads.py", "test_values_signatures.py::test_other_versions_of_go",
+                  "test_standing_goroutines.py"],
                  "go1. and not (go1.16 or go1.17) and (other_versions or plain-panic_recover or "
-                 "plain-migrate or plain-values or stripped-nil_deref)"),
+                 "plain-migrate or plain-values or stripped-nil_deref or shown_as_go_shows)"),
     "values": (["test_values_signatures.py::test_random_signatures",
                 "test_values_signatures.py::test_random_signatures_without_dwarf",
                 "test_values_c.py::test_c", "test_values_c.py::test_cxx",

@@ -8,10 +8,9 @@ static size_t length_of(struct machine_code code)
 	return code.size / INSTRUCTION_SIZE;
 }
 
-/* 0 past the end, which is no instruction. */
 static uint32_t word_at_index(struct machine_code code, size_t index)
 {
-	return index < length_of(code) ? word_in(code.bytes + index * INSTRUCTION_SIZE) : 0;
+	return word_of(code, code.address + index * INSTRUCTION_SIZE);
 }
 
 static uint64_t target_at_index(struct machine_code code, size_t index)
@@ -25,54 +24,73 @@ static void skip(struct machine_code *code, int64_t bytes)
 				       code->address + (uint64_t)bytes };
 }
 
-/* The words that the adrp at the start of `code` leads to in this way. Returns how many. */
-static size_t follow_page(struct machine_code code, enum data_access wanted, uint64_t *address)
+/* As many as a slice has. */
+#define MOST_WORDS 3
+
+struct named_words {
+	uint64_t addresses[MOST_WORDS];
+	size_t count;
+};
+
+static void add_words(struct named_words *words, struct access access, uint64_t base)
 {
+	for (uint64_t i = 0; i < access.count && words->count < MOST_WORDS; i++)
+		words->addresses[words->count++] = base + (uint64_t)access.offset + i * access.size;
+}
+
+/* What the adrp at the start of `code` leads to in this way. One address may serve several words.
+ */
+static struct named_words follow_page(struct machine_code code, enum data_access wanted)
+{
+	const size_t reach = 8;
 	unsigned holder = first_register(word_at_index(code, 0));
 	uint32_t next = word_at_index(code, 1);
 	bool is_completed = adds_number(next) && second_register(next) == holder;
+	uint64_t address = target_at_index(code, 0) + (is_completed ? field(next, 10, 12) : 0);
+	struct named_words words = { .count = 0 };
 
-	*address = target_at_index(code, 0);
-	if (is_completed) {
-		*address += field(next, 10, 12);
-		holder = first_register(next);
-		next = word_at_index(code, 2);
-	}
 	if (wanted == ACCESS_ADDRESS)
-		return is_completed;
+		return (struct named_words){ { address }, is_completed };
+	if (is_completed)
+		holder = first_register(next);
+	for (size_t i = 1 + is_completed; i < reach; i++) {
+		uint32_t word = word_at_index(code, i);
+		struct access access = access_of(word);
 
-	struct access access = access_of(next);
-
-	*address += (uint64_t)(int64_t)access.offset;
-	return access.base == holder && access.size == sizeof(uint64_t) && !access.is_vector &&
-			       access.is_load == (wanted == ACCESS_LOAD)
-		       ? access.count
-		       : 0;
+		if (access.base == holder && access.size == sizeof(uint64_t) && !access.is_vector &&
+		    access.is_load == (wanted == ACCESS_LOAD))
+			add_words(&words, access, address);
+		if (registers_written(word) >> holder & 1 || is_long_branch(word))
+			break;
+	}
+	return words;
 }
 
 uint64_t plt_stub_slot(struct machine_code code)
 {
-	uint64_t slot = 0;
-
 	if (is_landing_pad(word_at_index(code, 0)))
 		skip(&code, INSTRUCTION_SIZE);
-	return is_adrp(word_at_index(code, 0)) && follow_page(code, ACCESS_LOAD, &slot) ? slot : 0;
+	code.size = MIN(code.size, 3 * INSTRUCTION_SIZE);
+	return is_adrp(word_at_index(code, 0)) ? follow_page(code, ACCESS_LOAD).addresses[0] : 0;
 }
 
-/* A pair gives two words. Between them, `code` stands a byte into the adrp. */
+/* `code` stands a byte into the adrp for each of its words that has been given. */
 uint64_t next_data_reference(struct machine_code *code, enum data_access access)
 {
 	size_t given = code->address % INSTRUCTION_SIZE;
-	uint64_t address = 0;
 
-	if (given > 1 || !code->size)
+	if (!code->size)
 		return 0;
 	for (skip(code, -(int64_t)given); length_of(*code);
 	     skip(code, INSTRUCTION_SIZE), given = 0) {
-		if (is_adrp(word_at_index(*code, 0)) &&
-		    given < follow_page(*code, access, &address)) {
-			skip(code, given ? INSTRUCTION_SIZE : 1);
-			return address + given * sizeof(uint64_t);
+		if (!is_adrp(word_at_index(*code, 0)))
+			continue;
+
+		struct named_words words = follow_page(*code, access);
+
+		if (given < words.count) {
+			skip(code, (int64_t)given + 1);
+			return words.addresses[given];
 		}
 	}
 	return 0;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "machine/registers.h"
+#include "utils/program/code_shapes.h"
 
 #define INSTRUCTION_SIZE 4
 
@@ -29,6 +30,14 @@ static inline uint32_t word_in(const uint8_t *bytes)
 
 	memcpy(&word, bytes, sizeof(word));
 	return word;
+}
+
+/* Outside the code it is 0, which is no instruction. */
+static inline uint32_t word_of(struct machine_code code, uint64_t address)
+{
+	uint64_t at = address - code.address;
+
+	return at < code.size && code.size - at >= INSTRUCTION_SIZE ? word_in(code.bytes + at) : 0;
 }
 
 static inline uint32_t field(uint32_t word, unsigned lowest, unsigned bits)

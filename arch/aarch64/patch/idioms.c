@@ -21,10 +21,10 @@ enum patch_verdict find_entry(struct body *body)
 
 static uint32_t code_word_at(const struct binary *binary, uint64_t address)
 {
-	size_t available = 0;
-	const uint8_t *bytes = binary_bytes(binary, address, &available);
+	struct machine_code code = { .address = address };
 
-	return available >= INSTRUCTION_SIZE ? word_in(bytes) : 0;
+	code.bytes = binary_bytes(binary, address, &code.size);
+	return word_of(code, address);
 }
 
 static bool jumps_to(const struct binary *binary, uint64_t source, uint64_t target)
@@ -131,11 +131,14 @@ static uint32_t only_writer(const struct body *body, uint32_t user, unsigned hol
 		uint32_t written =
 			code[place].shape.writes | (is_call(&code[place]) ? CALLER_SAVED : 0);
 
-		if (written >> holder & 1 ? writer != NONE
-					  : !search_add_sources(&search, code, place))
-			return NONE;
-		if (written >> holder & 1)
+		if (!(written >> holder & 1)) {
+			if (!search_add_sources(&search, code, place))
+				return NONE;
+		} else if (writer == NONE) {
 			writer = place;
+		} else {
+			return NONE;
+		}
 	}
 	return writer;
 }

@@ -17,21 +17,11 @@ struct search {
 	void *context;
 };
 
-/* 0 outside the code. */
-static uint32_t word_of(const struct search *search, uint64_t address)
-{
-	uint64_t at = address - search->code.address;
-
-	return at < search->code.size && search->code.size - at >= INSTRUCTION_SIZE
-		       ? word_in(search->code.bytes + at)
-		       : 0;
-}
-
 static bool leads_to_system_call(const struct search *search, uint64_t address, bool may_call)
 {
-	for (int i = 0; i < CALL_REACH && word_of(search, address) != CODE_RETURN;
+	for (int i = 0; i < CALL_REACH && word_of(search->code, address) != CODE_RETURN;
 	     i++, address += INSTRUCTION_SIZE) {
-		uint32_t word = word_of(search, address);
+		uint32_t word = word_of(search->code, address);
 
 		if (word == CODE_SYSTEM_CALL) {
 			const struct code_function *function =
@@ -54,7 +44,7 @@ static bool has_other_argument(const struct search *search, uint64_t address,
 
 	for (int i = -CALL_REACH; i < CALL_REACH; i++) {
 		uint32_t word =
-			word_of(search, address + (uint64_t)((int64_t)i * INSTRUCTION_SIZE));
+			word_of(search->code, address + (uint64_t)((int64_t)i * INSTRUCTION_SIZE));
 		uint64_t number = 0;
 
 		if (first_register(word) || !sets_constant(word, &number))
@@ -74,7 +64,7 @@ bool makes_bare_system_call(struct binary *binary, struct machine_code code,
 
 	for (uint64_t address = ALIGN_UP(code.address, INSTRUCTION_SIZE);
 	     address < code.address + code.size; address += INSTRUCTION_SIZE) {
-		uint32_t word = word_of(&search, address);
+		uint32_t word = word_of(code, address);
 
 		if ((word & 0x7fffffe0) == sets_number &&
 		    !(first_register(word) == NUMBER_REGISTER &&

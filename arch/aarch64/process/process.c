@@ -176,9 +176,11 @@ bool state_hides_restart_call(const struct thread_state *state)
 	       (number == SYS_futex || number == SYS_nanosleep || number == SYS_clock_nanosleep);
 }
 
+/* No stop shows that: see state_hides_restart_call(). */
 bool state_needs_restart_call(const struct thread_state *state)
 {
-	return state->is_after_call && state->registers.regs[CALL_NUMBER] == SYS_restart_syscall;
+	(void)state;
+	return false;
 }
 
 /* A filter sees the call only after this, and would kill for one that is skipped too. */
