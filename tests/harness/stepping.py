@@ -37,6 +37,7 @@ class Thread:
     def interrupt(self) -> None:
         self.request(INTERRUPT)
         while number := self.wait():
+            self.request(INTERRUPT)  # any stop uses up the request
             self.request(CONT, number)
 
     def resume(self, how: int, number: int = 0) -> list[int]:
