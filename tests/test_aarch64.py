@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness.directives import check_program, wants_of
+from harness.generated.builds import CLANG
 from harness.paths import PROGRAMS, TRACER, WORKLOADS
 from harness.process import run, start
 from harness.service import Code, ask, attached, serving
@@ -112,20 +113,46 @@ def test_alignment_of_a_whole_struct_does_not_move_it(tracer):
     assert trace.one("f").args == "1, {a: 2, b: 3}, {a: 4, b: 5}, 6"
 
 
-def test_a_function_with_an_erratums_veneer_is_traced(tracer):
+@pytest.mark.parametrize("fix", ["adrp", "full"], ids=["used", "unused"])
+def test_a_function_with_an_erratums_veneer_is_traced(tracer, fix):
     source = tracer.folder / "veneered.s"
     source.write_text("""
         .text; .p2align 12; .skip 4092
         .globl fetch; .type fetch, @function
         fetch: adrp x1, seven; str xzr, [sp, -8]; ldr x0, [x1, :lo12:seven]; ret
         .size fetch, . - fetch
-        .data; .p2align 3; seven: .quad 7
+        .data; .p2align 12; .skip 2040; seven: .quad 7
         .section .note.GNU-stack, "", @progbits
     """)
     program = GCC.build("long fetch(void); int main(void) { return fetch() != 7; }",
-                        "-Wl,--fix-cortex-a53-843419=adrp", pg=False, more=[source])
-    assert b"e843419@" in program.read_bytes(), "the linker made no veneer"
+                        f"-Wl,--fix-cortex-a53-843419={fix}", pg=False, more=[source])
+    load_and_jump_back = rb"(?s)\x20\xfc\x43\xf9...\x17"
+    assert re.search(load_and_jump_back, program.read_bytes()), "the linker made no veneer"
     assert tracer.record("-P", "fetch", program).one("fetch").exit == "return"
+
+
+@pytest.mark.parametrize("toolchain, flags", [
+    (CLANG, "-O2"), (CLANG, "-O2 -fomit-frame-pointer"), (CLANG, f"-Os {PROTECTED}"),
+    (CLANG, "-O2 -mharden-sls=retbr"), (GCC, "-O2 -mharden-sls=retbr"),
+    (GCC, "-O2 -fpatchable-function-entry=2"),
+    (GCC, f"-O2 -fpatchable-function-entry=2 {PROTECTED}")], ids=str)
+def test_a_tail_call_nests_whatever_the_unwind_data_says(tracer, toolchain, flags):
+    program = toolchain.program("epilogues", *flags.split(), pg=False)
+    tracer.record_unchanged(program, options=("-a", "-P", ".", "--no-libcall"))
+    trace = tracer.dump()
+    assert [(call.parent.name, call.args) for call in trace.named("last")] == [
+        (name, str(number)) for number, name in enumerate(
+            ("direct", "indirect", "large", "dynamic", "early", "early", "by_switch", "by_label",
+             "frameless_switch", "frameless_switch"))]
+    assert {call.exit for call in trace.named("last")} == {"return"}
+    assert not any(call.lost for call in trace.calls)
+
+
+def test_system_calls_that_share_their_way_of_failing_are_traced(tracer):
+    program = GCC.build("""#include <unistd.h>
+        int main(void) { return chdir("/") + (chdir("") != -1); }""", pg=False)
+    trace = tracer.record("-P", "^chdir$@libc", "--no-libcall", program)
+    assert [call.exit for call in trace.named("chdir")] == ["return"] * 2
 
 
 def test_the_heap_of_a_low_program_can_grow(tracer):

@@ -161,6 +161,15 @@ enum frame_state {
 /* From unwind data, or gc's pcsp table. */
 enum frame_state binary_frame_state(struct binary *binary, uint64_t address);
 
+/* The stack pointer of the function's caller is so far above a register, as DWARF numbers it. */
+struct frame_base {
+	uint64_t holder; /* UINT64_MAX if it takes an expression */
+	int64_t offset;
+};
+
+/* From unwind data. False if there is none. */
+bool binary_frame_base(struct binary *binary, uint64_t address, struct frame_base *base);
+
 /* True if the unwind record of the code at `next` comes right after that of the code at `first`. */
 bool binary_unwind_follows(struct binary *binary, uint64_t first, uint64_t next);
 

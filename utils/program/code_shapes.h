@@ -16,6 +16,9 @@ struct machine_code {
 /* The GOT slot that the PLT stub at the start of `code` jumps through, or 0. */
 uint64_t plt_stub_slot(struct machine_code code);
 
+/* How much of a function's start DWARF may leave out: the no-ops of -fpatchable-function-entry. */
+size_t undescribed_entry_size(struct machine_code code);
+
 enum data_access {
 	ACCESS_ADDRESS,
 	ACCESS_LOAD,

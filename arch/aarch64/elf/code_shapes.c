@@ -96,6 +96,15 @@ uint64_t next_data_reference(struct machine_code *code, enum data_access access)
 	return 0;
 }
 
+size_t undescribed_entry_size(struct machine_code code)
+{
+	size_t first = is_landing_pad(word_at_index(code, 0)), end = first;
+
+	while (word_at_index(code, end) == CODE_NOP)
+		end++;
+	return end > first ? end * INSTRUCTION_SIZE : 0;
+}
+
 uint64_t call_target(struct machine_code code)
 {
 	return word_at_index(code, 0) >> 26 == CODE_CALL >> 26 ? target_at_index(code, 0) : 0;

@@ -65,6 +65,11 @@ static bool changes_base(uint32_t word)
 	return is_pair_access(word) ? has_bit(word, 23) : !has_bit(word, 24) && has_bit(word, 10);
 }
 
+static uint8_t size_in_pair(uint32_t word)
+{
+	return 4 << (moves_vector(word) ? word >> 30 : word >> 31);
+}
+
 struct access access_of(uint32_t word)
 {
 	struct access access = { .base = second_register(word),
@@ -75,7 +80,7 @@ struct access access_of(uint32_t word)
 
 	if (is_pair_access(word) && !changes_base(word)) {
 		access.count = 2;
-		access.size = 4 << (access.is_vector ? scale : scale >> 1);
+		access.size = size_in_pair(word);
 		access.offset = (int32_t)signed_field(word, 15, 7) * access.size;
 	} else if (is_single_access(word) && (has_bit(word, 24) || !(word & 0x200c00))) {
 		access.count = 1;
@@ -112,6 +117,35 @@ bool sets_constant(uint32_t word, uint64_t *number)
 	else
 		return false;
 	*number &= has_bit(word, 31) ? UINT64_MAX : UINT32_MAX;
+	return true;
+}
+
+/* Those for which the last register is the stack pointer, and not zero. */
+static bool may_compute_stack(uint32_t word)
+{
+	return (word & 0x3f800000) == 0x11000000 || /* add or sub of a number */
+	       (word & 0x3fe00000) == 0x0b200000 || /* of an extended register */
+	       ((word & 0x1f800000) == 0x12000000 && field(word, 29, 2) != 3) || /* and, orr, eor */
+	       (word & 0xffa0f800) == 0x04205000;				 /* addvl, addpl */
+}
+
+bool moves_stack(uint32_t word, int64_t *rise)
+{
+	bool is_on_stack = second_register(word) == REGISTER_STACK;
+
+	*rise = 0;
+	if (is_pair_access(word) || is_single_access(word)) {
+		if (!is_on_stack || !changes_base(word))
+			return false;
+		*rise = is_pair_access(word) ? signed_field(word, 15, 7) * size_in_pair(word)
+					     : signed_field(word, 12, 9);
+		return true;
+	}
+	if (first_register(word) != REGISTER_STACK || !may_compute_stack(word))
+		return false;
+	if (is_on_stack && (word & 0xbf800000) == 0x91000000)
+		*rise = (has_bit(word, 30) ? -1 : 1) *
+			(int64_t)(field(word, 10, 12) << 12 * field(word, 22, 1));
 	return true;
 }
 

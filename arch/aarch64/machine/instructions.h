@@ -144,6 +144,9 @@ struct access access_of(uint32_t word);
 /* Whether the instruction sets its first register to a number, and to which. */
 bool sets_constant(uint32_t word, uint64_t *number);
 
+/* Whether it sets the stack pointer, and by how much that rises: 0 if that is no constant. */
+bool moves_stack(uint32_t word, int64_t *rise);
+
 /* A bit for each of x0 to x30: those that it surely reads, and those that it may write. */
 uint32_t registers_read(uint32_t word);
 uint32_t registers_written(uint32_t word);

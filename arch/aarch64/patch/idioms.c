@@ -1,9 +1,5 @@
-/* What the code around an instruction tells of it: entries, constants and jumps through registers.
- */
+/* What the code around an instruction tells of it: entries, constants, veneers and targets. */
 #include "utils/recording/patch/body.h"
-
-/* How far before a jump its target is worked out. */
-#define LONGEST_DISPATCH 16
 
 /* Of the instructions between the load of a register and its use. */
 #define LONGEST_SEARCH 128
@@ -43,10 +39,23 @@ static bool leads_to_detour(struct binary *binary, uint64_t source, uint64_t ven
 	       !binary_function_at(binary, veneer);
 }
 
+/* Where it could make an adr of the adrp at a page's end instead, ld still leaves the veneer. */
+static bool ends_unused_detour(struct binary *binary, uint64_t source, uint64_t target)
+{
+	const uint64_t page = ALIGN_DOWN(target, 0x1000), longest = 3 * INSTRUCTION_SIZE;
+
+	return target - page <= longest && !binary_function_at(binary, source) &&
+	       (is_adr(code_word_at(binary, page - INSTRUCTION_SIZE)) ||
+		is_adr(code_word_at(binary, page - 2 * INSTRUCTION_SIZE))) &&
+	       code_word_at(binary, source - INSTRUCTION_SIZE) ==
+		       code_word_at(binary, target - INSTRUCTION_SIZE);
+}
+
 bool is_linkers_detour(struct binary *binary, uint64_t source, uint64_t target)
 {
 	return leads_to_detour(binary, source, target) ||
-	       leads_to_detour(binary, target - INSTRUCTION_SIZE, source - INSTRUCTION_SIZE);
+	       leads_to_detour(binary, target - INSTRUCTION_SIZE, source - INSTRUCTION_SIZE) ||
+	       ends_unused_detour(binary, source, target);
 }
 
 /* Each counts as the instruction that it stands for, but stays where it is. */
@@ -63,10 +72,28 @@ static void mark_detours(struct body *body)
 	}
 }
 
+/* Hardened code has dsb and isb, or sb, after each jump, for a processor that speculates past it.
+ */
+static void mark_barriers(struct body *body)
+{
+	const uint32_t dsb = 0xd5033f9f, isb = 0xd5033fdf, sb = 0xd50330ff;
+	struct instruction *end = body->code.items + body->code.count;
+
+	for (struct instruction *next = body->code.items + 1; next < end; next++) {
+		if (falls_through(next - 1))
+			continue;
+		if (word_in(next->bytes) == dsb && next + 1 < end && word_in(next[1].bytes) == isb)
+			next[0].shape.operation = next[1].shape.operation = OP_STOP;
+		else if (word_in(next->bytes) == sb)
+			next->shape.operation = OP_STOP;
+	}
+}
+
 /* A pool of literals follows its loads, so no word of it is ever taken for one. */
 void mark_data(struct body *body)
 {
 	mark_detours(body);
+	mark_barriers(body);
 	vector_for_each(load, &body->code) {
 		if ((load->shape.flags & (PC_RELATIVE | ONLY_ADDRESS)) != PC_RELATIVE)
 			continue;
@@ -179,7 +206,8 @@ uint32_t return_behind_jump(const struct body *body, uint32_t jump)
 	const struct instruction *last = &body->code.items[jump];
 
 	return word_in(last->bytes) == (CODE_JUMP_TO_REGISTER | REGISTER_LINK << 5) &&
-			       binary_frame_state(body->binary, last->address) == FRAME_EMPTY
+			       binary_frame_state(body->binary, last->address) != FRAME_UNKNOWN &&
+			       !may_keep_frame(body, jump)
 		       ? jump
 		       : NONE;
 }
@@ -188,63 +216,6 @@ uint32_t return_behind_jump(const struct body *body, uint32_t jump)
 bool is_disguised_jump(const struct body *body, uint32_t index)
 {
 	return second_register(word_in(body->code.items[index].bytes)) < REGISTER_LINK;
-}
-
-/* The instruction that gave the jump its target, or 0. */
-static uint32_t source_of_target(const struct body *body, uint32_t jump)
-{
-	const struct instruction *code = body->code.items;
-	unsigned holder = second_register(word_in(code[jump].bytes));
-
-	for (uint32_t i = jump;
-	     i-- && jump - i <= LONGEST_DISPATCH && falls_through(&code[i]) && !is_call(&code[i]);)
-		if (code[i].shape.writes >> holder & 1)
-			return word_in(code[i].bytes);
-	return 0;
-}
-
-/* gc loads a case from its table into its temporary. The others add two registers. */
-static bool is_switch(const struct body *body, uint32_t jump)
-{
-	uint32_t source = source_of_target(body, jump);
-
-	if (body->is_gc)
-		return (source & 0xffe00c1f) == (0xf8600800 | REGISTER_GC_TEMPORARY);
-	return (source & 0xbf000000) == 0x8b000000;
-}
-
-/*
- * A patch is one instruction, so it does no harm wherever a jump lands, and no table needs reading.
- * Any block that nothing falls into may be a case, and so may what follows a call.
- */
-static void mark_possible_cases(struct body *body)
-{
-	for (struct instruction *next = body->code.items + 1;
-	     next < body->code.items + body->code.count; next++)
-		if (is_call(next - 1) || (!falls_through(next - 1) && !is_padding(next->shape)))
-			next->marks |= PINNED | REACHED_INDIRECTLY | IS_CASE;
-}
-
-enum jump_course follow_indirect_jump(struct body *body, uint32_t jump, struct thunk thunk)
-{
-	const struct instruction *instruction = &body->code.items[jump];
-	enum frame_state frame = binary_frame_state(body->binary, instruction->address);
-	/* Compilers choose these for a tail call, since a landing pad for calls accepts no others.
-	 */
-	bool is_as_call = second_register(word_in(instruction->bytes)) / 2 == REGISTER_VENEER / 2;
-
-	(void)thunk;
-	if (is_switch(body, jump) || (frame == FRAME_IN_USE && body->has_labels)) {
-		if (!body->jumps_to_labels)
-			mark_possible_cases(body);
-		body->jumps_to_labels = true;
-		return JUMP_STAYS;
-	}
-	if (frame == FRAME_EMPTY &&
-	    (!body->has_labels || is_as_call || follows_epilogue(body, jump)))
-		return JUMP_LEAVES;
-	return frame == FRAME_UNKNOWN && is_as_call && !body->has_labels ? JUMP_LEAVES
-									 : JUMP_UNKNOWN;
 }
 
 /* Hardened code makes its returns and jumps in line. */

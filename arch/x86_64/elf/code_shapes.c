@@ -44,6 +44,12 @@ static bool is_wide(uint8_t rex)
 	return (rex & ~(REX_HIGH_REGISTER | REX_HIGH_BASE)) == REX_WIDE;
 }
 
+size_t undescribed_entry_size(struct machine_code code)
+{
+	(void)code;
+	return 0;
+}
+
 uint64_t plt_stub_slot(struct machine_code code)
 {
 	size_t at = 0;

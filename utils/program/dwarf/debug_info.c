@@ -3,6 +3,7 @@
 
 #include <dwarf.h>
 
+#include "machine/elf.h"
 #include "utils/program/internal.h"
 
 struct die_range {
@@ -114,4 +115,16 @@ bool binary_function_die(struct binary *binary, uint64_t address, Dwarf_Die *die
 		vector_sort(functions, compare_first_words);
 	}
 	return find_range(functions, address, die);
+}
+
+uint64_t binary_entry_die(struct binary *binary, uint64_t address, Dwarf_Die *die)
+{
+	struct machine_code code = { .address = address };
+
+	code.bytes = binary_bytes(binary, address, &code.size);
+	for (uint64_t last = address + undescribed_entry_size(code); address <= last;
+	     address += INSTRUCTION_UNIT)
+		if (binary_function_die(binary, address, die))
+			return address;
+	return 0;
 }

@@ -13,3 +13,6 @@ Dwarf *binary_dwarf(struct binary *binary);
  * concrete copy of an inlined or cloned function, so read it with dwarf_attr_integrate().
  */
 bool binary_function_die(struct binary *binary, uint64_t address, Dwarf_Die *die);
+
+/* That of the function that starts at `address`. Returns where DWARF has it start, or 0. */
+uint64_t binary_entry_die(struct binary *binary, uint64_t address, Dwarf_Die *die);

@@ -49,7 +49,8 @@ struct source_line debug_function_source(struct binary *binary, uint64_t address
 {
 	Dwarf_Die function;
 
-	if (!binary_function_die(binary, address, &function))
+	address = binary_entry_die(binary, address, &function);
+	if (!address)
 		return source_line(NULL, 0);
 
 	struct source_line declared = named_line(&function, DW_AT_decl_file, DW_AT_decl_line);
@@ -151,7 +152,7 @@ void debug_visit_inlined(struct binary *binary, inlined_visitor *visit, void *co
 
 	for (size_t i = 0; i < count; i++) {
 		if ((functions[i].flags & CODE_COLD_PART) ||
-		    !binary_function_die(binary, functions[i].address, &die))
+		    !binary_entry_die(binary, functions[i].address, &die))
 			continue;
 		walk.into = binary_display_name(binary, functions[i].symbol);
 		walk_scope(&walk, &die, 0);

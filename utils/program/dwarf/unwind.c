@@ -244,22 +244,31 @@ void unwind_landing_sites(struct binary *binary, const struct code_function *fun
 			add_landing_pads(binary, &fde, sites);
 }
 
-enum frame_state unwind_frame_state(struct binary *binary, uint64_t address)
+bool binary_frame_base(struct binary *binary, uint64_t address, struct frame_base *base)
 {
 	Dwarf_CFI *cfi = unwind_data(binary)->cfi;
-	enum frame_state state = FRAME_UNKNOWN;
 	Dwarf_Frame *frame;
 	Dwarf_Op *rule;
 	size_t count;
 
 	if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame))
-		return FRAME_UNKNOWN;
-	if (!dwarf_frame_cfa(frame, &rule, &count) && count)
-		state = count == 1 && rule->atom == DW_OP_bregx &&
-					rule->number == ENTRY_CFA_REGISTER &&
-					rule->number2 == ENTRY_CFA_OFFSET
-				? FRAME_EMPTY
-				: FRAME_IN_USE;
+		return false;
+
+	bool has_rule = !dwarf_frame_cfa(frame, &rule, &count) && count;
+
+	*base = has_rule && count == 1 && rule->atom == DW_OP_bregx
+			? (struct frame_base){ rule->number, (int64_t)rule->number2 }
+			: (struct frame_base){ UINT64_MAX, 0 };
 	free(frame);
-	return state;
+	return has_rule;
+}
+
+enum frame_state unwind_frame_state(struct binary *binary, uint64_t address)
+{
+	struct frame_base base;
+
+	if (!binary_frame_base(binary, address, &base))
+		return FRAME_UNKNOWN;
+	return base.holder == ENTRY_CFA_REGISTER && base.offset == ENTRY_CFA_OFFSET ? FRAME_EMPTY
+										    : FRAME_IN_USE;
 }

@@ -34,9 +34,10 @@ bool dwarf_function_read(struct dwarf_types *types, struct binary *binary,
 	Dwarf_Addr entry;
 	bool is_read = true;
 
-	if ((function->flags & (CODE_ASSEMBLY | CODE_COLD_PART)) ||
-	    !binary_function_die(binary, function->address, &reader.concrete) ||
-	    (dwarf_lowpc(&reader.concrete, &entry) == 0 && entry != function->address))
+	if (function->flags & (CODE_ASSEMBLY | CODE_COLD_PART))
+		return false;
+	reader.entry = binary_entry_die(binary, function->address, &reader.concrete);
+	if (!reader.entry || (dwarf_lowpc(&reader.concrete, &entry) == 0 && entry != reader.entry))
 		return false;
 	reader.declared = reader.concrete;
 	for (int links = 0; links < 4 && dwarf_hasattr(&reader.declared, DW_AT_abstract_origin);
@@ -73,7 +74,7 @@ const struct value_type *dwarf_function_enum(struct dwarf_types *types, uint64_t
 {
 	Dwarf_Die function, unit;
 
-	if (!binary_function_die(types->binary, address, &function) ||
+	if (!binary_entry_die(types->binary, address, &function) ||
 	    !dwarf_diecu(&function, &unit, NULL, NULL))
 		return NULL;
 

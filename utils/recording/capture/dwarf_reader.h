@@ -10,6 +10,7 @@
 struct reader {
 	struct dwarf_types *types;
 	const struct code_function *function;
+	uint64_t entry; /* as DWARF has it */
 	enum convention convention;
 	Dwarf_Die concrete, declared; /* the same, unless it was inlined or cloned too */
 	struct prototype *prototype;
@@ -43,6 +44,6 @@ static inline struct slot slot_of(struct reader *reader, Dwarf_Die *die)
 static inline struct place stated_place(struct reader *reader, Dwarf_Die *parameter,
 					const struct slot *slot)
 {
-	return dwarf_place_at_entry(&reader->concrete, parameter, reader->function->address,
-				    reader->convention, slot->type->size);
+	return dwarf_place_at_entry(&reader->concrete, parameter, reader->entry, reader->convention,
+				    slot->type->size);
 }

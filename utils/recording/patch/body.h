@@ -136,6 +136,9 @@ bool reads_return_address(const struct body *body, uint32_t call);
 /* If an indirect jump is really a return, the instruction with which that begins; else NONE. */
 uint32_t return_behind_jump(const struct body *body, uint32_t jump);
 
+/* Whether there is reason to think that the function still has its frame at this jump. */
+bool may_keep_frame(const struct body *body, uint32_t jump);
+
 /* Whether a return may lead elsewhere than to the caller. */
 bool is_disguised_jump(const struct body *body, uint32_t index);
 

@@ -18,6 +18,7 @@ enum region_flag {
 		1 << 3, /* a caller relies on the flags or the red zone that it leaves */
 	REGION_USES_RED_ZONE = 1 << 4,
 	REGION_IS_CALLED = 1 << 5, /* or is a thunk, or has a name of its own */
+	REGION_IS_SHARED = 1 << 6, /* several functions jump to its start */
 };
 
 struct region {

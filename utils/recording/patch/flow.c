@@ -92,10 +92,7 @@ bool follows_epilogue(const struct body *body, uint32_t jump)
 
 static void add_way_out(struct body *body, uint32_t index, enum transfer_kind kind)
 {
-	const struct instruction *jump = &body->code.items[index];
-
-	if (jump->shape.operation == OP_FIXED ||
-	    binary_frame_state(body->binary, jump->address) == FRAME_IN_USE)
+	if (body->code.items[index].shape.operation == OP_FIXED || may_keep_frame(body, index))
 		body->knows_exits = false;
 	else
 		add_transfer(body, index, kind);

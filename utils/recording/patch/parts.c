@@ -44,6 +44,9 @@ static bool shows_part(const struct code_map *map, const struct edge *edge)
 {
 	if (edge->kind == EDGE_TABLE)
 		return true;
+	/* A part belongs to one function. */
+	if (edge->kind == EDGE_JUMP && has_flag(map, edge->to, REGION_IS_SHARED))
+		return false;
 	/* A function may be called by its address, and clang's tail calls may be branches. */
 	if (bitmap_get(&map->labels, edge->target))
 		return edge->kind == EDGE_BRANCH && is_laid_out_as_part(map, edge->to, edge->from);
@@ -58,6 +61,22 @@ static bool is_surely_function(const struct code_map *map, uint32_t region)
 	return !has_flag(map, region, REGION_IS_PART) &&
 	       (has_flag(map, region, REGION_IS_CALLED) ||
 		bitmap_get(&map->labels, start_of(map, region)));
+}
+
+static void find_shared(struct code_map *map, const edge_list *edges)
+{
+	uint32_t *jumpers = xcalloc(map->count, sizeof(*jumpers)); /* 1 + the last of each */
+
+	vector_for_each(edge, edges) {
+		if (edge->kind != EDGE_JUMP || edge->from == NONE ||
+		    edge->target != start_of(map, edge->to) ||
+		    !has_flag(map, edge->from, REGION_IS_CALLED))
+			continue;
+		if (jumpers[edge->to] && jumpers[edge->to] != edge->from + 1)
+			map->regions[edge->to].flags |= REGION_IS_SHARED;
+		jumpers[edge->to] = edge->from + 1;
+	}
+	free(jumpers);
 }
 
 static void find_parts(struct code_map *map, const edge_list *edges)
@@ -150,6 +169,7 @@ void code_map_assign_parts(struct code_map *map, const edge_list *edges)
 {
 	uint32_t *groups = xcalloc(map->count, sizeof(*groups));
 
+	find_shared(map, edges);
 	find_parts(map, edges);
 	find_other_entries(map);
 	spread_fragility(map, edges);

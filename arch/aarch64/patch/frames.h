@@ -1,0 +1,17 @@
+/* Whether a function still has its frame at a jump. */
+#pragma once
+
+#include "utils/recording/patch/body.h"
+
+enum jump_frame {
+	JUMP_FRAME_UNDESCRIBED, /* there is no unwind data */
+	JUMP_FRAME_NONE,
+	JUMP_FRAME_GIVEN_UP, /* just before */
+	JUMP_FRAME_KEPT,
+	JUMP_FRAME_DOUBTFUL,
+};
+
+enum jump_frame frame_at_jump(const struct body *body, uint32_t jump);
+
+/* In indirect_jumps.c. */
+bool is_switch(const struct body *body, uint32_t jump);
