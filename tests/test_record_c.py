@@ -2,6 +2,7 @@
 import pytest
 
 from harness.directives import check_program, wants_of
+from harness.generated.builds import CLANG
 from harness.paths import IS_ARM, PROGRAMS
 from harness.process import run
 from harness.toolchains import GCC, GCCGO
@@ -52,6 +53,14 @@ def test_library_calls(tracer, flags):
     assert library_calls(trace) == LIBRARY_CALLS
     assert trace.parents("getppid") == {"leaf"}
     assert {call.exit for call in trace.named("getppid")} == {"return"}
+
+
+@pytest.mark.parametrize("placement", ["-pie", "-no-pie", "-static-pie"])
+def test_segments_that_share_the_files_first_page(tracer, placement):
+    """Each then maps that page, and the kernel puts pages of its own into the gaps."""
+    program = CLANG.build("int f(void) { return 0; } int main(void) { return f(); }", "-fPIE",
+                          placement, "-fuse-ld=lld", "-Wl,-z,max-page-size=65536", pg=False)
+    assert tracer.record("-P", "^(main|f)$", program).one("f").parent.name == "main"
 
 
 def test_no_libcall(tracer):

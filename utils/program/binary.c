@@ -218,6 +218,17 @@ bool binary_code_segment(const struct binary *binary, size_t index, struct machi
 	return false;
 }
 
+bool binary_loads_code_at(const struct binary *binary, uint64_t distance)
+{
+	vector_for_each(segment, &binary->segments)
+		if (segment->executable &&
+		    segment->bytes.address -
+				    (uint64_t)(segment->bytes.next - binary->file.image.next) ==
+			    distance)
+			return true;
+	return false;
+}
+
 bool binary_is_code(const struct binary *binary, uint64_t address)
 {
 	const struct load_segment *segment = segment_at(binary, address);

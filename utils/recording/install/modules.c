@@ -38,21 +38,38 @@ static char *path_to_open(pid_t pid, const struct mapping *mapping, bool is_prog
 	return xstrdup(mapping->path);
 }
 
-/* A file is code if a mapping of its start is followed by an executable one. */
-static bool starts_module(const struct maps *maps, const struct mapping *first)
+/* The file's next executable mapping from `next` on, or NULL. Others may fill a file's gaps. */
+static const struct mapping *next_code(const struct maps *maps, const struct mapping *next,
+				       uint64_t inode)
 {
 	const struct mapping *end = maps->mappings.items + maps->mappings.count;
+	const size_t most_between = 32;
 
-	if (!first->inode || first->offset || first->path[0] != '/' ||
-	    starts_with(first->path, "/memfd:" SESSION_NAME))
-		return false;
-	for (const struct mapping *next = first; next < end && next->inode == first->inode;
-	     next++) {
-		if (next != first && !next->offset && next->start != next[-1].end)
-			break;
-		if (next->is_executable)
-			return true;
+	for (size_t others = 0; next < end && others < most_between; next++) {
+		if (next->inode == inode && next->is_executable)
+			return next;
+		others += next->inode != inode;
 	}
+	return NULL;
+}
+
+static bool may_start_module(const struct maps *maps, const struct mapping *first)
+{
+	return first->inode && !first->offset && first->path[0] == '/' &&
+	       !starts_with(first->path, "/memfd:" SESSION_NAME) &&
+	       next_code(maps, first, first->inode);
+}
+
+/* A file's first page is also mapped by segments that begin in it, and by whoever reads the file.
+ */
+static bool has_code_in_place(const struct maps *maps, const struct mapping *first,
+			      const struct loaded_module *module)
+{
+	for (const struct mapping *code = first; (code = next_code(maps, code, first->inode));
+	     code++)
+		if (binary_loads_code_at(module->file->binary,
+					 code->start - code->offset - module->bias))
+			return true;
 	return false;
 }
 
@@ -134,7 +151,7 @@ bool list_modules(struct planner *planner, pid_t pid, const struct maps *maps,
 	error_set(error, "cannot find %s in the memory of process %d", program, pid);
 	vector_push(modules, (struct loaded_module){ 0 });
 	vector_for_each(mapping, &maps->mappings) {
-		if (!starts_module(maps, mapping))
+		if (!may_start_module(maps, mapping))
 			continue;
 
 		const struct loaded_module *known = still_loaded(earlier, mapping);
@@ -145,11 +162,12 @@ bool list_modules(struct planner *planner, pid_t pid, const struct maps *maps,
 						    is_program_mapping(program, mapping),
 					    error);
 
-		if (module.file && is_agent(module.file))
+		if (!module.file || is_agent(module.file) ||
+		    !has_code_in_place(maps, mapping, &module))
 			continue;
-		if (module.file && module.file->is_program)
+		if (module.file->is_program)
 			modules->items[0] = module;
-		else if (module.file)
+		else
 			vector_push(modules, module);
 	}
 	return modules->items[0].file;

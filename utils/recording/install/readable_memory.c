@@ -14,7 +14,10 @@ static void add_range(struct known_range ranges[KNOWN_RANGES], const struct mapp
 	}
 }
 
-/* C programs put guard pages into their variables, so there only what is constant counts. */
+/*
+ * C programs put guard pages into their variables, so there only what is constant counts. The gaps
+ * between segments may hold pages of the kernel's that fault.
+ */
 static void add_static_data(const struct maps *maps, const struct loaded_module *module, bool is_go,
 			    struct agent_settings *settings)
 {
@@ -22,7 +25,8 @@ static void add_static_data(const struct maps *maps, const struct loaded_module 
 
 	vector_for_each(mapping, &maps->mappings)
 		if (mapping->start >= module->start && mapping->end <= ALIGN_UP(end, PAGE_BYTES) &&
-		    mapping->is_readable && (is_go || !mapping->is_writable))
+		    mapping->is_readable &&
+		    (mapping->is_writable ? is_go : mapping->inode == module->inode))
 			add_range(settings->static_data, mapping);
 }
 
