@@ -74,6 +74,9 @@ const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_
 struct machine_code;
 bool binary_code_segment(const struct binary *binary, size_t index, struct machine_code *code);
 
+/* Whether an executable segment's addresses lie this far above its offsets in the file. */
+bool binary_loads_code_at(const struct binary *binary, uint64_t distance);
+
 /* The pointer stored at `address` once relocated. False if it points into another file. */
 bool binary_pointer(struct binary *binary, uint64_t address, uint64_t *pointer);
 
@@ -160,6 +163,9 @@ enum frame_state {
 
 /* From unwind data, or gc's pcsp table. */
 enum frame_state binary_frame_state(struct binary *binary, uint64_t address);
+
+/* Whether unwind data shows that a jump to another function's start takes a frame along. */
+bool binary_jump_takes_frame(struct binary *binary, uint64_t source, uint64_t target);
 
 /* The stack pointer of the function's caller is so far above a register, as DWARF numbers it. */
 struct frame_base {

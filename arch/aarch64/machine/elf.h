@@ -25,6 +25,12 @@
 #define ENTRY_CFA_REGISTER 31
 #define ENTRY_CFA_OFFSET 0
 
+/* Not that of LLVM before 15: see patch/frames.c. */
+#define UNWIND_DATA_SHOWS_EPILOGUES 0
+
+/* Here that is the usual place of the next function, and no compiler splits a function so. */
+#define PARTS_MAY_FOLLOW_AT_ONCE 0
+
 /* Of one instruction that the linker has moved out of a function, to avoid an erratum. */
 static inline bool names_veneer(const char *symbol)
 {

@@ -101,3 +101,22 @@ bool may_keep_frame(const struct body *body, uint32_t jump)
 
 	return frame == JUMP_FRAME_KEPT || frame == JUMP_FRAME_DOUBTFUL;
 }
+
+bool moves_callers_stack(const struct body *body)
+{
+	int64_t rise = 0, change = 0;
+
+	vector_for_each(next, &body->code) {
+		uint32_t word = word_in(next->bytes);
+
+		if (next->shape.operation == OP_BRANCH ||
+		    (next != body->code.items && is_jumped_to(next)))
+			return false;
+		if (moves_stack(word, &change) && !change)
+			return !rise && second_register(word) == REGISTER_FRAME;
+		rise += change;
+		if (rise > 0 || !falls_through(next))
+			return rise > 0 || (rise && next->shape.operation == OP_RETURN);
+	}
+	return false;
+}

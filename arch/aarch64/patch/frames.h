@@ -13,5 +13,8 @@ enum jump_frame {
 
 enum jump_frame frame_at_jump(const struct body *body, uint32_t jump);
 
+/* As a piece of a prologue or an epilogue does, which clang's outliner has made a function of. */
+bool moves_callers_stack(const struct body *body);
+
 /* In indirect_jumps.c. */
 bool is_switch(const struct body *body, uint32_t jump);

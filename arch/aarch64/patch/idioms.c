@@ -1,5 +1,5 @@
 /* What the code around an instruction tells of it: entries, constants, veneers and targets. */
-#include "utils/recording/patch/body.h"
+#include "patch/frames.h"
 
 /* Of the instructions between the load of a register and its use. */
 #define LONGEST_SEARCH 128
@@ -12,7 +12,7 @@ enum patch_verdict find_entry(struct body *body)
 	while (body->entry + 1 < body->code.count &&
 	       is_landing_pad(word_in(body->code.items[body->entry].bytes)))
 		body->entry++;
-	return PATCH_OK;
+	return !body->is_gc && moves_callers_stack(body) ? PATCH_OWN_CONVENTION : PATCH_OK;
 }
 
 static uint32_t code_word_at(const struct binary *binary, uint64_t address)
@@ -225,10 +225,15 @@ struct thunk thunk_at(const struct binary *binary, uint64_t address)
 	return (struct thunk){ THUNK_NONE, 0 };
 }
 
-/* Probes keep the flags, so whether they are needed does not matter. */
-bool code_needs_flags(const struct binary *binary, struct decoder *decoder, uint64_t address,
-		      uint64_t end)
+/*
+ * Probes keep the flags. But a caller that holds its return address in a register has no frame, and
+ * its call would seem to replace it.
+ */
+bool code_has_own_convention(const struct binary *binary, struct decoder *decoder, uint64_t address,
+			     uint64_t end)
 {
-	(void)binary, (void)decoder, (void)address, (void)end;
-	return false;
+	const uint32_t moves_to_link = 0xaa0003e0 | REGISTER_LINK;
+
+	(void)decoder, (void)end;
+	return (code_word_at(binary, address) & 0xffe0ffff) == moves_to_link;
 }

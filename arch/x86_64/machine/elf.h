@@ -26,6 +26,11 @@
 #define ENTRY_CFA_REGISTER 7
 #define ENTRY_CFA_OFFSET 8
 
+#define UNWIND_DATA_SHOWS_EPILOGUES 1
+
+/* clang's -fbasic-block-sections puts them there, with no padding between. */
+#define PARTS_MAY_FOLLOW_AT_ONCE 1
+
 static inline bool names_veneer(const char *symbol)
 {
 	(void)symbol;

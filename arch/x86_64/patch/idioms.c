@@ -66,7 +66,6 @@ bool is_linkers_detour(struct binary *binary, uint64_t source, uint64_t target)
 	return false;
 }
 
-/* Unwind data is exact at every instruction. */
 bool may_keep_frame(const struct body *body, uint32_t jump)
 {
 	return binary_frame_state(body->binary, body->code.items[jump].address) == FRAME_IN_USE;

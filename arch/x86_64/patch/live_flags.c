@@ -4,8 +4,8 @@
 
 #define MAX_STEPS 48
 
-bool code_needs_flags(const struct binary *binary, struct decoder *decoder, uint64_t address,
-		      uint64_t end)
+bool code_has_own_convention(const struct binary *binary, struct decoder *decoder, uint64_t address,
+			     uint64_t end)
 {
 	size_t available = 0;
 	const uint8_t *bytes = binary_bytes(binary, address, &available);

@@ -272,3 +272,9 @@ enum frame_state unwind_frame_state(struct binary *binary, uint64_t address)
 	return base.holder == ENTRY_CFA_REGISTER && base.offset == ENTRY_CFA_OFFSET ? FRAME_EMPTY
 										    : FRAME_IN_USE;
 }
+
+bool binary_jump_takes_frame(struct binary *binary, uint64_t source, uint64_t target)
+{
+	return unwind_frame_state(binary, UNWIND_DATA_SHOWS_EPILOGUES ? source : target) ==
+	       FRAME_IN_USE;
+}

@@ -136,7 +136,7 @@ static const struct code_function *cold_part_of(const struct body *body,
 	if (!function || (function->flags & CODE_COLD_PART))
 		return function;
 	return (function->flags & CODE_UNNAMED) &&
-			       binary_frame_state(body->binary, jump->address) == FRAME_IN_USE
+			       binary_jump_takes_frame(body->binary, jump->address, target)
 		       ? function
 		       : NULL;
 }
@@ -240,15 +240,15 @@ static bool has_exit(const struct body *body)
 static enum patch_verdict verdict_of_map(const struct body *body, uint32_t region)
 {
 	uint32_t flags = body->map->regions[region].flags;
-	bool takes_flags =
-		code_needs_flags(body->binary, body->decoder, body->code.items[0].address, 0);
+	bool is_unusual = code_has_own_convention(body->binary, body->decoder,
+						  body->code.items[0].address, 0);
 
 	if (flags & REGION_IS_READ)
 		return PATCH_READ_AS_DATA;
 	if (flags & REGION_IS_TANGLED)
 		return PATCH_SHARES_CODE;
-	return takes_flags || ((flags & REGION_IS_FRAGILE) && has_exit(body)) ? PATCH_OWN_CONVENTION
-									      : PATCH_OK;
+	return is_unusual || ((flags & REGION_IS_FRAGILE) && has_exit(body)) ? PATCH_OWN_CONVENTION
+									     : PATCH_OK;
 }
 
 enum patch_verdict body_load(struct body *body, const struct code_function *function)

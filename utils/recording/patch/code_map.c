@@ -76,8 +76,8 @@ static void note_branch(struct scan *scan, struct sweep *sweep, struct shape sha
 		vector_push(&scan->callees, target);
 		/* A retpoline in line. */
 		sweep->jumps_indirectly |= target > sweep->start && target < sweep->end;
-		if (code_needs_flags(scan->map->binary, scan->decoder, address + shape.size,
-				     sweep->end))
+		if (code_has_own_convention(scan->map->binary, scan->decoder, address + shape.size,
+					    sweep->end))
 			flag_region_at(scan->map, target, REGION_IS_FRAGILE);
 	} else if ((target < sweep->start || target >= sweep->end) &&
 		   !is_linkers_detour(scan->map->binary, address, target)) {

@@ -59,11 +59,12 @@ struct code_map *code_map_create(struct binary *binary, struct decoder *decoder)
 uint32_t code_map_region_at(const struct code_map *map, uint64_t address);
 
 /*
- * The machine's: true if the code at `address` reads the flags before it sets them, as it may
- * around assembly and the pieces that an outliner makes. Reaching `end` says that it does not.
+ * The machine's: true if the code at `address`, after a call or at an entry, relies on more than
+ * calls keep, such as the flags. Assembly and the pieces that an outliner makes do. Reaching `end`
+ * says that it does not.
  */
-bool code_needs_flags(const struct binary *binary, struct decoder *decoder, uint64_t address,
-		      uint64_t end);
+bool code_has_own_convention(const struct binary *binary, struct decoder *decoder, uint64_t address,
+			     uint64_t end);
 
 /* In parts.c: tells functions from parts, and gives each function its own. */
 void code_map_assign_parts(struct code_map *map, const edge_list *edges);

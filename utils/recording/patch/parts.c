@@ -3,6 +3,7 @@
  * file look alike. Regions that jump into each other form a group. A group with one function is
  * that function's code; one with several is tangled, and is left alone.
  */
+#include "machine/elf.h"
 #include "utils/recording/patch/code_map.h"
 
 static uint64_t start_of(const struct code_map *map, uint32_t region)
@@ -50,10 +51,11 @@ static bool shows_part(const struct code_map *map, const struct edge *edge)
 	/* A function may be called by its address, and clang's tail calls may be branches. */
 	if (bitmap_get(&map->labels, edge->target))
 		return edge->kind == EDGE_BRANCH && is_laid_out_as_part(map, edge->to, edge->from);
-	return edge->kind == EDGE_BRANCH || edge->target == end_of(map, edge->from) ||
+	return edge->kind == EDGE_BRANCH ||
+	       (PARTS_MAY_FOLLOW_AT_ONCE && edge->target == end_of(map, edge->from)) ||
 	       has_flag(map, edge->from, REGION_USES_RED_ZONE) ||
 	       is_laid_out_as_part(map, edge->to, edge->from) ||
-	       binary_frame_state(map->binary, edge->source) == FRAME_IN_USE;
+	       binary_jump_takes_frame(map->binary, edge->source, edge->target);
 }
 
 static bool is_surely_function(const struct code_map *map, uint32_t region)
