@@ -6,6 +6,8 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"runtime"
+	"syscall"
 	"time"
 )
 
@@ -55,7 +57,13 @@ func background() {
 		if compute(n) != n {
 			os.Exit(3)
 		}
-		if n%20 == 0 {
+		if n%20 != 0 {
+			continue
+		}
+		// libgo crashes by itself if timers that are due together follow a thread's pause.
+		if runtime.Compiler == "gccgo" {
+			syscall.Nanosleep(&syscall.Timespec{Nsec: 1e6}, nil)
+		} else {
 			time.Sleep(time.Millisecond)
 		}
 	}
