@@ -3,7 +3,8 @@ import shlex
 
 import pytest
 
-from harness.arm64 import CROSS_BUILD, PROCESSORS, cross, run_on_arm64
+from harness.arm64 import CROSS_BUILD, cross, run_on_arm64
+from harness.generated.builds import TOOLCHAINS
 from harness.guest import check_all_passed, pytest_command
 from harness.paths import ROOT, WORKLOADS
 from harness.process import Caps, run
@@ -17,6 +18,7 @@ CORE = [
                    "panic_recover", "values")),
     f"test_workloads.py::test_workload[{GO_OLD}-pie-values.go]",
     "test_workloads.py::test_workload[g++-O2-exceptions.cc]",
+    "test_aarch64.py::test_a_tail_call_nests_whatever_the_unwind_data_says[clang--O2]",
     "test_values_c.py::test_c[-O2]",
     "test_values_go.py::test_kinds[go-new]",
     "test_attach.py::test_records_only_while_attached[go-new]",
@@ -37,6 +39,7 @@ PARTS = {
                 "test_values_go.py::test_kinds"], ""),
     "patches": (["test_aarch64.py", "test_signal_landing.py",
                  "test_record_c.py::test_library_calls",
+                 "test_record_c.py::test_segments_that_share_the_files_first_page",
                  *(f"test_relocation.py::test_patched_code_behaves_as_the_original[{seed}]"
                    for seed in range(20))], ""),
     "services": (["test_attach.py::test_records_only_while_attached",
@@ -47,9 +50,15 @@ PARTS = {
                   "test_live_modes.py::test_budget_drops_the_hot_function_and_says_so[go-new]",
                   "test_record_events.py::test_waits_have_their_reason_length_and_waker",
                   "test_coarse_clock.py"], f"not ({GCCGO_OLD} or go1.27)"),
+    "generated": ([f"test_generated_programs.py::test_trace_holds_the_programs_own_counts"
+                   f"[{number}-{toolchain}]" for number, toolchain in enumerate(TOOLCHAINS * 4)],
+                  ""),
     "debian": ([f"test_debian_programs.py::test_job_is_done_as_if_untraced[{name}-calls]"
                 for name in DEBIAN_PROGRAMS], ""),
+    "core": (CORE, ""),
 }
+PAGES = {"versions": ["16k"], "generated": ["16k", "64k"], "patches": ["4k", "16k", "64k"],
+         "core": ["64k"]}
 
 
 def test_core(tracer):
@@ -94,8 +103,8 @@ def test_the_package_is_for_arm64(tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("part, pages", [(part, pages) for part in PARTS for pages in PROCESSORS
-                                         if (part, pages) != ("versions", "4k")])
+@pytest.mark.parametrize("part, pages", [(part, pages) for part in PARTS
+                                         for pages in PAGES.get(part, ["4k", "16k"])])
 def test_part(part, pages, tmp_path):
     tests, cases = PARTS[part]
     command = [*pytest_command(tests), "--long", "--numprocesses=2", "-k", cases]

@@ -10,6 +10,7 @@ from harness import binaries
 from harness.generated.builds import BLOCK_SECTIONS, TOOLCHAINS, choose_build
 from harness.generated.c import c_program
 from harness.generated.go import go_programs
+from harness.paths import IS_ARM
 from harness.process import Caps, run
 from harness.toolchains import GCC, GO_OLD
 
@@ -47,6 +48,10 @@ class Names:
         self.at = collections.defaultdict(set)
         for symbol, address, _ in binaries.symbols(unstripped, "tTwWi"):
             self.at[address].add(symbol)
+        # gcc's unwind data, and so a stripped function, starts after the no-ops for patching.
+        for address, symbols in list(self.at.items()) * IS_ARM:
+            for padding in (20, 24):
+                self.at.setdefault(address + padding, symbols)
         self.symbols = collections.defaultdict(set)
         for address, name in re.findall(r"^\[ *\d+\] 0x(\w+): (.*) \(size: \d+\)",
                                         tracer.output("info", "--symbols"), re.M):

@@ -13,7 +13,9 @@ HOME = TOOL_CACHE / "arm64"
 CROSS_BUILD = BUILD / "aarch64"
 TRIPLE = "aarch64-linux-gnu"
 # The first has only what every such machine has. The second checks landing pads and signatures.
-PROCESSORS = {"4k": "cortex-a72,cntfrq=25000000", "16k": "max,pauth-impdef=on,sve-max-vq=2"}
+# The third is that of many servers.
+PROCESSORS = {"4k": "cortex-a72,cntfrq=25000000", "16k": "max,pauth-impdef=on,sve-max-vq=2",
+              "64k": "neoverse-n1"}
 
 
 class CrossToolchain(Toolchain):

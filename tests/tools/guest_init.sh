@@ -9,7 +9,7 @@ set -e
 . /settings
 
 for module in /*.ko; do
-	insmod "$module"
+	[ ! -e "$module" ] || insmod "$module"
 done
 mount -t 9p -o ro,cache=loose,msize=512000 host /host
 mount -t tmpfs none /memory

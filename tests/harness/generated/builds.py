@@ -1,7 +1,9 @@
 """Chooses a compiler and flags that go together."""
 import dataclasses
 import random
+import re
 
+from harness.paths import IS_ARM
 from harness.toolchains import GCC, GCCGO, GO_NEW, GO_OLD, GXX, Toolchain
 
 CLANG = Toolchain("clang", "gcc", "clang")
@@ -25,6 +27,9 @@ CLANG_THUNKS = ("-mretpoline", "-mspeculative-load-hardening", "-mlvi-hardening"
 PLACEMENTS = ("-fPIE -pie", "-fPIE -pie", "-fPIC -pie", "-fno-pie -no-pie", "-fno-pie -no-pie",
               "-fno-pie -static", "-fPIE -static-pie")
 MODELS = ("small", "small", "small", "medium", "large")
+ARM_OPTIONS = """-mbranch-protection=standard|-mbranch-protection=pac-ret+leaf+b-key
+    -mharden-sls=retbr -fomit-frame-pointer -mno-omit-leaf-frame-pointer""".split()
+X86_ONLY = re.compile("-mno-red-zone|-march=|-mharden-sls=all|-fbasic-block|-freorder-blocks")
 GC_CODE = ("", "", "-N -l", "-N", "-l", "-spectre=all", "-smallframes", "-d=checkptr")
 
 
@@ -49,16 +54,23 @@ def native_build(chance: random.Random, toolchain: Toolchain) -> Build:
     flags = [chance.choice(LEVELS), placement, "-w", *some(chance, EITHER),
              *some(chance, CLANG_ONLY if clang else GCC_ONLY), *some(chance, [] if go else C_ONLY)]
     # Thunks go with neither a shadow stack nor the large code model.
-    thunks = chance.random() < 0.25
-    model = "small" if thunks or go else chance.choice(MODELS)
-    flags += [f"-mcmodel={model}", chance.choice(CLANG_THUNKS if clang else GCC_THUNKS) if thunks
-              else f"-fcf-protection={chance.choice(('none', 'full'))}"]
+    thunks = not IS_ARM and chance.random() < 0.25
+    if IS_ARM:
+        model = "large" if "no-pie" in placement and chance.random() < 0.3 else "small"
+        flags = [flag for flag in flags if not X86_ONLY.match(flag)]
+        flags += [f"-mcmodel={model}", *some(chance, ARM_OPTIONS), *some(chance, ARM_OPTIONS)]
+    else:
+        model = "small" if thunks or go else chance.choice(MODELS)
+        flags += [f"-mcmodel={model}",
+                  chance.choice(CLANG_THUNKS if clang else GCC_THUNKS) if thunks
+                  else f"-fcf-protection={chance.choice(('none', 'full'))}"]
     if go:
         flags += some(chance, ["-static-libgo"])
     elif chance.random() < 0.2 and (model == "small" or not clang):  # or clang fails to link
         flags += ["-fuse-ld=lld", chance.choice(("-flto", "-flto=thin"))] if clang else ["-flto"]
     elif "static" not in placement:
-        flags += some(chance, ["-fuse-ld=gold|-fuse-ld=lld"])
+        # A cross gcc does not find lld.
+        flags += some(chance, ["-fuse-ld=gold" + "|-fuse-ld=lld" * (clang or not IS_ARM)])
     words = " ".join(flags).split()
     if toolchain is GXX:  # gcc's unwind tables for inline thunks crash even an untraced throw
         words = [word.removesuffix("-inline") for word in words]
