@@ -148,6 +148,31 @@ def test_a_tail_call_nests_whatever_the_unwind_data_says(tracer, toolchain, flag
     assert not any(call.lost for call in trace.calls)
 
 
+def test_a_goto_through_a_veneers_register_is_no_tail_call(tracer):
+    source = tracer.folder / "counting.s"
+    source.write_text("""
+        .globl count; .type count, @function
+        count: .cfi_startproc; adr x16, 1f
+        1: subs x0, x0, 1; b.eq 2f; br x16
+        2: ret; .cfi_endproc; .size count, . - count
+        .section .note.GNU-stack, "", @progbits
+    """)
+    program = GCC.build("long count(long); int main(void) { return count(3); }", more=[source])
+    assert "count: it jumps to addresses that cannot" in tracer.output("functions", program)
+
+
+def test_a_barrier_that_a_branch_leads_to_is_code(tracer):
+    program = GCC.build("""
+        __attribute__((noipa)) int fenced(int n, int *p) {
+            if (__builtin_expect(n != 3, 1)) return n;
+            asm volatile("dsb sy; isb" ::: "memory");
+            return *p;
+        }
+        int main(void) { return fenced(3, &(int){ 0 }) + fenced(0, 0); }""", "-O2", pg=False)
+    trace = tracer.record("-P", "fenced", program)
+    assert [call.exit for call in trace.named("fenced")] == ["return"] * 2
+
+
 def test_system_calls_that_share_their_way_of_failing_are_traced(tracer):
     program = GCC.build("""#include <unistd.h>
         int main(void) { return chdir("/") + (chdir("") != -1); }""", pg=False)

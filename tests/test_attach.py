@@ -9,7 +9,7 @@ import time
 import pytest
 
 from harness.exchange import HAS_HOST
-from harness.process import in_namespaces, only_child, start, stopped, wait_until
+from harness.process import in_namespaces, only_child, start, stopped
 from harness.service import Code, ask, attached, serving
 from harness.toolchains import GCC, GCCGO, GO_LATEST, GO_NEW, GO_OLD
 

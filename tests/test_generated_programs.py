@@ -48,10 +48,12 @@ class Names:
         self.at = collections.defaultdict(set)
         for symbol, address, _ in binaries.symbols(unstripped, "tTwWi"):
             self.at[address].add(symbol)
-        # gcc's unwind data, and so a stripped function, starts after the no-ops for patching.
-        for address, symbols in list(self.at.items()) * IS_ARM:
-            for padding in (20, 24):
-                self.at.setdefault(address + padding, symbols)
+        # gcc's unwind data, and so a stripped function, starts after the five no-ops of
+        # -fpatchable-function-entry, and any landing pad.
+        if IS_ARM:
+            for address, symbols in list(self.at.items()):
+                for instructions in (5, 6):
+                    self.at.setdefault(address + 4 * instructions, symbols)
         self.symbols = collections.defaultdict(set)
         for address, name in re.findall(r"^\[ *\d+\] 0x(\w+): (.*) \(size: \d+\)",
                                         tracer.output("info", "--symbols"), re.M):

@@ -164,7 +164,10 @@ enum frame_state {
 /* From unwind data, or gc's pcsp table. */
 enum frame_state binary_frame_state(struct binary *binary, uint64_t address);
 
-/* Whether unwind data shows that a jump to another function's start takes a frame along. */
+/*
+ * Whether unwind data shows that a jump to another function's start takes a frame along. Where that
+ * data may lack epilogues, only the target's is believed.
+ */
 bool binary_jump_takes_frame(struct binary *binary, uint64_t source, uint64_t target);
 
 /* The stack pointer of the function's caller is so far above a register, as DWARF numbers it. */

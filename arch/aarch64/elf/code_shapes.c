@@ -24,7 +24,7 @@ static void skip(struct machine_code *code, int64_t bytes)
 				       code->address + (uint64_t)bytes };
 }
 
-/* As many as a slice has. */
+/* As many as a Go slice has. */
 #define MOST_WORDS 3
 
 struct named_words {
@@ -60,7 +60,8 @@ static struct named_words follow_page(struct machine_code code, enum data_access
 		if (access.base == holder && access.size == sizeof(uint64_t) && !access.is_vector &&
 		    access.is_load == (wanted == ACCESS_LOAD))
 			add_words(&words, access, address);
-		if (registers_written(word) >> holder & 1 || is_long_branch(word))
+		if (registers_written(word) >> holder & 1 || is_long_branch(word) ||
+		    is_register_branch(word))
 			break;
 	}
 	return words;

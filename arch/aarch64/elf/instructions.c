@@ -120,7 +120,7 @@ bool sets_constant(uint32_t word, uint64_t *number)
 	return true;
 }
 
-/* Those for which the last register is the stack pointer, and not zero. */
+/* Those whose destination 31 is the stack pointer, and not the zero register. */
 static bool may_compute_stack(uint32_t word)
 {
 	return (word & 0x3f800000) == 0x11000000 || /* add or sub of a number */

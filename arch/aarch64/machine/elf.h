@@ -25,10 +25,10 @@
 #define ENTRY_CFA_REGISTER 31
 #define ENTRY_CFA_OFFSET 0
 
-/* Not that of LLVM before 15: see patch/frames.c. */
+/* LLVM before 15 leaves epilogues out: see patch/frames.c. */
 #define UNWIND_DATA_SHOWS_EPILOGUES 0
 
-/* Here that is the usual place of the next function, and no compiler splits a function so. */
+/* What starts at the very end of a function is the next function, since few need padding. */
 #define PARTS_MAY_FOLLOW_AT_ONCE 0
 
 /* Of one instruction that the linker has moved out of a function, to avoid an erratum. */

@@ -68,6 +68,12 @@ static inline bool is_long_branch(uint32_t word)
 	return (word & 0x7c000000) == CODE_JUMP;
 }
 
+/* br, blr and ret. */
+static inline bool is_register_branch(uint32_t word)
+{
+	return word >> 25 == 0x6b;
+}
+
 /* b.cond, bc.cond, cbz and cbnz. */
 static inline bool is_conditional_branch(uint32_t word)
 {

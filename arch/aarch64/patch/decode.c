@@ -40,7 +40,7 @@ static enum operation operation_of(uint32_t word)
 		return word >> 31 ? OP_CALL : OP_JUMP;
 	if (is_conditional_branch(word) || is_bit_branch(word))
 		return OP_BRANCH;
-	if (word >> 25 == 0x6b)
+	if (is_register_branch(word))
 		return operation_through_register(word);
 	if (word == CODE_NOP)
 		return OP_NOP;

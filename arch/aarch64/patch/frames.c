@@ -6,7 +6,8 @@
 
 #define LONGEST_WAY 256
 
-/* Any will do, since all have the same frame. But a call may be one that never returns. */
+/* An instruction that can run just before this one. A call is the last choice: it may never return.
+ */
 static uint32_t step_back(const struct instruction *code, uint32_t index)
 {
 	bool is_fallen_into = falls_through(&code[index - 1]);

@@ -18,3 +18,4 @@ bool moves_callers_stack(const struct body *body);
 
 /* In indirect_jumps.c. */
 bool is_switch(const struct body *body, uint32_t jump);
+bool has_labels_for_goto(const struct body *body);

@@ -4,9 +4,33 @@
 /* Of the instructions between the load of a register and its use. */
 #define LONGEST_SEARCH 128
 
+/* Hardened code has dsb and isb, or sb, after each jump, to stop speculation past it. */
+static size_t barrier_length(const struct instruction *first, const struct instruction *end)
+{
+	const uint32_t dsb = 0xd5033f9f, isb = 0xd5033fdf, sb = 0xd50330ff;
+
+	if (word_in(first->bytes) == dsb && first + 1 < end && word_in(first[1].bytes) == isb)
+		return 2;
+	return word_in(first->bytes) == sb;
+}
+
+/* One that a branch leads to is the program's own. */
+static void mark_barriers(struct body *body)
+{
+	for (struct instruction *next = body->code.items + 1, *end = next + body->code.count - 1;
+	     next < end; next++) {
+		if (falls_through(next - 1) || is_jumped_to(next))
+			continue;
+		for (size_t i = barrier_length(next, end); i--;)
+			next[i].shape.operation = OP_STOP;
+	}
+}
+
 enum patch_verdict find_entry(struct body *body)
 {
+	mark_barriers(body);
 	body->entry = 0;
+	body->has_labels = has_labels_for_goto(body);
 	if (body->is_gc)
 		find_gc_entry(body);
 	while (body->entry + 1 < body->code.count &&
@@ -72,28 +96,10 @@ static void mark_detours(struct body *body)
 	}
 }
 
-/* Hardened code has dsb and isb, or sb, after each jump, for a processor that speculates past it.
- */
-static void mark_barriers(struct body *body)
-{
-	const uint32_t dsb = 0xd5033f9f, isb = 0xd5033fdf, sb = 0xd50330ff;
-	struct instruction *end = body->code.items + body->code.count;
-
-	for (struct instruction *next = body->code.items + 1; next < end; next++) {
-		if (falls_through(next - 1))
-			continue;
-		if (word_in(next->bytes) == dsb && next + 1 < end && word_in(next[1].bytes) == isb)
-			next[0].shape.operation = next[1].shape.operation = OP_STOP;
-		else if (word_in(next->bytes) == sb)
-			next->shape.operation = OP_STOP;
-	}
-}
-
 /* A pool of literals follows its loads, so no word of it is ever taken for one. */
 void mark_data(struct body *body)
 {
 	mark_detours(body);
-	mark_barriers(body);
 	vector_for_each(load, &body->code) {
 		if ((load->shape.flags & (PC_RELATIVE | ONLY_ADDRESS)) != PC_RELATIVE)
 			continue;
@@ -235,5 +241,7 @@ bool code_has_own_convention(const struct binary *binary, struct decoder *decode
 	const uint32_t moves_to_link = 0xaa0003e0 | REGISTER_LINK;
 
 	(void)decoder, (void)end;
-	return (code_word_at(binary, address) & 0xffe0ffff) == moves_to_link;
+	/* gcc's __builtin_return_address() has a frame, and goes on to strip the signature. */
+	return (code_word_at(binary, address) & 0xffe0ffff) == moves_to_link &&
+	       code_word_at(binary, address + INSTRUCTION_SIZE) != CODE_STRIP_LINK;
 }

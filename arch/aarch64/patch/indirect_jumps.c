@@ -52,7 +52,7 @@ static bool is_base_of_switch(const struct body *body, uint64_t label)
 	return false;
 }
 
-static bool has_labels_for_goto(const struct body *body)
+bool has_labels_for_goto(const struct body *body)
 {
 	if (!body->has_labels)
 		return false;
@@ -75,11 +75,11 @@ static enum jump_course course_of(const struct body *body, uint32_t jump)
 
 	switch (frame_at_jump(body, jump)) {
 	case JUMP_FRAME_KEPT:
-		return has_labels_for_goto(body) ? JUMP_STAYS : JUMP_UNKNOWN;
+		return body->has_labels ? JUMP_STAYS : JUMP_UNKNOWN;
 	case JUMP_FRAME_GIVEN_UP:
 		return JUMP_LEAVES;
 	case JUMP_FRAME_NONE:
-		return is_as_call || !has_labels_for_goto(body) ? JUMP_LEAVES : JUMP_UNKNOWN;
+		return body->has_labels ? JUMP_UNKNOWN : JUMP_LEAVES;
 	case JUMP_FRAME_UNDESCRIBED:
 		return is_as_call && !body->has_labels ? JUMP_LEAVES : JUMP_UNKNOWN;
 	default:

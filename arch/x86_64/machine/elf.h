@@ -28,7 +28,7 @@
 
 #define UNWIND_DATA_SHOWS_EPILOGUES 1
 
-/* clang's -fbasic-block-sections puts them there, with no padding between. */
+/* clang's -fbasic-block-sections starts a part at the very end of the one before. */
 #define PARTS_MAY_FOLLOW_AT_ONCE 1
 
 static inline bool names_veneer(const char *symbol)

@@ -14,5 +14,5 @@ Dwarf *binary_dwarf(struct binary *binary);
  */
 bool binary_function_die(struct binary *binary, uint64_t address, Dwarf_Die *die);
 
-/* That of the function that starts at `address`. Returns where DWARF has it start, or 0. */
+/* The entry of the function that starts at `address`. Returns where DWARF has it start, or 0. */
 uint64_t binary_entry_die(struct binary *binary, uint64_t address, Dwarf_Die *die);

@@ -73,6 +73,12 @@ static bool has_code_in_place(const struct maps *maps, const struct mapping *fir
 	return false;
 }
 
+static bool is_within(const struct loaded_module *module, const struct mapping *mapping)
+{
+	return module->file && module->inode == mapping->inode &&
+	       mapping->start < module->bias + binary_info(module->file->binary)->end;
+}
+
 static bool is_program_mapping(const char *program, const struct mapping *mapping)
 {
 	size_t length = strlen(mapping->path);
@@ -150,8 +156,11 @@ bool list_modules(struct planner *planner, pid_t pid, const struct maps *maps,
 			    pid);
 	error_set(error, "cannot find %s in the memory of process %d", program, pid);
 	vector_push(modules, (struct loaded_module){ 0 });
+
+	struct loaded_module last = { 0 };
+
 	vector_for_each(mapping, &maps->mappings) {
-		if (!may_start_module(maps, mapping))
+		if (is_within(&last, mapping) || !may_start_module(maps, mapping))
 			continue;
 
 		const struct loaded_module *known = still_loaded(earlier, mapping);
@@ -165,6 +174,7 @@ bool list_modules(struct planner *planner, pid_t pid, const struct maps *maps,
 		if (!module.file || is_agent(module.file) ||
 		    !has_code_in_place(maps, mapping, &module))
 			continue;
+		last = module;
 		if (module.file->is_program)
 			modules->items[0] = module;
 		else

@@ -118,7 +118,8 @@ uint32_t call_from(const struct body *body, uint32_t index);
 /* Moves body->entry past the check, if there is one. */
 void find_gc_entry(struct body *body);
 
-/* The machine has the rest. This sets body->entry. */
+/* The machine has the rest. Before any transfer is classified, this sets body->entry, and corrects
+ * what the marks say. */
 enum patch_verdict find_entry(struct body *body);
 
 /* Before branches are linked: turns the constants among the code into OP_STOP. */

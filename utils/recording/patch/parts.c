@@ -45,17 +45,16 @@ static bool shows_part(const struct code_map *map, const struct edge *edge)
 {
 	if (edge->kind == EDGE_TABLE)
 		return true;
-	/* A part belongs to one function. */
-	if (edge->kind == EDGE_JUMP && has_flag(map, edge->to, REGION_IS_SHARED))
-		return false;
 	/* A function may be called by its address, and clang's tail calls may be branches. */
 	if (bitmap_get(&map->labels, edge->target))
 		return edge->kind == EDGE_BRANCH && is_laid_out_as_part(map, edge->to, edge->from);
-	return edge->kind == EDGE_BRANCH ||
-	       (PARTS_MAY_FOLLOW_AT_ONCE && edge->target == end_of(map, edge->from)) ||
-	       has_flag(map, edge->from, REGION_USES_RED_ZONE) ||
-	       is_laid_out_as_part(map, edge->to, edge->from) ||
-	       binary_jump_takes_frame(map->binary, edge->source, edge->target);
+	if (edge->kind == EDGE_BRANCH || has_flag(map, edge->from, REGION_USES_RED_ZONE) ||
+	    binary_jump_takes_frame(map->binary, edge->source, edge->target))
+		return true;
+	/* Its place is a weaker hint, and a part belongs to one function. */
+	return !has_flag(map, edge->to, REGION_IS_SHARED) &&
+	       ((PARTS_MAY_FOLLOW_AT_ONCE && edge->target == end_of(map, edge->from)) ||
+		is_laid_out_as_part(map, edge->to, edge->from));
 }
 
 static bool is_surely_function(const struct code_map *map, uint32_t region)
