@@ -27,8 +27,8 @@ const char *patch_verdict_text(enum patch_verdict verdict)
 		[PATCH_CALLS_ITS_MIDDLE] = "it calls into its own middle, as a retpoline does",
 		[PATCH_THUNK] = "it only stands for a return or an indirect jump",
 		[PATCH_READ_AS_DATA] = "the program reads its bytes as data",
-		[PATCH_OWN_CONVENTION] = "it passes values in the flags or below the stack "
-					 "pointer, or shares its caller's frame",
+		[PATCH_OWN_CONVENTION] = ("it passes values in the flags or below the stack "
+					  "pointer, or shares its caller's frame"),
 		[PATCH_UNKNOWN_CHECK] = "its stack check has an unknown form",
 		[PATCH_NO_ROOM_AT_ENTRY] = "there is no room for a jump at its entry",
 		[PATCH_NO_ROOM_AT_RETURN] = "there is no room for a jump at one of its returns",
