@@ -16,7 +16,6 @@ CORE = [
       for toolchain in (GCCGO, GO_NEW)
       for name in ("callers", "exec_self", "goexit", "goid", "methods", "migrate", "nil_deref",
                    "panic_recover", "values")),
-    f"test_workloads.py::test_workload[{GO_OLD}-pie-values.go]",
     "test_workloads.py::test_workload[g++-O2-exceptions.cc]",
     "test_aarch64.py::test_a_tail_call_nests_whatever_the_unwind_data_says[clang--O2]",
     "test_values_c.py::test_c[-O2]",
