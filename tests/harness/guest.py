@@ -67,7 +67,8 @@ class Guest:
             *self.share("host", Path("/"), ",readonly=on"), *self.share("exchange", exchange),
             "-kernel", image, "-initrd", self.write_initramfs(settings, folder),
             # Where gccgo's stacks are fixed, a huge page for each would exhaust the memory.
-            "-append", f"console={self.console} loglevel=1 panic=-1 transparent_hugepage=madvise",
+            "-append", f"console={self.console} loglevel=1 oops=panic panic=-1 "
+                       "transparent_hugepage=madvise",
         ], caps=GUEST_CAPS).checked().stdout.replace("\r", "")
         ended = re.search(r"guest: began\n(.*)guest: status (\d+)\n", console, re.S)
         assert ended, console
