@@ -38,6 +38,7 @@ PARTS = {
                 "test_values_go.py::test_kinds"], ""),
     "patches": (["test_aarch64.py", "test_signal_landing.py",
                  "test_record_c.py::test_library_calls",
+                 "test_kernel_events.py::test_they_need_no_more_locked_memory_than_every_user_has",
                  "test_record_c.py::test_segments_that_share_the_files_first_page",
                  *(f"test_relocation.py::test_patched_code_behaves_as_the_original[{seed}]"
                    for seed in range(20))], ""),

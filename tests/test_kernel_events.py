@@ -3,6 +3,7 @@ import pytest
 
 from harness import process
 from harness.paths import TRACER
+from harness.privileges import as_user, public_copy
 from harness.toolchains import GCC, GCCGO, GO_NEW
 
 PERF_EVENT_OPEN, REFUSE = 298, "0x50001"
@@ -87,6 +88,16 @@ def test_a_go_program_shows_its_goroutines_waits(tracer, toolchain, clock):
                 if wait["goid"] == 1}
     assert {"sleep", "preempted"} <= reasons()
     assert {"sleep", "preempted"} & reasons("--no-sched-preempt") == {"sleep"}
+
+
+def test_they_need_no_more_locked_memory_than_every_user_has():
+    """The user may open perf events, and is one whose memory no other test locks."""
+    program = GCC.build(PROGRAM)
+    user = as_user(61020, "--inh-caps=+sys_admin", "--ambient-caps=+sys_admin")
+    with public_copy(program) as folder:
+        said = process.run(["prlimit", "--memlock=0", *user, folder / "tracer", "-E",
+                            "linux:schedule", folder / program.name], folder).checked()
+    assert SLEEP in said.stdout
 
 
 def test_it_is_said_where_they_cannot_be_recorded(tracer):

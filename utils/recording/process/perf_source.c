@@ -13,8 +13,8 @@
 #include "utils/base/thread.h"
 #include "utils/recording/process/target.h"
 
-/* Within what an ordinary user may lock for each processor. */
-#define RING_BYTES (64 * PAGE_BYTES)
+/* Within what an ordinary user may lock for each processor, whatever the size of a page. */
+#define RING_BYTES ((uint64_t)256 * 1024)
 
 /* A descriptor is needed for each thread on each processor. */
 #define MAX_DESCRIPTORS 16384
