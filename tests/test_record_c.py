@@ -1,4 +1,6 @@
 """Recording C: each kind of instrumentation and linking, and none."""
+from pathlib import Path
+
 import pytest
 
 from harness.directives import check_program, wants_of
@@ -9,6 +11,9 @@ from harness.toolchains import GCC, GCCGO
 
 NEST = PROGRAMS / "c/nest.c"
 LIBRARY_CALLS = {"getppid": 7, "printf": 1}
+# glibc does not sign what such a PLT checks, so that crashes where signatures are checked.
+PROTECTED_ARM = "-mbranch-protection=standard" + " -Wl,-z,pac-plt" * (
+    "paca" not in Path("/proc/cpuinfo").read_text().split())
 
 
 def plugin(helper, pg=True):
@@ -46,7 +51,7 @@ def test_patching_everything(tracer, flags):
 
 @pytest.mark.parametrize("flags", [
     "-Wl,-z,lazy", "-Wl,-z,now", "-fno-plt", "-no-pie -fno-pie", "-O2 -fno-plt",
-    "-mbranch-protection=standard -Wl,-z,pac-plt" if IS_ARM else "-fcf-protection -Wl,-z,ibtplt"])
+    PROTECTED_ARM if IS_ARM else "-fcf-protection -Wl,-z,ibtplt"])
 def test_library_calls(tracer, flags):
     tracer.record_unchanged(GCC.build(NEST, *flags.split()))
     trace = tracer.dump()
