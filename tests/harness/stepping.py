@@ -84,7 +84,8 @@ class Thread:
             if not has_stopped or not (number := self.wait()):
                 break
         self.set_breakpoint(0)
-        return self.registers()[PC] == address
+        # No signal can be delivered at a stop of our own.
+        return bool(has_stopped) and self.registers()[PC] == address
 
     def deliver(self, number: int) -> int:
         """Runs the handler to its end, and returns where the thread then is."""

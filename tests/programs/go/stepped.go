@@ -74,8 +74,11 @@ func round() int {
 func main() {
 	runtime.GOMAXPROCS(3)
 	runtime.LockOSThread()
-	if err := pprof.StartCPUProfile(io.Discard); err != nil {
-		panic(err)
+	// libgo's profiler now and then crashes by itself on arm64. Signals are handled without it.
+	if runtime.Compiler != "gccgo" || runtime.GOARCH != "arm64" {
+		if err := pprof.StartCPUProfile(io.Discard); err != nil {
+			panic(err)
+		}
 	}
 	go func() {
 		io.ReadAll(os.Stdin)
