@@ -3,12 +3,12 @@ import gc
 import os
 import platform
 import signal
-from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.paths import CPU_FEATURES  # noqa: E402
 from harness.tracer import Tracer  # noqa: E402 (its assertions are rewritten only from here on)
 
 HARDWARE = {"x86_64", "aarch64", "sve"}
@@ -34,7 +34,7 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    at_hand = {platform.machine(), *Path("/proc/cpuinfo").read_text().split()}
+    at_hand = {platform.machine(), *CPU_FEATURES}
     unwanted = HARDWARE - at_hand | (set() if config.getoption("--long") else {"long"})
     left_out = {item for item in items if any(map(item.get_closest_marker, unwanted))}
     config.hook.pytest_deselected(items=list(left_out))

@@ -1,12 +1,11 @@
 """What only aarch64 has: landing pads, signed return addresses, and branches of short reach."""
 import re
-from pathlib import Path
 
 import pytest
 
 from harness.directives import check_program, wants_of
 from harness.generated.builds import CLANG
-from harness.paths import PROGRAMS, TRACER, WORKLOADS
+from harness.paths import CPU_FEATURES, PROGRAMS, TRACER, WORKLOADS
 from harness.process import run, start
 from harness.service import Code, ask, attached, serving
 from harness.toolchains import GC_TOOLCHAINS, GCC, GXX
@@ -64,7 +63,7 @@ def test_a_library_with_landing_pads_stays_guarded(tracer):
                         "-Wl,-z,force-bti", pg=False, name="libguarded.so")
     program = GCC.build(GUARDED_USER, pg=False, more=[library])
     output = tracer.record_unchanged(program, options=("-P", ".@libguarded", "--no-libcall")).stdout
-    assert output == f"4950 {int(' bti' in Path('/proc/cpuinfo').read_text())}\n"
+    assert output == f"4950 {int('bti' in CPU_FEATURES)}\n"
     assert tracer.call_counts("--no-event") == {"outer": 50, "forward": 50, "twice": 100}
 
 
@@ -159,6 +158,43 @@ def test_a_goto_through_a_veneers_register_is_no_tail_call(tracer):
     """)
     program = GCC.build("long count(long); int main(void) { return count(3); }", more=[source])
     assert "count: it jumps to addresses that cannot" in tracer.output("functions", program)
+
+
+def test_a_piece_called_without_a_frame_does_not_end_its_caller(tracer):
+    """clang's outliner keeps the caller's return address in a register over such a call."""
+    source = tracer.folder / "outlined.s"
+    source.write_text("""
+        .globl whole; .type whole, @function; .type piece, @function
+        whole: .cfi_startproc; mov x9, x30; bl piece; mov x30, x9; add x0, x0, 1; ret
+        .cfi_endproc; .size whole, . - whole
+        piece: .cfi_startproc; lsl x0, x0, 1; ret; .cfi_endproc; .size piece, . - piece
+        .section .note.GNU-stack, "", @progbits
+    """)
+    program = GCC.build("long whole(long); int main(void) { return whole(3) != 7; }", pg=False,
+                        more=[source])
+    assert re.search("^skipped +piece: .*caller's frame",
+                     tracer.output("functions", "-P", ".", program), re.M)
+    call = tracer.record("-P", ".", program).one("whole")
+    assert (call.parent.name, call.exit) == ("main", "return") and not call.jumped
+
+
+@pytest.mark.parametrize("strip", [False, True], ids=["named", "stripped"])
+def test_an_outlined_epilogue_is_no_function(tracer, strip):
+    source = tracer.folder / "outlined.s"
+    source.write_text("""
+        .globl whole; .type whole, @function; .type ending, @function
+        whole: .cfi_startproc; stp x29, x30, [sp, -16]!; .cfi_def_cfa_offset 16
+        .cfi_offset 29, -16; .cfi_offset 30, -8; bl getppid; b ending
+        .cfi_endproc; .size whole, . - whole
+        ending: .cfi_startproc; mov x0, 7; ldp x29, x30, [sp], 16; ret
+        .cfi_endproc; .size ending, . - ending
+        .section .note.GNU-stack, "", @progbits
+    """)
+    program = GCC.build("long whole(void); int main(void) { return whole() + whole() != 14; }",
+                        "-rdynamic", *["-s"] * strip, pg=False, more=[source])
+    assert re.search("^skipped +whole: ", tracer.output("functions", "-P", ".", program), re.M)
+    main = tracer.record("-P", ".", "--no-libcall", program).one("main")
+    assert main.exit == "return" and not main.children
 
 
 def test_a_barrier_that_a_branch_leads_to_is_code(tracer):

@@ -10,16 +10,12 @@ import pytest
 
 from harness.exchange import HAS_HOST
 from harness.process import in_namespaces, only_child, start, stopped
-from harness.service import Code, ask, attached, serving
+from harness.service import Code, ask, attached, own_code, serving
 from harness.toolchains import GCC, GCCGO, GO_LATEST, GO_NEW, GO_OLD
 
 GC = [GO_OLD, GO_NEW, pytest.param(GO_LATEST, marks=pytest.mark.long)]
 everywhere = pytest.mark.parametrize("toolchain", [GCC, GCCGO, *GC], ids=str)
 on_gc = pytest.mark.parametrize("toolchain", GC, ids=str)
-
-
-def own_code(toolchain):
-    return ["-P", "." if toolchain is GCC else "^main."]
 
 
 def attach_words(toolchain, pid):

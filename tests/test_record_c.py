@@ -1,19 +1,16 @@
 """Recording C: each kind of instrumentation and linking, and none."""
-from pathlib import Path
-
 import pytest
 
 from harness.directives import check_program, wants_of
 from harness.generated.builds import CLANG
-from harness.paths import IS_ARM, PROGRAMS
+from harness.paths import CPU_FEATURES, IS_ARM, PROGRAMS
 from harness.process import run
 from harness.toolchains import GCC, GCCGO
 
 NEST = PROGRAMS / "c/nest.c"
 LIBRARY_CALLS = {"getppid": 7, "printf": 1}
 # glibc does not sign what such a PLT checks, so that crashes where signatures are checked.
-PROTECTED_ARM = "-mbranch-protection=standard" + " -Wl,-z,pac-plt" * (
-    "paca" not in Path("/proc/cpuinfo").read_text().split())
+PROTECTED_ARM = "-mbranch-protection=standard" + " -Wl,-z,pac-plt" * ("paca" not in CPU_FEATURES)
 
 
 def plugin(helper, pg=True):

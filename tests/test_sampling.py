@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness.service import Code, ask, attached, serving
+from harness.service import Code, ask, attached, own_code, serving
 from harness.toolchains import GCC, GCCGO, GO_NEW, GO_OLD, OTHER_GC_TOOLCHAINS
 
 on_go = pytest.mark.parametrize("toolchain", [GCCGO, GO_OLD, GO_NEW], ids=str)
@@ -173,7 +173,7 @@ def test_attached_again_and_again(tracer, toolchain):
         for chosen, *options in ([1, "--where", "id == 142"], [200], [200, "--sample", "1"],
                                  [3, "--where", "id >= 297"]):
             with attached(tracer, code, "-F", handle, *options,
-                          "-P", "." if toolchain is GCC else "^main."):
+                          *own_code(toolchain)):
                 ask(service, 100, 200)
             trace = tracer.dump()
             called = [call for call in trace.calls if call.depth == 1]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Iterator
 
 IS_ARM = platform.machine() == "aarch64"
+CPU_FEATURES = set(Path("/proc/cpuinfo").read_text().split())
 ROOT = Path(__file__).resolve().parents[2]
 TESTS = ROOT / "tests"
 PROGRAMS = TESTS / "programs"

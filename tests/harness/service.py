@@ -7,10 +7,15 @@ from pathlib import Path
 from typing import Iterator
 
 from harness.process import Running, Word, start, wait_until
+from harness.toolchains import GCC, Toolchain
 from harness.tracer import Tracer
 
 # tracer may borrow the end of the last page for its system calls, before it patches anything.
 STUB_SIZE = 256
+
+
+def own_code(toolchain: Toolchain) -> list[str]:
+    return ["-P", "." if toolchain is GCC else "^main."]
 
 
 class Code:

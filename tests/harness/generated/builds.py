@@ -44,8 +44,8 @@ class Build:
         return " ".join([self.toolchain.command, *self.flags, *["(stripped)"] * self.strip])
 
 
-def some(chance: random.Random, options: list[str]) -> list[str]:
-    return [chance.choice(option.split("|")) for option in options if chance.random() < 0.15]
+def some(chance: random.Random, options: list[str], share: float = 0.15) -> list[str]:
+    return [chance.choice(option.split("|")) for option in options if chance.random() < share]
 
 
 def native_build(chance: random.Random, toolchain: Toolchain) -> Build:
@@ -58,7 +58,7 @@ def native_build(chance: random.Random, toolchain: Toolchain) -> Build:
     if IS_ARM:
         model = "large" if "no-pie" in placement and chance.random() < 0.3 else "small"
         flags = [flag for flag in flags if not X86_ONLY.match(flag)]
-        flags += [f"-mcmodel={model}", *some(chance, ARM_OPTIONS), *some(chance, ARM_OPTIONS)]
+        flags += [f"-mcmodel={model}", *some(chance, ARM_OPTIONS, share=0.3)]
     else:
         model = "small" if thunks or go else chance.choice(MODELS)
         flags += [f"-mcmodel={model}",
