@@ -161,6 +161,13 @@ def test_instructions_that_the_loader_relocates_stay_in_place(tracer, linker):
     assert "no room" in verdicts(tracer, program)["at_entry"]
 
 
+def test_a_symbol_without_a_size_is_said(tracer):
+    program = GCC.build("""
+        asm(".text; .type sizeless, @function; sizeless: ret");
+        int main(void) {}""", pg=False)
+    assert "where it ends" in verdicts(tracer, program)["sizeless"]
+
+
 def test_code_in_no_known_function_is_said(tracer):
     source = "".join(f"int f{i}(int x) {{ return x * {i} + 1; }}\n" for i in range(400))
     program = GCC.build(source + "int main(void) { return f0(0) - 1; }", "-s",

@@ -10,6 +10,7 @@
 
 #include "utils/base/error.h"
 #include "utils/base/vector.h"
+#include "utils/program/code_shapes.h"
 #include "utils/protocol/runtime.h"
 
 struct binary;
@@ -70,8 +71,10 @@ bool binary_needs_library(struct binary *binary, const char *name_prefix);
 /* The file's bytes at `address`, with how many follow in that segment; NULL if not loaded. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *available);
 
+/* The same, but no more than `size` of them. */
+struct machine_code binary_code(const struct binary *binary, uint64_t address, uint64_t size);
+
 /* The executable segments, counted from 0. False past the last. */
-struct machine_code;
 bool binary_code_segment(const struct binary *binary, size_t index, struct machine_code *code);
 
 /* Whether an executable segment's addresses lie this far above its offsets in the file. */

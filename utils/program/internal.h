@@ -101,7 +101,6 @@ struct binary {
 void *binary_own(struct binary *binary, void *memory);
 struct cursor binary_whole_segment(const struct binary *binary, uint64_t address);
 struct cursor binary_cursor(const struct binary *binary, uint64_t address);
-struct machine_code binary_code(const struct binary *binary, uint64_t address, uint64_t size);
 bool binary_is_code(const struct binary *binary, uint64_t address);
 
 /* dynamic.c */

@@ -6,8 +6,7 @@
 
 #define LONGEST_WAY 256
 
-/* An instruction that can run just before this one. A call is the last choice: it may never return.
- */
+/* What can run just before an instruction. A call is the last choice: it may never return. */
 static uint32_t step_back(const struct instruction *code, uint32_t index)
 {
 	bool is_fallen_into = falls_through(&code[index - 1]);
@@ -98,6 +97,9 @@ enum jump_frame frame_at_jump(const struct body *body, uint32_t jump)
 
 bool may_keep_frame(const struct body *body, uint32_t jump)
 {
+	if (binary_frame_state(body->binary, body->code.items[jump].address) != FRAME_IN_USE)
+		return false;
+
 	enum jump_frame frame = frame_at_jump(body, jump);
 
 	return frame == JUMP_FRAME_KEPT || frame == JUMP_FRAME_DOUBTFUL;

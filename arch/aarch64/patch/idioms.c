@@ -26,11 +26,15 @@ static void mark_barriers(struct body *body)
 	}
 }
 
-enum patch_verdict find_entry(struct body *body)
+void correct_marks(struct body *body)
 {
 	mark_barriers(body);
-	body->entry = 0;
 	body->has_labels = has_labels_for_goto(body);
+}
+
+enum patch_verdict find_entry(struct body *body)
+{
+	body->entry = 0;
 	if (body->is_gc)
 		find_gc_entry(body);
 	while (body->entry + 1 < body->code.count &&
@@ -41,10 +45,7 @@ enum patch_verdict find_entry(struct body *body)
 
 static uint32_t code_word_at(const struct binary *binary, uint64_t address)
 {
-	struct machine_code code = { .address = address };
-
-	code.bytes = binary_bytes(binary, address, &code.size);
-	return word_of(code, address);
+	return word_of(binary_code(binary, address, INSTRUCTION_SIZE), address);
 }
 
 static bool jumps_to(const struct binary *binary, uint64_t source, uint64_t target)
@@ -209,13 +210,12 @@ bool reads_return_address(const struct body *body, uint32_t call)
 
 uint32_t return_behind_jump(const struct body *body, uint32_t jump)
 {
-	const struct instruction *last = &body->code.items[jump];
+	if (word_in(body->code.items[jump].bytes) != (CODE_JUMP_TO_REGISTER | REGISTER_LINK << 5))
+		return NONE;
 
-	return word_in(last->bytes) == (CODE_JUMP_TO_REGISTER | REGISTER_LINK << 5) &&
-			       binary_frame_state(body->binary, last->address) != FRAME_UNKNOWN &&
-			       !may_keep_frame(body, jump)
-		       ? jump
-		       : NONE;
+	enum jump_frame frame = frame_at_jump(body, jump);
+
+	return frame == JUMP_FRAME_NONE || frame == JUMP_FRAME_GIVEN_UP ? jump : NONE;
 }
 
 /* retaa and retab name no register. */

@@ -68,8 +68,7 @@ static enum jump_course course_of(const struct body *body, uint32_t jump)
 	if (is_switch(body, jump))
 		return JUMP_STAYS;
 
-	/* Compilers choose these for a tail call, since a landing pad for calls accepts no others.
-	 */
+	/* Compilers choose these for a tail call: a landing pad for calls accepts no others. */
 	bool is_as_call =
 		second_register(word_in(body->code.items[jump].bytes)) / 2 == REGISTER_VENEER / 2;
 

@@ -2,6 +2,12 @@
 #include "patch/operands.h"
 #include "utils/recording/patch/body.h"
 
+/* Hardened code ends a jump with int3, which is padding, and a switch names only its table. */
+void correct_marks(struct body *body)
+{
+	(void)body;
+}
+
 /* Hardened code looks for the address that a call has left below the stack pointer. */
 bool reads_return_address(const struct body *body, uint32_t call)
 {

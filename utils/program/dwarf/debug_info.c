@@ -119,13 +119,14 @@ bool binary_function_die(struct binary *binary, uint64_t address, Dwarf_Die *die
 
 uint64_t binary_entry_die(struct binary *binary, uint64_t address, Dwarf_Die *die)
 {
-	const struct code_function *function = binary_function_at(binary, address);
-	struct machine_code code = { .address = address };
+	if (binary_function_die(binary, address, die))
+		return address;
 
-	code.bytes = binary_bytes(binary, address, &code.size);
-	code.size = function ? MIN(code.size, function->size - INSTRUCTION_UNIT) : 0;
-	for (uint64_t last = address + undescribed_entry_size(code); address <= last;
-	     address += INSTRUCTION_UNIT)
+	const struct code_function *function = binary_function_at(binary, address);
+	size_t searched = function ? function->size - INSTRUCTION_UNIT : 0;
+	uint64_t last = address + undescribed_entry_size(binary_code(binary, address, searched));
+
+	while ((address += INSTRUCTION_UNIT) <= last)
 		if (binary_function_die(binary, address, die))
 			return address;
 	return 0;

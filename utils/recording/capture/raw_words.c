@@ -176,11 +176,9 @@ void raw_words_read(struct binary *binary, const struct code_function *function,
 {
 	struct placing placing = { 0 };
 	const struct gc_argument_layout *layout = &placing.layout;
-	struct machine_code code = { .address = function->address };
+	struct machine_code code = binary_code(binary, function->address, function->size);
 	struct spills spills;
 
-	code.bytes = binary_bytes(binary, function->address, &code.size);
-	code.size = MIN(code.size, function->size);
 	if (!code.bytes || !gc_argument_layout_read(binary, function, &placing.layout))
 		return;
 	placing.has_omitted =

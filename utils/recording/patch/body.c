@@ -81,21 +81,12 @@ static uint64_t add_instructions(struct body *body, struct machine_code code, ui
 	return code.address;
 }
 
-static struct machine_code code_between(const struct body *body, uint64_t start, uint64_t end)
-{
-	struct machine_code code = { .address = start };
-
-	code.bytes = binary_bytes(body->binary, start, &code.size);
-	code.size = MIN(code.size, end - start);
-	return code;
-}
-
 static void add_padding(struct body *body, uint64_t address, uint64_t end)
 {
 	struct shape shape;
 
 	while (address < end) {
-		struct machine_code code = code_between(body, address, end);
+		struct machine_code code = binary_code(body->binary, address, end - address);
 
 		if (!code.size || !decode_shape(body->decoder, code.bytes, code.size, &shape) ||
 		    !is_padding(shape) || binary_function_at(body->binary, address))
@@ -108,7 +99,8 @@ static bool add_part(struct body *body, const struct code_function *function)
 {
 	uint64_t end = function->address + function->size;
 	uint64_t padded = ALIGN_UP(end, FUNCTION_ALIGNMENT);
-	struct machine_code code = code_between(body, function->address, padded);
+	struct machine_code code =
+		binary_code(body->binary, function->address, padded - function->address);
 	uint32_t first = (uint32_t)body->code.count;
 
 	if (!function->size || code.size < function->size)
@@ -267,7 +259,7 @@ enum patch_verdict body_load(struct body *body, const struct code_function *func
 		mark_data(body);
 	if (!is_decoded || !link_branches(body)) {
 		find_calls(body);
-		return PATCH_UNDECODABLE;
+		return function->size ? PATCH_UNDECODABLE : PATCH_NO_SIZE;
 	}
 
 	enum patch_verdict verdict = follow_flow(body);

@@ -118,8 +118,10 @@ uint32_t call_from(const struct body *body, uint32_t index);
 /* Moves body->entry past the check, if there is one. */
 void find_gc_entry(struct body *body);
 
-/* The machine has the rest. Before any transfer is classified, this sets body->entry, and corrects
- * what the marks say. */
+/* The machine has the rest. This takes back what only looks like code or a label. Not for gc. */
+void correct_marks(struct body *body);
+
+/* Before any transfer is classified: sets body->entry. */
 enum patch_verdict find_entry(struct body *body);
 
 /* Before branches are linked: turns the constants among the code into OP_STOP. */

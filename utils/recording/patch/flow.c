@@ -255,6 +255,8 @@ static void protect_relocated(struct body *body)
 enum patch_verdict follow_flow(struct body *body)
 {
 	pin_ways_in(body);
+	if (!body->is_gc)
+		correct_marks(body);
 
 	const struct instruction *code = body->code.items;
 	enum patch_verdict verdict = find_entry(body);

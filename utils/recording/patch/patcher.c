@@ -20,6 +20,7 @@ const char *patch_verdict_text(enum patch_verdict verdict)
 {
 	static const char *const texts[] = {
 		[PATCH_OK] = "",
+		[PATCH_NO_SIZE] = "its symbol does not say where it ends",
 		[PATCH_UNDECODABLE] = "it holds bytes that cannot be decoded",
 		[PATCH_UNKNOWN_JUMP] = "it jumps to addresses that cannot be known",
 		[PATCH_FALLS_OFF] = "it ends in another function's code",

@@ -78,13 +78,12 @@ static bool describe_jump_buffer(const struct module_job *job)
 	struct code_function function;
 
 	for (size_t i = 0; i < COUNT_OF(setters); i++) {
-		struct machine_code code = { 0 };
-
 		if (!find_function(file, &setters[i], 1, &function))
 			continue;
-		code.bytes = binary_bytes(file->binary, function.address, &code.size);
-		code.size = MIN(code.size, function.size);
-		code.address = function.address;
+
+		struct machine_code code =
+			binary_code(file->binary, function.address, function.size);
+
 		if (!code.bytes || !find_jump_buffer_layout(code, layout))
 			continue;
 		if (layout->guard_place != GUARD_IN_THREAD)
