@@ -30,7 +30,8 @@ MODELS = ("small", "small", "small", "medium", "large")
 ARM_OPTIONS = """-mbranch-protection=standard|-mbranch-protection=pac-ret+leaf+b-key
     -mharden-sls=retbr -fomit-frame-pointer -mno-omit-leaf-frame-pointer""".split()
 X86_ONLY = re.compile("-mno-red-zone|-march=|-mharden-sls=all|-fbasic-block|-freorder-blocks")
-GC_CODE = ("", "", "-N -l", "-N", "-l", "-spectre=all", "-smallframes", "-d=checkptr")
+GC_CODE = ("", "", "-N -l", "-N", "-l", "" if IS_ARM else "-spectre=all", "-smallframes",
+           "-d=checkptr")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,6 +80,8 @@ def native_build(chance: random.Random, toolchain: Toolchain) -> Build:
         words = ["-pie" if word == "-static-pie" else word for word in words]
     if model == "large":
         words = [word for word in words if word not in ("-mllvm", "-enable-machine-outliner")]
+    if IS_ARM and clang and model == "large":  # or the program crashes even untraced
+        words = [word for word in words if word != "-fuse-ld=gold"]
     if "-static" in words or "-static-pie" in words:
         words = [word for word in words if word != "-rdynamic"]
     # A static program needs its symbols: see doc/limits.md.
