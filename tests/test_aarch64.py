@@ -112,6 +112,17 @@ def test_alignment_of_a_whole_struct_does_not_move_it(tracer):
     assert trace.one("f").args == "1, {a: 2, b: 3}, {a: 4, b: 5}, 6"
 
 
+@pytest.mark.parametrize("toolchain", [GCC, GXX, CLANG], ids=str)
+def test_floats_beside_an_array_of_no_elements_have_no_sure_place(tracer, toolchain):
+    trace = tracer.record("-a", toolchain.build("""
+        struct floats { double none[0], d; };
+        struct mixed { double none[0], d; long n; };
+        void f(struct mixed m, struct floats s, long z) {}
+        int main(void) { struct mixed m = { {}, 1, 2 }; struct floats s = { {}, 3 }; f(m, s, 4); }
+    """))
+    assert trace.one("f").args == "{none: [], d: 1, n: 2}, ?, ?"
+
+
 @pytest.mark.parametrize("fix", ["adrp", "full"], ids=["used", "unused"])
 def test_a_function_with_an_erratums_veneer_is_traced(tracer, fix):
     source = tracer.folder / "veneered.s"

@@ -1,4 +1,5 @@
 """Go's values: limits, wild pointers, errors and times, and choosing values with -A and -R."""
+import itertools
 import re
 import stat
 
@@ -144,3 +145,31 @@ func Find() (_ int, name string) { for n := range Sequence { return n, "found" }
 func main() { Find() }
 """))
     assert trace.one("main.Find").results in ("?", '1, "found"')
+
+
+# Types, with how the value of each is shown.
+NOTHING = {"[0]int": "[]", "[0]float32": "[]", "[0]float64": "[]", "[0][9]float64": "[]",
+           "[0]struct{}": "[]", "[2][0]float64": "[[], []]", "struct{}": "{}"}
+FLOATS = {"float64": "1.5", "complex64": "(1+2i)", "complex128": "(1+2i)",
+          "[1]complex128": "[(1+2i)]"}
+
+
+@pytest.mark.parametrize("toolchain", [GCCGO, GO_NEW], ids=str)
+def test_floats_beside_values_of_no_size(tracer, toolchain):
+    """gccgo cannot compile a last result of no size."""
+    source = ["package main", "var Calls []func()",
+              "func main() { for _, call := range Calls { call() } }"]
+    wanted = []
+    for n, (empty, number, step) in enumerate(itertools.product(NOTHING, FLOATS, (1, -1))):
+        fields = [f"E {empty}", f"N {number}"][::step]
+        value = re.sub(r"\[(.*)\]", number + r"{\1}", FLOATS[number])
+        source += [f"type T{n} struct {{ {'; '.join(fields)} }}",
+                   f"func F{n}(t T{n}, i int, f float64) (e {empty}, n {number}) {{",
+                   "n = t.N; return }",
+                   f"var V{n} = F{n}",
+                   f"func call{n}() {{ var t T{n}; t.N = {value}; V{n}(t, 7, 8.5) }}",
+                   f"func init() {{ Calls = append(Calls, call{n}) }}"]
+        struct = ", ".join([f"E: {NOTHING[empty]}", f"N: {FLOATS[number]}"][::step])
+        wanted.append((f"{{{struct}}}, 7, 8.5", f"{NOTHING[empty]}, {FLOATS[number]}"))
+    trace = tracer.record("-a", toolchain.build("\n".join(source)))
+    assert [shown(trace, f"F{n}") for n in range(len(wanted))] == wanted

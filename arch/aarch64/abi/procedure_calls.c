@@ -3,17 +3,18 @@
 
 #define LARGEST_IN_GENERALS 16
 #define MOST_FLOATS 4
-#define NOT_UNIFORM UINT32_MAX
+#define NOT_UNIFORM UINT64_MAX
 
 /* A value made of up to four floats, or short vectors, of one size gets a register for each. */
 struct uniformity {
 	uint64_t size; /* of those met so far, or 0 */
 	bool is_vector, is_unknown;
+	bool is_gccgo, is_disputed;
 	unsigned visits;
 };
 
-static uint32_t count_leaves(struct uniformity *found, uint64_t size, bool is_vector,
-			     uint32_t count)
+static uint64_t count_leaves(struct uniformity *found, uint64_t size, bool is_vector,
+			     uint64_t count)
 {
 	if (found->size && (found->size != size || found->is_vector != is_vector))
 		return NOT_UNIFORM;
@@ -22,28 +23,41 @@ static uint32_t count_leaves(struct uniformity *found, uint64_t size, bool is_ve
 	return count;
 }
 
-static uint32_t count_floats(struct uniformity *found, const struct value_type *type);
+static uint64_t count_floats(struct uniformity *found, const struct value_type *type);
 
-static uint32_t count_in_members(struct uniformity *found, const struct value_type *type)
+static uint64_t count_in_members(struct uniformity *found, const struct value_type *type)
 {
-	uint32_t count = 0;
+	uint64_t count = 0;
 
 	for (size_t i = 0; i < type->member_count; i++) {
 		const struct value_type *member = type->members[i].type;
 		/* An empty base class takes no room. */
 		bool is_empty = member->kind == VALUE_STRUCT && !member->member_count;
-		uint32_t more = is_empty ? 0 : count_floats(found, member);
+		uint64_t more = is_empty ? 0 : count_floats(found, member);
 
-		if (more > MOST_FLOATS)
+		if (more == NOT_UNIFORM)
 			return NOT_UNIFORM;
 		count = type->kind == VALUE_UNION ? MAX(count, more) : count + more;
 	}
 	return count;
 }
 
-static uint32_t count_floats(struct uniformity *found, const struct value_type *type)
+/* gcc, g++ and clang each have their own rule for an array of no elements among floats. */
+static uint64_t count_in_elements(struct uniformity *found, const struct value_type *type)
 {
-	uint32_t count = NOT_UNIFORM;
+	if (!type->extent && !found->is_gccgo) {
+		found->is_disputed = true;
+		return 0;
+	}
+
+	uint64_t count = count_floats(found, type->element);
+
+	return count == NOT_UNIFORM ? NOT_UNIFORM : count * type->extent;
+}
+
+static uint64_t count_floats(struct uniformity *found, const struct value_type *type)
+{
+	uint64_t count = NOT_UNIFORM;
 
 	if (type->kind == VALUE_UNKNOWN || ++found->visits > MAX_VISITS ||
 	    (type->is_vector && type->size < VALUE_WORD)) {
@@ -54,14 +68,23 @@ static uint32_t count_floats(struct uniformity *found, const struct value_type *
 	} else if (type->is_vector && type->size <= LARGEST_IN_GENERALS) {
 		count = count_leaves(found, type->size, true, 1);
 	} else if (type->kind == VALUE_ARRAY && !type->is_vector) {
-		count = count_floats(found, type->element);
-		if (count && count != NOT_UNIFORM)
-			count = type->extent <= MOST_FLOATS ? count * type->extent : NOT_UNIFORM;
+		count = count_in_elements(found, type);
 	} else if (value_kind_has_fields(type->kind)) {
 		count = count_in_members(found, type);
 	}
 	/* Padding spoils it. */
-	return count <= MOST_FLOATS && count * found->size == type->size ? count : NOT_UNIFORM;
+	return count != NOT_UNIFORM && count * found->size == type->size ? count : NOT_UNIFORM;
+}
+
+/* gccgo passes a value as the complex number that fills it, whatever else of no size it holds. */
+static const struct value_type *filling_complex(const struct value_type *type)
+{
+	if (type->kind == VALUE_ARRAY && type->extent == 1)
+		return filling_complex(type->element);
+	for (size_t i = 0; type->kind == VALUE_STRUCT && i < type->member_count; i++)
+		if (type->members[i].type->size == type->size)
+			return filling_complex(type->members[i].type);
+	return type->kind == VALUE_COMPLEX ? type : NULL;
 }
 
 /* All of the value or none of it. After one that does not fit, none of its kind gets a register. */
@@ -83,18 +106,21 @@ static struct place place_in_units(struct allocation *allocation, const struct v
 
 struct place c_place_argument(struct allocation *allocation, const struct value_type *type)
 {
-	struct uniformity found = { 0 };
+	const struct value_type *number = allocation->is_gccgo ? filling_complex(type) : NULL;
+	struct uniformity found = { .is_gccgo = allocation->is_gccgo };
 	bool may_be_uniform = !type->passed_by_reference &&
 			      (type->size <= (uint64_t)MOST_FLOATS * LARGEST_IN_GENERALS ||
 			       type->kind == VALUE_UNKNOWN);
-	uint32_t floats = may_be_uniform ? count_floats(&found, type) : NOT_UNIFORM;
+	uint64_t floats =
+		may_be_uniform ? count_floats(&found, number ? number : type) : NOT_UNIFORM;
 
 	if (found.is_unknown)
 		return (struct place){ 0 };
 	if (!type->size && !type->passed_by_reference)
 		return (struct place){ .is_known = true };
-	if (floats != NOT_UNIFORM)
-		return place_in_units(allocation, type, true, found.size);
+	if (floats <= MOST_FLOATS)
+		return found.is_disputed ? (struct place){ 0 }
+					 : place_in_units(allocation, type, true, found.size);
 	if (type->size <= LARGEST_IN_GENERALS && !type->passed_by_reference)
 		return place_in_units(allocation, type, false, VALUE_WORD);
 
@@ -104,12 +130,11 @@ struct place c_place_argument(struct allocation *allocation, const struct value_
 	return place;
 }
 
-/* As a first argument. The address for a large one has its own register, which the callee may lose.
- */
+/* As a first argument. A large one's address has its own register, which the callee may lose. */
 struct place c_place_result(const struct value_type *type, struct allocation *arguments)
 {
-	struct place place =
-		c_place_argument(&(struct allocation){ .order = arguments->order }, type);
+	struct allocation first = *arguments;
+	struct place place = c_place_argument(&first, type);
 
 	if (place.is_indirect)
 		place.pieces[0] =

@@ -47,6 +47,7 @@ typedef VECTOR(struct slot) slot_list;
 struct prototype {
 	slot_list arguments, results;
 	bool is_variadic;
+	bool is_gccgo;
 };
 
 static inline void prototype_free(struct prototype *prototype)

@@ -28,6 +28,7 @@ struct allocation {
 	const struct register_order *order;
 	size_t generals, vectors;
 	uint64_t stack;
+	bool is_gccgo;
 	bool is_in_doubt; /* after a value of unknown class, no later one can be found */
 };
 

@@ -62,7 +62,7 @@ static void place_c_results(slot_list *slots, struct allocation *arguments)
 
 static void c_place(struct prototype *prototype)
 {
-	struct allocation allocation = { .order = &c_arguments };
+	struct allocation allocation = { .order = &c_arguments, .is_gccgo = prototype->is_gccgo };
 
 	place_c_results(&prototype->results, &allocation);
 	vector_for_each(slot, &prototype->arguments) {

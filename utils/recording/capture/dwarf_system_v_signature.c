@@ -193,6 +193,7 @@ bool read_system_v_signature(struct reader *reader)
 	read_arguments(reader, &reader->declared, is_clone);
 	if (is_only_named(reader))
 		return false;
+	prototype->is_gccgo = reader->types->dialect == DIALECT_GCCGO;
 	abi_place(CONVENTION_C, prototype);
 	for (size_t i = 0; is_clone && i < prototype->arguments.count; i++)
 		prototype->arguments.items[i].place = reader->stated.items[i];
@@ -201,7 +202,7 @@ bool read_system_v_signature(struct reader *reader)
 			argument->place.is_known = false;
 	vector_for_each(result, &prototype->results)
 		result->place.is_known &= !may_drop_results;
-	if (reader->types->dialect == DIALECT_GCCGO)
+	if (prototype->is_gccgo)
 		restore_value_receiver(reader);
 	return true;
 }
