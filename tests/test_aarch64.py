@@ -203,7 +203,7 @@ def test_an_outlined_epilogue_is_no_function(tracer, strip):
     """)
     program = GCC.build("long whole(void); int main(void) { return whole() + whole() != 14; }",
                         "-rdynamic", *["-s"] * strip, pg=False, more=[source])
-    assert re.search("^skipped +whole: ", tracer.output("functions", "-P", ".", program), re.M)
+    assert "whole: it ends in another" in tracer.output("functions", "-P", ".", program)
     main = tracer.record("-P", ".", "--no-libcall", program).one("main")
     assert main.exit == "return" and not main.children
 

@@ -118,7 +118,8 @@ uint32_t call_from(const struct body *body, uint32_t index);
 /* Moves body->entry past the check, if there is one. */
 void find_gc_entry(struct body *body);
 
-/* The machine has the rest. This takes back what only looks like code or a label. Not for gc. */
+/* The machine has the rest. Except in gc's code, this makes the speculation barriers after jumps
+ * OP_STOP, and clears has_labels if each label is only the base address of a switch. */
 void correct_marks(struct body *body);
 
 /* Before any transfer is classified: sets body->entry. */
