@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 from typing import Callable, Iterable
 
+from harness.exchange import on_fastest_machine
 from harness.process import Caps, Word
-from harness.tracer import Call, Tracer
+from harness.tracer import Call, Trace, Tracer
 
 CAPS = Caps(memory=None)  # gccgo reserves megabytes of stack for each of thousands of goroutines
 VALUE_KINDS = ("args", "results")
@@ -93,13 +94,17 @@ def fault(evidence: Evidence) -> str:
     return "" if got == wanted else f"want {evidence.want}: got {got!s:.200}, not {wanted!s:.200}"
 
 
+def check_dump(dump: str, wants: list[Want], stderr: str) -> None:
+    trace = Trace(dump)
+    trace.check_times()
+    in_go = any(want.function.startswith("main.") for want in wants)
+    faults = [fault(Evidence(want, trace.named(want.function), stderr, in_go)) for want in wants]
+    assert not any(faults), "\n".join([*filter(None, faults), stderr[-1000:]])
+
+
 def check_program(tracer: Tracer, program: Path, wants: Iterable[Want], *options: Word) -> None:
     """Records a program, which must behave as it does untraced and meet what is wanted."""
     wants = list(wants)
     options += ("-a",) if any(want.kind in VALUE_KINDS for want in wants) else ()
     stderr = tracer.record_unchanged(program, options=options, caps=CAPS).stderr
-    trace = tracer.dump("--no-event")
-    trace.check_times()
-    in_go = any(want.function.startswith("main.") for want in wants)
-    faults = [fault(Evidence(want, trace.named(want.function), stderr, in_go)) for want in wants]
-    assert not any(faults), "\n".join([*filter(None, faults), stderr[-1000:]])
+    on_fastest_machine(check_dump, tracer.output("dump", "--json", "--no-event"), wants, stderr)

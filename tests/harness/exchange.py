@@ -1,4 +1,4 @@
-"""Lets an emulated machine, which has no compilers, ask its host through a folder of both."""
+"""Lets an emulated machine, which is slow and has no compilers, ask its host through a folder."""
 import contextlib
 import os
 import pickle
@@ -40,6 +40,11 @@ def ask_host(*question: object) -> Any:
     return answer
 
 
+def on_fastest_machine(function: Callable[..., Any], *arguments: object) -> Any:
+    """For Python's long work on a large dump, which takes an emulator thirty times as long."""
+    return ask_host(function, *arguments) if HAS_HOST else function(*arguments)
+
+
 @contextlib.contextmanager
 def answering(folder: Path, answer: Callable[..., object]) -> Iterator[None]:
     is_over = threading.Event()
@@ -48,7 +53,8 @@ def answering(folder: Path, answer: Callable[..., object]) -> Iterator[None]:
         while not is_over.wait(0.01):
             for file in folder.glob("*.question"):
                 try:
-                    result = answer(*pickle.loads(file.read_bytes()))
+                    first, *rest = pickle.loads(file.read_bytes())
+                    result = first(*rest) if callable(first) else answer(first, *rest)
                 except Exception as error:
                     result = error
                 file.unlink()
