@@ -55,7 +55,8 @@ class Guest:
         """From the project's root. Both machines can write to the folder `exchange` in `folder`."""
         exchange = folder / "exchange"
         exchange.mkdir(exist_ok=True)
-        line = shlex.join(["/usr/bin/env", f"--chdir={ROOT}", "PATH=/usr/sbin:/usr/bin:/applets",
+        line = shlex.join([sys.executable, str(TESTS / "tools" / "keep_perf_on.py"),
+                           "/usr/bin/env", f"--chdir={ROOT}", "PATH=/usr/sbin:/usr/bin:/applets",
                            f"HOME={Path.home()}", f"TRACER_BUILD={self.build}",
                            f"TRACER_TEST_CACHE={CACHE}", f"XDG_CACHE_HOME={TOOL_CACHE.parent}",
                            f"TRACER_TEST_GO={GO_NEW.command}", *map(str, command)])
@@ -67,7 +68,7 @@ class Guest:
             *self.share("host", Path("/"), ",readonly=on"), *self.share("exchange", exchange),
             "-kernel", image, "-initrd", self.write_initramfs(settings, folder),
             # Where gccgo's stacks are fixed, a huge page for each would exhaust the memory.
-            "-append", f"console={self.console} loglevel=1 oops=panic panic=-1 "
+            "-append", f"console={self.console} loglevel=1 oops=panic panic_on_warn=1 panic=-1 "
                        "transparent_hugepage=madvise",
         ], caps=GUEST_CAPS).checked().stdout.replace("\r", "")
         ended = re.search(r"guest: began\n(.*)guest: status (\d+)\n", console, re.S)
