@@ -42,7 +42,11 @@ def test_waits_have_their_reason_length_and_waker(tracer, toolchain):
     for role, (reason, by_main) in ROLES.items():
         wait = longest_wait(trace, goids[role], reason)
         assert parents[goids[role]] == goids["main"]
-        assert wait["end"] - wait["start"] >= 0.99 * PLANTED_NS, role
+        since = wait["start"]
+        if role == "sleep":  # whose time runs from before the goroutine parks
+            since = max(call.start for call in trace.calls if call.goid == goids[role]
+                        and call.start <= wait["start"] and wait["end"] <= call.end)
+        assert wait["end"] - since >= 0.99 * PLANTED_NS, role
         assert (wait.get("woken_by") == goids["main"]) == by_main, role
     assert longest_wait(trace, goids["leak"], "chan receive")
 
