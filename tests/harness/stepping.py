@@ -3,6 +3,7 @@ import ctypes
 import os
 import signal
 import time
+from pathlib import Path
 
 from harness.paths import IS_ARM
 
@@ -94,6 +95,13 @@ class Thread:
             registers = self.resume(SYSCALL)
         return self.resume(SYSCALL)[PC]
 
+    def has_pending_trap(self) -> bool:
+        status = Path(f"/proc/{self.tid}/status").read_text()
+        return bool(int(status.split("SigPnd:")[1].split()[0], 16) >> signal.SIGTRAP - 1 & 1)
+
     def release(self) -> None:
+        # An interrupt may have overtaken a breakpoint's signal, which would kill the program.
+        while self.has_pending_trap():
+            self.resume(CONT)
         self.request(DETACH)
         os.close(self.memory)
