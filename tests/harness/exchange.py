@@ -41,7 +41,7 @@ def ask_host(*question: object) -> Any:
 
 
 def on_fastest_machine(function: Callable[..., Any], *arguments: object) -> Any:
-    """For Python's long work on a large dump, which takes an emulator thirty times as long."""
+    """For Python's long work on a large dump, which an emulator makes far longer."""
     return ask_host(function, *arguments) if HAS_HOST else function(*arguments)
 
 
